@@ -1,0 +1,52 @@
+"""The library's errors."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+
+class InputError(ValueError):
+    """Says what is wrong, and at which field of the input."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.message, self.path = message, path
+
+    def within(self, *path: str | int) -> Self:
+        return type(self)(self.message, *path, *self.path)
+
+    @property
+    def field(self) -> str:
+        return ".".join(map(str, self.path))
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.path else self.message
+
+
+class ServiceError(Exception):
+    """The service refused a request. `status` is None if it could not be reached."""
+
+    def __init__(self, message: str, status: int | None = None, fields: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.status, self.fields = status, tuple(fields)
+
+
+def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
+    """One of pydantic's errors, in a user's terms. The first `skip` parts of its path are cut."""
+    location, context = error["loc"][skip:] or error["loc"], error.get("ctx") or {}
+    # Pydantic puts the chosen variant's tag in the path, after these.
+    path = [
+        part
+        for place, part in enumerate(location)
+        if location[:place] not in (("strategy",), ("model",))
+        and not (place == 2 and location[0] == "features")
+    ]
+    if isinstance(cause := context.get("error"), InputError):
+        return cause.within(*path)
+    if error["type"] == "json_invalid":
+        return InputError(f"is not JSON: {cause}", "body")
+    if "discriminator" in context:
+        tags = context.get("expected_tags")
+        message = f"must be one of {tags}" if tags else "is missing"
+        return InputError(message, *path, context["discriminator"].strip("'"))
+    known = {"missing": "is missing", "extra_forbidden": "is not a known field"}
+    return InputError(known.get(error["type"], error["msg"].removeprefix("Value error, ")), *path)

@@ -1,0 +1,85 @@
+"""How the clone's networks see a case: scaled coordinates, and one input for each category."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cgan.arrays import Floats, Mask
+from cgan.space.features import Category, Numeric
+from cgan.space.space import Space
+
+SPAN = 3.0  # Ordered features run from -1.5 to 1.5, unless constraints narrow them.
+HOT = 1.5
+LIMIT = 1000.0  # Keeps a case far out of range from overflowing.
+UNIFORM_SPREAD = 12**-0.5
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """For each ordered feature: add `shift`, raise to `floor`, take the logarithm if `log`,
+    subtract `origin`, multiply by `gain`, and clip to ±`limit`."""
+
+    shift: Floats
+    floor: Floats
+    log: Mask
+    origin: Floats
+    gain: Floats
+    limit: float = LIMIT
+
+
+class Encoding:
+    """Inputs are the ordered features first, then the values of each category in turn."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        kinds = list(enumerate(space.features))
+        self.ordered = [i for i, f in kinds if not isinstance(f, Category)]
+        self.categories: dict[int, slice] = {}
+        self.width = len(self.ordered)
+        for column, feature in kinds:
+            if isinstance(feature, Category):
+                self.categories[column] = slice(self.width, self.width + feature.levels)
+                self.width += feature.levels
+        self.centres = np.full(len(self.ordered), 0.5)
+        self.scales = np.full(len(self.ordered), SPAN)
+        if space.constraints:
+            sample = space.sample(2000, np.random.default_rng(0), independent=False)
+            unit = space.to_unit(sample)[:, self.ordered]
+            self.centres = unit.mean(axis=0)
+            self.scales *= UNIFORM_SPREAD / unit.std(axis=0).clip(0.003, UNIFORM_SPREAD)
+
+    def encode(self, numbers: Floats) -> NDArray[np.float32]:
+        inputs = np.zeros((len(numbers), self.width), dtype=np.float32)
+        unit = self.space.to_unit(numbers)[:, self.ordered]
+        inputs[:, : len(self.ordered)] = ((unit - self.centres) * self.scales).clip(-LIMIT, LIMIT)
+        for column, block in self.categories.items():
+            inputs[np.arange(len(numbers)), block.start + numbers[:, column].astype(int)] = HOT
+        return inputs
+
+    def scaling(self) -> Scaling:
+        """`encode` for the ordered features, as numbers that an exported clone can hold."""
+        features = [self.space.features[column] for column in self.ordered]
+        shift, floor, log, start, end = (
+            np.array(
+                [
+                    ((f.step or 0) / 2, max(f.floor, -1e300), f.scale == "log", *f.span)
+                    if isinstance(f, Numeric)
+                    else (0.5, -1e300, False, 0, f.levels)
+                    for f in features
+                ],
+                dtype=float,
+            )
+            .reshape(-1, 5)
+            .T
+        )
+        origin, gain = start + self.centres * (end - start), self.scales / (end - start)
+        return Scaling(shift, floor, log.astype(bool), origin, gain)
+
+    def decode(self, inputs: NDArray[np.float32]) -> Floats:
+        """The nearest case within the bounds. It may break a constraint."""
+        unit = np.zeros((len(inputs), len(self.space.features)))
+        unit[:, self.ordered] = inputs[:, : len(self.ordered)] / self.scales + self.centres
+        for column, block in self.categories.items():
+            unit[:, column] = (inputs[:, block].argmax(axis=1) + 0.5) / (block.stop - block.start)
+        return self.space.from_unit(unit.clip(0, 1))

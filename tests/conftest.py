@@ -1,0 +1,17 @@
+import os
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """No test sees the developer's own service or data."""
+    for name in [name for name in os.environ if name.startswith("CGAN_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("CGAN_HOME", str(tmp_path / "home"))
