@@ -1,0 +1,81 @@
+"""A job as its owner describes it."""
+
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, field_validator
+
+from cgan.model import Model, Name, distinct
+from cgan.space import Feature, Space
+from cgan.space.constraints import MAX_LENGTH
+from cgan.space.space import MAX_CONSTRAINTS, Features
+from cgan.strategies import DEFAULT_STRATEGY, Strategy
+
+MAX_CLASSES = 256
+MAX_BUDGET = 1_000_000
+MAX_BATCH = 1000
+SMALL_BUDGET = 2000
+RESERVED_NAMES = ("label", "query_id")
+
+Classes = Annotated[
+    tuple[Name, ...], Field(min_length=2, max_length=MAX_CLASSES), AfterValidator(distinct)
+]
+Constraints = Annotated[
+    tuple[Annotated[str, Field(max_length=MAX_LENGTH)], ...], Field(max_length=MAX_CONSTRAINTS)
+]
+Budget = Annotated[int, Field(ge=1, le=MAX_BUDGET, strict=True)]
+
+
+class CloneOptions(Model):
+    model: Literal["blend", "networks"] = "blend"
+    """`blend` weighs networks, decision trees and a Gaussian process by their record."""
+    loss: Literal["cross_entropy", "euclidean", "jensen_shannon"] = "cross_entropy"
+    """What the networks minimise."""
+    width: int | None = Field(default=None, ge=4, le=1024)
+    """Of the networks' hidden layers: by default 48, or 128 for a budget above 2,000."""
+
+
+class Description(Model):
+    name: Name
+    features: Features
+    constraints: Constraints = ()
+    classes: Classes
+    donor: Literal["human", "system"] = "human"
+    """A `system` waits for each batch to be learnt; a `human` always has queries ready."""
+    strategy: Strategy = DEFAULT_STRATEGY
+    clone_options: CloneOptions = CloneOptions()
+    budget: Budget = 300
+    """The answers asked of the donor, audit and repeats included."""
+    batch_size: int | None = Field(default=None, ge=1, le=MAX_BATCH, strict=True)
+    """Queries a round: by default 10, or 1/200 of a budget above 2,000."""
+    audit_share: float = Field(default=0.2, ge=0, le=0.9)
+    """The part of the budget spent on random cases that measure the clone."""
+    seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
+
+    @field_validator("features")
+    @classmethod
+    def _check_names(cls, features: tuple[Feature, ...]) -> tuple[Feature, ...]:
+        for feature in features:
+            if feature.name in RESERVED_NAMES:
+                raise ValueError(
+                    f"{feature.name!r} names a column of the job's tables; pick another"
+                )
+        return features
+
+    @property
+    def space(self) -> Space:
+        return _space(self.features, self.constraints)
+
+    @property
+    def batch(self) -> int:
+        return self.batch_size or min(max(10, self.budget // 200), MAX_BATCH)
+
+    @property
+    def sized_clone(self) -> CloneOptions:
+        width = self.clone_options.width or (48 if self.budget <= SMALL_BUDGET else 128)
+        return self.clone_options.model_copy(update={"width": width})
+
+
+@lru_cache(maxsize=32)
+def _space(features: tuple[Feature, ...], constraints: tuple[str, ...]) -> Space:
+    return Space(features, constraints)

@@ -1,0 +1,1 @@
+"""What can be claimed about a clone."""

@@ -1,0 +1,1 @@
+"""A trained clone as files that run without torch."""

@@ -1,0 +1,37 @@
+"""A short way to write ONNX graphs."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+Operand = str | ArrayLike
+
+
+class Graph:
+    """`graph("Add", x, 1.0)` adds a node and gives its output's name. Arrays become constants."""
+
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def __call__(self, operator: str, *operands: Operand, **attributes: int | list[int]) -> str:
+        inputs = [x if isinstance(x, str) else self.constant(x) for x in operands]
+        output = f"n{len(self.nodes)}"
+        node = helper.make_node(operator, inputs, [output])
+        node.attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
+        self.nodes.append(node)
+        return output
+
+    def constant(self, value: ArrayLike) -> str:
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def columns(self, matrix: str, columns: ArrayLike) -> str:
+        return self("Gather", matrix, np.array(columns, np.int64), axis=1)
+
+    def single(self, x: str) -> str:
+        return self("Cast", x, to=TensorProto.FLOAT)
+
+    def double(self, x: str) -> str:
+        return self("Cast", x, to=TensorProto.DOUBLE)

@@ -1,0 +1,46 @@
+"""Runs a clone's ONNX file."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+import numpy as np
+import onnxruntime
+
+from cgan.arrays import Floats, Indices
+from cgan.prediction import Prediction, predictions
+from cgan.space import Space
+
+CHUNK = 500  # Cases a run; small enough to stay in the processor's cache.
+
+
+class CloneFile:
+    """A downloaded clone. The file itself names its features, constraints and classes."""
+
+    def __init__(self, onnx: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        self._metadata = self._session.get_modelmeta().custom_metadata_map
+        self.classes: list[str] = json.loads(self._metadata["classes"])
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(*(json.loads(self._metadata[key]) for key in ("features", "constraints")))
+
+    def probabilities(self, numbers: Floats) -> Floats:
+        chunks = [
+            self._session.run(None, {"cases": numbers[start : start + CHUNK]})[0]
+            for start in range(0, len(numbers), CHUNK)
+        ]
+        return np.concatenate([np.empty((0, len(self.classes))), *chunks])
+
+    def classify(self, numbers: Floats) -> Indices:
+        classes: Indices = self.probabilities(numbers).argmax(axis=1)
+        return classes
+
+    def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
+        numbers = self.space.numbers(cases)
+        return predictions(self.probabilities(numbers), self.classes, self.space.contains(numbers))

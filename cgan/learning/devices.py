@@ -1,0 +1,17 @@
+"""Chooses where to train."""
+
+import torch
+
+from cgan.errors import InputError
+
+
+def pick_device(name: str) -> torch.device:
+    """`auto` is CUDA where there is one, and else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, index = name.partition(":")
+    if name != "cpu" and not (kind == "cuda" and (index or "0").isdecimal()):
+        raise InputError("must be auto, cpu, cuda or cuda:N", "device")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise InputError(f"torch finds no {name} on this machine", "device")
+    return torch.device(name)

@@ -1,0 +1,292 @@
+"""The learner: it proposes questions and learns answers, and knows nothing of HTTP or SQL."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import nn
+
+from cgan.arrays import Floats
+from cgan.description import CloneOptions
+from cgan.errors import InputError
+from cgan.export.blueprint import Blueprint
+from cgan.export.onnx_file import to_onnx
+from cgan.labels import Label
+from cgan.learning import terms
+from cgan.learning.adversary import Adversary
+from cgan.learning.candidates import Candidates
+from cgan.learning.clone import Clone
+from cgan.learning.examples import Examples
+from cgan.learning.memory import Entries, Memory, read
+from cgan.learning.realism import near_real, some_real
+from cgan.learning.slips import Slips, Verdicts
+from cgan.learning.spacing import Spacing
+from cgan.prediction import Prediction, predictions
+from cgan.space import Case, Space
+from cgan.space.encoding import Encoding
+from cgan.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strategy
+
+OPENING = 20  # Questions spread evenly before the clone has a say.
+STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
+MARGIN_POOL = 4000
+CHECKPOINT_FORMAT = 1
+BUILD, LEARN, PROPOSE = range(3)
+
+
+@dataclass(frozen=True)
+class Question:
+    case: Case
+    origin: str
+    """A generator's name, or `sobol`, `real`, `margin`, `exploration`, `random` or `repeat`."""
+
+
+class Learner:
+    """On a CPU, the same seed and the same calls give the same questions and the same clone."""
+
+    def __init__(
+        self,
+        space: Space,
+        classes: Sequence[str],
+        strategy: Strategy = DEFAULT_STRATEGY,
+        *,
+        clone: CloneOptions | None = None,
+        human: bool = False,
+        seed: int = 0,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        """A `human` is expected to slip now and then, and is asked surprising answers again."""
+        if len(set(classes)) < max(2, len(classes)):
+            raise InputError("must be two or more different names", "classes")
+        self.space, self.classes, self.strategy = space, tuple(classes), strategy
+        self.may_repeat = True
+        """Whether questions may be spent on checking suspected slips."""
+        self.measured: dict[str, float] = {}
+        """The paper's terms on the last answers, taken before the clone learnt them."""
+        self._options, self._human, self._seed = clone or CloneOptions(), human, seed
+        self._encoding, self._device = Encoding(space), torch.device(device)
+        self._forget()
+
+    def learn(self, added: Iterable[Label], removed: Iterable[Label] = ()) -> None:
+        """Train on. Removing a label starts afresh, so that it leaves no trace."""
+        entries, withdrawn = self._read(added), self._read(removed)
+        if len(withdrawn):
+            entries = self._memory.replayed(entries, withdrawn)
+            self._forget()
+        self._learn_in_stages(entries)
+
+    def propose(self, count: int, pending: Iterable[Mapping[str, object]] = ()) -> list[Question]:
+        """The next questions; fewer than `count` only if the space has no more."""
+        waiting = self.space.numbers(pending)
+        rng = np.random.default_rng([self._seed, PROPOSE, self._memory.entries, len(waiting)])
+        source = Candidates(self._memory, waiting, rng)
+        questions: list[Question] = []
+        for supply in (self._repeats, self._opening, self._by_strategy, self._at_random):
+            if len(questions) < count:
+                for numbers, origin in supply(count - len(questions), source):
+                    questions += [Question(case, origin) for case in self.space.cases(numbers)]
+        return [questions[place] for place in rng.permutation(len(questions))]
+
+    def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
+        numbers = self.space.numbers(cases)
+        return predictions(self.probabilities(numbers), self.classes, self.space.contains(numbers))
+
+    def probabilities(self, numbers: Floats) -> Floats:
+        return self._trained().predict(numbers, self._memory.encode(numbers))
+
+    def blueprint(self) -> Blueprint:
+        return self._trained().blueprint(self.classes)
+
+    def to_onnx(self) -> bytes:
+        return to_onnx(self.blueprint())
+
+    @property
+    def trained_on(self) -> int:
+        return self._memory.size
+
+    @property
+    def noisy(self) -> bool:
+        """Whether the donor has been seen to contradict itself."""
+        return self._verdicts.noisy
+
+    @property
+    def unseen_classes(self) -> list[str]:
+        return [c for c, n in zip(self.classes, self._memory.class_counts, strict=True) if not n]
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each family's weight in the clone."""
+        return dict(zip(("networks", "kernel", "rules"), self._clone.shares.tolist(), strict=True))
+
+    @property
+    def generator_losses(self) -> dict[str, float]:
+        return self._adversary.losses if self._adversary else {}
+
+    def checkpoint(self) -> bytes:
+        """All the state but the labels, as safetensors with a JSON note."""
+        notes = {
+            "identity": self._identity(),
+            "clone": self._clone.notes(),
+            "strategy": self._adversary and self._adversary.strategy.__class__.__name__,
+            "suspects": self._slips.suspects,
+            "may_repeat": self._judged_with_repeats,
+            "measured": self.measured,
+        }
+        tensors = {name: t.cpu().contiguous() for name, t in self._modules().state_dict().items()}
+        tensors["nearest"] = torch.from_numpy(self._spacing.nearest)
+        tensors["notes"] = torch.frombuffer(
+            bytearray(json.dumps(notes), "utf-8"), dtype=torch.uint8
+        )
+        return safetensors.torch.save(tensors)
+
+    def restore(self, checkpoint: bytes | None, batches: Iterable[Iterable[Label]]) -> None:
+        """Go on from a checkpoint, given the labels that it had learnt, in order.
+
+        Where the checkpoint does not fit this learner or those labels, they are learnt afresh.
+        """
+        self._forget()
+        for batch in batches:
+            self._memory.add(self._read(batch))
+        tensors = safetensors.torch.load(checkpoint) if checkpoint else {}
+        notes = json.loads(tensors.pop("notes").numpy().tobytes()) if tensors else {}
+        if notes.get("identity") != self._identity():
+            nothing = self._read(())
+            entries = self._memory.replayed(nothing, nothing)
+            self._forget()
+            self._learn_in_stages(entries)
+            return
+        self._spacing.nearest = tensors.pop("nearest").numpy()
+        self._slips.suspects, self.measured = notes["suspects"], notes["measured"]
+        if notes["strategy"] == self.strategy.__class__.__name__:
+            self._current_adversary()
+        self._modules().load_state_dict(tensors, strict=False)
+        self._clone.restore(notes["clone"])
+        if self.trained_on:
+            self._clone.condition(self._examples(notes["may_repeat"]))
+
+    def _forget(self) -> None:
+        rng = np.random.default_rng([self._seed, BUILD])
+        self._memory = Memory(self._encoding, len(self.classes), self._device)
+        self._clone = Clone(self._encoding, len(self.classes), self._options, rng).to(self._device)
+        self._slips, self._verdicts = Slips(self._memory, self._human), Verdicts(np.empty(0))
+        self._spacing, self._judged_with_repeats = Spacing(), False
+        self._adversary: Adversary | None = None
+
+    def _read(self, labels: Iterable[Label]) -> Entries:
+        return read(list(labels), self._encoding, self.classes)
+
+    def _learn_in_stages(self, entries: Entries) -> None:
+        answered = entries.answered()
+        known, total = self.trained_on, self.trained_on + len(answered)
+        marks = [int(stage * total) for stage in STAGES]
+        cuts = [int(answered[m - known]) for m in marks if m >= known + OPENING]
+        for start, stop in zip([0, *cuts], [*cuts, len(entries)], strict=True):
+            self._learn(entries[start:stop])
+
+    def _learn(self, entries: Entries) -> None:
+        memory, known = self._memory, self.trained_on
+        memory.add(entries)
+        if not (fresh := memory.size - known):
+            return
+        self.measured = {"uniformity": self._spacing.update(memory, fresh)}
+        if known:
+            self._measure(max(known, memory.size - 2000))
+        examples = self._examples(self.may_repeat and not isinstance(self.strategy, Sobol | Margin))
+        rng = np.random.default_rng([self._seed, LEARN, memory.size])
+        self._clone.fit(examples, fresh, 1 if known else 2, rng)
+
+    def _measure(self, first: int) -> None:
+        """Score the clone on answers that it has not learnt yet."""
+        memory, options = self._memory, self.strategy
+        inputs, answers = memory.inputs[first:], memory.answers[first:]
+        expected = self._clone.score(
+            memory.numbers[first:], inputs, answers.cpu().numpy().astype(float)
+        )
+        self._slips.note(first, expected[np.arange(len(expected)), memory.classes[first:]])
+        distance = terms.DISTANCES[
+            options.distance if isinstance(options, CloningGan) else "euclidean"
+        ]
+        guesses, earlier = (
+            torch.from_numpy(expected).to(answers),
+            slice(max(0, first - 2000), first),
+        )
+        neighbours = memory.answers[earlier][torch.cdist(inputs, memory.inputs[earlier]).argmin(1)]
+        values = {
+            "clone_loss": distance(answers, guesses),
+            "turing": terms.turing(answers, guesses, distance),
+            "challenge": terms.challenge(answers),
+            "hostility": terms.hostility(answers, neighbours, distance),
+        }
+        self.measured |= {name: float(value.mean()) for name, value in values.items()}
+
+    def _examples(self, may_repeat: bool) -> Examples:
+        self._verdicts, self._judged_with_repeats = self._slips.judge(may_repeat), may_repeat
+        examples, trusted = (
+            self._memory.examples(self._verdicts.slip_rates),
+            self._verdicts.slip_rates < 1,
+        )
+        return examples if trusted.all() else examples.take(trusted.nonzero()[0])
+
+    def _repeats(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        cases = [self._slips.question(row, self.noisy) for row in self._verdicts.doubted]
+        open_cases = [case for case in cases if case is not None and not source.is_taken(case)]
+        return [(source.take(case[None]), "repeat") for case in open_cases[: (count + 1) // 2]]
+
+    def _opening(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        """Evenly spread cases, for as long as the clone knows of no boundary."""
+        memory, strategy, batches = self._memory, self.strategy, []
+        one_class = np.count_nonzero(memory.class_counts) < 2 and not self._clone.soft
+        if not (memory.size < OPENING or one_class or isinstance(strategy, Sobol)):
+            return []
+        if isinstance(strategy, CloningGan) and len(memory.real):
+            near = near_real(some_real(memory, source.rng), memory, 5 * count, source.rng)
+            near = source.rng.permutation(near[source.askable(near)])
+            batches.append((source.take(near[: round(count * strategy.realism)]), "real"))
+            count -= len(batches[0][0])
+        if count:
+            numbers = source.sobol(count, self._seed)
+            batches += [(numbers, "sobol"), *self._at_random(count - len(numbers), source)]
+        return batches
+
+    def _by_strategy(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        if self.trained_on < OPENING or isinstance(self.strategy, Sobol):
+            return []
+        if adversary := self._current_adversary():
+            return adversary.propose(count, self._clone, source)
+        pool = source.uniform(max(MARGIN_POOL, 40 * count))
+        pool = pool[source.askable(pool)]
+        second, best = np.sort(self.probabilities(pool), axis=1)[:, -2:].T
+        return [(source.take(pool[np.argsort(best - second, kind="stable")[:count]]), "margin")]
+
+    def _at_random(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        return [(source.any(count), "random")] if count else []
+
+    def _current_adversary(self) -> Adversary | None:
+        """New options keep the generators; another strategy starts its own."""
+        if not isinstance(self.strategy, CloningGan):
+            self._adversary = None
+        elif self._adversary and type(self._adversary.strategy) is type(self.strategy):
+            self._adversary.strategy = self.strategy
+        else:
+            rng = np.random.default_rng([self._seed, BUILD, 1])
+            self._adversary = Adversary(self._encoding, self.strategy, rng).to(self._device)
+        return self._adversary
+
+    def _modules(self) -> nn.Module:
+        adversary = {"adversary": self._adversary} if self._adversary else {}
+        return nn.ModuleDict({"clone": self._clone, **adversary})
+
+    def _identity(self) -> list[Any]:
+        features = [feature.model_dump_json() for feature in self.space.features]
+        constraints = [constraint.text for constraint in self.space.constraints]
+        options = self._options.model_dump_json()
+        labels = self._memory.digest.hexdigest()
+        return [CHECKPOINT_FORMAT, features, constraints, [*self.classes], options, labels]
+
+    def _trained(self) -> Clone:
+        if not self.trained_on:
+            raise InputError("there is no clone yet; learn a label first")
+        return self._clone

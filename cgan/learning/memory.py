@@ -1,0 +1,148 @@
+"""All that the learner has been told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from hashlib import blake2b
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cgan.arrays import Floats, Indices
+from cgan.errors import InputError
+from cgan.labels import Label, Skip, probabilities
+from cgan.learning.examples import Examples
+from cgan.space.encoding import Encoding
+from cgan.space.space import fingerprints
+
+REAL, IMPOSSIBLE, SKIPPED = 1, 2, 4  # Bits of an entry's flags.
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Labels as arrays. An entry with no class has a row of zeros for its answer."""
+
+    numbers: Floats
+    answers: Floats
+    flags: Indices
+
+    def __len__(self) -> int:
+        return len(self.flags)
+
+    def __getitem__(self, rows: Indices | slice) -> "Entries":
+        return Entries(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def answered(self) -> Indices:
+        return np.flatnonzero(self.answers.any(axis=1))
+
+    def identities(self) -> list[bytes]:
+        answers = self.answers.astype(np.float32)
+        return fingerprints(np.column_stack([self.numbers, answers, self.flags]))
+
+
+def read(labels: Sequence[Label], encoding: Encoding, classes: Sequence[str]) -> Entries:
+    numbers = encoding.space.numbers(label.case for label in labels)
+    answers, flags = np.zeros((len(labels), len(classes))), np.zeros(len(labels), np.intp)
+    for row, label in enumerate(labels):
+        flags[row] = REAL * label.real
+        if isinstance(label.answer, Skip):
+            flags[row] |= IMPOSSIBLE if label.answer.reason == "impossible" else SKIPPED
+        elif label.answer is not None:
+            answers[row] = probabilities(label.answer, classes)
+        elif not label.real:
+            raise InputError("needs an answer, unless it is a real case", "labels", row)
+    return Entries(numbers, answers, flags)
+
+
+class Memory:
+    """Grows in place, so that adding a batch costs the same however much is there."""
+
+    def __init__(self, encoding: Encoding, classes: int, device: torch.device) -> None:
+        self.encoding, self.device = encoding, device
+        self.entries, self.digest = 0, blake2b()
+        """The number and the hash of all labels, in order."""
+        self.size = 0
+        """The number of answers that name a class. They are the *rows*."""
+        self.rows_of: dict[bytes, list[int]] = {}
+        """The rows of each case that was asked; none if it was skipped."""
+        self.keys: list[bytes] = []
+        self.repeated: dict[bytes, None] = {}
+        self.class_counts = np.zeros(classes, np.intp)
+        self.real = np.empty((0, len(encoding.space.features)))
+        self.impossible = self.real
+        self._log = [Entries(self.real, np.empty((0, classes)), np.empty(0, np.intp))]
+        self._numbers = self.real
+        self._classes = np.empty(0, np.intp)
+        self._inputs = torch.empty(0, encoding.width, device=device)
+        self._answers = torch.empty(0, classes, device=device)
+
+    @property
+    def numbers(self) -> Floats:
+        return self._numbers[: self.size]
+
+    @property
+    def inputs(self) -> Tensor:
+        return self._inputs[: self.size]
+
+    @property
+    def answers(self) -> Tensor:
+        return self._answers[: self.size]
+
+    @property
+    def classes(self) -> Indices:
+        return self._classes[: self.size]
+
+    def encode(self, numbers: Floats) -> Tensor:
+        return torch.from_numpy(self.encoding.encode(numbers)).to(self.device)
+
+    def examples(self, slip_rates: Floats) -> Examples:
+        rates = torch.as_tensor(slip_rates, dtype=torch.float32, device=self.device)
+        return Examples(self.numbers, self.inputs, self.answers, rates)
+
+    def add(self, entries: Entries) -> None:
+        self._log.append(entries)
+        self.entries += len(entries)
+        self.digest.update(b"".join(entries.identities()))
+        if (real := entries.flags & REAL > 0).any():
+            self.real = np.concatenate([self.real, entries.numbers[real]])
+        if (impossible := entries.flags & IMPOSSIBLE > 0).any():
+            self.impossible = np.concatenate([self.impossible, entries.numbers[impossible]])
+        for key in fingerprints(entries.numbers[entries.flags & (IMPOSSIBLE | SKIPPED) > 0]):
+            self.rows_of.setdefault(key, [])
+        answered = entries[entries.answered()]
+        new = slice(self.size, self.size + len(answered))
+        self._reserve(new.stop)
+        self._numbers[new], self._classes[new] = answered.numbers, answered.answers.argmax(axis=1)
+        self._inputs[new] = self.encode(answered.numbers)
+        self._answers[new] = torch.from_numpy(answered.answers)
+        self.class_counts += np.bincount(self._classes[new], minlength=len(self.class_counts))
+        for row, key in enumerate(fingerprints(answered.numbers), self.size):
+            self.keys.append(key)
+            self.rows_of.setdefault(key, []).append(row)
+            if len(self.rows_of[key]) > 1:
+                self.repeated[key] = None
+        self.size = new.stop
+
+    def replayed(self, added: Entries, removed: Entries) -> Entries:
+        """Everything so far and `added`, in order, less one entry for each of `removed`."""
+        parts = [*self._log, added]
+        whole = Entries(
+            *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(added))
+        )
+        places: dict[bytes, list[int]] = {}
+        for place, identity in enumerate(whole.identities()):
+            places.setdefault(identity, []).append(place)
+        kept = np.ones(len(whole), bool)
+        for index, identity in enumerate(removed.identities()):
+            if not places.get(identity):
+                raise InputError("was never learnt", "removed", index)
+            kept[places[identity].pop()] = False
+        return whole[kept.nonzero()[0]]
+
+    def _reserve(self, rows: int) -> None:
+        if rows > len(self._numbers):
+            extra = rows + rows // 2 - len(self._numbers)
+            self._numbers = np.pad(self._numbers, ((0, extra), (0, 0)))
+            self._classes = np.pad(self._classes, (0, extra))
+            self._inputs = torch.nn.functional.pad(self._inputs, (0, 0, 0, extra))
+            self._answers = torch.nn.functional.pad(self._answers, (0, 0, 0, extra))

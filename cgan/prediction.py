@@ -1,0 +1,24 @@
+"""What a clone says about a case."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from cgan.arrays import Floats, Mask
+
+
+class Prediction(BaseModel):
+    label: str
+    probabilities: dict[str, float]
+    in_range: bool
+    """False if the case lies outside the bounds or breaks a constraint; the label is a guess."""
+
+
+def predictions(probabilities: Floats, classes: Sequence[str], in_range: Mask) -> list[Prediction]:
+    rows = zip(probabilities.argmax(axis=1), probabilities.tolist(), in_range.tolist(), strict=True)
+    return [
+        Prediction(
+            label=classes[best], probabilities=dict(zip(classes, row, strict=True)), in_range=inside
+        )
+        for best, row, inside in rows
+    ]

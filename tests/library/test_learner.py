@@ -1,0 +1,210 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+
+from cgan import Category, CloneOptions, InputError, Integer, Label, Real, Skip, Space, inspection
+from cgan.export.runtime import CloneFile
+from cgan.learning import Learner
+from cgan.learning.generators import Generators
+from cgan.space.encoding import Encoding
+from cgan.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
+from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
+
+FLANGE = inspection.DESCRIPTION
+STRATEGIES = [
+    Basic(),
+    Dynamic(),
+    ThreeMusketeers(),
+    FourMusketeers(distance="jensen_shannon"),
+    Sobol(),
+    Margin(),
+]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES, ids=lambda strategy: strategy.name)
+def test_every_strategy_asks_new_possible_cases_and_resumes_exactly(strategy):
+    learner = Learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
+    cases = [question.case for question in ask(learner, inspection.inspect, 3, count=20)]
+    assert len({str(case) for case in cases}) == 60
+    for case in cases:
+        assert case["depth"] <= 30 * case["length"]
+        assert case["material"] == "cast" or case["pores"] == 0
+        assert case["depth"] % 0.5 == 0
+    assert error(learner, inspection.inspect) < 0.25
+
+    resumed = Learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
+    resumed.restore(learner.checkpoint(), [[Label(c, inspection.inspect(c)) for c in cases]])
+    assert ask(resumed, inspection.inspect, 1) == ask(learner, inspection.inspect, 1)
+    assert resumed.to_onnx() == learner.to_onnx()
+
+
+@pytest.mark.parametrize("model", ["blend", "networks"])
+def test_the_onnx_file_is_the_clone(model):
+    learner = Learner(FLANGE.space, FLANGE.classes, clone=CloneOptions(model=model))
+    learner.learn(labelled(FLANGE.space, inspection.inspect, 50))
+    clone, numbers = (
+        CloneFile(learner.to_onnx()),
+        FLANGE.space.sample(600, np.random.default_rng(0)),
+    )
+    assert clone.probabilities(numbers) == pytest.approx(learner.probabilities(numbers), abs=1e-4)
+    assert (learner.shares["networks"] == 1) == (model == "networks")
+    wild = {"depth": 1e15, "length": -4, "pores": 0, "finish": "rough", "material": "cast"}
+    [prediction] = clone.predict([wild])
+    assert not prediction.in_range
+    assert sum(prediction.probabilities.values()) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("loss", ["cross_entropy", "euclidean", "jensen_shannon"])
+def test_each_loss_learns_soft_answers(loss):
+    learner = Learner(SQUARE, SIDES, clone=CloneOptions(model="networks", loss=loss))
+    learner.learn(labelled(SQUARE, lambda c: {"inside": c["x"], "outside": 1 - c["x"]}, 60))
+    [prediction] = learner.predict([{"x": 0.7, "y": 0.5}])
+    assert prediction.probabilities["inside"] == pytest.approx(0.7, abs=0.06)
+
+
+def test_chosen_questions_beat_even_ones():
+    active, even = Learner(SQUARE, SIDES), Learner(SQUARE, SIDES, Sobol())
+    ask(active, circle, 8)
+    ask(even, circle, 1, count=80)
+    assert error(active, circle) < 0.5 * error(even, circle)
+
+
+def test_threshold_logic_on_a_product_is_learnt_in_natural_units():
+    idle = [Real(name=f"idle{i}", low=0, high=1) for i in range(4)]
+    space = Space(
+        [Real(name="torque", low=5, high=80), Integer(name="speed", low=1000, high=3000), *idle]
+    )
+
+    def trip(case):
+        return "trip" if case["torque"] * case["speed"] > 110_000 or case["speed"] < 1300 else "run"
+
+    learner = Learner(space, ["run", "trip"])
+    ask(learner, trip, 12)
+    assert learner.shares["rules"] > 0.6
+    assert error(learner, trip) < 0.005
+
+
+def test_a_threshold_finer_than_float32_is_exact():
+    space = Space([Integer(name="count", low=10**9, high=10**9 + 30)])
+    learner = Learner(space, ["low", "high"])
+    learner.learn(
+        Label(c, "high" if c["count"] > 10**9 + 17 else "low") for c in space.cases(space.listing)
+    )
+    assert CloneFile(learner.to_onnx()).classify(space.listing).tolist() == [0] * 18 + [1] * 13
+
+
+def test_musketeers_share_a_batch_equally():
+    learner = Learner(SQUARE, SIDES, FourMusketeers(exploration=0))
+    learner.learn(labelled(SQUARE, circle, 30))
+    origins = Counter(question.origin for question in learner.propose(12))
+    assert origins == dict.fromkeys(["turing", "challenge", "uniformity", "hostility"], 3)
+    assert learner.generator_losses.keys() == origins.keys()
+
+
+def test_generators_learn_to_move_numbers_and_categories():
+    space = Space([Real(name="x", low=0, high=1), Category(name="kind", values=("a", "b", "c"))])
+    encoding, rng = Encoding(space), np.random.default_rng(0)
+    generators, numbers = Generators(encoding, 1, rng), space.sample(600, rng)
+    starts = torch.from_numpy(encoding.encode(numbers))
+    assert generators.generate(numbers, starts, rng) == pytest.approx(numbers, abs=1e-3)
+    for _ in range(3):
+        generators.fit(starts, lambda moved, _: moved[..., 0].square() - 2 * moved[..., 3], rng)
+    moved = generators.generate(numbers, starts, rng)
+    assert moved[:, 0].std() < 0.6 * numbers[:, 0].std()
+    assert np.mean(moved[:, 1] == 2) > 0.7
+
+
+def test_a_removed_label_leaves_no_trace():
+    labels, wrong = labelled(SQUARE, circle, 30), Label({"x": 0.5, "y": 0.5}, "outside")
+    corrected, clean = Learner(SQUARE, SIDES), Learner(SQUARE, SIDES)
+    corrected.learn([*labels[:10], wrong])
+    corrected.learn(labels[10:], removed=[wrong])
+    clean.learn(labels)
+    assert corrected.to_onnx() == clean.to_onnx()
+    with pytest.raises(InputError, match="never learnt"):
+        clean.learn([], removed=[wrong])
+
+
+def test_pending_cases_are_not_proposed_and_a_small_space_runs_out():
+    space = Space([Integer(name=name, low=0, high=4) for name in "ab"], ["a + b <= 3"])
+    learner = Learner(space, SIDES)
+    first = [question.case for question in learner.propose(6)]
+    rest = [question.case for question in learner.propose(10, pending=first)]
+    assert sorted(first + rest, key=str) == space.cases(space.listing)
+
+
+def test_the_neighbours_of_an_impossible_case_are_seldom_asked():
+    def donor(case):
+        return Skip("impossible") if case["x"] < 0.4 else circle(case)
+
+    asked = ask(Learner(SQUARE, SIDES), donor, 8)
+    assert np.mean([question.case["x"] < 0.35 for question in asked[30:]]) < 0.1
+
+
+def test_the_search_goes_on_through_one_class_and_a_late_class_is_learnt():
+    def donor(case):
+        return "inside" if min(case.values()) > 0.85 else "outside"
+
+    learner = Learner(SQUARE, SIDES)
+    learner.learn([x for x in labelled(SQUARE, donor, 45) if x.answer == "outside"][:39])
+    assert learner.unseen_classes == ["inside"]
+    ask(learner, donor, 9)
+    assert learner.unseen_classes == []
+    assert error(learner, donor) < 0.005
+
+
+@pytest.mark.parametrize("human", [True, False])
+def test_one_slip_neither_bends_the_clone_nor_draws_questions(human):
+    learner, slip = Learner(SQUARE, SIDES, human=human), {"x": 0.5, "y": 0.5}
+    ask(learner, circle, 6)
+    learner.learn([Label(slip, "outside")])
+    assert learner.predict([slip])[0].label == "inside"
+    near = [
+        q for q in ask(learner, circle, 3) if np.hypot(q.case["x"] - 0.5, q.case["y"] - 0.5) < 0.1
+    ]
+    [repeat] = [question for question in near if question.origin == "repeat"]
+    assert (repeat.case == slip) == human  # A system is asked a close neighbour.
+    assert len(near) <= 2
+    assert learner.predict([slip])[0].label == "inside"
+
+
+def test_a_surprise_that_is_confirmed_is_learnt():
+    def donor(case):
+        return "outside" if abs(case["x"] - 0.5) + abs(case["y"] - 0.5) < 0.12 else circle(case)
+
+    learner, centre = Learner(SQUARE, SIDES, human=True), {"x": 0.5, "y": 0.5}
+    learner.learn(x for x in labelled(SQUARE, circle, 90) if donor(x.case) == x.answer)
+    learner.learn([Label(centre, "outside")])
+    ask(learner, donor, 4)
+    assert learner.predict([centre])[0].label == "outside"
+
+
+def test_a_system_that_contradicts_itself_is_seen_to_be_noisy():
+    rng = np.random.default_rng(0)
+
+    def donor(case):
+        return SIDES[(case["x"] > 0.5) ^ (rng.random() < 0.15)]
+
+    learner = Learner(SQUARE, SIDES)
+    ask(learner, donor, 10, count=20)
+    assert learner.noisy
+    assert error(learner, lambda case: SIDES[case["x"] > 0.5]) < 0.02
+
+
+def test_questions_keep_near_real_cases():
+    real = [{"x": c["x"], "y": 0.9 * c["x"] + 0.05 * c["y"]} for c in random_cases(SQUARE, 200)]
+    learner = Learner(SQUARE, SIDES, Dynamic(beta=2))
+    learner.learn(Label(case, real=True) for case in real)
+    cases = [question.case for question in ask(learner, circle, 6)]
+    assert 0.55 < np.mean([abs(c["y"] - 0.9 * c["x"] - 0.025) < 0.06 for c in cases]) < 0.95
+
+
+def test_a_large_job_learns_from_minibatches():
+    learner = Learner(SQUARE, SIDES)
+    learner.learn(labelled(SQUARE, circle, 30))
+    learner.learn(labelled(SQUARE, circle, 1700)[30:])
+    assert len(ask(learner, circle, 1, count=100)) == 100
+    assert learner.shares["kernel"] == 0
+    assert error(learner, circle) < 0.02
