@@ -1,0 +1,1 @@
+"""The service: REST API, storage and command line."""

@@ -1,0 +1,31 @@
+"""What every route has at hand."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from app.api.clone_cache import CloneCache
+from app.api.watcher import Watcher
+from app.store.database import Database
+
+
+@dataclass(frozen=True)
+class Service:
+    database: Database
+    owner_token: str
+    watcher: Watcher
+    clones: CloneCache
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _database(request: Request) -> Database:
+    return (await _service(request)).database
+
+
+TheService = Annotated[Service, Depends(_service)]
+TheDatabase = Annotated[Database, Depends(_database)]

@@ -1,0 +1,84 @@
+"""Jobs."""
+
+from typing import Annotated
+
+from fastapi import Header, Query, Response
+
+from app.api import guard
+from app.api.context import TheDatabase
+from app.store import clones, jobs
+from app.store.tables import Job
+from cgan.description import Description
+from cgan.messages import JobChange, JobDetail, JobPage, Round
+
+router = guard.router("jobs")
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@router.post("/jobs", status_code=201)
+def create_job(description: Description, database: TheDatabase, response: Response) -> JobDetail:
+    """Describe the cases and the classes. The first queries follow within a second."""
+    description.space  # noqa: B018 - refuses constraints that are wrong, or that nothing meets.
+    with database.writing() as session:
+        job = jobs.create(session, description)
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return _detail(job)
+
+
+@router.get("/jobs")
+def list_jobs(
+    database: TheDatabase,
+    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,12}\.[0-9]{1,20}_[0-9a-f]{16}$")] = None,
+    limit: Limit = 50,
+) -> JobPage:
+    """Newest first."""
+    with database.reading() as session:
+        return jobs.page(session, after, limit)
+
+
+@router.get(
+    "/jobs/{job_id}", response_model=JobDetail, responses={304: {"description": "No change"}}
+)
+def read_job(
+    job_id: str, database: TheDatabase, if_none_match: Annotated[str, Header()] = ""
+) -> Response:
+    """The job's status and description. Send the last `ETag` as `If-None-Match` when polling."""
+    with database.reading() as session:
+        job = jobs.get(session, job_id)
+    headers = {"ETag": f'"{job.changes}"', "Cache-Control": "private, no-cache"}
+    if headers["ETag"] in if_none_match:
+        return Response(status_code=304, headers=headers)
+    return Response(_detail(job).model_dump_json(), headers=headers, media_type="application/json")
+
+
+@router.patch("/jobs/{job_id}")
+def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDetail:
+    """A higher budget resumes a finished job; `paused: false` also retries a failed one."""
+    with database.writing() as session:
+        job = jobs.get(session, job_id, lock=True)
+        jobs.change(session, job, change)
+    return _detail(job)
+
+
+@router.delete("/jobs/{job_id}", status_code=204)
+def delete_job(job_id: str, database: TheDatabase) -> None:
+    """Remove the job with its labels and its clone, for good."""
+    with database.writing() as session:
+        jobs.remove(session, jobs.get(session, job_id, lock=True))
+
+
+@router.get("/jobs/{job_id}/rounds")
+def list_rounds(
+    job_id: str,
+    database: TheDatabase,
+    after: Annotated[int, Query(ge=0, le=2**62, description="A clone version")] = 0,
+    limit: Limit = 1000,
+) -> list[Round]:
+    """The record of each version of the clone, oldest first."""
+    with database.reading() as session:
+        return clones.rounds(session, jobs.get(session, job_id), after, limit)
+
+
+def _detail(job: Job) -> JobDetail:
+    known = {key: value for key, value in jobs.status(job).items() if key in JobDetail.model_fields}
+    return JobDetail(**job.description | known)

@@ -1,0 +1,46 @@
+"""Lets any number of long polls wait for their jobs to change, on one small query."""
+
+import asyncio
+from contextlib import suppress
+
+from fastapi.concurrency import run_in_threadpool
+
+from app.store import jobs
+from app.store.database import UNAVAILABLE, Database
+
+POLL_SECONDS = 0.02
+
+
+class Watcher:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._waiting: dict[asyncio.Event, tuple[str, int]] = {}
+        self._polling: asyncio.Task[None] | None = None
+        self.closing = False
+        """Set when the server is shutting down, so that long polls reply at once."""
+
+    async def wait(self, job_id: str, seen: int, seconds: float) -> None:
+        """Until the job's change counter is no longer `seen`, or the time is up."""
+        changed = asyncio.Event()
+        self._waiting[changed] = job_id, seen
+        if self._polling is None or self._polling.done():
+            self._polling = asyncio.create_task(self._poll())
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), seconds)
+        finally:
+            del self._waiting[changed]
+
+    async def _poll(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(POLL_SECONDS)
+            waiting = dict(self._waiting)
+            with suppress(*UNAVAILABLE):
+                changes = await run_in_threadpool(self._read, {id_ for id_, _ in waiting.values()})
+                for changed, (job_id, seen) in waiting.items():
+                    if changes.get(job_id) != seen:
+                        changed.set()
+
+    def _read(self, job_ids: set[str]) -> dict[str, int]:
+        with self._database.reading() as session:
+            return jobs.changes(session, list(job_ids))

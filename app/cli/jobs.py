@@ -1,0 +1,58 @@
+"""Commands that work on jobs through the API."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import TypeAdapter
+from rich.table import Column, Table
+from rich.text import Text
+
+from app.cli import display
+from app.cli.files import read_model
+from cgan import Client, Description
+
+JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id, as `cgan jobs` shows it.")]
+ExistingFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
+
+PATIENCE = 3
+
+
+def create(file: ExistingFile) -> None:
+    """Create a job from a YAML or JSON file, and print its id."""
+    description = read_model(file, TypeAdapter(Description))
+    print(Client(patience=PATIENCE).create_job(description).id)
+
+
+def jobs() -> None:
+    """List the jobs, newest first."""
+    ids = Column("Id", no_wrap=True, min_width=16)
+    table = Table(ids, "Name", "State", "Answers", "Agreement", box=None, pad_edge=False)
+    for job in Client(patience=PATIENCE).jobs():
+        agreement = f"{job.fidelity.agreement:.1%}" if job.fidelity else "-"
+        table.add_row(job.id, Text(job.name), job.state, f"{job.answered}/{job.budget}", agreement)
+    display.console.print(table if table.rows else "No jobs yet; make one with `cgan create FILE`.")
+
+
+def watch(job_id: JobId) -> None:
+    """Show a job's progress until it ends. Exits with 1 if it failed."""
+    job = Client(patience=PATIENCE).job(job_id)
+    status, job.client.patience = job.status(), 60
+    with display.progress_bar() as show:
+        show(status)
+        while status.state in ("running", "paused"):
+            time.sleep(0.5)
+            show(status := job.status())
+    display.summarise(status)
+    raise typer.Exit(status.state == "failed")
+
+
+def download(
+    job_id: JobId,
+    output: Annotated[Path, typer.Argument(help="A name in .csv gets the labels.")] = Path(
+        "clone.onnx"
+    ),
+) -> None:
+    """Save a job's clone, or its labels."""
+    print(f"Saved {Client(patience=PATIENCE).job(job_id).download(output)}")

@@ -1,0 +1,66 @@
+"""The API process."""
+
+from importlib.metadata import version
+from types import FrameType
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+
+from app.api import clones, jobs, labels, problems, queries, rows
+from app.api.clone_cache import CloneCache
+from app.api.context import Service
+from app.api.watcher import Watcher
+from app.settings import Settings
+from app.store import schema
+from app.store.database import Database
+
+GRACE_SECONDS = 5
+
+
+def create_app(database: Database, owner_token: str) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="Cloning-GAN",
+        version=version("cloning-gan"),
+        summary="Copy a decision-maker into a small model, with few questions.",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.service = Service(database, owner_token, Watcher(database), CloneCache())
+    problems.install(app)
+    for resource in (jobs, queries, labels, clones, rows):
+        app.include_router(resource.router)
+
+    @app.get("/healthz", tags=["operations"])
+    async def health() -> dict[str, str]:
+        """The process is up."""
+        return {"status": "ok"}
+
+    @app.get("/", include_in_schema=False)
+    async def front_page() -> RedirectResponse:
+        return RedirectResponse("/docs")
+
+    return app
+
+
+def run(settings: Settings, host: str, port: int) -> None:
+    database = Database(settings)
+    schema.require_current(database)
+    app = create_app(database, settings.owner_token())
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            app.state.service.watcher.closing = True
+            super().handle_exit(sig, frame)
+
+    config = uvicorn.Config(
+        app,
+        host=host,
+        port=port,
+        log_config=None,
+        access_log=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    Server(config).run()

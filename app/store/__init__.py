@@ -1,0 +1,1 @@
+"""Tables, transactions and the queue: the only place with SQL."""

@@ -1,0 +1,77 @@
+"""The audit: random cases that measure the clone, and that the learner never sees."""
+
+import math
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, and_, func, select
+
+from app.store import cases, lessons
+from app.store.database import Session
+from app.store.tables import Case, Draw, Job, Query
+from cgan import space
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The donor's blind answers. Cases that it called impossible are outside the population."""
+
+    cases: list[space.Case]
+    labels: list[str]
+    skipped: int
+
+
+def drawn(session: Session, job: Job) -> tuple[int, int]:
+    """How many draws there are, and how many of them have or await a class."""
+    live = func.count().filter(Query.state.not_in(("skipped", "cancelled")))
+    total, alive = session.execute(
+        select(func.count(), live).join_from(Draw, Query).where(_present(job))
+    ).one()
+    return total, alive
+
+
+def owed(job: Job, queries: int, alive: int) -> int:
+    """The draws still due, once the job has this many answered and open queries."""
+    share = 0 if job.census else job.description["audit_share"]
+    return max(0, math.floor(share * queries + 1e-9) - alive)
+
+
+def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
+    """Of the `latest` draws; in a census, the first answer to every case."""
+    columns = (
+        select(Case.values, Query.blind).join_from(Query, Case).where(Query.blind.is_not(None))
+    )
+    if job.census:
+        asked = columns.add_columns(Case.id).where(Query.job_id == job.id, Query.trains)
+        found = {row.id: row[:2] for row in session.execute(asked.order_by(Query.rank.desc()))}
+        rows = list(found.values())
+    else:
+        draws = columns.join(Draw).where(_present(job)).order_by(Draw.id.desc()).limit(latest)
+        rows = [row[:2] for row in session.execute(draws)]
+    answered = [(values, said["label"]) for values, said in rows if "label" in said]
+    return Verdicts(
+        [cases.named(job, values) for values, _ in answered],
+        [label for _, label in answered],
+        sum(said.get("skip", "impossible") != "impossible" for _, said in rows),
+    )
+
+
+def affords_census(session: Session, job: Job, size: int) -> bool:
+    """Whether what is left of the budget covers every one of `size` cases not yet asked."""
+    paid = and_(Query.job_id == job.id, Query.state.in_(("leased", "answered")))
+    twice = session.scalar(select(func.count() - func.count(Query.case_id.distinct())).where(paid))
+    return bool(size + (twice or 0) <= job.description["budget"])
+
+
+def begin_census(session: Session, job: Job) -> None:
+    """From now on every answer trains, so the draws can no longer speak for the clone."""
+    job.census = True
+    job.audit += 1
+    for query in session.scalars(select(Query).where(Query.job_id == job.id, ~Query.trains)).all():
+        if query.state == "ready":
+            query.state = "cancelled"
+        query.trains = True
+        lessons.teach(session, job, query)
+
+
+def _present(job: Job) -> ColumnElement[bool]:
+    return and_(Draw.job_id == job.id, Draw.audit == job.audit)

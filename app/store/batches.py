@@ -1,0 +1,123 @@
+"""Turns a step's questions and audit draws into queries, within the budget as it is now."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from sqlalchemy import delete, exists, select
+
+from app.store import audit, cases, jobs, lessons
+from app.store.database import Session, chunks
+from app.store.tables import OPEN, Case, Draw, Job, Lesson, Purpose, Query, RealRow, new_id
+from cgan import space
+
+
+@dataclass(frozen=True)
+class Batch:
+    questions: Sequence[tuple[space.Case, str]] = field(default_factory=list)
+    """Each with its origin."""
+    draws: Sequence[space.Case] = field(default_factory=list)
+    reuse: bool = False
+    """Whether the donor's answer to a case stands for the next time that it comes up."""
+
+
+def replaceable(session: Session, waiting: list[Query]) -> list[Query]:
+    """The learner's questions that were never leased. No audit case is ever replaced."""
+    ready = [q for q in waiting if q.state == "ready" and q.trains and q.purpose != "audit"]
+    drawn = select(Draw.query_id).where(Draw.query_id.in_([query.id for query in ready]))
+    audited = set(session.scalars(drawn))
+    return [query for query in ready if query.id not in audited]
+
+
+def replace(session: Session, job: Job, batch: Batch) -> bool:
+    """Put the batch in place of the replaceable queries. Gives whether anything came of it."""
+    stale = replaceable(session, jobs.open_queries(session, job))
+    _discard(session, stale)
+    waiting = jobs.open_queries(session, job)
+    room = job.description["budget"] - job.answered - len(waiting)
+    case_ids = cases.store(session, job, [*batch.draws, *(case for case, _ in batch.questions)])
+    filler = _Filler(session, job, case_ids, room, batch.reuse)
+    _, alive = audit.drawn(session, job)
+    owed = audit.owed(job, job.description["budget"], alive)
+    # Draws are taken in order until one does not fit: skipping the dear ones would bias them.
+    for case_id in case_ids[: min(len(batch.draws), owed)]:
+        if not filler.draw(case_id):
+            break
+    for case_id, (_, origin) in zip(case_ids[len(batch.draws) :], batch.questions, strict=True):
+        filler.question(case_id, origin)
+
+    ready = [query for query in waiting if query.state == "ready"] + filler.queries
+    Random(f"{job.description['seed']} {job.answered} {job.skips}").shuffle(ready)
+    for query in ready:
+        job.ranks += 1
+        query.rank = job.ranks
+    session.add_all(filler.queries)
+    session.flush()
+    session.add_all(Draw(job_id=job.id, audit=job.audit, query_id=id_) for id_ in filler.drawn)
+    return bool(filler.queries or filler.drawn or filler.reused)
+
+
+def _discard(session: Session, queries: list[Query]) -> None:
+    for chunk in chunks(queries):
+        session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
+        unused = [~exists().where(table.case_id == Case.id) for table in (Query, RealRow, Lesson)]
+        session.execute(delete(Case).where(Case.id.in_([q.case_id for q in chunk]), *unused))
+
+
+class _Filler:
+    def __init__(
+        self, session: Session, job: Job, case_ids: list[int], room: int, reuse: bool
+    ) -> None:
+        self.session, self.job, self.room, self.reuse = session, job, room, reuse
+        self.queries: list[Query] = []
+        self.drawn: list[str] = []
+        self.reused = False
+        self.earlier: dict[int, list[Query]] = defaultdict(list)
+        same = select(Query).where(Query.case_id.in_(case_ids)).order_by(Query.rank)
+        for query in session.scalars(same):
+            if query.state != "cancelled":
+                self.earlier[query.case_id].append(query)
+
+    def draw(self, case_id: int) -> bool:
+        query = self._standing(case_id) or self._add(case_id, "audit", "audit")
+        if query:
+            self.drawn.append(query.id)
+        return query is not None
+
+    def question(self, case_id: int, origin: str) -> None:
+        taught = [query for query in self.earlier[case_id] if query.trains]
+        if origin == "repeat":
+            if not any(query.state in OPEN for query in taught):
+                self._add(case_id, "repeat", origin)
+        elif taught:
+            return  # Leased while the step ran.
+        elif query := self._standing(case_id):
+            # The learner chose this case by itself, so the audit stays independent of it.
+            query.trains = self.reused = True
+            lessons.teach(self.session, self.job, query)
+        else:
+            self._add(case_id, "training", origin)
+
+    def _standing(self, case_id: int) -> Query | None:
+        """An earlier query whose answer serves again, for free."""
+        for query in self.earlier[case_id]:
+            if query.said == {"skip": "impossible"} or (self.reuse and query.state != "skipped"):
+                return query
+        return None
+
+    def _add(self, case_id: int, purpose: Purpose, origin: str) -> Query | None:
+        if len(self.queries) >= self.room:
+            return None
+        query = Query(
+            id=new_id(),
+            job_id=self.job.id,
+            case_id=case_id,
+            purpose=purpose,
+            origin=origin,
+            trains=purpose != "audit",
+            state="ready",
+        )
+        self.queries.append(query)
+        self.earlier[case_id].append(query)
+        return query

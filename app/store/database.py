@@ -1,0 +1,108 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy.orm import Session
+
+from app.settings import Settings
+from app.store.queue import Queue
+from cgan.errors import InputError
+
+__all__ = ["UNAVAILABLE", "Database", "Session", "chunks", "now"]
+
+UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeoutError)
+"""What is raised while the database is away."""
+
+BUSY_SECONDS = 60
+ABANDONED_SECONDS = 20  # PostgreSQL ends a frozen process's transaction, and so its locks.
+CLOCKS = {
+    "sqlite": text("SELECT (julianday('now') - 2440587.5) * 86400"),
+    "postgresql": text("SELECT extract(epoch FROM clock_timestamp())"),
+}
+T = TypeVar("T")
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.url = _url(settings)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite(self.url) if self.is_sqlite else _postgresql(self.url)
+        self.queue = Queue(self.url)
+        # SQLite's waiting writers sleep and retry; a lock lets one process's threads go at once.
+        self._turn: AbstractContextManager[object] = (
+            threading.Lock() if self.is_sqlite else nullcontext()
+        )
+        snapshot = {} if self.is_sqlite else {"isolation_level": "REPEATABLE READ"}
+        self._reader = self.engine.execution_options(**snapshot)
+        self.writer = self.engine.execution_options(writes=True)
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        """One consistent view."""
+        with Session(self._reader) as session:
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """Commits on leaving, and only then queues the jobs that became due."""
+        with self._turn, Session(self.writer, expire_on_commit=False) as session, session.begin():
+            yield session
+        for job_id, urgent in session.info.get("due", {}).items():
+            self.queue.hint(job_id, urgent)
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self.queue.close()
+
+
+def now(session: Session) -> float:
+    """The database's clock, on which all machines agree."""
+    return float(session.execute(CLOCKS[session.get_bind().dialect.name]).scalar_one())
+
+
+def chunks(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
+    """A statement can take only so many parameters."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.folder / "cgan.db"))
+    url = make_url(settings.database_url.get_secret_value())
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InputError("CGAN_DATABASE_URL must name a SQLite file or a PostgreSQL database")
+    return url
+
+
+def _postgresql(url: URL) -> Engine:
+    options = f"-c idle_in_transaction_session_timeout={ABANDONED_SECONDS}s"
+    arguments = {"connect_timeout": 10, "options": f"{options} {url.query.get('options', '')}"}
+    return create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=arguments)
+
+
+def _sqlite(url: URL) -> Engine:
+    arguments = {"timeout": BUSY_SECONDS, "isolation_level": None}
+    engine = create_engine(
+        url, pool_size=10, max_overflow=-1, hide_parameters=True, connect_args=arguments
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "synchronous=FULL"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A reader that turns into a writer fails at once, whatever the busy timeout.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine

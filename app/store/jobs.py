@@ -1,0 +1,131 @@
+"""Jobs: making, finding and changing them."""
+
+import json
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import delete, select, tuple_
+
+from app.store.database import Session, now
+from app.store.errors import NotFoundError
+from app.store.tables import OPEN, Job, Query
+from cgan.description import Description
+from cgan.errors import InputError
+from cgan.messages import JobChange, JobPage, JobStatus
+
+
+def create(session: Session, description: Description) -> Job:
+    job = Job(
+        kind="cases",
+        created_at=now(session),
+        description=description.model_dump(mode="json"),
+        state="running",
+        summary={"unseen_classes": description.classes},
+    )
+    session.add(job)
+    session.flush()
+    want(session, job)
+    return job
+
+
+def get(session: Session, job_id: str, lock: bool = False) -> Job:
+    job = session.get(Job, job_id, with_for_update=lock) if job_id.isprintable() else None
+    if job is None:
+        raise NotFoundError("there is no such job", "job_id")
+    return job
+
+
+def describe(job: Job) -> Description:
+    return _parsed(json.dumps(job.description))
+
+
+def status(job: Job) -> dict[str, Any]:
+    """Read from the job's row alone, so it costs the same at any size."""
+    return job.summary | {
+        "id": job.id,
+        "kind": job.kind,
+        "name": job.description["name"],
+        "created_at": datetime.fromtimestamp(job.created_at, UTC),
+        "state": job.state,
+        "reason": job.reason,
+        "budget": job.description["budget"],
+        "labels": {"training": job.training_labels, "audit": job.audit_labels},
+        "skips": job.skips,
+        "rows": job.rows,
+    }
+
+
+def page(session: Session, after: str | None, limit: int) -> JobPage:
+    """Newest first. The cursor holds its place even if that job is deleted."""
+    statement = select(Job).order_by(Job.created_at.desc(), Job.id.desc()).limit(limit + 1)
+    if after:
+        moment, last_id = after.split("_")
+        statement = statement.where(tuple_(Job.created_at, Job.id) < (float(moment), last_id))
+    jobs = session.scalars(statement).all()
+    cursor = f"{jobs[-2].created_at!r}_{jobs[-2].id}" if len(jobs) > limit else None
+    return JobPage(jobs=[JobStatus(**status(job)) for job in jobs[:limit]], next=cursor)
+
+
+def changes(session: Session, job_ids: list[str]) -> dict[str, int]:
+    rows = session.execute(select(Job.id, Job.changes).where(Job.id.in_(job_ids)))
+    return {row.id: row.changes for row in rows}
+
+
+def change(session: Session, job: Job, asked: JobChange) -> None:
+    edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused"})
+    if asked.budget is not None:
+        _fit_budget(session, job, asked.budget)
+    if job.description | edits != job.description:
+        more = (asked.budget or 0) > job.description["budget"]
+        job.description = job.description | edits
+        want(session, job, reopen=more)
+    if asked.paused and job.state == "running":
+        pause(job, "paused by the owner")
+    elif asked.paused is False and job.state in ("paused", "failed"):
+        job.state, job.reason, job.attempts, job.skips_in_a_row = "running", None, 0, 0
+        want(session, job)
+
+
+def pause(job: Job, reason: str) -> None:
+    job.state, job.reason = "paused", reason
+    job.changes += 1
+
+
+def remove(session: Session, job: Job) -> None:
+    session.execute(delete(Job).where(Job.id == job.id))
+
+
+def want(session: Session, job: Job, delay: float = 0, reopen: bool = True) -> None:
+    """Note a change that a worker must see, at once or after a quiet `delay`."""
+    job.wanted += 1
+    job.changes += 1
+    job.due_at = now(session) + delay if delay else 0
+    if reopen and job.state == "finished":
+        job.state, job.reason = "running", None
+    if not delay:
+        hint(session, job)
+
+
+def hint(session: Session, job: Job) -> None:
+    """Queue the job once this transaction has committed. A waiting human goes first."""
+    session.info.setdefault("due", {})[job.id] = job.description.get("donor") == "human"
+
+
+def open_queries(session: Session, job: Job) -> list[Query]:
+    statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
+    return sorted(session.scalars(statement), key=lambda query: query.rank)
+
+
+def _fit_budget(session: Session, job: Job, budget: int) -> None:
+    """Cancel the open queries that a lower budget has no room for, unleased ones first."""
+    if budget < job.answered:
+        raise InputError(f"must be at least {job.answered}, the answers already given", "budget")
+    queries = sorted(open_queries(session, job), key=lambda q: (q.state == "ready", q.trains))
+    for query in queries[budget - job.answered :]:
+        query.state = "cancelled"
+
+
+@lru_cache(maxsize=64)
+def _parsed(description: str) -> Description:
+    return Description.model_validate_json(description)

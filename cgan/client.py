@@ -1,0 +1,204 @@
+"""A typed client of the REST API."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+from pydantic_core import to_json
+
+from cgan import home
+from cgan.description import Description
+from cgan.donors.loop import Donor, answer_queries
+from cgan.errors import ServiceError
+from cgan.labels import Answer, Skip
+from cgan.messages import Import, JobDetail, JobPage, JobStatus, Lease, Predictions, Receipt, Round
+from cgan.prediction import Prediction
+from cgan.strategies import Strategy
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+PASSING_TROUBLE = (502, 503, 504)
+PREDICT_PAGE = 10_000
+
+
+class Client:
+    """Requests that are safe to repeat are retried for `patience` seconds.
+
+    The address and the token come from the arguments, else from CGAN_URL and CGAN_TOKEN, else from
+    a service on this machine.
+    """
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, patience: float = 60
+    ) -> None:
+        local = home.read(home.ADDRESS_FILE) or DEFAULT_URL
+        self.url = (url or os.environ.get("CGAN_URL") or local).rstrip("/")
+        address, self.patience = httpx.URL(self.url), patience
+        on_loopback = address.host in ("127.0.0.1", "localhost", "::1")
+        # This machine's token goes to this machine's service, and nowhere else.
+        is_local = self.url == local or (on_loopback and address.port == httpx.URL(local).port)
+        token = (
+            token
+            or os.environ.get("CGAN_TOKEN")
+            or (is_local and home.read(home.TOKEN_FILE))
+            or None
+        )
+        if not token:
+            raise ServiceError(
+                f"no token for {self.url}; start `cgan serve` here, or set CGAN_TOKEN"
+            )
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(120, connect=5),
+            trust_env=not on_loopback,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def create_job(
+        self, description: Description | Mapping[str, Any] | None = None, **fields: Any
+    ) -> "Job":
+        """From a description, its fields as keywords, or both."""
+        body = dict(description or {}) | fields
+        return self.job(self.request("POST", "/v1/jobs", body, repeatable=False).json()["id"])
+
+    def job(self, job_id: str) -> "Job":
+        return Job(self, job_id)
+
+    def jobs(self) -> Iterator[JobStatus]:
+        """Newest first."""
+        after: dict[str, str] = {}
+        while True:
+            page = JobPage(**self.request("GET", "/v1/jobs", params=after).json())
+            yield from page.jobs
+            if not page.next:
+                return
+            after = {"after": page.next}
+
+    def request(
+        self, method: str, path: str, body: object = None, repeatable: bool = True, **options: Any
+    ) -> httpx.Response:
+        """Any call of the API. One that is not `repeatable` is retried only if it never left."""
+        if body is not None:
+            options["content"] = to_json(body, fallback=_plain)
+            options["headers"] = {"Content-Type": "application/json"}
+        deadline, pause = time.monotonic() + self.patience, 0.1
+        while True:
+            try:
+                reply = self._http.request(method, path, **options)
+                if reply.is_success:
+                    return reply
+                error, again = _refusal(reply), repeatable and reply.status_code in PASSING_TROUBLE
+            except httpx.TransportError as cause:
+                error = ServiceError(f"cannot reach {self.url} ({cause}); is `cgan serve` running?")
+                again = repeatable or isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout)
+            if not again or time.monotonic() + pause > deadline:
+                raise error
+            time.sleep(pause)
+            pause = min(2 * pause, 2)
+
+
+class Job:
+    def __init__(self, client: Client, job_id: str) -> None:
+        self.client, self.id = client, job_id
+        self.path = f"/v1/jobs/{quote(job_id, safe='')}"
+
+    def status(self) -> JobDetail:
+        return JobDetail(**self._json("GET"))
+
+    def change(
+        self,
+        *,
+        budget: int | None = None,
+        strategy: Strategy | Mapping[str, Any] | None = None,
+        paused: bool | None = None,
+    ) -> JobDetail:
+        return JobDetail(
+            **self._json("PATCH", "", {"budget": budget, "strategy": strategy, "paused": paused})
+        )
+
+    def delete(self) -> None:
+        self.client.request("DELETE", self.path, repeatable=False)
+
+    def run(
+        self, donor: Donor, on_progress: Callable[[JobStatus], object] | None = None
+    ) -> JobDetail:
+        """Answer with `donor(case)` until the job is finished, and give its status."""
+        answer_queries(self, donor, on_progress)
+        return self.status()
+
+    def lease(self, count: int = 10, wait: float = 10, lease_seconds: float | None = None) -> Lease:
+        body = {"count": count, "wait": wait, "lease_seconds": lease_seconds}
+        return Lease(**self._json("POST", "/queries/lease", body))
+
+    def label(self, answers: Mapping[str, Answer]) -> Receipt:
+        """Post answers by query id: all of them, or none."""
+        labels = [{"query_id": id_} | _response(answer) for id_, answer in answers.items()]
+        return Receipt(**self._json("POST", "/labels", {"labels": labels}))
+
+    def correct(self, query_id: str, answer: Answer) -> Receipt:
+        return Receipt(
+            **self._json("PUT", f"/labels/{quote(query_id, safe='')}", _response(answer))
+        )
+
+    def add_rows(self, cases: Iterable[Mapping[str, Any]], dry_run: bool = False) -> Import:
+        """Real cases. One that has a `label` key is learnt from, too."""
+        rows = [
+            {"case": {k: v for k, v in case.items() if k != "label"}, "label": case.get("label")}
+            for case in cases
+        ]
+        return Import(**self._json("POST", f"/rows?dry_run={dry_run}", {"rows": rows}))
+
+    def predict(self, cases: Iterable[Mapping[str, Any]]) -> list[Prediction]:
+        listed = list(cases)
+        pages = [
+            listed[start : start + PREDICT_PAGE] for start in range(0, len(listed), PREDICT_PAGE)
+        ]
+        replies = [Predictions(**self._json("POST", "/predict", {"cases": page})) for page in pages]
+        return [prediction for reply in replies for prediction in reply.predictions]
+
+    def rounds(self) -> list[Round]:
+        rounds: list[Round] = []
+        while page := self._json("GET", f"/rounds?after={rounds[-1].version if rounds else 0}"):
+            rounds += [Round(**entry) for entry in page]
+        return rounds
+
+    def download(self, path: str | Path = "clone.onnx") -> Path:
+        """Save the clone, or the labels if the name ends in .csv."""
+        target = Path(path)
+        resource = "labels.csv" if target.suffix.lower() == ".csv" else "clone.onnx"
+        target.write_bytes(self.client.request("GET", f"{self.path}/{resource}").content)
+        return target
+
+    def _json(self, method: str, path: str = "", body: object = None) -> Any:
+        return self.client.request(method, self.path + path, body).json()
+
+
+def _response(answer: Answer) -> dict[str, object]:
+    if isinstance(answer, Skip):
+        return {"skip": answer.reason}
+    return {"probabilities": dict(answer)} if isinstance(answer, Mapping) else {"label": answer}
+
+
+def _plain(value: Any) -> object:
+    """NumPy's numbers, as Python's."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} cannot be sent as JSON")
+
+
+def _refusal(reply: httpx.Response) -> ServiceError:
+    if reply.headers.get("content-type") != "application/problem+json":
+        return ServiceError(f"{reply.status_code} {reply.reason_phrase}", reply.status_code)
+    problem = reply.json()
+    return ServiceError(
+        problem["detail"], reply.status_code, [e["field"] for e in problem["errors"]]
+    )

@@ -1,0 +1,1 @@
+"""The donor's side: the loop that pulls queries and posts answers."""

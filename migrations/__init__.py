@@ -1,0 +1,1 @@
+"""Alembic migrations. A package, so that a wheel carries them."""

@@ -1,0 +1,92 @@
+from cgan.evidence import agreement
+from tests.service.inline import GRID, decide, refused
+
+
+def audited(job):
+    return [row for row in job.table() if row["purpose"] == "audit"]
+
+
+def test_audit_cases_are_never_trained_on_and_measure_the_served_clone(service):
+    job = service.create(budget=60, batch_size=30, audit_share=0.5)
+    asked = job.play(lambda case: "go" if (case["x"] * 7) % 1 < 0.5 else "stop")
+    assert all(query.keys() == {"id", "case"} for query in asked)
+    status, rows = job.status(), audited(job)
+    assert (status["labels"], status["clone"]["trained_on"]) == ({"training": 30, "audit": 30}, 30)
+    found = job.predict(*({"x": float(row["x"]), "y": float(row["y"])} for row in rows))
+    hits = sum(p["label"] == row["label"] for p, row in zip(found, rows, strict=True))
+    assert hits < 30
+    assert status["fidelity"] == agreement.sampled(hits, 30).model_dump()
+    assert 5 < [row["purpose"] for row in job.table()[:15]].count("audit") < 12
+
+
+def test_audit_answers_do_not_steer_the_learner(service):
+    honest, twisted = (service.create(budget=60, batch_size=20, audit_share=0.25) for _ in range(2))
+    asked = honest.play()
+    drawn = {float(row["x"]) for row in audited(honest)}
+    again = twisted.play(lambda case: "alarm" if case["x"] in drawn else decide(case))
+    assert [query["case"] for query in again] == [query["case"] for query in asked]
+    assert twisted.status()["fidelity"]["agreement"] == 0
+
+
+def test_skipped_audit_cases_widen_the_interval_but_impossible_ones_do_not(service):
+    jobs = {
+        reason: service.create(budget=30, batch_size=30, audit_share=0.5)
+        for reason in ("unsure", "impossible")
+    }
+    for reason, job in jobs.items():
+        job.play(lambda case, reason=reason: {"skip": reason} if case["y"] > 0.8 else decide(case))
+    unsure, impossible = (job.status()["fidelity"] for job in jobs.values())
+    assert (unsure["cases"], impossible["cases"], impossible["skipped"]) == (15, 15, 0)
+    assert unsure["skipped"] > 0
+    assert unsure["low"] < impossible["low"]
+
+
+def test_the_owners_corrections_do_not_improve_the_claim(service):
+    job = service.create(budget=20, batch_size=20, audit_share=0.5)
+    job.play()
+    before = job.status()["fidelity"]
+    for row in audited(job):
+        job.call("PUT", f"/labels/{row['query_id']}", {"label": "alarm"})
+    job.train()
+    assert job.status()["fidelity"] == before
+
+
+def test_a_budget_that_covers_the_space_asks_it_all_and_is_exact(service):
+    job = service.create(features=GRID, budget=40, audit_share=0.2, donor="human")
+    cases = [query["case"] for query in job.play()]
+    status = job.status()
+    assert len(cases) == len({str(case) for case in cases}) == status["clone"]["trained_on"] == 25
+    assert (status["state"], status["reason"]) == ("finished", "exhausted")
+    assert status["fidelity"] == agreement.counted(25, 25).model_dump()
+
+
+def test_a_system_is_never_asked_a_case_twice_and_more_budget_makes_a_census(service):
+    job = service.create(features=GRID, budget=20, audit_share=0.5)
+    cases = [query["case"] for query in job.play()]
+    assert job.status()["fidelity"]["cases"] == 10
+    assert job.status()["labels"]["audit"] < 10
+    job.call("PATCH", "", {"budget": 25})
+    cases += [query["case"] for query in job.play()]
+    assert len(cases) == len({str(case) for case in cases}) == 25
+    assert (job.status()["reason"], job.status()["fidelity"]["exact"]) == ("exhausted", True)
+
+
+def test_an_impossible_case_is_not_asked_again_even_for_the_audit(service):
+    job = service.create(features=GRID, budget=20, audit_share=0.6, donor="human")
+    asked = job.play(lambda case: {"skip": "impossible"} if case["x"] == 0 else decide(case))
+    barred = [query["case"]["y"] for query in asked if query["case"]["x"] == 0]
+    assert len(barred) == len(set(barred)) > 0
+
+
+def test_real_rows_train_for_free_and_steer_the_first_batch(service):
+    job = service.create(budget=10)
+    cases = [{"x": 0.1 + i / 500, "y": 0.1 + i % 7 / 100} for i in range(40)]
+    rows = {
+        "rows": [{"case": case} for case in cases[5:]]
+        + [{"case": c, "label": "go"} for c in cases[:5]]
+    }
+    assert job.call("POST", "/rows?dry_run=true", rows)["added"] == 0
+    assert [job.call("POST", "/rows", rows)["added"] for _ in range(2)] == [40, 0]
+    refused(job.send("POST", "/rows", {"rows": [{"case": {"x": 2, "y": 0}}]}), 422)
+    assert sum(max(query["case"].values()) < 0.25 for query in job.play()) >= 8
+    assert (job.status()["rows"], job.status()["clone"]["trained_on"]) == (40, 15)

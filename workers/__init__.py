@@ -1,0 +1,1 @@
+"""Workers claim a job, run one learner step, and commit it."""
