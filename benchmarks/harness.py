@@ -1,0 +1,86 @@
+"""Clones a donor in this process, or through a service of its own."""
+
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from app.cli import service
+from app.cli.supervisor import Children
+from app.settings import Settings
+from cgan import Client, Label, Space
+from cgan.arrays import Floats
+from cgan.learning import Learner
+
+BATCH = 10
+FLOOR = 0.002  # Added to each error, so that one perfect score cannot decide a mean.
+
+torch.set_num_threads(1)
+torch.set_flush_denormal(True)
+
+
+@dataclass(frozen=True)
+class Donor:
+    name: str
+    space: Space
+    classes: list[str]
+    decide: Callable[[Floats], Floats]
+    """Probabilities for an array of cases."""
+    rows: Floats | None = None
+
+    def answers(self, numbers: Floats) -> list[dict[str, float]]:
+        return [dict(zip(self.classes, p, strict=True)) for p in self.decide(numbers).tolist()]
+
+    def test_cases(self) -> Floats:
+        return self.space.sample(5000, np.random.default_rng(999))
+
+
+def rounds(donor: Donor, learner: Learner, labels: int, batch: int = BATCH) -> Iterator[int]:
+    """Ask and learn; gives the number of labels after each round."""
+    for asked in range(batch, labels + 1, batch):
+        cases = [question.case for question in learner.propose(batch)]
+        learner.learn(map(Label, cases, donor.answers(donor.space.numbers(cases))))
+        yield asked
+
+
+def error(donor: Donor, learner: Learner, cases: Floats) -> float:
+    return float(np.mean(learner.probabilities(cases).argmax(1) != donor.decide(cases).argmax(1)))
+
+
+def mean_error(errors: list[float]) -> float:
+    return float(np.exp(np.mean(np.log(np.add(errors, FLOOR)))))
+
+
+def suite(folder: Path) -> list[Donor]:
+    """The donors of the label-efficiency suite, from its folder."""
+    import pandas as pd
+
+    sys.path.insert(0, str(folder))
+
+    def adapted(source) -> Donor:
+        space = Space(source.features)
+        rows = None if source.rows is None else space.numbers(source.rows.to_dict("records"))
+
+        def decide(numbers: Floats) -> Floats:
+            return source.decide(pd.DataFrame(space.cases(numbers)))
+
+        return Donor(source.name, space, source.classes, decide, rows)
+
+    return [adapted(make()) for make in importlib.import_module("donors").DONORS.values()]
+
+
+@contextmanager
+def serving(workers: int = 1) -> Iterator[tuple[Client, Children]]:
+    """A service in a folder of its own; on PostgreSQL if CGAN_DATABASE_URL says so."""
+    with TemporaryDirectory() as folder:
+        os.environ.update(CGAN_HOME=folder, CGAN_LOG_LEVEL="warning")
+        settings = Settings()
+        with service.running(settings, "127.0.0.1", 0, workers, "auto") as (url, children):
+            yield Client(url, settings.owner_token()), children
