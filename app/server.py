@@ -5,16 +5,16 @@ from types import FrameType
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
-from app.api import clones, jobs, labels, problems, queries, rows
+from app.api import clones, jobs, labels, people, problems, queries, rows
 from app.api.clone_cache import CloneCache
 from app.api.context import Service
 from app.api.watcher import Watcher
 from app.settings import Settings
 from app.store import schema
 from app.store.database import Database
+from app.web import routes
 
 GRACE_SECONDS = 5
 
@@ -29,7 +29,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     )
     app.state.service = Service(database, owner_token, Watcher(database), CloneCache())
     problems.install(app)
-    for resource in (jobs, queries, labels, clones, rows):
+    for resource in (jobs, queries, labels, clones, rows, people):
         app.include_router(resource.router)
 
     @app.get("/healthz", tags=["operations"])
@@ -37,10 +37,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         """The process is up."""
         return {"status": "ok"}
 
-    @app.get("/", include_in_schema=False)
-    async def front_page() -> RedirectResponse:
-        return RedirectResponse("/docs")
-
+    routes.install(app)
     return app
 
 

@@ -15,9 +15,11 @@ from cgan.description import Description
 from cgan.donors.loop import Donor, answer_queries
 from cgan.errors import ServiceError
 from cgan.labels import Answer, Skip
-from cgan.messages import Import, JobDetail, JobPage, JobStatus, Lease, Predictions, Receipt, Round
+from cgan.messages.cases import Import, Predictions
+from cgan.messages.jobs import JobDetail, JobPage, JobStatus, Round
+from cgan.messages.labels import Lease, Receipt
+from cgan.messages.people import NewToken, Role, TokenInfo
 from cgan.prediction import Prediction
-from cgan.strategies import Strategy
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 PASSING_TROUBLE = (502, 503, 504)
@@ -114,16 +116,9 @@ class Job:
     def status(self) -> JobDetail:
         return JobDetail(**self._json("GET"))
 
-    def change(
-        self,
-        *,
-        budget: int | None = None,
-        strategy: Strategy | Mapping[str, Any] | None = None,
-        paused: bool | None = None,
-    ) -> JobDetail:
-        return JobDetail(
-            **self._json("PATCH", "", {"budget": budget, "strategy": strategy, "paused": paused})
-        )
+    def change(self, **fields: Any) -> JobDetail:
+        """`budget`, `strategy`, `paused`, or any other field of `JobChange`."""
+        return JobDetail(**self._json("PATCH", "", fields))
 
     def delete(self) -> None:
         self.client.request("DELETE", self.path, repeatable=False)
@@ -170,6 +165,18 @@ class Job:
         while page := self._json("GET", f"/rounds?after={rounds[-1].version if rounds else 0}"):
             rounds += [Round(**entry) for entry in page]
         return rounds
+
+    def add_token(self, name: str, role: Role = "labeller") -> NewToken:
+        body = {"name": name, "role": role}
+        return NewToken(
+            **self.client.request("POST", f"{self.path}/tokens", body, repeatable=False).json()
+        )
+
+    def tokens(self) -> list[TokenInfo]:
+        return [TokenInfo(**token) for token in self._json("GET", "/tokens")]
+
+    def revoke_token(self, token_id: str) -> None:
+        self.client.request("DELETE", f"{self.path}/tokens/{quote(token_id, safe='')}")
 
     def download(self, path: str | Path = "clone.onnx") -> Path:
         """Save the clone, or the labels if the name ends in .csv."""

@@ -50,6 +50,10 @@ class Description(Model):
     """Queries a round: by default 10, or 1/200 of a budget above 2,000."""
     audit_share: float = Field(default=0.2, ge=0, le=0.9)
     """The part of the budget spent on random cases that measure the clone."""
+    check_share: float = Field(default=0.1, ge=0, le=0.5)
+    """The part of labellers' answers spent on hidden repeats and shared cases."""
+    clone_of: Name | None = None
+    """The one labeller to clone; null for the consensus of all."""
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
 
     @field_validator("features")
@@ -65,6 +69,10 @@ class Description(Model):
     @property
     def space(self) -> Space:
         return _space(self.features, self.constraints)
+
+    def check_space(self) -> None:
+        """Refuse constraints that are wrong, or that nothing meets."""
+        _space(self.features, self.constraints)
 
     @property
     def batch(self) -> int:

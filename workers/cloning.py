@@ -1,5 +1,6 @@
 """One round of a job: learn the new answers, measure the clone, and choose the next queries."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,11 @@ from app.store import audit, batches, cases, claims, clones, jobs, lessons
 from app.store.claims import Claim
 from app.store.database import Database, Session
 from app.store.tables import Job
-from cgan import messages
 from cgan.description import Description
 from cgan.evidence import agreement
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
+from cgan.messages import jobs as messages
 from cgan.space import Case
 from cgan.strategies import CloningGan
 from workers.learners import Learners, Lessons
@@ -63,7 +64,7 @@ def step(database: Database, claim: Claim, learners: Learners) -> None:
     fidelity = None
     if file and description.audit_share and (complete or not job.census):
         fidelity = _fidelity(database, job, CloneFile(file), None if ending else LIVE_AUDIT)
-    checkpoint = learner.checkpoint()
+    checkpoint, suspects = learner.checkpoint(), learner.suspected_slips()
 
     with claims.committing(database, claim) as (session, now):
         if changed and (file or clones.version(now)):
@@ -74,6 +75,7 @@ def step(database: Database, claim: Claim, learners: Learners) -> None:
             "fidelity": fidelity and fidelity.model_dump(),
             "unseen_classes": learner.unseen_classes,
             "noisy": learner.noisy,
+            "suspects": cases.store(session, now, suspects),
         }
         if file:
             clones.record(session, now, _round(job, clones.version(now), learner, fidelity))
@@ -112,8 +114,11 @@ def _plan(session: Session, job: Job, description: Description) -> Plan:
     live = job.answered + len(kept)
     count = max(0, min(wanted - sum(q.state == "ready" for q in kept), description.budget - live))
     drawn, alive = audit.drawn(session, job)
-    draws = min(count, audit.owed(job, live + count, alive))
-    pending = [cases.named(job, query.case.values) for query in kept if query.trains]
+    # An audit that has started afresh catches up gradually, unless the budget is about to end.
+    owed, left = audit.owed(job, live + count, alive), description.budget - live - count
+    pace = math.ceil(count * max(description.audit_share, 0.5))
+    draws = min(count, owed, max(pace, audit.owed(job, description.budget, alive) - left))
+    pending = [cases.named(job, query.case.values) for query in kept if lessons.teaches(job, query)]
     return Plan(count - draws, draws, drawn, pending, holds=False, idle=not kept)
 
 

@@ -6,7 +6,7 @@ from app.api import guard
 from app.api.context import TheDatabase, TheService
 from app.store import clones, jobs
 from cgan.errors import InputError
-from cgan.messages import Predictions, PredictRequest
+from cgan.messages.cases import Predictions, PredictRequest
 from cgan.prediction import predictions
 
 MAX_PROBABILITIES = 3_000_000
@@ -14,7 +14,7 @@ MAX_PROBABILITIES = 3_000_000
 router = guard.router("clone", guard.TableRoute)
 
 
-@router.post("/jobs/{job_id}/predict")
+@router.post("/jobs/{job_id}/predict", openapi_extra=guard.open_to("viewer"))
 def predict(job_id: str, asked: PredictRequest, service: TheService) -> Predictions:
     """Runs the very file that `clone.onnx` gives."""
     with service.database.reading() as session:

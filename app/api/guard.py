@@ -1,14 +1,18 @@
-"""Checks the token and the size of a request before its body is read."""
+"""Checks the caller, the role and the size of a request before its body is read."""
 
-import secrets
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
+from app.api import sessions
+from app.api.context import Service
 from app.api.problems import MEDIA_TYPE, Problem
+from app.api.sessions import SESSION_HEADER, THE_OWNER, Caller
+from cgan.messages.people import Role
 
 MEGABYTE = 2**20
 MAX_BODY = 8 * MEGABYTE
@@ -17,25 +21,26 @@ MAX_TABLE_BODY = 128 * MEGABYTE
 _bearer = HTTPBearer(auto_error=False)
 
 
+def open_to(*roles: Role) -> dict[str, Any]:
+    """A route's `openapi_extra`. Without it, a route is the owner's alone."""
+    return {"x-roles": list(roles)}
+
+
 class GuardedRoute(APIRoute):
     limit = MAX_BODY
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+        handle, roles = super().get_route_handler(), (self.openapi_extra or {}).get("x-roles", ())
 
         async def guarded(request: Request) -> Response:
-            credentials = await _bearer(request)
-            owner_token = request.app.state.service.owner_token.encode()
-            if not (
-                credentials
-                and secrets.compare_digest(credentials.credentials.encode(), owner_token)
-            ):
-                raise HTTPException(
-                    401,
-                    "send a valid token as 'Authorization: Bearer ...'",
-                    {"WWW-Authenticate": "Bearer"},
-                )
-            return await handle(_limited(request, self.limit))
+            caller = request.state.caller = await _identify(request)
+            if caller is None:
+                message = "send a valid token as 'Authorization: Bearer ...'"
+                raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+            own_job = caller.job_id == request.path_params.get("job_id")
+            if caller != THE_OWNER and not (own_job and caller.role in roles):
+                raise HTTPException(403, f"this {caller.role}'s token does not allow that")
+            return await handle(limited(request, self.limit))
 
         return guarded
 
@@ -55,8 +60,15 @@ def router(tag: str, route_class: type[GuardedRoute] = GuardedRoute) -> APIRoute
     )
 
 
-def _limited(request: Request, limit: int) -> Request:
-    refusal = HTTPException(413, f"the body is larger than {limit // MEGABYTE} MB")
+def require_own_page(request: Request) -> None:
+    """Against forged requests: no other site can set this header, as there is no CORS."""
+    elsewhere = request.headers.get("sec-fetch-site", "same-origin") != "same-origin"
+    if elsewhere or SESSION_HEADER not in request.headers:
+        raise HTTPException(403, "a cookie is good only for requests from the service's own pages")
+
+
+def limited(request: Request, limit: int) -> Request:
+    refusal = HTTPException(413, f"the body is larger than {limit / MEGABYTE:.3g} MB")
     if int(request.headers.get("content-length", 0)) > limit:
         raise refusal
     received = 0
@@ -70,3 +82,28 @@ def _limited(request: Request, limit: int) -> Request:
         return message
 
     return Request(request.scope, receive)
+
+
+async def _identify(request: Request) -> Caller | None:
+    service: Service = request.app.state.service
+    if credentials := await _bearer(request):
+        secret = credentials.credentials
+        if sessions.is_owner_token(service.owner_token, secret):
+            return THE_OWNER
+    else:
+        session = request.headers.get(SESSION_HEADER, THE_OWNER.session)
+        if not (secret := request.cookies.get(sessions.cookie_name(request, session), "")):
+            return None
+        if request.method != "GET":
+            require_own_page(request)
+        if session == THE_OWNER.session:
+            return THE_OWNER if sessions.is_pass(service.owner_token, "cookie", secret) else None
+    return await run_in_threadpool(sessions.member, service.database, secret)
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]

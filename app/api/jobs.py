@@ -2,14 +2,15 @@
 
 from typing import Annotated
 
+import numpy as np
 from fastapi import Header, Query, Response
 
 from app.api import guard
 from app.api.context import TheDatabase
-from app.store import clones, jobs
+from app.store import changes, clones, jobs
 from app.store.tables import Job
 from cgan.description import Description
-from cgan.messages import JobChange, JobDetail, JobPage, Round
+from cgan.messages.jobs import JobChange, JobDetail, JobPage, Preview, Round
 
 router = guard.router("jobs")
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -18,11 +19,22 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 @router.post("/jobs", status_code=201)
 def create_job(description: Description, database: TheDatabase, response: Response) -> JobDetail:
     """Describe the cases and the classes. The first queries follow within a second."""
-    description.space  # noqa: B018 - refuses constraints that are wrong, or that nothing meets.
+    description.check_space()
     with database.writing() as session:
         job = jobs.create(session, description)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return _detail(job)
+
+
+@router.post("/previews")
+def preview_job(description: Description) -> Preview:
+    """Ten sample cases of a job that is not made yet."""
+    space = description.space
+    cases = space.cases(space.sample(10, np.random.default_rng()))
+    size = space.estimated_size
+    return Preview(
+        cases=cases, possible_share=space.possible_share, size=size if size < 1e15 else None
+    )
 
 
 @router.get("/jobs")
@@ -37,7 +49,10 @@ def list_jobs(
 
 
 @router.get(
-    "/jobs/{job_id}", response_model=JobDetail, responses={304: {"description": "No change"}}
+    "/jobs/{job_id}",
+    response_model=JobDetail,
+    openapi_extra=guard.open_to("viewer"),
+    responses={304: {"description": "No change"}},
 )
 def read_job(
     job_id: str, database: TheDatabase, if_none_match: Annotated[str, Header()] = ""
@@ -54,9 +69,12 @@ def read_job(
 @router.patch("/jobs/{job_id}")
 def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDetail:
     """A higher budget resumes a finished job; `paused: false` also retries a failed one."""
+    with database.reading() as session:
+        job = jobs.get(session, job_id)
+    changes.revised(job, change)
     with database.writing() as session:
         job = jobs.get(session, job_id, lock=True)
-        jobs.change(session, job, change)
+        changes.apply(session, job, change)
     return _detail(job)
 
 

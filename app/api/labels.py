@@ -4,36 +4,57 @@ import csv
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Annotated
 
+from fastapi import Query
 from fastapi.responses import StreamingResponse
 
 from app.api import guard
 from app.api.context import TheDatabase
 from app.store import answers, jobs, listing
-from app.store.tables import OWNER
-from cgan import messages
-from cgan.messages import Id, LabelBatch, Receipt
+from cgan.messages import labels as messages
+from cgan.messages.base import Id
+from cgan.messages.labels import LabelBatch, Receipt
 from cgan.tables.cells import as_text, free_names
 
 router = guard.router("queries and labels")
 
 
-@router.post("/jobs/{job_id}/labels")
-def post_labels(job_id: str, batch: LabelBatch, database: TheDatabase) -> Receipt:
+@router.post("/jobs/{job_id}/labels", openapi_extra=guard.open_to("labeller"))
+def post_labels(
+    job_id: str, batch: LabelBatch, database: TheDatabase, caller: guard.TheCaller
+) -> Receipt:
     """Store all of the labels or none. Sending the same again is harmless."""
     with database.writing() as session:
-        return answers.post(session, jobs.get(session, job_id, lock=True), OWNER, batch.labels)
+        return answers.post(
+            session, jobs.get(session, job_id, lock=True), caller.name, batch.labels
+        )
 
 
-@router.put("/jobs/{job_id}/labels/{query_id}")
+@router.put("/jobs/{job_id}/labels/{query_id}", openapi_extra=guard.open_to("labeller"))
 def correct_label(
-    job_id: str, query_id: Id, response: messages.Response, database: TheDatabase
+    job_id: str,
+    query_id: Id,
+    response: messages.Response,
+    database: TheDatabase,
+    caller: guard.TheCaller,
 ) -> Receipt:
     """Replace an answer. The clone is trained afresh without the old one."""
     with database.writing() as session:
         job = jobs.get(session, job_id, lock=True)
-        return answers.correct(session, job, OWNER, query_id, response)
+        return answers.correct(session, job, caller.name, query_id, response)
+
+
+@router.get("/jobs/{job_id}/labels")
+def list_labels(
+    job_id: str,
+    database: TheDatabase,
+    skips: bool = False,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> list[messages.GivenAnswer]:
+    """The latest answers, or with `skips` the latest skips, newest first."""
+    with database.reading() as session:
+        return listing.latest(session, jobs.get(session, job_id), skips, limit)
 
 
 @router.get("/jobs/{job_id}/labels.csv", response_class=StreamingResponse)
@@ -51,7 +72,7 @@ def download_labels(job_id: str, database: TheDatabase, skips: bool = False) -> 
         extras = free_names([*(f"p({name})" for name in classes), *extras], taken=names)
         writer = csv.writer(file)
         writer.writerow(map(as_text, ["query_id", *names, "label", *extras]))
-        for entry in listing.current_answers(session, job):
+        for entry in listing.current(session, job):
             label = entry.said.get("label")
             if label or skips:
                 shares = entry.said.get("probabilities", {label: 1})
@@ -59,7 +80,7 @@ def download_labels(job_id: str, database: TheDatabase, skips: bool = False) -> 
                 cells += [label and shares.get(name, 0) for name in classes]
                 cells += [entry.said.get("skip"), entry.purpose, entry.origin, entry.author]
                 moment = datetime.fromtimestamp(entry.created_at, UTC)
-                cells += [bool(entry.counts), moment.isoformat(timespec="seconds"), entry.note]
+                cells += [entry.counts, moment.isoformat(timespec="seconds"), entry.note]
                 writer.writerow(map(as_text, cells))
     headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
     return StreamingResponse(_drain(file), media_type="text/csv", headers=headers)

@@ -5,7 +5,7 @@ from app.api.context import TheDatabase
 from app.store import jobs, rows
 from cgan import labels
 from cgan.errors import InputError
-from cgan.messages import Import, Rows
+from cgan.messages.cases import Import, Rows
 
 PREVIEW = 20
 

@@ -15,7 +15,14 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for panel, commands in {
-    "Service": (service.serve, service.api, service.worker, service.migrate, demo.demo),
+    "Service": (
+        service.serve,
+        service.link,
+        service.api,
+        service.worker,
+        service.migrate,
+        demo.demo,
+    ),
     "Jobs": (jobs.create, jobs.jobs, jobs.watch, jobs.download),
 }.items():
     for command in commands:

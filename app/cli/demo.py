@@ -1,6 +1,9 @@
 """The whole product in one command."""
 
 import os
+import sys
+import webbrowser
+from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
@@ -10,18 +13,33 @@ from app.cli import display, service
 from app.settings import Settings
 from cgan import Client, inspection
 
+Stay = Annotated[bool | None, typer.Option(help="End on the dashboard. Default: on a terminal.")]
 
-def demo(budget: Annotated[int, typer.Option(min=1, help="Answers to ask for.")] = 300) -> None:
+
+def demo(
+    budget: Annotated[int, typer.Option(min=1, help="Answers to ask for.")] = 300,
+    dashboard: Stay = None,
+) -> None:
     """Start a throwaway service, and clone an example inspector over HTTP."""
-    with TemporaryDirectory(prefix="cgan-demo-") as folder:
+    with TemporaryDirectory(prefix="cgan-demo-") as folder, suppress(KeyboardInterrupt):
         os.environ.update(
             CGAN_HOME=folder, CGAN_DATABASE_URL="", CGAN_TOKEN="", CGAN_LOG_LEVEL="warning"
         )
         settings = Settings()
-        with service.running(settings, "127.0.0.1", 0, workers=1, device="auto") as (url, _):
-            job = Client(url, settings.owner_token()).create_job(
-                inspection.DESCRIPTION, budget=budget
-            )
+        with service.running(settings, "127.0.0.1", 0, workers=1, device="auto") as (url, children):
+            client = Client(url, settings.owner_token())
+            job = client.create_job(inspection.DESCRIPTION, budget=budget)
             with display.progress_bar() as show:
                 status = job.run(inspection.inspect, show)
             display.summarise(status)
+            if not (sys.stdout.isatty() if dashboard is None else dashboard):
+                print("Run `cgan demo --dashboard` to end on the job's dashboard.")
+                return
+            link = service.sign_in_link(settings, url, f"/jobs/{job.id}")
+            print(
+                f"The dashboard is at {link}\nPress Ctrl+C to stop and discard the demo.",
+                flush=True,
+            )
+            if sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
+                webbrowser.open(link)
+            service.supervise(children)

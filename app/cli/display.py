@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from cgan.evidence.agreement import Fidelity
-from cgan.messages import JobStatus
+from cgan.messages.jobs import JobStatus
 
 console = Console(markup=False, highlight=False, emoji=False)
 

@@ -15,7 +15,7 @@ import typer
 
 from app.cli.supervisor import Children, end_with_parent
 from app.settings import Settings
-from cgan import home
+from cgan import Client, home
 from cgan.errors import InputError
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -38,9 +38,15 @@ def serve(
         running(settings, host, port, workers, device) as (url, children),
     ):
         print(f"Cloning-GAN is at {url}, with its API described at {url}/docs")
+        print(f"Sign in to the dashboard within an hour: {sign_in_link(settings, url)}")
         source = "CGAN_TOKEN" if settings.token else settings.folder / home.TOKEN_FILE
         print(f"The owner's token is in {source}", flush=True)
         supervise(children)
+
+
+def link() -> None:
+    """Print a fresh sign-in link for the dashboard."""
+    print(sign_in_link(Settings(), Client().url))
 
 
 def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
@@ -93,6 +99,14 @@ def running(
     with Children(commands) as children:
         _await_health(url)
         yield url, children
+
+
+def sign_in_link(settings: Settings, url: str, page: str = "") -> str:
+    from app.api import sessions
+
+    return (
+        f"{url}/signin{page and f'?next={page}'}#{sessions.issue(settings.owner_token(), 'link')}"
+    )
 
 
 def supervise(children: Children) -> None:

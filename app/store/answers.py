@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from sqlalchemy import select
 
-from app.store import jobs, lessons
+from app.store import budget, jobs, lessons
 from app.store.database import Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, OWNER, Answer, Job, Offer, Query, Said
 from cgan import labels
 from cgan.errors import InputError
-from cgan.messages import LabelEntry, Receipt, Response
+from cgan.messages.labels import LabelEntry, Receipt, Response
 
 POSTPONING = ("later", "fault")
 MAX_POSTPONEMENTS = 3
@@ -77,9 +77,10 @@ class _Ledger:
             return False
         if own:
             raise ConflictError("has another answer from you; correct it with PUT", "query_id")
-        self._append(query, said, entry.note)
+        answer = self._append(query, said, entry.note)
         unclaimed = query.state == "cancelled" or (query.said or {}).get("skip") in POSTPONING
-        if query.state in OPEN or (unclaimed and self._make_room()):
+        if query.state in OPEN or (unclaimed and budget.make_room(self.session, self.job)):
+            answer.counts, query.author = True, self.author
             self._settle(query, said, blind=True)
         return True
 
@@ -88,22 +89,20 @@ class _Ledger:
         said = as_said(response.answer, self.job.description["classes"])
         if response.skip in POSTPONING:
             raise InputError("can correct an answer only to 'unsure' or 'impossible'", "skip")
-        query = self.queries.get(query_id)
-        decides = (
-            query is not None and query.said is not None and self.author in (OWNER, query.author)
-        )
-        earlier = self._own(query_id, query.author if query and decides else None)
-        if query is None or not (earlier or decides):
+        query, own = self.queries.get(query_id), self._own(query_id)
+        settling = next((a for a in reversed(self.history[query_id]) if a.counts), None)
+        decides = settling is not None and self.author in (OWNER, settling.author)
+        earlier = settling if decides else own[-1] if own else None
+        if query is None or earlier is None:
             raise NotFoundError("has no answer of yours to correct", "query_id")
-        if earlier and earlier[-1].said == said and response.note in (None, earlier[-1].note):
+        if earlier.said == said and response.note in (None, earlier.note):
             return False
-        if decides and "label" in said and query.state != "answered" and not self._make_room():
+        needs_room = decides and "label" in said and query.state != "answered"
+        if needs_room and not budget.make_room(self.session, self.job, self.author):
             raise ConflictError("is spent, and a skip holds no place in it; raise it", "budget")
-        self._append(query, said, response.note, earlier[-1].id if earlier else None)
+        self._append(query, said, response.note, earlier.id).counts = decides
         if decides and said != query.said:
             self._settle(query, said, blind=self.author != OWNER)
-        elif decides:
-            query.author = self.author
         return True
 
     def close(self) -> None:
@@ -115,17 +114,13 @@ class _Ledger:
         mid_batch = system and job.summary.get("clone") and jobs.open_queries(self.session, job)
         jobs.want(self.session, job, delay=QUIET_SECONDS if mid_batch else 0)
 
-    def _own(self, query_id: str, author: str | None = None) -> list[Answer]:
-        return [
-            answer
-            for answer in self.history[query_id]
-            if answer.author == (author or self.author)
-            and answer.said.get("skip") not in POSTPONING
-        ]
+    def _own(self, query_id: str) -> list[Answer]:
+        answers = [answer for answer in self.history[query_id] if answer.author == self.author]
+        return [answer for answer in answers if answer.said.get("skip") not in POSTPONING]
 
     def _append(
         self, query: Query, said: Said, note: str | None, supersedes: int | None = None
-    ) -> None:
+    ) -> Answer:
         answer = Answer(
             job_id=self.job.id,
             query_id=query.id,
@@ -143,16 +138,18 @@ class _Ledger:
             self._last_skip = repr(said["skip"]) + (f": {note}" if note else "")
         else:
             self.job.skips_in_a_row = 0
+        return answer
 
     def _postpone(self, query: Query, said: Said, note: str | None) -> bool:
         if self.offers[query.id].postponed:
             return False
         self.offers[query.id].postponed = True
-        self._append(query, said, note)
+        answer = self._append(query, said, note)
         if query.state == "leased" and query.holder == self.author:
             query.holder, query.leased_until = None, self.moment + POSTPONED_SECONDS
             query.postponements += 1
             if query.postponements >= MAX_POSTPONEMENTS:
+                answer.counts, query.author = True, self.author
                 self._settle(query, said, blind=True)
         return True
 
@@ -164,17 +161,7 @@ class _Ledger:
         else:
             self.job.training_labels += change
         query.state = "answered" if "label" in said else "skipped"
-        query.author, query.said, query.holder = self.author, said, None
+        query.said, query.holder = said, None
         if blind:
             query.blind = said
         lessons.teach(self.session, self.job, query)
-
-    def _make_room(self) -> bool:
-        """Find a place in the budget for a query that had given its own up."""
-        waiting = jobs.open_queries(self.session, self.job)
-        if self.job.answered + len(waiting) < self.job.description["budget"]:
-            return True
-        spare = next((query for query in waiting if query.state == "ready" and query.trains), None)
-        if spare:
-            spare.state = "cancelled"
-        return spare is not None

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, select, true
 
 from app.store import cases, lessons
 from app.store.database import Session
@@ -40,6 +40,8 @@ def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
     columns = (
         select(Case.values, Query.blind).join_from(Query, Case).where(Query.blind.is_not(None))
     )
+    if person := job.description["clone_of"]:
+        columns = columns.where(Query.author == person)
     if job.census:
         asked = columns.add_columns(Case.id).where(Query.job_id == job.id, Query.trains)
         found = {row.id: row[:2] for row in session.execute(asked.order_by(Query.rank.desc()))}
@@ -58,8 +60,11 @@ def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
 def affords_census(session: Session, job: Job, size: int) -> bool:
     """Whether what is left of the budget covers every one of `size` cases not yet asked."""
     paid = and_(Query.job_id == job.id, Query.state.in_(("leased", "answered")))
-    twice = session.scalar(select(func.count() - func.count(Query.case_id.distinct())).where(paid))
-    return bool(size + (twice or 0) <= job.description["budget"])
+    person = job.description["clone_of"]
+    useful = func.coalesce(Query.author, person) == person if person else true()
+    distinct = func.count(Query.case_id.distinct()).filter(useful)
+    wasted = session.scalar(select(func.count() - distinct).where(paid))
+    return bool(size + (wasted or 0) <= job.description["budget"])
 
 
 def begin_census(session: Session, job: Job) -> None:

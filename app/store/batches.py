@@ -24,7 +24,7 @@ class Batch:
 
 def replaceable(session: Session, waiting: list[Query]) -> list[Query]:
     """The learner's questions that were never leased. No audit case is ever replaced."""
-    ready = [q for q in waiting if q.state == "ready" and q.trains and q.purpose != "audit"]
+    ready = [q for q in waiting if q.state == "ready" and q.trains]
     drawn = select(Draw.query_id).where(Draw.query_id.in_([query.id for query in ready]))
     audited = set(session.scalars(drawn))
     return [query for query in ready if query.id not in audited]
@@ -86,7 +86,7 @@ class _Filler:
         return query is not None
 
     def question(self, case_id: int, origin: str) -> None:
-        taught = [query for query in self.earlier[case_id] if query.trains]
+        taught = [query for query in self.earlier[case_id] if lessons.teaches(self.job, query)]
         if origin == "repeat":
             if not any(query.state in OPEN for query in taught):
                 self._add(case_id, "repeat", origin)
@@ -102,7 +102,10 @@ class _Filler:
     def _standing(self, case_id: int) -> Query | None:
         """An earlier query whose answer serves again, for free."""
         for query in self.earlier[case_id]:
-            if query.said == {"skip": "impossible"} or (self.reuse and query.state != "skipped"):
+            stands = self.reuse and query.state != "skipped" and query.audit == self.job.audit
+            if lessons.is_donors(self.job, query) and (
+                stands or query.said == {"skip": "impossible"}
+            ):
                 return query
         return None
 
@@ -116,6 +119,7 @@ class _Filler:
             purpose=purpose,
             origin=origin,
             trains=purpose != "audit",
+            audit=self.job.audit,
             state="ready",
         )
         self.queries.append(query)

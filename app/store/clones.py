@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from app.store.database import Session
 from app.store.errors import ConflictError
 from app.store.tables import Checkpoint, Clone, Job, Round
-from cgan import messages
+from cgan.messages import jobs as messages
 
 CURVE_POINTS = 60
 

@@ -11,8 +11,7 @@ from app.store.database import Session, now
 from app.store.errors import NotFoundError
 from app.store.tables import OPEN, Job, Query
 from cgan.description import Description
-from cgan.errors import InputError
-from cgan.messages import JobChange, JobPage, JobStatus
+from cgan.messages.jobs import JobPage, JobStatus
 
 
 def create(session: Session, description: Description) -> Job:
@@ -72,21 +71,6 @@ def changes(session: Session, job_ids: list[str]) -> dict[str, int]:
     return {row.id: row.changes for row in rows}
 
 
-def change(session: Session, job: Job, asked: JobChange) -> None:
-    edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused"})
-    if asked.budget is not None:
-        _fit_budget(session, job, asked.budget)
-    if job.description | edits != job.description:
-        more = (asked.budget or 0) > job.description["budget"]
-        job.description = job.description | edits
-        want(session, job, reopen=more)
-    if asked.paused and job.state == "running":
-        pause(job, "paused by the owner")
-    elif asked.paused is False and job.state in ("paused", "failed"):
-        job.state, job.reason, job.attempts, job.skips_in_a_row = "running", None, 0, 0
-        want(session, job)
-
-
 def pause(job: Job, reason: str) -> None:
     job.state, job.reason = "paused", reason
     job.changes += 1
@@ -115,15 +99,6 @@ def hint(session: Session, job: Job) -> None:
 def open_queries(session: Session, job: Job) -> list[Query]:
     statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
     return sorted(session.scalars(statement), key=lambda query: query.rank)
-
-
-def _fit_budget(session: Session, job: Job, budget: int) -> None:
-    """Cancel the open queries that a lower budget has no room for, unleased ones first."""
-    if budget < job.answered:
-        raise InputError(f"must be at least {job.answered}, the answers already given", "budget")
-    queries = sorted(open_queries(session, job), key=lambda q: (q.state == "ready", q.trains))
-    for query in queries[budget - job.answered :]:
-        query.state = "cancelled"
 
 
 @lru_cache(maxsize=64)

@@ -12,18 +12,35 @@ from cgan.labels import Answer, Label, Skip
 PAGE = 2000
 
 
+def is_donors(job: Job, query: Query) -> bool:
+    """Whether its answer, given or still to come, is from someone who is cloned."""
+    author = query.author or query.only_for
+    return author is None or job.description["clone_of"] in (None, author)
+
+
+def teaches(job: Job, query: Query) -> bool:
+    return query.trains and is_donors(job, query)
+
+
 def teach(session: Session, job: Job, query: Query) -> None:
-    """Add a settled query's lesson, if it is one that trains."""
-    if query.trains and query.said:
+    if query.said and teaches(job, query):
         lesson = Lesson(case_id=query.case_id, query_id=query.id, rank=query.rank, said=query.said)
         lesson.job_id = job.id
         session.add(lesson)
 
 
 def withdraw(session: Session, job: Job, query: Query) -> None:
-    if query.trains and query.said:
+    if query.said and teaches(job, query):
         session.execute(delete(Lesson).where(Lesson.query_id == query.id))
         job.withdrawals += 1
+
+
+def reteach(session: Session, job: Job) -> None:
+    """After a change of the person who is cloned."""
+    session.execute(delete(Lesson).where(Lesson.job_id == job.id, Lesson.query_id.is_not(None)))
+    job.withdrawals += 1
+    for query in session.scalars(select(Query).where(Query.job_id == job.id)).all():
+        teach(session, job, query)
 
 
 def ids(session: Session, job: Job, learnt: bool) -> list[int]:

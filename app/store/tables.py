@@ -16,7 +16,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from cgan.messages import State
+from cgan.messages.base import State
+from cgan.messages.people import Role
 from cgan.space import Value
 
 Purpose = Literal["training", "audit", "repeat", "test"]
@@ -35,7 +36,7 @@ def new_id() -> str:
 Serial = Annotated[
     int, mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 ]
-Token = Annotated[str, mapped_column(primary_key=True, default=new_id)]
+RandomId = Annotated[str, mapped_column(primary_key=True, default=new_id)]
 JobId = Annotated[str, mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))]
 CaseId = Annotated[int, mapped_column(ForeignKey("cases.id", ondelete="CASCADE"), index=True)]
 QueryId = Annotated[str, mapped_column(ForeignKey("queries.id", ondelete="CASCADE"))]
@@ -58,6 +59,7 @@ class Base(DeclarativeBase):
         int: BigInteger,
         float: Double,
         State: Text,
+        Role: Text,
         Purpose: Text,
         QueryState: Text,
         dict[str, Any]: JSON(none_as_null=True),
@@ -69,7 +71,7 @@ class Job(Base):
     """Whoever changes a job, or anything that belongs to it, locks this row first."""
 
     __tablename__ = "jobs"
-    id: Mapped[Token]
+    id: Mapped[RandomId]
     kind: Mapped[str]
     created_at: Mapped[float] = mapped_column(index=True)
     description: Mapped[dict[str, Any]]
@@ -109,6 +111,17 @@ class Job(Base):
         return self.training_labels + self.audit_labels
 
 
+class Token(Base):
+    __tablename__ = "tokens"
+    id: Mapped[RandomId]
+    job_id: Mapped[JobId] = mapped_column(index=True)
+    name: Mapped[str]
+    role: Mapped[Role]
+    digest: Mapped[bytes] = mapped_column(unique=True)
+    created_at: Mapped[float]
+    revoked: Mapped[Flag]
+
+
 class Case(Base):
     __tablename__ = "cases"
     __table_args__ = (UniqueConstraint("job_id", "digest"),)
@@ -121,14 +134,18 @@ class Case(Base):
 
 class Query(Base):
     __tablename__ = "queries"
-    __table_args__ = (Index(None, "job_id", "state", "rank"),)
-    id: Mapped[Token]
+    __table_args__ = (Index(None, "job_id", "state", "rank"), Index(None, "job_id", "only_for"))
+    id: Mapped[RandomId]
     job_id: Mapped[JobId]
     case_id: Mapped[CaseId]
     rank: Mapped[int]
     purpose: Mapped[Purpose]
     origin: Mapped[str]
     trains: Mapped[bool]
+    audit: Mapped[int]
+    """The audit under which it was made."""
+    only_for: Mapped[str | None]
+    """The labeller whom it checks."""
     state: Mapped[QueryState] = mapped_column(default="ready")
     holder: Mapped[str | None]
     leased_until: Mapped[Moment]
@@ -138,6 +155,8 @@ class Query(Base):
     said: Mapped[Said | None]
     blind: Mapped[Said | None]
     """As `said`, but without corrections by anyone who could have seen the clone's answer."""
+
+    reviewed: Mapped[Flag]
 
     case: Mapped[Case] = relationship(lazy="joined", innerjoin=True)
 
@@ -162,6 +181,8 @@ class Answer(Base):
     query_id: Mapped[QueryId] = mapped_column(index=True)
     author: Mapped[str]
     said: Mapped[Said]
+    counts: Mapped[Flag]
+    """Whether it settled its query. One that did not is an opinion."""
     note: Mapped[str | None]
     created_at: Mapped[float]
     supersedes: Mapped[int | None] = mapped_column(index=True)

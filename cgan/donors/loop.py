@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cgan.description import MAX_BATCH
 from cgan.errors import ServiceError
 from cgan.labels import Answer
-from cgan.messages import JobStatus
+from cgan.messages.jobs import JobStatus
 
 if TYPE_CHECKING:
     from cgan.client import Job

@@ -112,6 +112,15 @@ class Learner:
         """Whether the donor has been seen to contradict itself."""
         return self._verdicts.noisy
 
+    def suspected_slips(self, most: int = 50) -> list[Case]:
+        """The latest cases whose answers were surprising, and that the clone still disputes."""
+        rows = [row for row in self._slips.suspects[-most:] if self._verdicts.slip_rates[row] > 0]
+        if not rows:
+            return []
+        numbers = self._memory.numbers[rows]
+        disputed = self.probabilities(numbers).argmax(axis=1) != self._memory.classes[rows]
+        return self.space.cases(numbers[disputed])
+
     @property
     def unseen_classes(self) -> list[str]:
         return [c for c, n in zip(self.classes, self._memory.class_counts, strict=True) if not n]

@@ -16,7 +16,6 @@ RATE = 0.005
 NICHES = 12
 MAX_ROWS = 2000
 NEIGHBOURS = 10
-STRIDE = 0.25
 
 
 class Niches:
@@ -77,7 +76,7 @@ def near_real(real: Floats, memory: Memory, count: int, rng: np.random.Generator
     rows = np.arange(count) % len(real)
     a, b = neighbours[rows, rng.integers(neighbours.shape[1], size=(2, count))]
     unit, ordered = space.to_unit(real), memory.encoding.ordered
-    shifted, shifts = unit[rows], rng.uniform(0, STRIDE, (count, 1)) * (unit[a] - unit[b])
+    shifted, shifts = unit[rows], rng.random((count, 1)) ** 3 * (unit[a] - unit[b])
     shifted[:, ordered] += shifts[:, ordered] + rng.normal(0, 0.003, (count, len(ordered)))
     moved = space.from_unit(shifted.clip(0, 1))
     possible: Floats = moved[space.contains(moved)]

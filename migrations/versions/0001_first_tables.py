@@ -82,6 +82,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job_id", "version", name="pk_rounds"),
     )
     op.create_table(
+        "tokens",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("revoked", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_tokens_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_tokens"),
+        sa.UniqueConstraint("digest", name="uq_tokens_digest"),
+    )
+    op.create_index("ix_tokens_job_id", "tokens", ["job_id"])
+    op.create_table(
         "lessons",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("job_id", sa.Text(), nullable=False),
@@ -110,6 +126,8 @@ def upgrade() -> None:
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("trains", sa.Boolean(), nullable=False),
+        sa.Column("audit", sa.BigInteger(), nullable=False),
+        sa.Column("only_for", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("holder", sa.Text(), nullable=True),
         sa.Column("leased_until", sa.Double(), nullable=False),
@@ -117,6 +135,7 @@ def upgrade() -> None:
         sa.Column("author", sa.Text(), nullable=True),
         sa.Column("said", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("blind", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("reviewed", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["case_id"], ["cases.id"], name="fk_queries_case_id", ondelete="CASCADE"
         ),
@@ -126,6 +145,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_queries"),
     )
     op.create_index("ix_queries_case_id", "queries", ["case_id"])
+    op.create_index("ix_queries_job_id_only_for", "queries", ["job_id", "only_for"])
     op.create_index("ix_queries_job_id_state_rank", "queries", ["job_id", "state", "rank"])
     op.create_table(
         "real_rows",
@@ -150,6 +170,7 @@ def upgrade() -> None:
         sa.Column("query_id", sa.Text(), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("said", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("counts", sa.Boolean(), nullable=False),
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("supersedes", sa.BigInteger(), nullable=True),

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from app.settings import Settings
@@ -26,3 +28,8 @@ def live(database):
     service = LiveService()
     yield service
     service.stop()
+
+
+def missing(program):
+    """A developer's machine may lack a program; CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")

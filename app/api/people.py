@@ -1,0 +1,60 @@
+"""Tokens, labellers and the review list."""
+
+from app.api import guard
+from app.api.context import TheDatabase
+from app.store import jobs, listing, review, tokens
+from app.store.tables import Token
+from cgan.messages.base import Id
+from cgan.messages.labels import Receipt
+from cgan.messages.people import Labellers, NewToken, ReviewItem, Ruling, TokenInfo, TokenRequest
+
+router = guard.router("people")
+
+
+@router.post("/jobs/{job_id}/tokens", status_code=201)
+def create_token(job_id: str, asked: TokenRequest, database: TheDatabase) -> NewToken:
+    """A `labeller` leases and labels in this job. A `viewer` reads its status and predicts."""
+    with database.writing() as session:
+        token, secret = tokens.create(session, jobs.get(session, job_id, lock=True), asked)
+    return NewToken(**dict(_info(token)), token=secret, link=f"/signin#{secret}")
+
+
+@router.get("/jobs/{job_id}/tokens")
+def list_tokens(job_id: str, database: TheDatabase) -> list[TokenInfo]:
+    with database.reading() as session:
+        return [_info(token) for token in tokens.listed(session, jobs.get(session, job_id))]
+
+
+@router.delete("/jobs/{job_id}/tokens/{token_id}", status_code=204)
+def revoke_token(job_id: str, token_id: Id, database: TheDatabase) -> None:
+    """The token and its link stop working at once. Its answers stay."""
+    with database.writing() as session:
+        tokens.revoke(session, jobs.get(session, job_id, lock=True), token_id)
+
+
+@router.get("/jobs/{job_id}/labellers")
+def read_labellers(job_id: str, database: TheDatabase) -> Labellers:
+    """Agreement on hidden repeats and on shared cases."""
+    with database.reading() as session:
+        return listing.labellers(session, jobs.get(session, job_id))
+
+
+@router.get("/jobs/{job_id}/review")
+def list_review(job_id: str, database: TheDatabase) -> list[ReviewItem]:
+    """Disputes and suspected slips that await a ruling, newest first."""
+    with database.reading() as session:
+        return review.items(session, jobs.get(session, job_id))
+
+
+@router.put("/jobs/{job_id}/review/{query_id}")
+def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Receipt:
+    """Settle the case of this query, for every training answer to it."""
+    with database.writing() as session:
+        overruled = review.rule(
+            session, jobs.get(session, job_id, lock=True), query_id, ruling.label
+        )
+    return Receipt(stored=overruled, duplicates=0)
+
+
+def _info(token: Token) -> TokenInfo:
+    return TokenInfo(id=token.id, name=token.name, role=token.role, revoked=token.revoked)

@@ -1,0 +1,65 @@
+"""The owner's changes to a job under way."""
+
+from typing import Any
+
+from app.store import budget, cases, jobs, lessons, listing, tokens
+from app.store.database import Session
+from app.store.tables import Job
+from cgan.description import Description
+from cgan.errors import InputError
+from cgan.messages.jobs import JobChange
+from cgan.revision import check_revision
+
+SPACE_FIELDS = ("features", "classes", "constraints")
+
+
+def revised(job: Job, asked: JobChange) -> Description:
+    """The description after the change. New constraints take a while, so check before locking."""
+    edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused"})
+    if "clone_of" in asked.model_fields_set:
+        edits["clone_of"] = asked.clone_of
+    description = Description.model_validate(job.description | edits)
+    check_revision(jobs.describe(job), description)
+    description.check_space()
+    return description
+
+
+def apply(session: Session, job: Job, asked: JobChange) -> None:
+    description = revised(job, asked)
+    old, new = job.description, description.model_dump(mode="json")
+    if new != old:
+        budget.shrink(session, job, description.budget)
+        job.description = new
+        another_space = any(new[field] != old[field] for field in SPACE_FIELDS)
+        if another_person := new["clone_of"] != old["clone_of"]:
+            _check_person(session, job, description.clone_of)
+            lessons.reteach(session, job)
+        if another_space or another_person:
+            _start_over(session, job, description)
+        jobs.want(
+            session, job, reopen=another_space or another_person or new["budget"] > old["budget"]
+        )
+    if asked.paused and job.state == "running":
+        jobs.pause(job, "paused by the owner")
+    elif asked.paused is False and job.state in ("paused", "failed"):
+        job.state, job.reason, job.attempts, job.skips_in_a_row = "running", None, 0, 0
+        jobs.want(session, job)
+
+
+def _check_person(session: Session, job: Job, name: str | None) -> None:
+    labellers = {token.name for token in tokens.listed(session, job) if token.role == "labeller"}
+    if name and name not in labellers and name not in listing.answer_counts(session, job):
+        raise InputError(f"{name!r} is not a labeller of this job", "clone_of")
+
+
+def _start_over(session: Session, job: Job, description: Description) -> None:
+    """Void any step under way, and begin a new audit. Every answer stays."""
+    job.fence, job.claimed_until, job.attempts = job.fence + 1, 0, 0
+    job.revision, job.audit, job.census = job.revision + 1, job.audit + 1, False
+    blank: dict[str, Any] = {"fidelity": None}
+    job.summary = job.summary | blank
+    space = description.space
+    for query in jobs.open_queries(session, job):
+        possible = space.contains(space.numbers([cases.named(job, query.case.values)]))[0]
+        if query.state == "ready" or query.purpose != "training" or not possible:
+            query.state = "cancelled"

@@ -1,0 +1,1 @@
+"""The labelling page and the dashboard: static files that use the REST API."""

@@ -1,0 +1,109 @@
+"""Serves the pages, and signs browsers in and out."""
+
+from functools import partial
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.api import guard, sessions
+from app.api.context import TheService
+from app.api.sessions import THE_OWNER, Caller
+
+HERE = Path(__file__).parent
+PAGES = {
+    "/": "jobs",
+    "/signin": "signin",
+    "/new": "describe",
+    "/jobs/{job_id}": "job",
+    "/jobs/{job_id}/edit": "describe",
+    "/jobs/{job_id}/label": "label",
+}
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "X-Frame-Options": "DENY",
+    "Cache-Control": "no-cache",
+}
+MAX_SECRET = 1024
+
+router = APIRouter(include_in_schema=False)
+
+
+def install(app: FastAPI) -> None:
+    for path, name in PAGES.items():
+        app.add_route(path, partial(_page, name), methods=["GET"], include_in_schema=False)
+    app.include_router(router)
+    app.mount("/static", StaticFiles(directory=HERE / "static"))
+    app.add_middleware(_SafeHeaders)
+
+
+@router.post("/session")
+async def sign_in(request: Request, service: TheService) -> Response:
+    """Trade the secret of a link, or the owner's token, for a cookie."""
+    guard.require_own_page(request)
+    secret = (await guard.limited(request, MAX_SECRET).body()).decode("latin-1").strip()
+    token = service.owner_token
+    caller: Caller | None = THE_OWNER
+    if sessions.is_owner_token(token, secret) or sessions.is_pass(token, "link", secret):
+        secret, seconds = sessions.issue(token, "cookie"), sessions.OWNER_SECONDS
+    else:
+        caller = await run_in_threadpool(sessions.member, service.database, secret)
+        seconds = sessions.MEMBER_SECONDS
+    if caller is None:
+        raise HTTPException(
+            401, "This link or token is not valid. It may have expired or been revoked."
+        )
+    reply = JSONResponse({"page": _home_page(caller)})
+    reply.set_cookie(
+        sessions.cookie_name(request, caller.session),
+        secret,
+        max_age=seconds,
+        path=f"/v1/jobs/{caller.job_id}" if caller.job_id else "/v1",
+        secure=request.url.scheme == "https"
+        or request.headers.get("origin", "").startswith("https:"),
+        httponly=True,
+        samesite="strict",
+    )
+    return reply
+
+
+@router.delete("/session", status_code=204)
+async def sign_out(request: Request, response: Response) -> None:
+    guard.require_own_page(request)
+    response.delete_cookie(sessions.cookie_name(request, THE_OWNER.session), path="/v1")
+
+
+def _home_page(caller: Caller) -> str:
+    if caller.job_id is None:
+        return "/"
+    return f"/jobs/{caller.job_id}{'/label' * (caller.role == 'labeller')}?as={caller.session}"
+
+
+def _page(name: str, _: Request) -> Response:
+    return FileResponse(
+        HERE / "pages" / f"{name}.html", headers={"Content-Security-Policy": POLICY}
+    )
+
+
+class _SafeHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, send_safely)

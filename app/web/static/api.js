@@ -1,0 +1,38 @@
+// Calls the REST API with the cookie of the link that this page was opened from.
+
+export const session = new URLSearchParams(location.search).get("as") ?? "owner";
+export const jobId = location.pathname.match(/^\/jobs\/(\w+)/)?.[1];
+export const jobPath = `/v1/jobs/${jobId}`;
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+export class Problem extends Error {
+  /** `status` is 0 if the service could not be reached. */
+  constructor(status, message, errors = []) {
+    super(message);
+    Object.assign(this, { status, errors });
+  }
+
+  get passing() {
+    return this.status === 0 || this.status >= 500 || this.status === 408 || this.status === 429;
+  }
+}
+
+export async function call(method, path, body, seconds = 60) {
+  const headers = { "Cgan-Session": session };
+  if (body && typeof body !== "string" && !(body instanceof FormData)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  let reply, content;
+  try {
+    reply = await fetch(path, { method, headers, body, signal: AbortSignal.timeout(1000 * seconds) });
+    content = reply.status === 204 ? null : await reply.json();
+  } catch {
+    throw new Problem(0, "The service cannot be reached.");
+  }
+  if (reply.ok) return content;
+  if (reply.status === 401 && session === "owner" && path !== "/session") {
+    location.replace(`/signin?next=${encodeURIComponent(location.pathname)}`);
+  }
+  throw new Problem(reply.status, content.detail, content.errors);
+}

@@ -1,0 +1,71 @@
+// Builds elements. Text always becomes text nodes, so users' words are never read as markup.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(node.style, value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  return put(node, children);
+}
+
+export const byId = (id) => document.getElementById(id);
+
+export function put(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return node;
+}
+
+export const h = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const hint = (...text) => h("p", { class: "hint" }, text);
+
+export const card = (title, ...children) =>
+  h("section", { class: "card stack", "aria-label": title }, h("h2", {}, title), children);
+
+export const field = (label, attributes) => h("label", {}, label, h("input", attributes));
+
+export function choice(label, attributes, options, chosen) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  const items = pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  return h("label", {}, label, h("select", attributes, items));
+}
+
+export function table(headings, rows) {
+  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
+  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
+  return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
+}
+
+/** A form that runs `action(values, button)` once at a time, and shows what it throws. */
+export function form(className, action, ...children) {
+  const problem = h("p", { class: "problem", role: "alert" });
+  let busy = false;
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    problem.textContent = "";
+    try {
+      await action(new FormData(event.target), event.submitter);
+    } catch (error) {
+      problem.textContent = error.message;
+    }
+    busy = false;
+  }
+  return h("form", { class: className, onsubmit }, children, problem);
+}
+
+/** Gives a function that redraws `node` only when its data differ, so focus and typing survive. */
+export function redrawing(node, draw) {
+  let drawn;
+  return (...data) => {
+    const key = JSON.stringify(data);
+    if (key !== drawn) put(node, draw(...data));
+    drawn = key;
+  };
+}

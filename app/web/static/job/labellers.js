@@ -1,0 +1,90 @@
+// The people who answer: their links, their agreement, their disputes and their flags.
+
+import { call, jobPath } from "../api.js";
+import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
+import { count, inWords, percent } from "../features.js";
+
+const concord = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
+
+function linkForm(refresh) {
+  const made = h("div", { class: "stack", role: "status" });
+  async function make(typed) {
+    const token = await call("POST", `${jobPath}/tokens`, { name: typed.get("name").trim(), role: typed.get("role") });
+    const box = field(`Link for ${token.name}`, { readonly: true, value: location.origin + token.link, onfocus: (e) => e.target.select() });
+    const local = ["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
+    put(made, box, hint("Copy it now; it is shown only once. ", local &&
+      "It names this computer only. For a tablet, start the service with --host 0.0.0.0 and open this page by the computer's network name."));
+    box.control.focus();
+    refresh();
+  }
+  const roles = [["labeller", "Labeller"], ["viewer", "Viewer"]];
+  return [
+    form("row", make, field("Person's name", { name: "name", required: true, maxlength: 200 }),
+      choice("Role", { name: "role" }, roles), h("button", {}, "Make link")),
+    made,
+  ];
+}
+
+export function labellers({ refresh }) {
+  const [list, whom] = [h("div", { class: "stack" }), h("div")];
+  const revoker = (link) =>
+    form("row", () => call("DELETE", `${jobPath}/tokens/${link.id}`).then(refresh),
+      h("button", { class: "quiet", "aria-label": `Revoke ${link.name}'s link` }, "Revoke"));
+  const drawList = redrawing(list, (links, people) => {
+    const answers = new Map(Object.entries(people.answers));
+    const row = ({ name, role }, last) => [name, role, count(answers.get(name) ?? 0),
+      concord(people.with_themselves.find((one) => one.names[0] === name)), last];
+    const rows = links.map((link) => row(link, link.revoked ? "revoked" : revoker(link)));
+    if (answers.has("owner")) rows.unshift(row({ name: "owner", role: "owner" }, ""));
+    const pairs = people.with_each_other.map((one) => [one.names.join(" and "), concord(one), one.kappa?.toFixed(2) ?? "–"]);
+    return [
+      rows.length > 0 && table(["Name", "Role", "Answers", "Agrees with self", "Link"], rows),
+      pairs.length > 0 && table(["Pair", "Agree on shared cases", "Kappa"], pairs),
+    ];
+  });
+  const drawWhom = redrawing(whom, (names, chosen) =>
+    (names.length > 1 || chosen) &&
+    form("row", (typed) => call("PATCH", jobPath, { clone_of: typed.get("whom") || null }).then(refresh),
+      choice("Whom to clone (a change starts a new audit)", { name: "whom" },
+        [["", "The consensus of everyone"], ...names.map((name) => [name, `Only ${name}`])], chosen ?? ""),
+      h("button", {}, "Clone this")));
+  async function update(job) {
+    const [links, people] = await Promise.all([call("GET", `${jobPath}/tokens`), call("GET", `${jobPath}/labellers`)]);
+    const linked = links.filter((link) => link.role === "labeller").map((link) => link.name);
+    drawList(links, people);
+    drawWhom([...new Set([...linked, ...Object.keys(people.answers)])].sort(), job.clone_of);
+    for (const part of [list, whom]) part.hidden = !part.children.length;
+  }
+  return { node: card("Labellers and viewers", list, whom, linkForm(refresh)), update };
+}
+
+const said = (answer) => `${answer.author}: ${answer.label ?? "can't exist"}${answer.note ? ` (“${answer.note}”)` : ""}`;
+
+export function review({ refresh }) {
+  const list = h("div", { class: "items" });
+  const draw = redrawing(list, (items, features, classes) =>
+    items.length ? items.map(({ kind, answers }) => {
+      const rule = (typed, button) =>
+        call("PUT", `${jobPath}/review/${answers[0].query_id}`, { label: button.value ? typed.get("label") : null }).then(refresh);
+      return h("div", { class: "item" },
+        h("p", {}, h("strong", {}, kind === "dispute" ? "Dispute. " : "Suspected slip. "), answers.map(said).join("; ")),
+        hint(inWords(features, answers[0].case)),
+        form("row", rule, choice("Right answer", { name: "label" }, classes, answers.at(-1).label),
+          h("button", { value: "rule" }, "Rule so"), h("button", { class: "quiet" }, "Let it stand")));
+    }) : hint("No disputes and no suspected slips."));
+  return { node: card("To review", list), update: async (job) => draw(await call("GET", `${jobPath}/review`), job.features, job.classes) };
+}
+
+export function flags() {
+  const list = h("div", { class: "items" });
+  const draw = redrawing(list, (flagged, features) =>
+    flagged.length
+      ? [hint("If these have something in common, add it as a constraint."),
+        flagged.map((answer) => h("div", { class: "item" }, h("p", {}, inWords(features, answer.case)), hint(said(answer))))]
+      : hint("No case has been flagged."));
+  async function update(job) {
+    const skips = job.skips ? await call("GET", `${jobPath}/labels?skips=true&limit=200`) : [];
+    draw(skips.filter((answer) => answer.skip === "impossible"), job.features);
+  }
+  return { node: card("Flagged as “can't exist”", list), update };
+}

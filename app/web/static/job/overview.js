@@ -1,0 +1,104 @@
+// Where a job stands, and what to do about it.
+
+import { call, jobPath } from "../api.js";
+import { axis, lines } from "../charts.js";
+import { card, form, h, hint, redrawing } from "../dom.js";
+import { count, percent } from "../features.js";
+
+const answered = (job) => job.labels.training + job.labels.audit;
+const download = (file, text, kind = "") => h("a", { class: `button ${kind}`, href: `${jobPath}/${file}` }, text);
+
+function changer(refresh, change, text, kind) {
+  const apply = () => call("PATCH", jobPath, change).then(refresh);
+  return form("row", apply, h("button", { class: kind }, text));
+}
+
+export function heading({ owner, refresh }) {
+  const node = h("div", { class: "title" });
+  const draw = redrawing(node, (name, state, hasClone) => [
+    h("div", { class: "row" }, h("h1", {}, name), h("span", { class: `badge ${state}`, role: "status" }, state)),
+    owner && h("div", { class: "row" },
+      state === "running" && changer(refresh, { paused: true }, "Pause"),
+      download("labels.csv", "Download answers"),
+      hasClone && download("clone.onnx", "Download clone"),
+    ),
+  ]);
+  return { node, update: (job) => draw(job.name, job.state, Boolean(job.clone)) };
+}
+
+/** Gives [what to do, a change that does it, that button's text]. */
+function advice(job, links, people) {
+  const more = Math.ceil(job.budget / 20) * 10;
+  const raise = [{ budget: job.budget + more }, `Ask ${count(more)} more`];
+  const split = people?.with_each_other.find((pair) => pair.cases >= 5 && pair.agreement < 0.8);
+  const canGoOn = job.state === "finished" && job.reason === "budget";
+  if (job.state === "failed") return [`Mend the cause, then try again. ${job.reason}`, { paused: false }, "Try again"];
+  if (job.state === "paused") return [`Resume when you are ready (${job.reason}).`, { paused: false }, "Resume"];
+  if (split && !job.clone_of) {
+    return [`${split.names.join(" and ")} agree on only ${percent(split.agreement, 0)} of shared cases. Settle their disputes, or choose whom to clone.`];
+  }
+  if (canGoOn && job.unseen_classes?.length) {
+    return [`The donor never answered ${job.unseen_classes.join(", ")}, so the clone never will. Ask more, or add records of it.`, ...raise];
+  }
+  if (canGoOn && job.audit_share && !job.fidelity) return ["Ask more, so that the clone can be measured.", ...raise];
+  if (canGoOn && job.fidelity?.agreement < 0.9) return ["Ask more: the clone still differs from the donor on over one case in ten.", ...raise];
+  if (job.state === "finished") return ["Download the clone, or try it on cases that you know."];
+  if (job.donor === "human" && !links.length && !answered(job)) return ["Make a link for each labeller, below, and send it to them."];
+  if (job.donor === "system" && !answered(job)) return [`Connect the donor. This job's id is ${job.id}.`];
+  return [`Wait for the remaining ${count(job.budget - answered(job))} answers. The clone learns as they come.`];
+}
+
+export function nextStep({ refresh }) {
+  const node = h("section", { class: "card next", "aria-label": "Next step" });
+  const draw = redrawing(node, (text, change, action) => [
+    h("p", {}, h("strong", {}, "Next: "), text),
+    change && changer(refresh, change, action, "primary"),
+  ]);
+  async function update(job) {
+    const links = await call("GET", `${jobPath}/tokens`);
+    const people = links.length > 1 ? await call("GET", `${jobPath}/labellers`) : null;
+    draw(...advice(job, links.filter((link) => !link.revoked), people));
+  }
+  return { node, update };
+}
+
+function agreementNote(job) {
+  const { fidelity } = job;
+  if (!fidelity) return job.audit_share ? "Not measured yet." : "This job has no audit.";
+  const interval = `${percent(fidelity.low)} to ${percent(fidelity.high)}`;
+  const skipped = fidelity.skipped ? ` ${fidelity.skipped} more could not be decided.` : "";
+  if (fidelity.exact) return `Exact: all ${count(fidelity.cases)} possible cases were asked.${skipped && `${skipped} With those: ${interval}.`}`;
+  return `95% interval: ${interval}, from ${count(fidelity.cases)} random cases.${skipped}`;
+}
+
+export function tiles() {
+  const node = h("div", { class: "columns" });
+  const tile = (title, figure, ...notes) =>
+    h("section", { class: "card stack tile" }, h("h2", {}, title), h("p", { class: "figure" }, figure), notes);
+  const update = redrawing(node, (job) => [
+    tile("Agreement with the donor", job.fidelity ? percent(job.fidelity.agreement) : "–", hint(agreementNote(job))),
+    tile("Answers", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
+      h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
+      hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${count(job.skips)} skipped.`)),
+    tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, " examples learnt")] : "–",
+      hint(job.clone ? `Version ${job.clone.version}. ` : "None until the first answer. ",
+        job.clone && job.unseen_classes?.length > 0 && `Never seen: ${job.unseen_classes.join(", ")}.`)),
+  ]);
+  return { node, update };
+}
+
+export function curve() {
+  const plot = h("div", { class: "stack" });
+  const draw = redrawing(plot, (points, budget) => {
+    if (!points.length) return hint("The curve starts with the first audited answers.");
+    const floor = Math.min(0.9, Math.floor(10 * Math.min(...points.map((p) => p.fidelity.low))) / 10);
+    return [
+      lines("Agreement against the number of answers", axis("answers", 0, budget, count),
+        axis("agreement", floor, 1, (value) => percent(value, 0)),
+        [points.map((p) => [p.labels, p.fidelity.agreement])],
+        points.map((p) => [p.labels, p.fidelity.low, p.fidelity.high])),
+      hint("Measured on random cases that the clone never trains on. The band is the 95% interval."),
+    ];
+  });
+  return { node: card("Learning curve", plot), update: (job) => draw(job.curve.filter((p) => p.fidelity), job.budget) };
+}

@@ -1,0 +1,99 @@
+"""Jobs and their status."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from cgan.description import Budget, Classes, Constraints
+from cgan.evidence.agreement import Fidelity
+from cgan.messages.base import Reply, State
+from cgan.model import Model, Name
+from cgan.space import Case
+from cgan.space.space import Features
+from cgan.strategies import Strategy
+
+
+class LabelCounts(Reply):
+    training: int
+    audit: int
+
+
+class CloneSummary(Reply):
+    version: int
+    trained_on: int
+    shares: dict[str, float] = {}
+    """The weight of each family of models in the clone."""
+
+
+class CurvePoint(Reply):
+    labels: int
+    """Answers given so far, audit included."""
+    fidelity: Fidelity | None
+
+
+class Round(CurvePoint):
+    version: int
+    trained_on: int
+    terms: dict[str, float]
+    """The paper's terms on the round's real answers, before the clone learnt them."""
+    generator_losses: dict[str, float]
+    generator_weights: dict[str, dict[str, float]]
+
+
+class JobStatus(Reply):
+    id: str
+    kind: str
+    name: str
+    created_at: datetime
+    state: State
+    reason: str | None
+    budget: int
+    labels: LabelCounts
+    skips: int
+    rows: int
+    """Real cases given to the job."""
+    clone: CloneSummary | None = None
+    fidelity: Fidelity | None = None
+    """Describes the present clone; it is no test of it."""
+    unseen_classes: list[str] = []
+    noisy: bool = False
+    """Whether the donor has been seen to contradict itself."""
+    curve: list[CurvePoint] = []
+
+    @property
+    def answered(self) -> int:
+        return self.labels.training + self.labels.audit
+
+
+class JobDetail(JobStatus):
+    """The status, and every field of the job's description."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class JobPage(Reply):
+    jobs: list[JobStatus]
+    next: str | None
+    """Pass this as `after` for the next page."""
+
+
+class JobChange(Model):
+    budget: Budget | None = None
+    strategy: Strategy | None = None
+    paused: Annotated[bool, Field(strict=True)] | None = None
+    name: Name | None = None
+    features: Features | None = None
+    """The same features, with wider bounds or more values."""
+    classes: Classes | None = None
+    constraints: Constraints | None = None
+    clone_of: Name | None = None
+    """A labeller's name; null for the consensus."""
+
+
+class Preview(Reply):
+    cases: list[Case]
+    possible_share: float
+    """The estimated share of all combinations of values that meets the constraints."""
+    size: float | None
+    """About how many possible cases there are; null if they are countless."""

@@ -1,0 +1,96 @@
+"""Queries and their answers."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from cgan.description import MAX_BATCH, MAX_CLASSES
+from cgan.labels import Answer, Skip, SkipReason
+from cgan.messages.base import Id, Reply, State
+from cgan.model import Model
+from cgan.space import Case, Feature
+
+MAX_WAIT = 60
+MAX_LEASE_SECONDS = 86_400
+
+
+class LeaseRequest(Model):
+    count: int = Field(default=10, ge=1, le=MAX_BATCH)
+    wait: float = Field(default=0, ge=0, le=MAX_WAIT)
+    """Seconds to wait for at least one query."""
+    lease_seconds: float | None = Field(default=None, gt=0, le=MAX_LEASE_SECONDS)
+    """By default 30 for a system and 600 for a human."""
+    resume: bool = False
+    """Give the queries that you already hold first, and renew their leases."""
+
+
+class Query(Reply):
+    id: str
+    case: Case
+
+
+class Lease(Reply):
+    state: State
+    reason: str | None = None
+    queries: list[Query]
+
+
+class Response(Model):
+    """Exactly one of `label`, `probabilities` and `skip`."""
+
+    label: str | None = None
+    probabilities: (
+        Annotated[dict[str, Annotated[float, Field(strict=True)]], Field(max_length=MAX_CLASSES)]
+        | None
+    ) = None
+    skip: SkipReason | None = None
+    note: str | None = Field(default=None, max_length=2000, pattern=r"^[^\x00]*$")
+    """Why, in the donor's words."""
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if [self.label, self.probabilities, self.skip].count(None) != 2:
+            raise ValueError("give exactly one of label, probabilities and skip")
+        return self
+
+    @property
+    def answer(self) -> Answer:
+        if self.skip:
+            return Skip(self.skip)
+        return self.label if self.label is not None else self.probabilities or {}
+
+
+class LabelEntry(Response):
+    query_id: Id
+
+
+class LabelBatch(Model):
+    labels: list[LabelEntry] = Field(max_length=MAX_BATCH)
+
+
+class Receipt(Reply):
+    stored: int
+    duplicates: int
+    """Answers that had been stored before."""
+
+
+class GivenAnswer(Reply):
+    query_id: str
+    case: Case
+    label: str | None = None
+    probabilities: dict[str, float] | None = None
+    skip: SkipReason | None = None
+    author: str
+    purpose: str
+    note: str | None
+
+
+class Worksheet(Reply):
+    """All that a labeller may know of a job."""
+
+    job: str
+    labeller: str
+    features: list[Feature]
+    classes: list[str]
+    budget: int
+    answered: int

@@ -1,0 +1,48 @@
+"""Tokens, labellers, and the review of their answers."""
+
+from typing import Literal
+
+from cgan.evidence.labellers import Concord
+from cgan.messages.base import Reply
+from cgan.messages.labels import GivenAnswer
+from cgan.model import Model, Name
+
+Role = Literal["labeller", "viewer"]
+
+
+class TokenRequest(Model):
+    name: Name
+    """The author of its answers. Tokens with the same name are the same person."""
+    role: Role = "labeller"
+
+
+class TokenInfo(Reply):
+    id: str
+    name: str
+    role: Role
+    revoked: bool
+
+
+class NewToken(TokenInfo):
+    token: str
+    """Shown this once."""
+    link: str
+    """The path of the holder's personal page, token included."""
+
+
+class Labellers(Reply):
+    answers: dict[str, int]
+    """How many each author gave."""
+    with_themselves: list[Concord]
+    with_each_other: list[Concord]
+
+
+class ReviewItem(Reply):
+    kind: Literal["dispute", "slip"]
+    answers: list[GivenAnswer]
+    """Every answer to the case."""
+
+
+class Ruling(Model):
+    label: str | None = None
+    """The right class for the case; null lets the answers stand."""

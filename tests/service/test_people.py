@@ -1,0 +1,185 @@
+from collections import defaultdict
+
+import pytest
+
+from app.api import sessions
+from cgan.evidence.labellers import concords
+from tests.service.inline import LINE, TOKEN, Job, decide, refused
+
+OPEN_TO = {
+    "labeller": {"post /queries/lease", "post /labels", "put /labels/{query_id}", "get /worksheet"},
+    "viewer": {"get ", "post /predict"},
+}
+
+
+def member(job, name, role="labeller"):
+    token = job.call("POST", "/tokens", {"name": name, "role": role})["token"]
+    return Job(job.service, job.id, {"Authorization": f"Bearer {token}"})
+
+
+def lenient(case):
+    return "go" if case["x"] > case["y"] - 0.5 else "stop"
+
+
+def test_every_route_with_each_role(service):
+    job, other = service.create(), service.create()
+    callers = {role: member(job, role, role).headers for role in OPEN_TO}
+    callers |= {"stranger": member(other, "a").headers, "revoked": member(job, "b").headers}
+    callers["nobody"] = {"Authorization": ""}
+    job.send("DELETE", f"/tokens/{job.call('GET', '/tokens')[-1]['id']}")
+    paths = service.get("/openapi.json").json()["paths"]
+    routes = [(method, path) for path in paths for method in paths[path] if path.startswith("/v")]
+    assert len(routes) > 15
+    for method, path in routes:
+        url = path.format_map(defaultdict(lambda: "x", job_id=job.id))
+        for role, headers in callers.items():
+            status = service.request(method, url, headers=headers).status_code
+            if f"{method} {path.removeprefix('/v1/jobs/{job_id}')}" in OPEN_TO.get(role, ()):
+                assert status not in (401, 403), (role, method, path)
+            else:
+                assert status == (401 if role in ("revoked", "nobody") else 403), (
+                    role,
+                    method,
+                    path,
+                )
+
+
+def test_tokens_are_stored_hashed(service, database):
+    secret = member(service.create(), "a").headers["Authorization"].removeprefix("Bearer ")
+    with database.engine.connect() as connection:
+        [row] = connection.exec_driver_sql("SELECT * FROM tokens").all()
+    assert secret not in str(row)
+
+
+def test_a_cookie_works_only_from_the_services_own_pages(service, monkeypatch):
+    del service.headers["Authorization"]
+    page, link = {"Cgan-Session": "owner"}, sessions.issue(TOKEN, "link")
+    refused(service.post("/session", content=link), 403)
+    refused(service.post("/session", content=link[:-1], headers=page), 401)
+    assert TOKEN not in service.post("/session", content=link, headers=page).headers["set-cookie"]
+    refused(service.post("/v1/jobs", json=LINE), 403)
+    refused(
+        service.post("/v1/jobs", json=LINE, headers=page | {"Sec-Fetch-Site": "same-site"}), 403
+    )
+    assert service.post("/v1/jobs", json=LINE, headers=page).status_code == 201
+    assert "default-src 'none'" in service.get("/").headers["Content-Security-Policy"]
+    service.delete("/session", headers=page)
+    refused(service.get("/v1/jobs"), 401)
+    monkeypatch.setattr(sessions, "LINK_SECONDS", -1)
+    refused(service.post("/session", content=sessions.issue(TOKEN, "link"), headers=page), 401)
+
+
+def test_labellers_answer_only_their_own_and_a_late_answer_is_an_opinion(service):
+    job = service.create(donor="human")
+    slow, quick = member(job, "slow"), member(job, "quick")
+    [query] = slow.lease(1, lease_seconds=0.001)
+    refused(quick.post({"query_id": query["id"], "label": "go"}), 422, "labels.0.query_id")
+    assert quick.lease(1) == quick.lease(1, resume=True) == [query]
+    first = quick.answer([query], lambda _: "go")
+    refused(slow.send("PUT", f"/labels/{query['id']}", {"label": "stop"}), 404)
+    assert slow.answer([query], lambda _: "stop") == first
+    slow.call("PUT", f"/labels/{query['id']}", {"label": "alarm"})
+    assert [(r["author"], r["label"], r["counts"]) for r in job.table()] == [
+        ("quick", "go", "True"),
+        ("slow", "alarm", "False"),
+    ]
+    assert job.status()["labels"]["training"] == 1
+
+
+@pytest.fixture
+def disputed(service):
+    job = service.create(donor="human", budget=80, audit_share=0.2, check_share=0.3, batch_size=20)
+    people = {
+        "strict": (member(job, "strict"), decide),
+        "lenient": (member(job, "lenient"), lenient),
+    }
+    while job.status()["state"] == "running":
+        for person, donor in [*people.values()] * 5:
+            person.answer(person.lease(2), donor)
+        job.train()
+    return job, people
+
+
+def test_checks_measure_people_and_disputes_are_ruled_on(disputed):
+    job, _ = disputed
+    people = job.call("GET", "/labellers")
+    assert sum(people["answers"].values()) == len(job.table()) == 80
+    assert [one["agreement"] for one in people["with_themselves"]] == [1, 1]
+    [pair] = people["with_each_other"]
+    assert pair["kappa"] < pair["agreement"] < 1
+
+    disputes = [item for item in job.call("GET", "/review") if item["kind"] == "dispute"]
+    assert len(disputes) == round(pair["cases"] * (1 - pair["agreement"]))
+    assert all(
+        a["purpose"] != "audit" for item in job.call("GET", "/review") for a in item["answers"]
+    )
+    first = disputes[0]["answers"][0]
+    assert job.call("PUT", f"/review/{first['query_id']}", {"label": "alarm"})["stored"] == len(
+        disputes[0]["answers"]
+    )
+    job.train()
+    assert job.predict(first["case"])[0]["label"] == "alarm"
+    assert first["case"] not in [item["answers"][0]["case"] for item in job.call("GET", "/review")]
+    assert job.call("GET", "/labellers") == people
+
+
+def test_cloning_one_person_uses_only_their_answers_and_a_new_audit(disputed):
+    job, people = disputed
+    refused(job.send("PATCH", "", {"clone_of": "nobody"}), 422, "clone_of")
+    for name, label in (("lenient", "go"), ("strict", "stop")):
+        job.call("PATCH", "", {"clone_of": name})
+        job.train()
+        own = [row for row in job.table() if row["author"] == name and row["purpose"] != "audit"]
+        assert (job.status()["clone"]["trained_on"], job.status()["fidelity"]) == (len(own), None)
+        assert job.predict({"x": 0.35, "y": 0.6})[0]["label"] == label
+    job.call("PATCH", "", {"budget": 90})
+    job.train()
+    seen = {(float(row["x"]), float(row["y"])) for row in job.table()}
+    assert all(tuple(query["case"].values()) in seen for query in people["lenient"][0].lease())
+    people["strict"][0].answer(people["strict"][0].lease())
+    job.train()
+    assert job.status()["fidelity"]["cases"] > 0
+
+
+def test_kappa_is_cohens():
+    votes = ["yy"] * 20 + ["yn"] * 5 + ["ny"] * 10 + ["nn"] * 15
+    [pair] = concords(
+        (case, who, vote)
+        for case, both in enumerate(votes)
+        for who, vote in zip("ab", both, strict=True)
+    )
+    assert (pair.cases, pair.agreement, pair.kappa) == pytest.approx((50, 0.7, 0.4))
+
+
+def test_a_wider_space_keeps_every_label_and_starts_a_new_audit(service):
+    side = {"name": "side", "type": "ordinal", "values": ["left", "right"]}
+    x, y = LINE["features"]
+    job = service.create(features=[x, y, side], budget=50, batch_size=25, audit_share=0.2)
+    job.play()
+    before = job.table()
+    refused(job.send("PATCH", "", {"classes": ["stop", "go"]}), 422, "classes")
+    refused(
+        job.send("PATCH", "", {"features": [x | {"high": 0.5}, y, side]}), 422, "features.0.high"
+    )
+    refused(job.send("PATCH", "", {"constraints": ["x > 5"]}), 422, "constraints")
+    wider = [x | {"high": 2}, y, side | {"values": ["left", "middle", "right"]}]
+    change = {
+        "features": wider,
+        "classes": ["new", "stop", "go", "alarm"],
+        "constraints": ["y < 0.9"],
+        "budget": 100,
+    }
+    assert job.call("PATCH", "", change)["fidelity"] is None
+    cases = [
+        query["case"] for query in job.play(lambda case: "new" if case["x"] > 1.5 else decide(case))
+    ]
+    assert [(r["query_id"], r["side"], r["label"]) for r in job.table()[:50]] == [
+        (r["query_id"], r["side"], r["label"]) for r in before
+    ]
+    assert max(case["y"] for case in cases) < 0.9
+    assert "middle" in {case["side"] for case in cases}
+    assert (job.status()["clone"]["trained_on"], job.status()["fidelity"]["cases"]) == (70, 20)
+    assert [
+        p["label"]
+        for p in job.predict(*({"x": v, "y": 0.5, "side": "middle"} for v in (0.1, 0.9, 1.9)))
+    ] == ["stop", "go", "new"]
