@@ -7,7 +7,7 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import clones, jobs, labels, people, problems, queries, rows
+from app.api import clones, inference, jobs, labels, people, problems, queries, releases, rows
 from app.api.clone_cache import CloneCache
 from app.api.context import Service
 from app.api.watcher import Watcher
@@ -27,10 +27,12 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.service = Service(database, owner_token, Watcher(database), CloneCache())
+    app.state.service = Service(database, owner_token, Watcher(database), CloneCache(database))
     problems.install(app)
-    for resource in (jobs, queries, labels, clones, rows, people):
+    for resource in (jobs, queries, labels, clones, rows, people, releases, inference):
         app.include_router(resource.router)
+
+    app.include_router(inference.public)
 
     @app.get("/healthz", tags=["operations"])
     async def health() -> dict[str, str]:

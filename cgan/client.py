@@ -1,8 +1,10 @@
 """A typed client of the REST API."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -13,12 +15,14 @@ from pydantic_core import to_json
 from cgan import home
 from cgan.description import Description
 from cgan.donors.loop import Donor, answer_queries
-from cgan.errors import ServiceError
+from cgan.errors import InputError, ServiceError
+from cgan.evidence.explanation import Comparison, Explanation
 from cgan.labels import Answer, Skip
-from cgan.messages.cases import Import, Predictions
+from cgan.messages.cases import Import, PredictedTable, Predictions, Proposal
 from cgan.messages.jobs import JobDetail, JobPage, JobStatus, Round
 from cgan.messages.labels import Lease, Receipt
 from cgan.messages.people import NewToken, Role, TokenInfo
+from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan
 from cgan.prediction import Prediction
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -84,6 +88,10 @@ class Client:
             if not page.next:
                 return
             after = {"after": page.next}
+
+    def propose(self, path: str | Path, **options: Any) -> Proposal:
+        """Features and classes that fit a CSV or XLSX of past cases."""
+        return Proposal(**self.request("POST", "/v1/proposals", **_upload(path, options)).json())
 
     def request(
         self, method: str, path: str, body: object = None, repeatable: bool = True, **options: Any
@@ -152,13 +160,51 @@ class Job:
         ]
         return Import(**self._json("POST", f"/rows?dry_run={dry_run}", {"rows": rows}))
 
-    def predict(self, cases: Iterable[Mapping[str, Any]]) -> list[Prediction]:
-        listed = list(cases)
-        pages = [
-            listed[start : start + PREDICT_PAGE] for start in range(0, len(listed), PREDICT_PAGE)
-        ]
-        replies = [Predictions(**self._json("POST", "/predict", {"cases": page})) for page in pages]
-        return [prediction for reply in replies for prediction in reply.predictions]
+    def import_file(
+        self, path: str | Path, dry_run: bool = False, hold_back: float = 0, **options: Any
+    ) -> Import:
+        """Real cases from a CSV or XLSX. The `options` are those of `FileOptions`."""
+        params = {"dry_run": dry_run, "hold_back": hold_back}
+        return Import(**self._json("POST", "/rows", params=params, **_upload(path, options)))
+
+    def predict(
+        self, cases: Iterable[Mapping[str, Any]], release: str | None = None
+    ) -> list[Prediction]:
+        found, rest = [], iter(cases)
+        while page := list(islice(rest, PREDICT_PAGE)):
+            reply = self._json("POST", "/predict", {"cases": page}, params=_given(release=release))
+            found += Predictions(**reply).predictions
+        return found
+
+    def predict_file(self, path: str | Path, release: str | None = None, **options: Any) -> str:
+        """The file's rows with the clone's decisions, as CSV text."""
+        reply = self._json(
+            "POST", "/predict/file", params=_given(release=release), **_upload(path, options)
+        )
+        return PredictedTable(**reply).csv
+
+    def release(self, name: str) -> ReleaseInfo:
+        return ReleaseInfo(**self._json("POST", "/releases", {"name": name}, repeatable=False))
+
+    def test(self, release: str, dry_run: bool = False, **criteria: Any) -> TestPlan:
+        """Start a test, with the fields of `TestRequest`. The donor must then answer."""
+        body, params = {"release": release} | criteria, {"dry_run": dry_run}
+        return TestPlan(**self._json("POST", "/tests", body, params=params, repeatable=dry_run))
+
+    def tests(self) -> list[TestInfo]:
+        return [TestInfo(**test) for test in self._json("GET", "/tests")]
+
+    def report(self, number: int) -> Report:
+        return Report(**self._json("GET", f"/tests/{number}/report.json"))
+
+    def explain(self, release: str | None = None) -> Explanation:
+        return Explanation(**self._json("GET", "/explanation", params=_given(release=release)))
+
+    def compare(
+        self, other: "Job", release: str | None = None, other_release: str | None = None
+    ) -> Comparison:
+        params = _given(other=other.id, release=release, other_release=other_release)
+        return Comparison(**self._json("GET", "/comparison", params=params))
 
     def rounds(self) -> list[Round]:
         rounds: list[Round] = []
@@ -178,15 +224,29 @@ class Job:
     def revoke_token(self, token_id: str) -> None:
         self.client.request("DELETE", f"{self.path}/tokens/{quote(token_id, safe='')}")
 
-    def download(self, path: str | Path = "clone.onnx") -> Path:
-        """Save the clone, or the labels if the name ends in .csv."""
-        target = Path(path)
-        resource = "labels.csv" if target.suffix.lower() == ".csv" else "clone.onnx"
-        target.write_bytes(self.client.request("GET", f"{self.path}/{resource}").content)
+    def download(self, path: str | Path = "clone.onnx", release: str | None = None) -> Path:
+        """By the name's ending: the clone (.onnx, .c, .py), its rules (.st), or the labels (.csv)."""
+        target, form = Path(path), Path(path).suffix.lower()
+        if form not in (".onnx", ".c", ".py", ".st", ".csv"):
+            raise InputError("must end in .onnx, .c, .py, .st or .csv", str(path))
+        labels = f"releases/{quote(release, safe='')}/data.csv" if release else "labels.csv"
+        resource = f"{self.path}/{labels if form == '.csv' else f'clone{form}'}"
+        target.write_bytes(
+            self.client.request("GET", resource, params=_given(release=release)).content
+        )
         return target
 
-    def _json(self, method: str, path: str = "", body: object = None) -> Any:
-        return self.client.request(method, self.path + path, body).json()
+    def _json(self, method: str, path: str = "", body: object = None, **options: Any) -> Any:
+        return self.client.request(method, self.path + path, body, **options).json()
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _upload(path: str | Path, options: dict[str, Any]) -> dict[str, Any]:
+    fields = _given(**options | {"columns": json.dumps(options.get("columns") or {})})
+    return {"files": {"file": ("table", Path(path).read_bytes())}, "data": fields}
 
 
 def _response(answer: Answer) -> dict[str, object]:

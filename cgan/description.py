@@ -1,10 +1,11 @@
 """A job as its owner describes it."""
 
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from cgan.errors import InputError
 from cgan.model import Model, Name, distinct
 from cgan.space import Feature, Space
 from cgan.space.constraints import MAX_LENGTH
@@ -24,6 +25,7 @@ Constraints = Annotated[
     tuple[Annotated[str, Field(max_length=MAX_LENGTH)], ...], Field(max_length=MAX_CONSTRAINTS)
 ]
 Budget = Annotated[int, Field(ge=1, le=MAX_BUDGET, strict=True)]
+Target = Annotated[float, Field(gt=0, le=0.999)]
 
 
 class CloneOptions(Model):
@@ -54,6 +56,8 @@ class Description(Model):
     """The part of labellers' answers spent on hidden repeats and shared cases."""
     clone_of: Name | None = None
     """The one labeller to clone; null for the consensus of all."""
+    target: Target | None = None
+    """Stop once a test on fresh cases shows at least this agreement."""
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
 
     @field_validator("features")
@@ -65,6 +69,12 @@ class Description(Model):
                     f"{feature.name!r} names a column of the job's tables; pick another"
                 )
         return features
+
+    @model_validator(mode="after")
+    def _check_target(self) -> Self:
+        if self.target and not self.audit_share:
+            raise InputError("needs an audit; set audit_share above 0", "target")
+        return self
 
     @property
     def space(self) -> Space:

@@ -32,7 +32,7 @@ class ServiceError(Exception):
 
 def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
     """One of pydantic's errors, in a user's terms. The first `skip` parts of its path are cut."""
-    location, context = error["loc"][skip:] or error["loc"], error.get("ctx") or {}
+    location, context = error["loc"][skip:], error.get("ctx") or {}
     # Pydantic puts the chosen variant's tag in the path, after these.
     path = [
         part
@@ -48,5 +48,6 @@ def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
         tags = context.get("expected_tags")
         message = f"must be one of {tags}" if tags else "is missing"
         return InputError(message, *path, context["discriminator"].strip("'"))
+    path = path or list(error["loc"])
     known = {"missing": "is missing", "extra_forbidden": "is not a known field"}
     return InputError(known.get(error["type"], error["msg"].removeprefix("Value error, ")), *path)

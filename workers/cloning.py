@@ -11,11 +11,14 @@ from app.store.database import Database, Session
 from app.store.tables import Job
 from cgan.description import Description
 from cgan.evidence import agreement
+from cgan.export import storage
+from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from cgan.messages import jobs as messages
 from cgan.space import Case
 from cgan.strategies import CloningGan
+from workers import testing
 from workers.learners import Learners, Lessons
 
 LIVE_AUDIT = 2000  # Until the job ends, only this many of the latest audit cases are checked.
@@ -39,53 +42,75 @@ class Plan:
 
 
 def step(database: Database, claim: Claim, learners: Learners) -> None:
+    with claims.reading(database, claim) as (_, job):
+        description = jobs.describe(job)
+    if job.trial:
+        testing.step(database, claim)
+    elif not (
+        _begin_census(database, claim, job, description) or testing.attempt_target(database, claim)
+    ):
+        _round(database, claim, learners)
+
+
+def _begin_census(database: Database, claim: Claim, job: Job, description: Description) -> bool:
+    if job.census or not (size := _size(description)):
+        return False
+    with claims.reading(database, claim) as (session, job):
+        if not audit.affords_census(session, job, size):
+            return False
+    with claims.committing(database, claim) as (session, job):
+        audit.begin_census(session, job)
+        jobs.want(session, job)
+    return True
+
+
+def _round(database: Database, claim: Claim, learners: Learners) -> None:
     with claims.reading(database, claim) as (session, job):
         description = jobs.describe(job)
-    size = _size(description)
-    with claims.reading(database, claim) as (session, job):
-        description = jobs.describe(job)
-        starts_census = not job.census and size and audit.affords_census(session, job, size)
         plan = _plan(session, job, description)
-        skips = starts_census or (plan.holds and job.answered + job.rows > MAX_PREVIEW_LABELS)
-        course = None if skips else Lessons(session, job, learners)
+        too_dear = plan.holds and job.answered + job.rows > MAX_PREVIEW_LABELS
+        course = None if too_dear else Lessons(session, job, learners)
     if course is None:
-        with claims.committing(database, claim) as (session, job):
-            if starts_census:
-                audit.begin_census(session, job)
-                jobs.want(session, job)
-        return
+        with claims.committing(database, claim):
+            return
 
     learner = course.learn(database)
     batch = _batch(job, description, plan, learner)
     ending = plan.idle and not batch.questions and not batch.draws
     complete = job.census and ending and (bool(plan.questions) or not learner.propose(1))
-    changed = bool(course.new) or job.summary.get("basis") != _basis(job)
-    file = learner.to_onnx() if learner.trained_on else None
-    fidelity = None
-    if file and description.audit_share and (complete or not job.census):
-        fidelity = _fidelity(database, job, CloneFile(file), None if ending else LIVE_AUDIT)
+    files = fidelity = None
+    if learner.trained_on:
+        blueprint = learner.blueprint()
+        files = to_onnx(blueprint), storage.dump(blueprint)
+        if description.audit_share and (complete or not job.census):
+            fidelity = _fidelity(database, job, CloneFile(files[0]), None if ending else LIVE_AUDIT)
     checkpoint, suspects = learner.checkpoint(), learner.suspected_slips()
+    summary = {
+        "basis": jobs.basis(job),
+        "through": course.through,
+        "fidelity": fidelity and fidelity.model_dump(),
+        "unseen_classes": learner.unseen_classes,
+        "noisy": learner.noisy,
+    }
 
     with claims.committing(database, claim) as (session, now):
-        if changed and (file or clones.version(now)):
-            about = {"trained_on": learner.trained_on, "shares": learner.shares}
-            clones.publish(session, now, file, about)
-        now.summary = now.summary | {
-            "basis": _basis(job),
-            "fidelity": fidelity and fidelity.model_dump(),
-            "unseen_classes": learner.unseen_classes,
-            "noisy": learner.noisy,
-            "suspects": cases.store(session, now, suspects),
-        }
-        if file:
-            clones.record(session, now, _round(job, clones.version(now), learner, fidelity))
+        if any(summary[key] != job.summary.get(key) for key in ("basis", "through")) and (
+            files or clones.version(now)
+        ):
+            clones.publish(
+                session, now, files, {"trained_on": learner.trained_on, "shares": learner.shares}
+            )
+        now.summary = now.summary | summary | {"suspects": cases.store(session, now, suspects)}
+        if files:
+            clones.record(session, now, _record(job, clones.version(now), learner, fidelity))
         if not plan.holds:
             lessons.mark_learnt(session, course.new, claim.fence)
             clones.save_checkpoint(session, now, checkpoint)
             now.summary = now.summary | {"asked_under": _terms(job)}
             batches.replace(session, now, batch)
             if ending:
-                claims.finish(now, claim, "exhausted" if complete or plan.questions else "budget")
+                reason = "exhausted" if complete or plan.questions else "budget"
+                claims.finish(now, claim, "target" if job.reached_target else reason)
             elif not jobs.open_queries(session, now):
                 jobs.want(session, now)
     if not plan.holds:
@@ -113,6 +138,7 @@ def _plan(session: Session, job: Job, description: Description) -> Plan:
     )
     live = job.answered + len(kept)
     count = max(0, min(wanted - sum(q.state == "ready" for q in kept), description.budget - live))
+    count *= not job.reached_target
     drawn, alive = audit.drawn(session, job)
     # An audit that has started afresh catches up gradually, unless the budget is about to end.
     owed, left = audit.owed(job, live + count, alive), description.budget - live - count
@@ -149,7 +175,7 @@ def _fidelity(
     return measure(hits, len(guesses), verdicts.skipped)
 
 
-def _round(
+def _record(
     job: Job, version: int, learner: Learner, fidelity: agreement.Fidelity | None
 ) -> messages.Round:
     strategy = learner.strategy
@@ -167,11 +193,6 @@ def _round(
     )
 
 
-def _basis(job: Job) -> list[object]:
-    """Besides new lessons, what makes a learner start afresh."""
-    return [job.withdrawals, job.revision, jobs.describe(job).sized_clone.width]
-
-
 def _terms(job: Job) -> list[object]:
     """What a system's untouched batch was chosen under."""
-    return [*_basis(job), job.rows, job.census, job.description["strategy"]]
+    return [*jobs.basis(job), job.rows, job.census, job.description["strategy"]]

@@ -23,6 +23,9 @@ class Lessons:
         self._learner = kept.take(job, stored.step if stored else 0)
         self.new = lessons.ids(session, job, learnt=False)
         self._old = [] if self._learner else lessons.ids(session, job, learnt=True)
+        learnt = [job.summary.get("through", 0)] if self._learner else self._old
+        self.through = max([0, *learnt, *self.new])
+        """The learner will know exactly the job's lessons up to this id."""
         self._checkpoint = stored.data if stored and not self._learner else None
 
     def learn(self, database: Database) -> Learner:
@@ -62,4 +65,4 @@ class Learners:
 
 
 def _key(job: Job, step: int) -> object:
-    return step, job.withdrawals, job.revision, jobs.describe(job).sized_clone
+    return step, jobs.basis(job)

@@ -1,42 +1,92 @@
-"""Using the clone."""
+"""Using the clone: the latest, or with `?release=` a frozen one."""
 
-from fastapi import Response
+from typing import Annotated, Literal
 
-from app.api import guard
-from app.api.context import TheDatabase, TheService
-from app.store import clones, jobs
+from fastapi import Depends, Response
+
+from app.api import guard, problems, uploads
+from app.api.clone_cache import LoadedClone
+from app.api.context import TheService
+from app.api.uploads import TheUpload
 from cgan.errors import InputError
-from cgan.messages.cases import Predictions, PredictRequest
+from cgan.evidence import explanation
+from cgan.export import source
+from cgan.messages.base import Id
+from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
+from cgan.messages.releases import ReleaseName
 from cgan.prediction import predictions
+from cgan.tables import predicted, records
 
 MAX_PROBABILITIES = 3_000_000
 
 router = guard.router("clone", guard.TableRoute)
 
 
-@router.post("/jobs/{job_id}/predict", openapi_extra=guard.open_to("viewer"))
-def predict(job_id: str, asked: PredictRequest, service: TheService) -> Predictions:
-    """Runs the very file that `clone.onnx` gives."""
-    with service.database.reading() as session:
-        job = jobs.get(session, job_id)
-        version = clones.latest(job)
-        clone = service.clones.get(session, job, version)
-    if len(asked.cases) > (most := MAX_PROBABILITIES // len(clone.classes)):
+def _chosen(job_id: str, service: TheService, release: ReleaseName | None = None) -> LoadedClone:
+    return service.clones.get(job_id, release)
+
+
+TheClone = Annotated[LoadedClone, Depends(_chosen)]
+
+
+def check_count(clone: LoadedClone, cases: int) -> None:
+    if cases > (most := MAX_PROBABILITIES // len(clone.file.classes)):
         raise InputError(f"must be at most {most:,} for this many classes", "cases")
-    numbers = clone.space.numbers(asked.cases)
-    rows = predictions(clone.probabilities(numbers), clone.classes, clone.space.contains(numbers))
-    return Predictions(version=version, predictions=rows)
 
 
-@router.get("/jobs/{job_id}/clone.onnx", response_class=Response)
-def download_clone(job_id: str, database: TheDatabase) -> Response:
-    """Input `cases`: float64, natural units, a choice as its index. Output `probabilities`."""
-    with database.reading() as session:
-        job = jobs.get(session, job_id)
-        version = clones.latest(job)
-        file = clones.onnx(session, job, version)
+@router.post("/jobs/{job_id}/predict", openapi_extra=guard.open_to("viewer"))
+def predict(asked: PredictRequest, clone: TheClone) -> Predictions:
+    """Runs the very file that `clone.onnx` gives."""
+    check_count(clone, len(asked.cases))
+    return Predictions(version=clone.version, predictions=clone.file.predict(asked.cases))
+
+
+@router.post(
+    "/jobs/{job_id}/predict/file",
+    response_model=PredictedTable,
+    openapi_extra=guard.open_to("viewer") | uploads.BODY,
+)
+def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Response:
+    """Predict for each row of a CSV or XLSX file."""
+    file = clone.file
+    found, table = records.from_file(upload.data, upload.options, file.space, classes=None)
+    if found.problems:
+        return problems.in_rows(found.first_problems())
+    check_count(clone, len(table.rows))
+    rows = predictions(
+        file.probabilities(found.numbers), file.classes, file.space.contains(found.numbers)
+    )
+    text = predicted.as_csv(table, found, file.space, rows)
+    return PredictedTable(version=clone.version, rows=len(rows), csv=text)
+
+
+@router.get("/jobs/{job_id}/clone.{form}", response_class=Response)
+def download_clone(form: Literal["onnx", "c", "py", "st"], clone: TheClone) -> Response:
+    """As ONNX, C or Python; or its rule list as Structured Text."""
     headers = {
-        "Content-Disposition": 'attachment; filename="clone.onnx"',
-        "Clone-Version": str(version),
+        "Content-Disposition": f'attachment; filename="clone.{form}"',
+        "Clone-Version": str(clone.version),
     }
-    return Response(file, media_type="application/octet-stream", headers=headers)
+    if form == "onnx":
+        return Response(clone.onnx, media_type="application/octet-stream", headers=headers)
+    if form == "st":
+        text = source.to_structured_text(
+            clone.blueprint.space, clone.blueprint.classes, clone.explanation
+        )
+    else:
+        text = (source.to_c if form == "c" else source.to_python)(clone.blueprint, clone.file)
+    return Response(text, media_type="text/plain", headers=headers)
+
+
+@router.get("/jobs/{job_id}/explanation")
+def explain_clone(clone: TheClone) -> explanation.Explanation:
+    """Which features matter, and a short rule list."""
+    return clone.explanation
+
+
+@router.get("/jobs/{job_id}/comparison")
+def compare_clones(
+    clone: TheClone, service: TheService, other: Id, other_release: ReleaseName | None = None
+) -> explanation.Comparison:
+    """Where this clone and the clone of the `other` job differ."""
+    return explanation.compare(clone.file, service.clones.get(other, other_release).file)

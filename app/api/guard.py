@@ -49,10 +49,12 @@ class TableRoute(GuardedRoute):
     limit = MAX_TABLE_BODY
 
 
-def router(tag: str, route_class: type[GuardedRoute] = GuardedRoute) -> APIRouter:
+def router(
+    tag: str, route_class: type[GuardedRoute] = GuardedRoute, prefix: str = "/v1"
+) -> APIRouter:
     problems = {"description": "A problem", "content": {MEDIA_TYPE: {}}, "model": Problem}
     return APIRouter(
-        prefix="/v1",
+        prefix=prefix,
         tags=[tag],
         route_class=route_class,
         dependencies=[Depends(_bearer)],  # For the OpenAPI description.

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,6 +14,7 @@ from starlette.exceptions import HTTPException
 from app.store.database import UNAVAILABLE
 from app.store.errors import ConflictError, ForbiddenError, NotFoundError
 from cgan.errors import InputError, explain
+from cgan.messages.cases import RowProblem
 
 MEDIA_TYPE = "application/problem+json"
 MAX_ERRORS = 20
@@ -34,38 +36,41 @@ class Problem(BaseModel):
 
 
 def problem(
-    status: int, errors: Sequence[InputError] | str, headers: Mapping[str, str] | None = None
+    status: int,
+    errors: Sequence[InputError] | str,
+    headers: Mapping[str, str] | None = None,
+    **more: object,
 ) -> Response:
     listed = [] if isinstance(errors, str) else errors[:MAX_ERRORS]
-    body = Problem.model_construct(
-        title=HTTPStatus(status).phrase,
-        status=status,
-        detail=errors if isinstance(errors, str) else "; ".join(map(str, listed)),
-        errors=[
-            FieldError.model_construct(field=e.field, message=e.message) for e in listed if e.path
+    body = {
+        "type": "about:blank",
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "detail": errors if isinstance(errors, str) else "; ".join(map(str, listed)),
+        "errors": [
+            {"field": error.field, "message": error.message} for error in listed if error.path
         ],
-    )
+    }
     # Escaped to ASCII, since a field's name can be text that has no UTF-8 form.
-    return Response(json.dumps(body.model_dump()), status, headers, MEDIA_TYPE)
+    return Response(json.dumps(body | more), status, headers, MEDIA_TYPE)
+
+
+def in_rows(found: Sequence[RowProblem], more: Mapping[str, Any] | None = None) -> Response:
+    """A table's problems, by row and column."""
+    errors = [InputError(one.message, one.place) for one in found]
+    return problem(
+        422, errors, None, **{"problems": [one.model_dump() for one in found], **(more or {})}
+    )
 
 
 def install(app: FastAPI) -> None:
-    async def handle(_: Request, error: Exception) -> Response:
-        match error:
-            case InputError():
-                return problem(STATUSES.get(type(error), 422), [error])
-            case RequestValidationError():
-                return problem(422, [explain(e, skip=1) for e in error.errors()[:MAX_ERRORS]])
-            case ValidationError():
-                return problem(422, [explain(e) for e in error.errors()[:MAX_ERRORS]])
-            case HTTPException():
-                return problem(error.status_code, error.detail, error.headers)
-            case _ if isinstance(error, UNAVAILABLE):
-                logger.warning("the database is away: %s", error)
-                return problem(
-                    503, "the database is not available; try again", {"Retry-After": "1"}
-                )
-        return problem(500, "the service failed; its log has the cause")
+    async def handle(request: Request, error: Exception) -> Response:
+        status, errors, headers = _told(error)
+        # The inference protocol's clients look for this field.
+        text = errors if isinstance(errors, str) else "; ".join(map(str, errors))
+        return problem(
+            status, errors, headers, **{"error": text} if request.url.path.startswith("/v2") else {}
+        )
 
     for kind in (
         InputError,
@@ -76,3 +81,18 @@ def install(app: FastAPI) -> None:
         Exception,
     ):
         app.add_exception_handler(kind, handle)
+
+
+def _told(error: Exception) -> tuple[int, list[InputError] | str, Mapping[str, str] | None]:
+    match error:
+        case InputError():
+            return STATUSES.get(type(error), 422), [error], None
+        case RequestValidationError() | ValidationError():
+            skip = isinstance(error, RequestValidationError)
+            return 422, [explain(one, skip) for one in error.errors()[:MAX_ERRORS]], None
+        case HTTPException():
+            return error.status_code, error.detail, error.headers
+        case _ if isinstance(error, UNAVAILABLE):
+            logger.warning("the database is away: %s", error)
+            return 503, "the database is not available; try again", {"Retry-After": "1"}
+    return 500, "the service failed; its log has the cause", None

@@ -3,12 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from fastapi.concurrency import run_in_threadpool
-
 from app.store import jobs
 from app.store.database import UNAVAILABLE, Database
 
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.03
 
 
 class Watcher:
@@ -36,11 +34,8 @@ class Watcher:
             await asyncio.sleep(POLL_SECONDS)
             waiting = dict(self._waiting)
             with suppress(*UNAVAILABLE):
-                changes = await run_in_threadpool(self._read, {id_ for id_, _ in waiting.values()})
+                ids = {job_id for job_id, _ in waiting.values()}
+                changes = await asyncio.to_thread(jobs.changes, self._database, ids)
                 for changed, (job_id, seen) in waiting.items():
                     if changes.get(job_id) != seen:
                         changed.set()
-
-    def _read(self, job_ids: set[str]) -> dict[str, int]:
-        with self._database.reading() as session:
-            return jobs.changes(session, list(job_ids))

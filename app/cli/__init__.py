@@ -5,7 +5,7 @@ import sys
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, jobs, service
+from app.cli import demo, evidence, jobs, records, service
 from cgan.errors import InputError, ServiceError, explain
 
 cli = typer.Typer(
@@ -24,15 +24,29 @@ for panel, commands in {
         demo.demo,
     ),
     "Jobs": (jobs.create, jobs.jobs, jobs.watch, jobs.download),
+    "Records": (records.propose, records.import_, records.predict),
+    "Evidence": (
+        evidence.release,
+        evidence.test,
+        evidence.report,
+        evidence.explain,
+        evidence.compare,
+    ),
 }.items():
     for command in commands:
-        cli.command(rich_help_panel=panel)(command)
+        cli.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 
 
 def main() -> None:
     try:
         cli(prog_name="cgan")
     except ValidationError as error:
-        sys.exit("\n".join(f"error: {explain(detail)}" for detail in error.errors()))
+        _fail(*map(explain, error.errors()))
     except (InputError, ServiceError, OSError) as error:
-        sys.exit(f"error: {error}")
+        _fail(error)
+
+
+def _fail(*errors: Exception) -> None:
+    """With 2, as for a wrong option; 1 and 3 are verdicts."""
+    print(*(f"error: {error}" for error in errors), sep="\n", file=sys.stderr)
+    sys.exit(2)

@@ -11,12 +11,8 @@ from rich.text import Text
 
 from app.cli import display
 from app.cli.files import read_model
+from app.cli.options import PATIENCE, ExistingFile, JobId, Release, connect
 from cgan import Client, Description
-
-JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id, as `cgan jobs` shows it.")]
-ExistingFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
-
-PATIENCE = 3
 
 
 def create(file: ExistingFile) -> None:
@@ -37,7 +33,7 @@ def jobs() -> None:
 
 def watch(job_id: JobId) -> None:
     """Show a job's progress until it ends. Exits with 1 if it failed."""
-    job = Client(patience=PATIENCE).job(job_id)
+    job = connect(job_id)
     status, job.client.patience = job.status(), 60
     with display.progress_bar() as show:
         show(status)
@@ -50,9 +46,10 @@ def watch(job_id: JobId) -> None:
 
 def download(
     job_id: JobId,
-    output: Annotated[Path, typer.Argument(help="A name in .csv gets the labels.")] = Path(
+    output: Annotated[Path, typer.Argument(help="Ends in .onnx, .c, .py, .st or .csv.")] = Path(
         "clone.onnx"
     ),
+    release: Release = None,
 ) -> None:
-    """Save a job's clone, or its labels."""
-    print(f"Saved {Client(patience=PATIENCE).job(job_id).download(output)}")
+    """Save the clone as ONNX, C or Python, its rules as Structured Text, or the labels as CSV."""
+    print(f"Saved {connect(job_id).download(output, release)}")

@@ -156,7 +156,9 @@ class _Ledger:
     def _settle(self, query: Query, said: Said, blind: bool) -> None:
         lessons.withdraw(self.session, self.job, query)
         change = ("label" in said) - (query.state == "answered")
-        if query.purpose in ("audit", "test"):
+        if query.purpose == "test":
+            self.job.test_labels += change
+        elif query.purpose == "audit":
             self.job.audit_labels += change
         else:
             self.job.training_labels += change

@@ -32,7 +32,7 @@ def drawn(session: Session, job: Job) -> tuple[int, int]:
 def owed(job: Job, queries: int, alive: int) -> int:
     """The draws still due, once the job has this many answered and open queries."""
     share = 0 if job.census else job.description["audit_share"]
-    return max(0, math.floor(share * queries + 1e-9) - alive)
+    return max(0, math.floor(share * (queries - job.test_labels) + 1e-9) - alive)
 
 
 def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
@@ -61,8 +61,8 @@ def affords_census(session: Session, job: Job, size: int) -> bool:
     """Whether what is left of the budget covers every one of `size` cases not yet asked."""
     paid = and_(Query.job_id == job.id, Query.state.in_(("leased", "answered")))
     person = job.description["clone_of"]
-    useful = func.coalesce(Query.author, person) == person if person else true()
-    distinct = func.count(Query.case_id.distinct()).filter(useful)
+    theirs = func.coalesce(Query.author, person) == person if person else true()
+    distinct = func.count(Query.case_id.distinct()).filter(theirs, Query.purpose != "test")
     wasted = session.scalar(select(func.count() - distinct).where(paid))
     return bool(size + (wasted or 0) <= job.description["budget"])
 
@@ -71,7 +71,9 @@ def begin_census(session: Session, job: Job) -> None:
     """From now on every answer trains, so the draws can no longer speak for the clone."""
     job.census = True
     job.audit += 1
-    for query in session.scalars(select(Query).where(Query.job_id == job.id, ~Query.trains)).all():
+    for query in session.scalars(
+        select(Query).where(Query.job_id == job.id, Query.purpose == "audit", ~Query.trains)
+    ).all():
         if query.state == "ready":
             query.state = "cancelled"
         query.trains = True

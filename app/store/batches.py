@@ -9,7 +9,18 @@ from sqlalchemy import delete, exists, select
 
 from app.store import audit, cases, jobs, lessons
 from app.store.database import Session, chunks
-from app.store.tables import OPEN, Case, Draw, Job, Lesson, Purpose, Query, RealRow, new_id
+from app.store.tables import (
+    OPEN,
+    Case,
+    Draw,
+    Job,
+    Lesson,
+    Purpose,
+    Query,
+    RealRow,
+    TrialCase,
+    new_id,
+)
 from cgan import space
 
 
@@ -61,7 +72,10 @@ def replace(session: Session, job: Job, batch: Batch) -> bool:
 def _discard(session: Session, queries: list[Query]) -> None:
     for chunk in chunks(queries):
         session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
-        unused = [~exists().where(table.case_id == Case.id) for table in (Query, RealRow, Lesson)]
+        unused = [
+            ~exists().where(table.case_id == Case.id)
+            for table in (Query, RealRow, Lesson, TrialCase)
+        ]
         session.execute(delete(Case).where(Case.id.in_([q.case_id for q in chunk]), *unused))
 
 
@@ -76,7 +90,7 @@ class _Filler:
         self.earlier: dict[int, list[Query]] = defaultdict(list)
         same = select(Query).where(Query.case_id.in_(case_ids)).order_by(Query.rank)
         for query in session.scalars(same):
-            if query.state != "cancelled":
+            if query.state != "cancelled" and query.purpose != "test":
                 self.earlier[query.case_id].append(query)
 
     def draw(self, case_id: int) -> bool:

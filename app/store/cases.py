@@ -14,14 +14,18 @@ from cgan import space
 def store(session: Session, job: Job, cases: Sequence[space.Case]) -> list[int]:
     """The id of each case. Values must be as `Space.cases` gives them."""
     rows = [list(case.values()) for case in cases]
-    digests = [blake2b(json.dumps(row).encode(), digest_size=16).digest() for row in rows]
+    digests = [digest(case) for case in cases]
     ids = _find(session, job, digests)
-    new = {digest: row for digest, row in zip(digests, rows, strict=True) if digest not in ids}
+    new = {key: row for key, row in zip(digests, rows, strict=True) if key not in ids}
     if new:
         records = [{"job_id": job.id, "digest": d, "values": row} for d, row in new.items()]
         session.execute(insert(Case), records)
         ids |= _find(session, job, list(new))
-    return [ids[digest] for digest in digests]
+    return [ids[key] for key in digests]
+
+
+def digest(case: space.Case) -> bytes:
+    return blake2b(json.dumps(list(case.values())).encode(), digest_size=16).digest()
 
 
 def named(job: Job, values: Sequence[space.Value]) -> space.Case:

@@ -1,8 +1,6 @@
 """The owner's changes to a job under way."""
 
-from typing import Any
-
-from app.store import budget, cases, jobs, lessons, listing, tokens
+from app.store import budget, cases, jobs, lessons, listing, tokens, trials
 from app.store.database import Session
 from app.store.tables import Job
 from cgan.description import Description
@@ -16,8 +14,10 @@ SPACE_FIELDS = ("features", "classes", "constraints")
 def revised(job: Job, asked: JobChange) -> Description:
     """The description after the change. New constraints take a while, so check before locking."""
     edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused"})
-    if "clone_of" in asked.model_fields_set:
-        edits["clone_of"] = asked.clone_of
+    nullable = {"clone_of", "target"} & asked.model_fields_set
+    edits |= {field: getattr(asked, field) for field in nullable}
+    if job.reached_target and (asked.budget or 0) > job.description["budget"]:
+        edits.setdefault("target", None)  # More budget means: go on past the target.
     description = Description.model_validate(job.description | edits)
     check_revision(jobs.describe(job), description)
     description.check_space()
@@ -36,9 +36,9 @@ def apply(session: Session, job: Job, asked: JobChange) -> None:
             lessons.reteach(session, job)
         if another_space or another_person:
             _start_over(session, job, description)
-        jobs.want(
-            session, job, reopen=another_space or another_person or new["budget"] > old["budget"]
-        )
+        another_aim = another_space or another_person or new["target"] != old["target"]
+        job.reached_target &= not another_aim
+        jobs.want(session, job, reopen=another_aim or new["budget"] > old["budget"])
     if asked.paused and job.state == "running":
         jobs.pause(job, "paused by the owner")
     elif asked.paused is False and job.state in ("paused", "failed"):
@@ -56,8 +56,9 @@ def _start_over(session: Session, job: Job, description: Description) -> None:
     """Void any step under way, and begin a new audit. Every answer stays."""
     job.fence, job.claimed_until, job.attempts = job.fence + 1, 0, 0
     job.revision, job.audit, job.census = job.revision + 1, job.audit + 1, False
-    blank: dict[str, Any] = {"fidelity": None}
-    job.summary = job.summary | blank
+    job.summary = job.summary | {"fidelity": None}
+    if job.trial:
+        trials.stop(session, job)
     space = description.space
     for query in jobs.open_queries(session, job):
         possible = space.contains(space.numbers([cases.named(job, query.case.values)]))[0]

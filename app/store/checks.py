@@ -17,7 +17,14 @@ PATIENCE_SECONDS = 300
 def due(session: Session, job: Job, author: str) -> tuple[Query, str] | None:
     """The query whose case this author should get next, and the kind of check, if one is due."""
     share = job.description["check_share"]
-    if job.description["donor"] != "human" or author == OWNER or job.census or not share:
+    if (
+        job.description["donor"] != "human"
+        or author == OWNER
+        or job.census
+        or job.trial
+        or job.reached_target
+        or not share
+    ):
         return None
     counted = select(Query.origin, func.count()).where(
         Query.job_id == job.id, Query.only_for.is_not(None), Query.state != "cancelled"

@@ -78,13 +78,22 @@ def reading(database: Database, held: Claim) -> Iterator[tuple[Session, Job]]:
 def committing(database: Database, held: Claim) -> Iterator[tuple[Session, Job]]:
     """The step's one write, with the job as it is now."""
     with database.writing() as session:
-        if not (job := session.scalar(select(Job).where(_mine(held)).with_for_update())):
-            raise SupersededError
-        yield session, job
-        job.done, job.claimed_until, job.attempts, job.last_error = held.wanted, 0, 0, None
-        job.changes += 1
-        if job.wanted > job.done:
-            jobs.hint(session, job)
+        yield session, (job := locked(session, held))
+        settle(session, job, held)
+
+
+def locked(session: Session, held: Claim) -> Job:
+    if not (job := session.scalar(select(Job).where(_mine(held)).with_for_update())):
+        raise SupersededError
+    return job
+
+
+def settle(session: Session, job: Job, held: Claim) -> None:
+    """The step is done: give up the claim, and queue the job again if it has moved on."""
+    job.done, job.claimed_until, job.attempts, job.last_error = held.wanted, 0, 0, None
+    job.changes += 1
+    if job.wanted > job.done:
+        jobs.hint(session, job)
 
 
 def finish(job: Job, held: Claim, reason: str) -> None:

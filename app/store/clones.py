@@ -5,8 +5,8 @@ from typing import Any
 from sqlalchemy import delete, select
 
 from app.store.database import Session
-from app.store.errors import ConflictError
-from app.store.tables import Checkpoint, Clone, Job, Round
+from app.store.errors import ConflictError, NotFoundError
+from app.store.tables import Checkpoint, Clone, Job, Release, Round
 from cgan.messages import jobs as messages
 
 CURVE_POINTS = 60
@@ -17,23 +17,33 @@ def version(job: Job) -> int:
     return int((job.summary.get("clone") or {}).get("version", 0))
 
 
-def latest(job: Job) -> int:
-    if not version(job):
+def stored(session: Session, job: Job, name: str | None) -> Clone | Release:
+    """The named release, or else the latest clone. Their files are loaded only if read."""
+    return release(session, job, name) if name else latest(session, job)
+
+
+def latest(session: Session, job: Job) -> Clone:
+    if not (clone := session.get(Clone, job.id)):
         raise ConflictError("this job has no clone yet; it needs at least one training label")
-    return version(job)
+    return clone
 
 
-def onnx(session: Session, job: Job, number: int) -> bytes:
-    return session.get_one(Clone, (job.id, number)).onnx
+def release(session: Session, job: Job, name: str) -> Release:
+    found = session.get(Release, (job.id, name)) if name.isprintable() else None
+    if found is None:
+        raise NotFoundError("there is no such release", "release")
+    return found
 
 
-def publish(session: Session, job: Job, file: bytes | None, about: dict[str, Any]) -> None:
-    """Make this the job's clone. With no `file`, there is nothing left to base one on."""
+def publish(
+    session: Session, job: Job, files: tuple[bytes, bytes] | None, about: dict[str, Any]
+) -> None:
+    """Make this ONNX file and blueprint the job's clone. With none, it has no labels left."""
     session.execute(delete(Clone).where(Clone.job_id == job.id))
     number = job.summary.get("versions", 0) + 1
-    if file:
-        session.add(Clone(job_id=job.id, version=number, onnx=file))
-    job.summary = job.summary | {"versions": number, "clone": file and {"version": number} | about}
+    if files:
+        session.add(Clone(job_id=job.id, version=number, onnx=files[0], blueprint=files[1]))
+    job.summary = job.summary | {"versions": number, "clone": files and {"version": number} | about}
 
 
 def record(session: Session, job: Job, entry: messages.Round) -> None:

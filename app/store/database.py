@@ -56,6 +56,10 @@ class Database:
         for job_id, urgent in session.info.get("due", {}).items():
             self.queue.hint(job_id, urgent)
 
+    def ping(self) -> None:
+        with self.reading() as session:
+            now(session)
+
     def close(self) -> None:
         self.engine.dispose()
         self.queue.close()

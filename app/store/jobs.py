@@ -1,17 +1,20 @@
 """Jobs: making, finding and changing them."""
 
 import json
+from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import delete, select, tuple_
+from sqlalchemy import bindparam, delete, select, tuple_
 
-from app.store.database import Session, now
+from app.store.database import Database, Session, now
 from app.store.errors import NotFoundError
 from app.store.tables import OPEN, Job, Query
 from cgan.description import Description
 from cgan.messages.jobs import JobPage, JobStatus
+
+_CHANGES = select(Job.id, Job.changes).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
 def create(session: Session, description: Description) -> Job:
@@ -39,6 +42,11 @@ def describe(job: Job) -> Description:
     return _parsed(json.dumps(job.description))
 
 
+def basis(job: Job) -> list[object]:
+    """Besides new lessons, what makes a learner start afresh."""
+    return [job.withdrawals, job.revision, describe(job).sized_clone.width]
+
+
 def status(job: Job) -> dict[str, Any]:
     """Read from the job's row alone, so it costs the same at any size."""
     return job.summary | {
@@ -49,9 +57,14 @@ def status(job: Job) -> dict[str, Any]:
         "state": job.state,
         "reason": job.reason,
         "budget": job.description["budget"],
-        "labels": {"training": job.training_labels, "audit": job.audit_labels},
+        "labels": {
+            "training": job.training_labels,
+            "audit": job.audit_labels,
+            "test": job.test_labels,
+        },
         "skips": job.skips,
         "rows": job.rows,
+        "test": job.trial,
     }
 
 
@@ -66,9 +79,10 @@ def page(session: Session, after: str | None, limit: int) -> JobPage:
     return JobPage(jobs=[JobStatus(**status(job)) for job in jobs[:limit]], next=cursor)
 
 
-def changes(session: Session, job_ids: list[str]) -> dict[str, int]:
-    rows = session.execute(select(Job.id, Job.changes).where(Job.id.in_(job_ids)))
-    return {row.id: row.changes for row in rows}
+def changes(database: Database, job_ids: Collection[str]) -> dict[str, int]:
+    """Polled many times a second, so it goes without a session."""
+    with database.engine.connect() as connection:
+        return dict(connection.execute(_CHANGES, {"ids": list(job_ids)}).all())
 
 
 def pause(job: Job, reason: str) -> None:

@@ -16,6 +16,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from cgan.evidence.verdict import Group, Verdict
 from cgan.messages.base import State
 from cgan.messages.people import Role
 from cgan.space import Value
@@ -85,6 +86,7 @@ class Job(Base):
 
     training_labels: Mapped[Counter]
     audit_labels: Mapped[Counter]
+    test_labels: Mapped[Counter]
     skips: Mapped[Counter]
     skips_in_a_row: Mapped[Counter]
     rows: Mapped[Counter]
@@ -96,6 +98,9 @@ class Job(Base):
     """The number of the present audit."""
     census: Mapped[Flag]
     """Whether the budget covers the whole space, so that all of it is asked and trained on."""
+    trial: Mapped[int | None]
+    """The number of the test that is running."""
+    reached_target: Mapped[Flag]
 
     wanted: Mapped[Counter]
     done: Mapped[Counter]
@@ -108,7 +113,7 @@ class Job(Base):
 
     @property
     def answered(self) -> int:
-        return self.training_labels + self.audit_labels
+        return self.training_labels + self.audit_labels + self.test_labels
 
 
 class Token(Base):
@@ -196,6 +201,7 @@ class RealRow(Base):
     job_id: Mapped[JobId] = mapped_column(index=True)
     case_id: Mapped[CaseId]
     label: Mapped[str | None]
+    held_back: Mapped[bool]
 
 
 class Draw(Base):
@@ -232,11 +238,55 @@ class Checkpoint(Base):
     data: Mapped[bytes] = mapped_column(deferred=True)
 
 
-class Clone(Base):
+class CloneFiles:
+    onnx: Mapped[bytes] = mapped_column(deferred=True)
+    blueprint: Mapped[bytes] = mapped_column(deferred=True)
+    """The same clone as arrays, from which the other exports are written."""
+
+
+class Clone(CloneFiles, Base):
+    """A job's latest."""
+
     __tablename__ = "clones"
     job_id: Mapped[JobId] = mapped_column(primary_key=True)
-    version: Mapped[int] = mapped_column(primary_key=True)
-    onnx: Mapped[bytes]
+    version: Mapped[int]
+
+
+class Release(CloneFiles, Base):
+    __tablename__ = "releases"
+    job_id: Mapped[JobId] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    version: Mapped[int]
+    created_at: Mapped[float]
+    about: Mapped[dict[str, Any]]
+    explanation: Mapped[dict[str, Any]]
+    data: Mapped[bytes] = mapped_column(deferred=True)
+    """What it learnt from, as compressed CSV."""
+
+
+class Trial(Base):
+    """A test of a release."""
+
+    __tablename__ = "trials"
+    job_id: Mapped[JobId] = mapped_column(primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    purpose: Mapped[Literal["release", "target"]] = mapped_column(Text)
+    created_at: Mapped[float]
+    plan: Mapped[dict[str, Any]]
+    verdict: Mapped[Verdict | None] = mapped_column(Text)
+    findings: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+
+class TrialCase(Base):
+    __tablename__ = "trial_cases"
+    __table_args__ = (Index(None, "job_id", "trial", "query_id"),)
+    id: Mapped[Serial]
+    job_id: Mapped[JobId]
+    trial: Mapped[int]
+    group: Mapped[Group] = mapped_column(Text)
+    case_id: Mapped[CaseId]
+    query_id: Mapped[str | None]
+    """None until it is asked; empty if it never will be."""
 
 
 class Round(Base):

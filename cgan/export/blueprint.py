@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgan.forest import Forest
-from cgan.space.encoding import Encoding
+from cgan.space import Space
+from cgan.space.encoding import Scaling
 
 Weights = NDArray[np.float32]
 
@@ -45,7 +46,8 @@ class KernelWeights:
 
 @dataclass(frozen=True)
 class Blueprint:
-    encoding: Encoding
+    space: Space
+    scaling: Scaling
     classes: tuple[str, ...]
     shares: tuple[float, ...]
     """Of the networks, the kernel and the forest in the probabilities."""

@@ -9,7 +9,7 @@ from onnx import TensorProto, helper
 from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights
 from cgan.export.graph import Graph
 from cgan.forest import Forest
-from cgan.space.encoding import HOT, Encoding
+from cgan.space.encoding import HOT, Scaling
 
 OPSET, IR_VERSION = 17, 8  # Old enough for every current runtime.
 OPERATORS = {"product": "Mul", "ratio": "Div", "sum": "Add", "difference": "Sub"}
@@ -17,8 +17,8 @@ OPERATORS = {"product": "Mul", "ratio": "Div", "sum": "Add", "difference": "Sub"
 
 def to_onnx(clone: Blueprint) -> bytes:
     """Input `cases`: float64 [n, features]. Output `probabilities`: float32 [n, classes]."""
-    g, features = Graph(), clone.encoding.space.features
-    inputs = _inputs(g, clone.encoding)
+    g, features = Graph(), clone.space.features
+    inputs = _inputs(g, clone.scaling)
     families = (
         _networks(g, inputs, clone.networks),
         _kernel(g, inputs, clone.kernel) if clone.kernel else None,
@@ -43,30 +43,20 @@ def to_onnx(clone: Blueprint) -> bytes:
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
     )
-    described = {
-        "features": [feature.model_dump(exclude_none=True) for feature in features],
-        "constraints": [constraint.text for constraint in clone.encoding.space.constraints],
-        "classes": clone.classes,
-    }
+    described = clone.space.described() | {"classes": clone.classes}
     helper.set_model_props(model, {key: json.dumps(value) for key, value in described.items()})
     return bytes(model.SerializeToString())
 
 
-def _inputs(g: Graph, encoding: Encoding) -> str:
-    parts = []
-    if encoding.ordered:
-        scaling = encoding.scaling()
-        x = g("Max", g("Add", g.columns("cases", encoding.ordered), scaling.shift), scaling.floor)
-        if scaling.log.any():
-            x = g("Where", scaling.log, g("Log", g("Where", scaling.log, x, 1.0)), x)
-        x = g("Mul", g("Sub", x, scaling.origin), scaling.gain)
-        parts.append(g("Clip", x, -scaling.limit, scaling.limit))
-    if encoding.categories:
-        pairs = [(c, i) for c, b in encoding.categories.items() for i in range(b.stop - b.start)]
-        columns, indices = zip(*pairs, strict=True)
-        hot = g("Equal", g.columns("cases", columns), np.array(indices, float))
-        parts.append(g("Mul", g.double(hot), HOT))
-    return g.single(g("Concat", *parts, axis=1))
+def _inputs(g: Graph, scaling: Scaling) -> str:
+    values = g.columns("cases", scaling.features)
+    x = g("Max", g("Add", values, scaling.shift), scaling.floor)
+    x = g("Where", scaling.log, g("Log", g("Where", scaling.log, x, 1.0)), x)
+    x = g(
+        "Clip", g("Mul", g("Sub", x, scaling.origin), scaling.gain), -scaling.limit, scaling.limit
+    )
+    hot = g("Mul", g.double(g("Equal", values, scaling.categories.astype(float))), HOT)
+    return g.single(g("Where", scaling.categories >= 0, hot, x))
 
 
 def _networks(g: Graph, inputs: str, networks: NetworkWeights) -> str:
@@ -83,7 +73,10 @@ def _networks(g: Graph, inputs: str, networks: NetworkWeights) -> str:
 def _kernel(g: Graph, inputs: str, kernel: KernelWeights) -> str:
     # In float64, as large coefficients cancel; an input at a time, so memory stays [n, centres].
     x, centres = g.double(inputs), kernel.centres.astype(float)
-    scaled, others = g("Mul", x, kernel.smooth_scales.astype(float)), centres * kernel.smooth_scales
+    scaled, others = (
+        g("Mul", x, kernel.smooth_scales.astype(float)),
+        centres * kernel.smooth_scales.astype(float),
+    )
     norms = g("Add", g("ReduceSumSquare", scaled, axes=[1]), np.square(others).sum(axis=1))
     r = g("Sqrt", g("Max", g("Add", norms, g("MatMul", scaled, -2 * others.T)), 0.0))
     polynomial = g("Add", g("Mul", g("Add", g("Div", r, 3.0), 1.0), r), 1.0)

@@ -122,7 +122,8 @@ class Clone(nn.Module):
 
     def blueprint(self, classes: tuple[str, ...]) -> Blueprint:
         return Blueprint(
-            self.encoding,
+            self.encoding.space,
+            self.encoding.scaling(),
             classes,
             tuple(self.shares.tolist()),
             self.networks.weights(),

@@ -289,11 +289,15 @@ class Learner:
         return nn.ModuleDict({"clone": self._clone, **adversary})
 
     def _identity(self) -> list[Any]:
-        features = [feature.model_dump_json() for feature in self.space.features]
-        constraints = [constraint.text for constraint in self.space.constraints]
         options = self._options.model_dump_json()
         labels = self._memory.digest.hexdigest()
-        return [CHECKPOINT_FORMAT, features, constraints, [*self.classes], options, labels]
+        return [
+            CHECKPOINT_FORMAT,
+            json.dumps(self.space.described()),
+            [*self.classes],
+            options,
+            labels,
+        ]
 
     def _trained(self) -> Clone:
         if not self.trained_on:

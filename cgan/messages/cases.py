@@ -7,6 +7,7 @@ from pydantic import Field
 from cgan.messages.base import MAX_CASES, Reply
 from cgan.model import Model
 from cgan.prediction import Prediction
+from cgan.space import Feature
 
 
 class PredictRequest(Model):
@@ -32,6 +33,11 @@ class RowProblem(Reply):
     column: str | None
     message: str
 
+    @property
+    def place(self) -> str:
+        parts = (self.row and f"row {self.row}", self.column)
+        return ", ".join(part for part in parts if part) or "file"
+
 
 class Import(Reply):
     rows: int
@@ -39,3 +45,20 @@ class Import(Reply):
     """Rows that the job did not have yet; 0 in a dry run."""
     preview: list[Row]
     problems: list[RowProblem]
+    ignored_columns: list[str] = []
+
+
+class Proposal(Reply):
+    """Bounds are those of the file; widen them to what can really occur."""
+
+    features: list[Feature]
+    classes: list[str]
+    rows: int
+    notes: list[str]
+
+
+class PredictedTable(Reply):
+    version: int
+    rows: int
+    csv: str
+    """The file's rows, with the clone's class, probabilities and range flag added."""

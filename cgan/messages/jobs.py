@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from cgan.description import Budget, Classes, Constraints
+from cgan.description import Budget, Classes, Constraints, Target
 from cgan.evidence.agreement import Fidelity
 from cgan.messages.base import Reply, State
 from cgan.model import Model, Name
@@ -17,6 +17,8 @@ from cgan.strategies import Strategy
 class LabelCounts(Reply):
     training: int
     audit: int
+    test: int = Field(default=0, exclude_if=lambda count: not count)
+    """Present once a release has been tested."""
 
 
 class CloneSummary(Reply):
@@ -53,6 +55,8 @@ class JobStatus(Reply):
     skips: int
     rows: int
     """Real cases given to the job."""
+    test: int | None = None
+    """The number of the test that is running."""
     clone: CloneSummary | None = None
     fidelity: Fidelity | None = None
     """Describes the present clone; it is no test of it."""
@@ -63,7 +67,7 @@ class JobStatus(Reply):
 
     @property
     def answered(self) -> int:
-        return self.labels.training + self.labels.audit
+        return self.labels.training + self.labels.audit + self.labels.test
 
 
 class JobDetail(JobStatus):
@@ -82,6 +86,7 @@ class JobChange(Model):
     budget: Budget | None = None
     strategy: Strategy | None = None
     paused: Annotated[bool, Field(strict=True)] | None = None
+    target: Target | None = None
     name: Name | None = None
     features: Features | None = None
     """The same features, with wider bounds or more values."""

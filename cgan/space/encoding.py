@@ -5,21 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cgan.arrays import Floats, Mask
+from cgan.arrays import Floats, Indices, Mask
 from cgan.space.features import Category, Numeric
 from cgan.space.space import Space
 
 SPAN = 3.0  # Ordered features run from -1.5 to 1.5, unless constraints narrow them.
 HOT = 1.5
 LIMIT = 1000.0  # Keeps a case far out of range from overflowing.
+LOWEST = -1e300
 UNIFORM_SPREAD = 12**-0.5
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """For each ordered feature: add `shift`, raise to `floor`, take the logarithm if `log`,
-    subtract `origin`, multiply by `gain`, and clip to ±`limit`."""
+    """How each input follows from its feature, in numbers that an exported clone can hold.
 
+    An input with a category is HOT where the feature has it, and else 0. For the others: add
+    `shift`, raise to `floor`, take the logarithm if `log`, subtract `origin`, multiply by `gain`,
+    and clip to ±`limit`.
+    """
+
+    features: Indices
+    categories: Indices
+    """-1 for an ordered feature."""
     shift: Floats
     floor: Floats
     log: Mask
@@ -58,23 +66,29 @@ class Encoding:
         return inputs
 
     def scaling(self) -> Scaling:
-        """`encode` for the ordered features, as numbers that an exported clone can hold."""
-        features = [self.space.features[column] for column in self.ordered]
-        shift, floor, log, start, end = (
-            np.array(
-                [
-                    ((f.step or 0) / 2, max(f.floor, -1e300), f.scale == "log", *f.span)
-                    if isinstance(f, Numeric)
-                    else (0.5, -1e300, False, 0, f.levels)
-                    for f in features
-                ],
-                dtype=float,
-            )
-            .reshape(-1, 5)
-            .T
+        rows: list[tuple[float, ...]] = []
+        for column, centre, scale in zip(self.ordered, self.centres, self.scales, strict=True):
+            feature = self.space.features[column]
+            if isinstance(feature, Numeric):
+                start, end = feature.span
+                warp = (feature.step or 0) / 2, max(feature.floor, LOWEST), feature.scale == "log"
+            else:
+                start, end, warp = 0, feature.levels, (0.5, LOWEST, False)
+            rows.append((column, -1, *warp, start + centre * (end - start), scale / (end - start)))
+        for column, block in self.categories.items():
+            rows += [
+                (column, index, 0, LOWEST, 0, 0, 1) for index in range(block.stop - block.start)
+            ]
+        features, categories, shift, floor, log, origin, gain = np.array(rows).T
+        return Scaling(
+            features.astype(np.intp),
+            categories.astype(np.intp),
+            shift,
+            floor,
+            log > 0,
+            origin,
+            gain,
         )
-        origin, gain = start + self.centres * (end - start), self.scales / (end - start)
-        return Scaling(shift, floor, log.astype(bool), origin, gain)
 
     def decode(self, inputs: NDArray[np.float32]) -> Floats:
         """The nearest case within the bounds. It may break a constraint."""

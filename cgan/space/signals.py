@@ -16,6 +16,7 @@ PAIRS: dict[Operation, np.ufunc] = {
     "sum": np.add,
     "difference": np.subtract,
 }
+SYMBOLS = {"product": "*", "ratio": "/", "sum": "+", "difference": "-"}
 MAX_PAIRED_FEATURES = 40
 
 

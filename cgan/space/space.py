@@ -70,6 +70,11 @@ class Space:
         """About how many possible cases there are."""
         return self.possible_share * math.prod(float(f.levels or math.inf) for f in self.features)
 
+    def described(self) -> dict[str, Any]:
+        """This space's own arguments, as JSON."""
+        features = [feature.model_dump(exclude_none=True) for feature in self.features]
+        return {"features": features, "constraints": [one.text for one in self.constraints]}
+
     def row(self, case: Mapping[str, object]) -> list[float]:
         """Read one case. It may lie out of bounds, but every feature must be there."""
         try:

@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("summary", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("training_labels", sa.BigInteger(), nullable=False),
         sa.Column("audit_labels", sa.BigInteger(), nullable=False),
+        sa.Column("test_labels", sa.BigInteger(), nullable=False),
         sa.Column("skips", sa.BigInteger(), nullable=False),
         sa.Column("skips_in_a_row", sa.BigInteger(), nullable=False),
         sa.Column("rows", sa.BigInteger(), nullable=False),
@@ -28,6 +29,8 @@ def upgrade() -> None:
         sa.Column("withdrawals", sa.BigInteger(), nullable=False),
         sa.Column("audit", sa.BigInteger(), nullable=False),
         sa.Column("census", sa.Boolean(), nullable=False),
+        sa.Column("trial", sa.BigInteger(), nullable=True),
+        sa.Column("reached_target", sa.Boolean(), nullable=False),
         sa.Column("wanted", sa.BigInteger(), nullable=False),
         sa.Column("done", sa.BigInteger(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
@@ -66,10 +69,27 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Text(), nullable=False),
         sa.Column("version", sa.BigInteger(), nullable=False),
         sa.Column("onnx", sa.LargeBinary(), nullable=False),
+        sa.Column("blueprint", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["job_id"], ["jobs.id"], name="fk_clones_job_id", ondelete="CASCADE"
         ),
-        sa.PrimaryKeyConstraint("job_id", "version", name="pk_clones"),
+        sa.PrimaryKeyConstraint("job_id", name="pk_clones"),
+    )
+    op.create_table(
+        "releases",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("about", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("explanation", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.Column("onnx", sa.LargeBinary(), nullable=False),
+        sa.Column("blueprint", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_releases_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("job_id", "name", name="pk_releases"),
     )
     op.create_table(
         "rounds",
@@ -97,6 +117,20 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name="uq_tokens_digest"),
     )
     op.create_index("ix_tokens_job_id", "tokens", ["job_id"])
+    op.create_table(
+        "trials",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("plan", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_trials_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("job_id", "number", name="pk_trials"),
+    )
     op.create_table(
         "lessons",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -153,6 +187,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Text(), nullable=False),
         sa.Column("case_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("held_back", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["case_id"], ["cases.id"], name="fk_real_rows_case_id", ondelete="CASCADE"
         ),
@@ -163,6 +198,26 @@ def upgrade() -> None:
     )
     op.create_index("ix_real_rows_case_id", "real_rows", ["case_id"])
     op.create_index("ix_real_rows_job_id", "real_rows", ["job_id"])
+    op.create_table(
+        "trial_cases",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("trial", sa.BigInteger(), nullable=False),
+        sa.Column("group", sa.Text(), nullable=False),
+        sa.Column("case_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("query_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["case_id"], ["cases.id"], name="fk_trial_cases_case_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_trial_cases_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_trial_cases"),
+    )
+    op.create_index("ix_trial_cases_case_id", "trial_cases", ["case_id"])
+    op.create_index(
+        "ix_trial_cases_job_id_trial_query_id", "trial_cases", ["job_id", "trial", "query_id"]
+    )
     op.create_table(
         "answers",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -96,7 +96,7 @@ def test_the_commands_find_the_service_and_work_beside_a_users_app_py(live, tmp_
         "scrap",
     ]
     missing = cgan("watch", "nothing")
-    assert (missing.returncode, missing.stderr) == (1, "error: job_id: there is no such job\n")
+    assert (missing.returncode, missing.stderr) == (2, "error: job_id: there is no such job\n")
     with pytest.raises(ServiceError, match="no token"):
         Client("http://127.0.0.2:9")
 

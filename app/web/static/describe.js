@@ -51,7 +51,7 @@ function read() {
   if (jobId) return space;
   const budget = control("budget").valueAsNumber;
   const audit_share = control("audit_share").valueAsNumber / 100;
-  return { ...space, donor: control("donor").value, budget, audit_share };
+  return { ...space, donor: control("donor").value, budget, audit_share, target: control("target").valueAsNumber / 100 || null };
 }
 
 function showPreview({ features }, { cases, possible_share, size }) {
@@ -102,6 +102,20 @@ form.addEventListener("submit", async (event) => {
 });
 form.addEventListener("input", () => (byId("preview").hidden = true));
 byId("add-feature").addEventListener("click", () => addFeature().elements.name.focus());
+byId("records").addEventListener("change", async ({ target }) => {
+  const upload = new FormData();
+  upload.set("file", target.files[0]);
+  try {
+    const { features, classes, rows, notes } = await call("POST", "/v1/proposals", upload);
+    put(byId("features"));
+    features.forEach(addFeature);
+    if (classes.length) control("classes").value = classes.join("\n");
+    put(byId("notes"), [`The ranges are those of ${count(rows)} rows; widen them to all that can occur`, ...notes, ""].join(". "));
+    put(byId("problem"));
+  } catch (error) {
+    showProblem(error);
+  }
+});
 
 if (jobId) {
   const job = await call("GET", jobPath);

@@ -8,7 +8,7 @@ let shown = PAGE;
 const row = (job) => [
   h("a", { href: `/jobs/${job.id}` }, job.name),
   h("span", { class: `badge ${job.state}` }, job.state),
-  `${count(job.labels.training + job.labels.audit)} of ${count(job.budget)}`,
+  `${count(job.labels.training + job.labels.audit + (job.labels.test ?? 0))} of ${count(job.budget)}`,
   job.fidelity ? percent(job.fidelity.agreement) : "–",
   new Date(job.created_at).toLocaleDateString(),
 ];

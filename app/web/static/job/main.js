@@ -5,6 +5,8 @@ import { byId, h, put } from "../dom.js";
 import { generators } from "./generators.js";
 import { flags, labellers, review } from "./labellers.js";
 import { curve, heading, nextStep, tiles } from "./overview.js";
+import { records } from "./records.js";
+import { releases, rules } from "./releases.js";
 import { settings } from "./settings.js";
 import { slice } from "./slice.js";
 import { trial } from "./trial.js";
@@ -21,7 +23,7 @@ function refresh() {
 function layout() {
   const owner = session === "owner";
   const rows = owner
-    ? [[heading], [nextStep], [tiles], [curve, slice], [labellers], [review, flags], [trial, settings], [generators]]
+    ? [[heading], [nextStep], [tiles], [curve, slice], [rules, records], [releases], [labellers], [review, flags], [trial, settings], [generators]]
     : [[heading], [tiles], [curve, slice], [trial]];
   const made = rows.map((row) => row.map((section) => section({ owner, refresh })));
   put(byId("page"), made.map((row) => (row.length > 1 ? h("div", { class: "halves" }, row.map((s) => s.node)) : row[0].node)));

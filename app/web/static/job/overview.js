@@ -5,7 +5,7 @@ import { axis, lines } from "../charts.js";
 import { card, form, h, hint, redrawing } from "../dom.js";
 import { count, percent } from "../features.js";
 
-const answered = (job) => job.labels.training + job.labels.audit;
+const answered = (job) => job.labels.training + job.labels.audit + (job.labels.test ?? 0);
 const download = (file, text, kind = "") => h("a", { class: `button ${kind}`, href: `${jobPath}/${file}` }, text);
 
 function changer(refresh, change, text, kind) {
@@ -34,6 +34,7 @@ function advice(job, links, people) {
   const canGoOn = job.state === "finished" && job.reason === "budget";
   if (job.state === "failed") return [`Mend the cause, then try again. ${job.reason}`, { paused: false }, "Try again"];
   if (job.state === "paused") return [`Resume when you are ready (${job.reason}).`, { paused: false }, "Resume"];
+  if (job.test) return [`Have the donor answer: test ${job.test} is waiting for its cases.`];
   if (split && !job.clone_of) {
     return [`${split.names.join(" and ")} agree on only ${percent(split.agreement, 0)} of shared cases. Settle their disputes, or choose whom to clone.`];
   }
@@ -42,7 +43,7 @@ function advice(job, links, people) {
   }
   if (canGoOn && job.audit_share && !job.fidelity) return ["Ask more, so that the clone can be measured.", ...raise];
   if (canGoOn && job.fidelity?.agreement < 0.9) return ["Ask more: the clone still differs from the donor on over one case in ten.", ...raise];
-  if (job.state === "finished") return ["Download the clone, or try it on cases that you know."];
+  if (job.state === "finished") return [job.reason === "target" ? "The target is reached. Open its report, under Releases." : "Download the clone. To sign it off, release it and test it, below."];
   if (job.donor === "human" && !links.length && !answered(job)) return ["Make a link for each labeller, below, and send it to them."];
   if (job.donor === "system" && !answered(job)) return [`Connect the donor. This job's id is ${job.id}.`];
   return [`Wait for the remaining ${count(job.budget - answered(job))} answers. The clone learns as they come.`];
@@ -79,7 +80,7 @@ export function tiles() {
     tile("Agreement with the donor", job.fidelity ? percent(job.fidelity.agreement) : "–", hint(agreementNote(job))),
     tile("Answers", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
       h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
-      hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${count(job.skips)} skipped.`)),
+      hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${job.labels.test ? `${count(job.labels.test)} for tests, ` : ""}${count(job.skips)} skipped.`)),
     tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, " examples learnt")] : "–",
       hint(job.clone ? `Version ${job.clone.version}. ` : "None until the first answer. ",
         job.clone && job.unseen_classes?.length > 0 && `Never seen: ${job.unseen_classes.join(", ")}.`)),

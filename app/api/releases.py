@@ -1,0 +1,124 @@
+"""Releases, their tests, and the reports of those."""
+
+from typing import Annotated
+
+from fastapi import Path, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from app.api import guard
+from app.api.context import TheDatabase
+from app.store import clones, jobs, releases, trial_plans, trials
+from app.store.errors import ConflictError
+from cgan.evidence.explanation import Explanation
+from cgan.evidence.verdict import Findings
+from cgan.messages.releases import (
+    ReleaseInfo,
+    ReleaseName,
+    ReleaseRequest,
+    Report,
+    TestInfo,
+    TestPlan,
+    TestRequest,
+)
+
+REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+Number = Annotated[int, Path(ge=1, le=2**31)]
+
+router = guard.router("releases")
+_templates = Environment(
+    loader=PackageLoader("app.api"), autoescape=True, undefined=StrictUndefined
+)
+
+
+@router.post("/jobs/{job_id}/releases", status_code=201)
+def create_release(job_id: str, asked: ReleaseRequest, database: TheDatabase) -> ReleaseInfo:
+    """Freeze the present clone under a name. Pin to it with `?release=`."""
+    with database.reading() as session:
+        draft = releases.draft(session, jobs.get(session, job_id))
+    release = draft.finish(asked.name)
+    with database.writing() as session:
+        releases.add(session, jobs.get(session, job_id, lock=True), release)
+    return releases.info(release)
+
+
+@router.get("/jobs/{job_id}/releases")
+def list_releases(job_id: str, database: TheDatabase) -> list[ReleaseInfo]:
+    with database.reading() as session:
+        return releases.listed(session, jobs.get(session, job_id))
+
+
+@router.get("/jobs/{job_id}/releases/{name}/data.csv", response_class=Response)
+def download_data(job_id: str, name: ReleaseName, database: TheDatabase) -> Response:
+    """The answers that the release learnt from: the file behind its `data_sha256`."""
+    with database.reading() as session:
+        data = releases.data(clones.release(session, jobs.get(session, job_id), name))
+    return Response(data, media_type="text/csv", headers={"Content-Disposition": "attachment"})
+
+
+@router.post(
+    "/jobs/{job_id}/tests",
+    status_code=201,
+    responses={200: {"model": TestPlan, "description": "A dry run"}},
+)
+def start_test(
+    job_id: str,
+    asked: TestRequest,
+    database: TheDatabase,
+    response: Response,
+    dry_run: bool = False,
+) -> TestPlan:
+    """Fix the criteria, and ask the donor fresh cases. The budget is raised by their number."""
+    plan, drawn = trial_plans.plan(database, job_id, asked, draw=not dry_run)
+    if dry_run:
+        response.status_code = 200
+    else:
+        with database.writing() as session:
+            trials.start(session, jobs.get(session, job_id, lock=True), plan, "release", drawn)
+    return plan
+
+
+@router.get("/jobs/{job_id}/tests")
+def list_tests(job_id: str, database: TheDatabase) -> list[TestInfo]:
+    """Every attempt, oldest first."""
+    with database.reading() as session:
+        return trials.listed(session, jobs.get(session, job_id))
+
+
+@router.post("/jobs/{job_id}/tests/{number}/stop")
+def stop_test(job_id: str, number: Number, database: TheDatabase) -> TestInfo:
+    """Ask no more. It stays on record, and its unanswered cases count as undecided."""
+    with database.writing() as session:
+        job = jobs.get(session, job_id, lock=True)
+        if job.trial == number:
+            trials.stop(session, job)
+        return trials.info(trials.get(session, job, number))
+
+
+@router.get("/jobs/{job_id}/tests/{number}/report.json")
+def read_report(job_id: str, number: Number, database: TheDatabase) -> Report:
+    with database.reading() as session:
+        job = jobs.get(session, job_id)
+        trial = trials.get(session, job, number)
+        if trial.verdict is None or trial.findings is None:
+            raise ConflictError("this test still waits for the donor's answers")
+        release = clones.release(session, job, trial.plan["release"])
+        return Report(
+            verdict=trial.verdict,
+            job=job.description["name"],
+            job_id=job.id,
+            test=trials.info(trial),
+            release=releases.info(release),
+            findings=Findings(**trial.findings),
+            explanation=Explanation(**release.explanation),
+            attempts=trials.listed(session, job),
+        )
+
+
+@router.get("/jobs/{job_id}/tests/{number}/report.html", response_class=HTMLResponse)
+def print_report(job_id: str, number: Number, database: TheDatabase) -> HTMLResponse:
+    """One file, to print and sign."""
+    page = _templates.get_template("report.html").render(
+        dict(read_report(job_id, number, database))
+    )
+    return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})

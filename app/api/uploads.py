@@ -1,0 +1,49 @@
+"""A CSV or XLSX file sent as a multipart form, with the options for reading it."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from starlette.datastructures import UploadFile
+
+from cgan.errors import InputError
+from cgan.tables.sheets import FileOptions
+
+FORM: dict[str, Any] = {
+    "multipart/form-data": {
+        "schema": {
+            "type": "object",
+            "required": ["file"],
+            "properties": {
+                "file": {"type": "string", "format": "binary"},
+                "columns": {"type": "string", "description": 'JSON, as in {"depth": "Tiefe"}'},
+                "sheet": {"type": "string"},
+                "encoding": {"type": "string"},
+                "decimal": {"enum": [".", ","]},
+            },
+        }
+    }
+}
+BODY = {"requestBody": {"required": True, "content": FORM}}
+
+
+@dataclass(frozen=True)
+class Upload:
+    data: bytes
+    options: FileOptions
+
+
+async def read_upload(request: Request) -> Upload:
+    async with request.form(max_files=1, max_fields=10) as form:
+        fields: dict[str, Any] = {name: value for name, value in form.items() if value != ""}
+        if not isinstance(file := fields.pop("file", None), UploadFile):
+            raise InputError("is missing; send it as a multipart form", "file")
+        try:
+            fields["columns"] = json.loads(fields.get("columns", "{}"))
+        except (ValueError, RecursionError):
+            raise InputError('must be JSON, as in {"depth": "Tiefe"}', "columns") from None
+        return Upload(await file.read(), FileOptions(**fields))
+
+
+TheUpload = Annotated[Upload, Depends(read_upload)]

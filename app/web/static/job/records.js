@@ -1,0 +1,65 @@
+// Past records: check a file, import it, or have the clone decide its rows.
+
+import { call, jobPath } from "../api.js";
+import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
+import { count } from "../features.js";
+
+const PREVIEW = 5;
+const UPLOAD_SECONDS = 300;
+
+function save(text) {
+  // The byte-order mark makes Excel read the file as UTF-8.
+  const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
+  h("a", { href, download: "predictions.csv" }).click();
+}
+
+function findings({ rows, preview, problems, ignored_columns }, names) {
+  if (problems.length) {
+    return [
+      h("p", { class: "problem" }, "Nothing was stored. Mend these in the file, or under “Columns and format”."),
+      h("div", { class: "items" }, table(["Row", "Column", "Problem"], problems.map((p) => [p.row, p.column, p.message]))),
+    ];
+  }
+  return [
+    hint(`${count(rows)} rows read without problems. `, ignored_columns.length > 0 && `Columns not used: ${ignored_columns.join(", ")}.`),
+    table([...names, "label"], preview.slice(0, PREVIEW).map((row) => [...names.map((name) => row.case[name]), row.label])),
+  ];
+}
+
+export function records({ refresh }) {
+  const [stored, holder, result] = [hint(), h("div"), h("div", { class: "stack", role: "status" })];
+  const draw = redrawing(holder, (names) => {
+    const mappable = [...names, "label"];
+    async function send(typed, { value: action }) {
+      const upload = new FormData();
+      for (const name of ["file", "sheet", "encoding", "decimal"]) upload.set(name, typed.get(name));
+      const mapped = mappable.map((name, index) => [name, typed.get(index).trim()]).filter(([, column]) => column);
+      upload.set("columns", JSON.stringify(Object.fromEntries(mapped.map(([name, column]) => [name, column === "-" ? "" : column]))));
+      const post = (path) => call("POST", jobPath + path, upload, UPLOAD_SECONDS);
+      put(result);
+      if (action === "predict") return save((await post("/predict/file")).csv);
+      const checked = await post("/rows?dry_run=true");
+      put(result, findings(checked, names));
+      if (action !== "import" || checked.problems.length) return;
+      const { rows, added } = await post(`/rows?hold_back=${typed.get("hold_back") / 100}`);
+      put(result, h("p", {}, `${count(rows)} rows imported, ${count(added)} of them new.`));
+      refresh();
+    }
+    return form("stack", send,
+      field("CSV or XLSX file", { name: "file", type: "file", required: true, accept: ".csv,.xlsx,.txt,.tsv" }),
+      field("Hold back for tests, %", { name: "hold_back", type: "number", min: 0, max: 100, value: 0, required: true }),
+      h("details", { class: "minor" }, h("summary", {}, "Columns and format"),
+        h("div", { class: "columns" },
+          mappable.map((name, index) => field(`Column for ${name}`, { name: index, placeholder: name === "label" ? "label; - for none" : name })),
+          field("Sheet", { name: "sheet" }),
+          field("Encoding", { name: "encoding", placeholder: "automatic" }),
+          choice("Decimal mark", { name: "decimal" }, [["", "automatic"], [".", "point"], [",", "comma"]]))),
+      h("div", { class: "row" },
+        h("button", { value: "check" }, "Check"), h("button", { value: "import" }, "Import"), h("button", { value: "predict" }, "Predict its rows")));
+  });
+  function update(job) {
+    put(stored, job.rows ? `${count(job.rows)} real rows so far.` : "Real cases keep the questions realistic. Labelled ones are learnt for free.");
+    draw(job.features.map((feature) => feature.name));
+  }
+  return { node: card("Past records", stored, holder, result), update };
+}

@@ -1,0 +1,74 @@
+// The way to a signed-off clone: its rules in words, releases, tests and reports.
+
+import { call, jobPath } from "../api.js";
+import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
+import { count, percent } from "../features.js";
+
+const FORMS = { onnx: "ONNX", c: "C", py: "Python", st: "Structured Text" };
+
+export function rules() {
+  const result = h("div", { class: "stack", role: "status" });
+  async function show() {
+    const { importance, rules, agreement } = await call("GET", `${jobPath}/explanation`);
+    const features = Object.entries(importance).slice(0, 8).map(([name, change]) => `${name} ${percent(change, 0)}`);
+    put(result,
+      h("p", {}, `How often one feature alone changes the decision: ${features.join(", ")}.`),
+      h("div", { class: "items" }, table(["If", "Then", "Cases"], rules.map((rule) => [rule.text, rule.label, percent(rule.share, 0)]))),
+      hint(`These rules give the clone's answer on ${percent(agreement.agreement)} of random cases.`));
+  }
+  const intro = hint("Which features matter, and a short list of rules that sums the clone up.");
+  return { node: card("The clone in words", intro, form("row", show, h("button", {}, "Work out the rules")), result), update() {} };
+}
+
+function testForm(releases, classes, refresh) {
+  const plan = h("p", { role: "status" });
+  const share = (text) => (text ? text / 100 : null);
+  const limit = (label, name) => h("input", { name, type: "number", min: 0.01, max: 100, step: "any", "aria-label": label });
+  async function send(typed, { value: action }) {
+    const limits = classes.map((name, i) => [name, { most_misses: share(typed.get(`m${i}`)), most_false_alarms: share(typed.get(`f${i}`)) }]);
+    const asked = { release: typed.get("release"), least_agreement: share(typed.get("least")), classes: Object.fromEntries(limits.filter(([, l]) => l.most_misses || l.most_false_alarms)) };
+    const { needs, cases } = await call("POST", `${jobPath}/tests?dry_run=${action === "size"}`, asked);
+    const total = Object.values(cases).reduce((a, b) => a + b);
+    put(plan, `This test asks ${count(total)} answers, on top of the budget. ${count(needs.advised)} are uniform cases; a flawless clone would need ${count(needs.least)}.`);
+    refresh();
+  }
+  return form("stack", send,
+    h("h3", {}, "Test a release"),
+    h("div", { class: "columns" },
+      choice("Release", { name: "release" }, releases, releases.at(-1)),
+      field("Least agreement, %", { name: "least", type: "number", min: 1, max: 99.99, step: "any", value: 90, required: true })),
+    h("details", { class: "minor" }, h("summary", {}, "Limits for single classes"),
+      table(["Class", "Most misses, %", "Most false alarms, %"],
+        classes.map((name, i) => [name, limit(`Most misses of ${name}`, `m${i}`), limit(`Most false alarms of ${name}`, `f${i}`)]))),
+    h("div", { class: "row" }, h("button", { value: "size" }, "How many answers?"), h("button", { value: "start" }, "Start test")),
+    plan);
+}
+
+export function releases({ refresh }) {
+  const [lists, tester] = [h("div", { class: "stack" }), h("div")];
+  const downloads = (name) =>
+    h("div", { class: "links" }, Object.entries(FORMS).map(([form, text]) => h("a", { href: `${jobPath}/clone.${form}?release=${name}` }, text)));
+  const outcome = ({ number, verdict }) =>
+    verdict
+      ? h("div", { class: "links" }, h("a", { href: `${jobPath}/tests/${number}/report.html` }, "Report"), h("a", { href: `${jobPath}/tests/${number}/report.json` }, "JSON"))
+      : form("row", () => call("POST", `${jobPath}/tests/${number}/stop`).then(refresh), h("button", { class: "quiet" }, "Stop"));
+  const drawLists = redrawing(lists, (made, tests) => [
+    made.length
+      ? table(["Release", "Made", "Examples", "Download"], made.map((r) => [r.name, new Date(r.created_at).toLocaleString(), count(r.trained_on), downloads(r.name)]))
+      : hint("A release freezes the clone under a name. It can then be tested, and exported as C, Python or Structured Text."),
+    tests.length > 0 && table(["Test", "Release", "Least agreement", "Verdict", "Report"], tests.map((test) => [
+      test.number, test.release, percent(test.criteria.least_agreement), h("span", { class: `badge ${test.verdict}` }, test.verdict ?? "running"), outcome(test)])),
+  ]);
+  const drawTester = redrawing(tester, (names, classes) => names.length > 0 && testForm(names, classes, refresh));
+  const freeze = (typed) => call("POST", `${jobPath}/releases`, { name: typed.get("name") }).then(refresh);
+  const maker = form("row", freeze,
+    field("Name of a new release", { name: "name", required: true, placeholder: "v1", pattern: "[A-Za-z0-9][\\w.\\-]*", title: "Letters, digits, points and dashes" }),
+    h("button", {}, "Release the clone"));
+  async function update(job) {
+    const [made, tests] = await Promise.all([call("GET", `${jobPath}/releases`), call("GET", `${jobPath}/tests`)]);
+    drawLists(made, tests);
+    drawTester(made.map((release) => release.name), job.classes);
+    tester.hidden = !made.length;
+  }
+  return { node: card("Releases and tests", lists, maker, tester), update };
+}

@@ -1,0 +1,30 @@
+"""When a job with a target should freeze its clone and test it.
+
+The audit only picks the moment. The claim rests on the test's own fresh cases.
+"""
+
+from cgan.evidence.criteria import MAX_CASES, alpha_of, cases_to_show
+
+EXPECTED_ERROR = 0.55  # An attempt is sized for a clone with this part of the allowed error.
+MIN_AUDIT = 15
+MIN_TRAINING = 50  # Answers between two attempts.
+
+
+def attempt_size(
+    target: float, hits: int, cases: int, attempt: int, since: int, left: int, batch: int
+) -> int:
+    """The fresh cases to test now, or 0 to train on.
+
+    `hits` of `cases` audit answers agree; `since` answers have come since the last attempt, and
+    `left` are left in the budget.
+    """
+    if cases < MIN_AUDIT or since < MIN_TRAINING:
+        return 0
+    allowed, error = 1 - target, 1 - hits / cases
+    needed = min(cases_to_show(allowed, EXPECTED_ERROR * allowed, alpha_of(attempt)), MAX_CASES)
+    last_chance = left - batch < needed
+    # A test is dear, so the clone first gets a comparable number of answers to improve on.
+    ripe = attempt > 1 or since >= 0.7 * needed
+    promising = ripe and error + 0.5 / cases <= 0.7 * allowed
+    worth_it = promising or (last_chance and error < 1.3 * allowed)
+    return min(needed, left) if worth_it and left >= 0.9 * needed else 0

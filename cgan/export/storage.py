@@ -1,0 +1,50 @@
+"""A blueprint as bytes: safetensors, with a JSON note. Releases keep these for good."""
+
+import json
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights
+from cgan.forest import Forest
+from cgan.space import Space
+from cgan.space.encoding import Scaling
+from cgan.space.signals import Signal
+
+FORMAT = 1
+
+
+def dump(clone: Blueprint) -> bytes:
+    arrays: dict[str, np.ndarray] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
+            return {"array": name}
+        if isinstance(value, Space):
+            return value.described()
+        assert is_dataclass(value)
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+
+    note = json.dumps({"format": FORMAT, "clone": clone}, default=plain)
+    return safetensors.numpy.save(arrays | {"note": np.frombuffer(note.encode(), np.uint8)})
+
+
+def load(data: bytes) -> Blueprint:
+    arrays = safetensors.numpy.load(data)
+    note = json.loads(
+        arrays["note"].tobytes(), object_hook=lambda d: arrays[d["array"]] if "array" in d else d
+    )
+    parts, forest = note["clone"], note["clone"]["forest"]
+    return Blueprint(
+        Space(**parts["space"]),
+        Scaling(**parts["scaling"]),
+        tuple(parts["classes"]),
+        tuple(parts["shares"]),
+        NetworkWeights(**parts["networks"]),
+        parts["kernel"] and KernelWeights(**parts["kernel"]),
+        forest
+        and Forest(**forest | {"signals": [Signal(*signal) for signal in forest["signals"]]}),
+    )

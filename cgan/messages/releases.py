@@ -1,0 +1,74 @@
+"""Releases, and their tests."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from cgan.evidence.criteria import MAX_CASES, Criteria, Size
+from cgan.evidence.explanation import Explanation
+from cgan.evidence.verdict import Findings, Group, Verdict
+from cgan.messages.base import Reply
+from cgan.model import Model
+
+RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+ReleaseName = Annotated[str, Field(pattern=RELEASE_NAME)]
+
+
+class ReleaseRequest(Model):
+    name: ReleaseName
+
+
+class ReleaseInfo(Reply):
+    name: str
+    created_at: datetime
+    version: int
+    trained_on: int
+    classes: list[str]
+    unseen_classes: list[str]
+    """That no training answer had."""
+    clone_of: str | None
+    clone_sha256: str
+    """Of its `clone.onnx`."""
+    data_sha256: str
+    """Of its `data.csv`: all that it learnt from."""
+
+
+class TestRequest(Criteria):
+    release: ReleaseName
+    cases: int | None = Field(default=None, ge=1, le=MAX_CASES)
+    """Uniform cases to ask; by default as many as are advised."""
+    real_cases: int = Field(default=100, ge=0, le=MAX_CASES)
+    """Held-back real rows to ask, as far as there are any."""
+    boundary_cases: int = Field(default=30, ge=0, le=1000)
+
+
+class TestPlan(Reply):
+    number: int
+    """The job's n-th attempt."""
+    release: str
+    criteria: Criteria
+    alpha: float
+    """The chance of a wrong pass that this attempt is allowed."""
+    needs: Size
+    cases: dict[Group, int]
+    """The answers that will be asked."""
+
+
+class TestInfo(TestPlan):
+    purpose: Literal["release", "target"]
+    created_at: datetime
+    verdict: Verdict | None
+    """Null while it runs."""
+
+
+class Report(Reply):
+    verdict: Verdict
+    job: str
+    job_id: str
+    test: TestInfo
+    release: ReleaseInfo
+    findings: Findings
+    explanation: Explanation
+    attempts: list[TestInfo]
+    """Every test of the job."""

@@ -1,0 +1,70 @@
+"""A constraint as a tree, and its value over arrays of cases.
+
+A condition evaluates to a *violation*: 0 where it holds, and larger the further a case is from
+holding, which lets the sampler walk into regions too thin to hit by chance.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cgan.arrays import Floats
+
+TOLERANCE = 1e-12  # Relative, so that 0.1 + 0.2 <= 0.3 holds.
+UNDEFINED = 1e30  # The violation of a comparison with NaN.
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+OPERATORS: dict[str, np.ufunc] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "%": np.mod,
+    "**": np.power,
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "log": np.log,
+    "log10": np.log10,
+    "min": np.minimum,
+    "max": np.maximum,
+    "and": np.add,
+    "or": np.minimum,
+}
+
+
+class Column(NamedTuple):
+    feature: int
+
+
+class Apply(NamedTuple):
+    operator: str
+    a: "Expression"
+    b: "Expression | None" = None
+
+
+Expression = Apply | Column | float
+
+
+def evaluate(expression: Expression, numbers: Floats) -> Floats:
+    if isinstance(expression, Column):
+        return numbers[:, expression.feature]
+    if not isinstance(expression, Apply):
+        return np.array(expression)
+    operands = [
+        evaluate(part, numbers) for part in (expression.a, expression.b) if part is not None
+    ]
+    if expression.operator in COMPARISONS:
+        return _compare(expression.operator, *operands)
+    return np.asarray(OPERATORS[expression.operator](*operands))
+
+
+def _compare(kind: str, a: Floats, b: Floats) -> Floats:
+    excess = b - a if kind in (">", ">=") else a - b
+    slack = TOLERANCE * np.minimum(np.abs(a) + np.abs(b), UNDEFINED)
+    if kind in ("==", "!="):
+        excess = np.abs(excess)
+    if kind == "!=":
+        holds = excess > slack
+    else:
+        holds = excess < -slack if kind in ("<", ">") else excess <= slack
+    return np.where(holds, 0.0, np.fmin(np.abs(excess) + 1 / UNDEFINED, UNDEFINED))
