@@ -1,49 +1,92 @@
-"""Leases queries, asks the donor, and posts its answers."""
+"""Leases work, asks the donor, and posts what it says."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cgan.description import MAX_BATCH
+from cgan.donors.mapping import FaultError
 from cgan.errors import ServiceError
-from cgan.labels import Answer
-from cgan.messages.jobs import JobStatus
+from cgan.labels import Answer, Skip
+from cgan.messages.episodes import Episode
+from cgan.messages.labels import Progress
+from cgan.turing.system import DonorWithMemory
 
 if TYPE_CHECKING:
     from cgan.client import Job
 
 Donor = Callable[[dict[str, Any]], Answer]
 """Takes a case; gives a class, probabilities by class, or a `Skip`."""
+OnProgress = Callable[[Progress], object] | None
 
 TARGET_SECONDS = 5  # A lease holds about this much work, well within its 30 seconds.
+PAUSED_SECONDS = 2
+logger = logging.getLogger(__name__)
 
 
 def answer_queries(
-    job: "Job", donor: Donor, on_progress: Callable[[JobStatus], object] | None
+    job: "Job", donor: Donor, on_progress: OnProgress, patient: bool = False
 ) -> None:
     """Until the job is finished. If the donor raises, what it had answered is posted first."""
-    count, seconds_each = 1, 0.0
-    while True:
+    count, seconds_each, going = 1, 0.0, True
+    while going:
         lease = job.lease(count, lease_seconds=max(30, 3 * seconds_each))
         answers: dict[str, Answer] = {}
         began = time.monotonic()
         try:
             for query in lease.queries:
-                answers[query.id] = donor(query.case)
+                answer = answers[query.id] = donor(query.case)
+                if isinstance(answer, Skip) and answer.reason == "fault":
+                    logger.warning("fault: %s", answer.note)
         finally:
             seconds_each = (time.monotonic() - began) / len(answers) if answers else seconds_each
-            post(job, answers)
+            _post(job, answers)
         if answers:
             count = max(1, int(TARGET_SECONDS / max(seconds_each, TARGET_SECONDS / MAX_BATCH)))
-        if on_progress:
-            on_progress(job.status())
-        if lease.state == "finished":
-            return
-        if lease.state != "running":
-            raise ServiceError(f"the job is {lease.state}: {lease.reason}")
+        going = _goes_on(job, lease.state, lease.reason, on_progress, patient)
 
 
-def post(job: "Job", answers: dict[str, Answer]) -> None:
+def play_episodes(
+    job: "Job", donor: DonorWithMemory, on_progress: OnProgress, patient: bool = False
+) -> None:
+    going = True
+    while going:
+        lease = job.lease_episode()
+        for episode in lease.episodes:
+            try:
+                _play(job, donor, episode)
+            except ServiceError as error:
+                if error.status != 409:  # 409: its lease ran out, and it is being played anew.
+                    raise
+        going = _goes_on(job, lease.state, lease.reason, on_progress, patient)
+
+
+def _play(job: "Job", donor: DonorWithMemory, episode: Episode) -> None:
+    step, stimulus = 0, episode.stimulus
+    try:
+        donor.reset()
+        while stimulus := job.observe(episode.id, step, donor.step(stimulus)) or {}:
+            step += 1
+    except FaultError as error:
+        logger.warning("fault: %s", error)
+        job.observe(episode.id, step, Skip("fault", str(error)))
+
+
+def _goes_on(
+    job: "Job", state: str, reason: str | None, on_progress: OnProgress, patient: bool
+) -> bool:
+    """A `patient` donor waits for a paused or failed job to be resumed."""
+    if on_progress:
+        on_progress(job.worksheet())
+    if state in ("paused", "failed"):
+        if not patient:
+            raise ServiceError(f"the job is {state}: {reason}")
+        time.sleep(PAUSED_SECONDS)
+    return state != "finished"
+
+
+def _post(job: "Job", answers: dict[str, Answer]) -> None:
     """One refused answer must not take the others with it."""
     try:
         if answers:
@@ -53,7 +96,7 @@ def post(job: "Job", answers: dict[str, Answer]) -> None:
         refused = {int(path[1]) for path in named}
         if not refused:
             raise
-        post(
+        _post(
             job, {id_: a for index, (id_, a) in enumerate(answers.items()) if index not in refused}
         )
         if error.status != 409:  # 409: a twin of this donor answered after the lease ran out.

@@ -1,0 +1,2 @@
+protocol: command
+command: [python, inspector.py]

@@ -1,0 +1,76 @@
+"""Real servers for the tests, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+
+
+def missing(program):
+    """A developer's machine may lack a program; CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def find(program):
+    folders = [
+        os.environ["PATH"],
+        "/usr/sbin",
+        *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
+    ]
+    return shutil.which(program, path=os.pathsep.join(folders)) or missing(program)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self, durable=False):
+        self.folder, self.port, self.durable = Path(tempfile.mkdtemp()), free_port(), durable
+        self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        find("initdb")
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self._run(
+            "initdb",
+            "--auth=trust",
+            "--username=cgan",
+            "--encoding=UTF8",
+            "--no-locale",
+            "--no-sync",
+        )
+        self.start()
+
+    def start(self):
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync={self.durable}"
+        self._run("pg_ctl", "start", "--wait", "-o", options, "-l", self.folder / "log")
+
+    def crash(self):
+        """With no shutdown checkpoint, so the next start has to recover."""
+        self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def remove(self):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+    def new_database(self):
+        name = f"test_{os.urandom(6).hex()}"
+        subprocess.run(
+            [find("createdb"), "-h", "127.0.0.1", "-p", str(self.port), "-U", "cgan", name],
+            check=True,
+        )
+        return f"postgresql://cgan@127.0.0.1:{self.port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [find(program), *arguments, "-D", self.folder / "data"]
+        subprocess.run(
+            command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL
+        )
