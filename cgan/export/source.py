@@ -80,7 +80,7 @@ def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Expl
         f"x{index + 1}_{_identifier(name)}".rstrip("_") for index, name in enumerate(space.names)
     ]
     numbers = _test_cases(space)
-    return _templates.get_template("rules.st.jinja").render(
+    return templates.get_template("rules.st.jinja").render(
         features=list(zip(names, space.features, strict=True)),
         classes=classes,
         explanation=explanation,
@@ -103,7 +103,7 @@ def _model(template: str, clone: Blueprint, file: CloneFile, forms: Mapping[str,
     space, numbers = clone.space, _test_cases(clone.space)
     names = [f"x[{index}]" for index in range(len(space.features))]
     signals = clone.forest.signals if clone.forest else []
-    return _templates.get_template(f"{template}.jinja").render(
+    return templates.get_template(f"{template}.jinja").render(
         **vars(clone),
         hot=HOT,
         bounds=np.array([feature.bounds for feature in space.features]),
@@ -172,13 +172,13 @@ def _comment(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9 .,+%=_-]", "_", text)
 
 
-_templates = Environment(
+templates = Environment(
     loader=PackageLoader("cgan.export"),
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_templates.filters.update(
+templates.filters.update(
     real=_real, listed=_listed, c_string=_c_string, comment=_comment, literal=ascii
 )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from cgan.description import Budget, Classes, Constraints, Target
+from cgan.description import Budget, Classes, Constraints, Pool, Target
 from cgan.evidence.agreement import Fidelity
 from cgan.messages.base import Reply, State
 from cgan.model import Model, Name
@@ -21,11 +21,20 @@ class LabelCounts(Reply):
     """Present once a release has been tested."""
 
 
+class Parameter(Reply):
+    value: float
+    low: float
+    high: float
+    unit: str
+
+
 class CloneSummary(Reply):
     version: int
     trained_on: int
     shares: dict[str, float] = {}
     """The weight of each family of models in the clone."""
+    parameters: dict[str, Parameter] = {}
+    """Of a donor with memory."""
 
 
 class CurvePoint(Reply):
@@ -37,10 +46,10 @@ class CurvePoint(Reply):
 class Round(CurvePoint):
     version: int
     trained_on: int
-    terms: dict[str, float]
+    terms: dict[str, float] = {}
     """The paper's terms on the round's real answers, before the clone learnt them."""
-    generator_losses: dict[str, float]
-    generator_weights: dict[str, dict[str, float]]
+    generator_losses: dict[str, float] = {}
+    generator_weights: dict[str, dict[str, float]] = {}
 
 
 class JobStatus(Reply):
@@ -86,6 +95,7 @@ class JobChange(Model):
     budget: Budget | None = None
     strategy: Strategy | None = None
     paused: Annotated[bool, Field(strict=True)] | None = None
+    pool: Pool | None = None
     target: Target | None = None
     name: Name | None = None
     features: Features | None = None

@@ -14,12 +14,18 @@ MAX_WAIT = 60
 MAX_LEASE_SECONDS = 86_400
 
 
-class LeaseRequest(Model):
-    count: int = Field(default=10, ge=1, le=MAX_BATCH)
+Note = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+
+
+class Waiting(Model):
     wait: float = Field(default=0, ge=0, le=MAX_WAIT)
     """Seconds to wait for at least one query."""
     lease_seconds: float | None = Field(default=None, gt=0, le=MAX_LEASE_SECONDS)
-    """By default 30 for a system and 600 for a human."""
+    """By default 30 for a system, 600 for a human, and 60 for a step of an episode."""
+
+
+class LeaseRequest(Waiting):
+    count: int = Field(default=10, ge=1, le=MAX_BATCH)
     resume: bool = False
     """Give the queries that you already hold first, and renew their leases."""
 
@@ -44,7 +50,7 @@ class Response(Model):
         | None
     ) = None
     skip: SkipReason | None = None
-    note: str | None = Field(default=None, max_length=2000, pattern=r"^[^\x00]*$")
+    note: Note | None = None
     """Why, in the donor's words."""
 
     @model_validator(mode="after")
@@ -85,12 +91,20 @@ class GivenAnswer(Reply):
     note: str | None
 
 
-class Worksheet(Reply):
-    """All that a labeller may know of a job."""
-
-    job: str
-    labeller: str
-    features: list[Feature]
-    classes: list[str]
+class Progress(Reply):
+    name: str
+    state: State
+    reason: str | None
     budget: int
     answered: int
+
+
+class Worksheet(Progress):
+    """All that a labeller may know of a job."""
+
+    labeller: str
+    features: list[Feature]
+    """For a donor with memory, its stimuli."""
+    constraints: list[str] = []
+    classes: list[str] = []
+    observations: list[str] = []

@@ -2,6 +2,7 @@
 
 import { call, jobPath, session, sleep } from "../api.js";
 import { byId, h, put } from "../dom.js";
+import { parameters, traces } from "./behaviour.js";
 import { generators } from "./generators.js";
 import { flags, labellers, review } from "./labellers.js";
 import { curve, heading, nextStep, tiles } from "./overview.js";
@@ -12,6 +13,16 @@ import { slice } from "./slice.js";
 import { trial } from "./trial.js";
 
 const POLL_MS = 1000;
+const LAYOUTS = {
+  cases: {
+    owner: [[heading], [nextStep], [tiles], [curve, slice], [rules, records], [releases], [labellers], [review, flags], [trial, settings], [generators]],
+    viewer: [[heading], [tiles], [curve, slice], [trial]],
+  },
+  behaviour: {
+    owner: [[heading], [nextStep], [tiles], [parameters, curve], [traces], [settings]],
+    viewer: [[heading], [tiles], [parameters, curve]],
+  },
+};
 let shown, sections, wake;
 
 /** Sections call this after they have changed something. */
@@ -20,11 +31,9 @@ function refresh() {
   wake?.();
 }
 
-function layout() {
+function layout(kind) {
   const owner = session === "owner";
-  const rows = owner
-    ? [[heading], [nextStep], [tiles], [curve, slice], [rules, records], [releases], [labellers], [review, flags], [trial, settings], [generators]]
-    : [[heading], [tiles], [curve, slice], [trial]];
+  const rows = LAYOUTS[kind][owner ? "owner" : "viewer"];
   const made = rows.map((row) => row.map((section) => section({ owner, refresh })));
   put(byId("page"), made.map((row) => (row.length > 1 ? h("div", { class: "halves" }, row.map((s) => s.node)) : row[0].node)));
   return made.flat();
@@ -37,7 +46,7 @@ for (let failed = false; !failed; ) {
     if (JSON.stringify(job) !== shown) {
       shown = JSON.stringify(job);
       document.title = `${job.name} · Cloning-GAN`;
-      sections ??= layout();
+      sections ??= layout(job.kind);
       await Promise.all(sections.map((section) => section.update(job)));
     }
     put(byId("connection"));

@@ -15,15 +15,15 @@ function changer(refresh, change, text, kind) {
 
 export function heading({ owner, refresh }) {
   const node = h("div", { class: "title" });
-  const draw = redrawing(node, (name, state, hasClone) => [
+  const draw = redrawing(node, (name, state, hasClone, cases) => [
     h("div", { class: "row" }, h("h1", {}, name), h("span", { class: `badge ${state}`, role: "status" }, state)),
     owner && h("div", { class: "row" },
       state === "running" && changer(refresh, { paused: true }, "Pause"),
-      download("labels.csv", "Download answers"),
-      hasClone && download("clone.onnx", "Download clone"),
+      cases && download("labels.csv", "Download answers"),
+      hasClone && download(cases ? "clone.onnx" : "clone.py", "Download clone"),
     ),
   ]);
-  return { node, update: (job) => draw(job.name, job.state, Boolean(job.clone)) };
+  return { node, update: (job) => draw(job.name, job.state, Boolean(job.clone), job.kind === "cases") };
 }
 
 /** Gives [what to do, a change that does it, that button's text]. */
@@ -41,11 +41,12 @@ function advice(job, links, people) {
   if (canGoOn && job.unseen_classes?.length) {
     return [`The donor never answered ${job.unseen_classes.join(", ")}, so the clone never will. Ask more, or add records of it.`, ...raise];
   }
+  if (canGoOn && job.kind === "behaviour") return ["Download the clone. If a spread is too wide for you, ask more.", ...raise];
   if (canGoOn && job.audit_share && !job.fidelity) return ["Ask more, so that the clone can be measured.", ...raise];
   if (canGoOn && job.fidelity?.agreement < 0.9) return ["Ask more: the clone still differs from the donor on over one case in ten.", ...raise];
   if (job.state === "finished") return [job.reason === "target" ? "The target is reached. Open its report, under Releases." : "Download the clone. To sign it off, release it and test it, below."];
   if (job.donor === "human" && !links.length && !answered(job)) return ["Make a link for each labeller, below, and send it to them."];
-  if (job.donor === "system" && !answered(job)) return [`Connect the donor. This job's id is ${job.id}.`];
+  if (job.donor !== "human" && !answered(job)) return [`Connect the donor, as in: cgan donor ${job.id} mapping.yaml`];
   return [`Wait for the remaining ${count(job.budget - answered(job))} answers. The clone learns as they come.`];
 }
 
@@ -57,7 +58,7 @@ export function nextStep({ refresh }) {
   ]);
   async function update(job) {
     const links = await call("GET", `${jobPath}/tokens`);
-    const people = links.length > 1 ? await call("GET", `${jobPath}/labellers`) : null;
+    const people = links.length > 1 && job.kind === "cases" ? await call("GET", `${jobPath}/labellers`) : null;
     draw(...advice(job, links.filter((link) => !link.revoked), people));
   }
   return { node, update };
@@ -69,7 +70,7 @@ function agreementNote(job) {
   const interval = `${percent(fidelity.low)} to ${percent(fidelity.high)}`;
   const skipped = fidelity.skipped ? ` ${fidelity.skipped} more could not be decided.` : "";
   if (fidelity.exact) return `Exact: all ${count(fidelity.cases)} possible cases were asked.${skipped && `${skipped} With those: ${interval}.`}`;
-  return `95% interval: ${interval}, from ${count(fidelity.cases)} random cases.${skipped}`;
+  return `95% interval: ${interval}, from ${count(fidelity.cases)} random ${job.kind === "cases" ? "cases" : "episodes"}.${skipped}`;
 }
 
 export function tiles() {
@@ -78,10 +79,10 @@ export function tiles() {
     h("section", { class: "card stack tile" }, h("h2", {}, title), h("p", { class: "figure" }, figure), notes);
   const update = redrawing(node, (job) => [
     tile("Agreement with the donor", job.fidelity ? percent(job.fidelity.agreement) : "–", hint(agreementNote(job))),
-    tile("Answers", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
+    tile(job.kind === "cases" ? "Answers" : "Episodes", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
       h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
       hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${job.labels.test ? `${count(job.labels.test)} for tests, ` : ""}${count(job.skips)} skipped.`)),
-    tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, " examples learnt")] : "–",
+    tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, " learnt from")] : "–",
       hint(job.clone ? `Version ${job.clone.version}. ` : "None until the first answer. ",
         job.clone && job.unseen_classes?.length > 0 && `Never seen: ${job.unseen_classes.join(", ")}.`)),
   ]);

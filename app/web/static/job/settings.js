@@ -4,8 +4,8 @@ import { call, jobId, jobPath } from "../api.js";
 import { card, choice, field, form, h, put, redrawing } from "../dom.js";
 
 const STRATEGIES = {
-  dynamic: ["Dynamic", { crossover: 50 }],
   basic: ["Basic", { turing: 0.5, challenge: 0.35, uniformity: 0.15 }],
+  dynamic: ["Dynamic", { crossover: 50 }],
   three_musketeers: ["Three Musketeers", {}],
   four_musketeers: ["Four Musketeers", {}],
   margin: ["Margin (baseline)", {}],

@@ -78,7 +78,7 @@ function drawProgress() {
   const left = sheet.budget - sheet.answered;
   const pace = paces.length >= 3 && paces.toSorted((a, b) => a - b)[paces.length >> 1];
   const time = pace && left > 0 && state !== "finished" && ` · about ${Math.ceil((left * pace) / 60_000)} min left`;
-  put(byId("job"), sheet.job);
+  put(byId("job"), sheet.name);
   put(byId("labeller"), sheet.labeller);
   put(byId("progress"), `${count(sheet.answered)} of ${count(sheet.budget)}`, time);
   byId("bar").value = state === "finished" ? 1 : sheet.answered / sheet.budget;
@@ -140,7 +140,7 @@ function onSent() {
 /** Renew the leases and top them up. The case on screen stays, whatever the service says. */
 async function refresh() {
   sheet = await call("GET", `${jobPath}/worksheet`, null, 15);
-  document.title = `${sheet.job} · Labelling`;
+  document.title = `${sheet.name} · Labelling`;
   if (!outbox) (outbox = new Outbox(sheet.labeller, onSent, onRefusal)).send();
   if (!held.length && state === "offline") state = "running";
   const asked = { count: HELD + outbox.entries.length, wait: held.length ? 0 : 5, lease_seconds: LEASE_SECONDS, resume: true };

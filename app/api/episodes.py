@@ -1,0 +1,74 @@
+"""Episodes: how a donor with memory is questioned."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request
+
+from app.api import guard
+from app.api.context import TheDatabase, TheService
+from app.store import clones, episodes, jobs
+from cgan.arrays import Floats
+from cgan.messages.base import Id
+from cgan.messages.episodes import EpisodeLease, EpisodeRequest, NextStimulus, Step, Trace
+from cgan.turing.system import Channel
+
+router = guard.router("episodes")
+
+
+@router.post("/jobs/{job_id}/episodes/lease", openapi_extra=guard.open_to("labeller"))
+async def lease_episodes(
+    job_id: str,
+    service: TheService,
+    caller: guard.TheCaller,
+    request: Request,
+    asked: EpisodeRequest | None = None,
+) -> EpisodeLease:
+    """Wait up to `wait` seconds for an episode. Each step renews its lease."""
+    asked = asked or EpisodeRequest()
+    attempt = partial(episodes.lease, service.database, job_id, caller.name, asked)
+    return await service.watcher.until(
+        job_id, attempt, lambda lease: lease.episodes, asked.wait, request
+    )
+
+
+@router.post("/jobs/{job_id}/episodes/{episode_id}/steps", openapi_extra=guard.open_to("labeller"))
+def post_step(
+    job_id: str, episode_id: Id, step: Step, database: TheDatabase, caller: guard.TheCaller
+) -> NextStimulus:
+    """Say what was observed after the last stimulus, and get the next."""
+    with database.writing() as session:
+        job = jobs.get(session, job_id, kind=episodes.KIND)
+        return NextStimulus(stimulus=episodes.observe(session, job, episode_id, caller.name, step))
+
+
+@router.get("/jobs/{job_id}/episodes")
+def list_episodes(
+    job_id: str, database: TheDatabase, limit: Annotated[int, Query(ge=1, le=5000)] = 10
+) -> list[Trace]:
+    """The latest whole episodes, oldest first, with what the present clone expects of each step."""
+    with database.reading() as session:
+        job = jobs.get(session, job_id, kind=episodes.KIND)
+        played = episodes.finished(session, job, limit)
+        parameters = clones.parameters(session, job) if clones.version(job) else None
+    if not played:
+        return []
+    family, arrays = jobs.describe_behaviour(job).family, episodes.as_arrays(played)
+    expected = None if parameters is None else family.expected(parameters, arrays)
+    return [
+        Trace(
+            id=episode.id,
+            purpose=episode.purpose,
+            stimuli=_series(family.stimuli, arrays.stimuli[..., n]),
+            donor=_series(family.observations, arrays.observations[..., n]),
+            clone=None if expected is None else _series(family.observations, expected[..., n]),
+        )
+        for n, episode in enumerate(played)
+    ]
+
+
+def _series(channels: Sequence[Channel], values: Floats) -> dict[str, list[float]]:
+    return {
+        channel.name: column.tolist() for channel, column in zip(channels, values.T, strict=True)
+    }

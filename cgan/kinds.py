@@ -1,0 +1,20 @@
+"""The description of either kind of job."""
+
+from typing import Annotated
+
+from pydantic import Discriminator, Tag, TypeAdapter
+
+from cgan.description import Description
+from cgan.turing.description import BehaviourDescription
+
+
+def _kind(given: object) -> str:
+    kind = given.get("kind") if isinstance(given, dict) else getattr(given, "kind", None)
+    return "<behaviour>" if kind == "behaviour" else "<cases>"
+
+
+AnyDescription = Annotated[
+    Annotated[Description, Tag("<cases>")] | Annotated[BehaviourDescription, Tag("<behaviour>")],
+    Discriminator(_kind),
+]
+ANY_DESCRIPTION: TypeAdapter[Description | BehaviourDescription] = TypeAdapter(AnyDescription)

@@ -1,0 +1,94 @@
+"""A job that clones a donor with memory, as its owner describes it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from cgan.description import Pool, Seed
+from cgan.errors import InputError
+from cgan.model import Model, Name, require_distinct
+from cgan.space import Real
+from cgan.turing.families.alarm import Alarm
+from cgan.turing.families.family import Family
+from cgan.turing.families.recurrent import Recurrent
+from cgan.turing.families.state_machine import StateMachine
+from cgan.turing.system import Channel
+
+MAX_STEPS = 1000
+MAX_TOTAL_STEPS = 200_000
+
+
+def _distinct(channels: tuple[Channel, ...]) -> tuple[Channel, ...]:
+    require_distinct(channel.name for channel in channels)
+    return channels
+
+
+Channels = Annotated[
+    tuple[Annotated[Channel, Field(discriminator="type")], ...],
+    Field(min_length=1, max_length=16),
+    AfterValidator(_distinct),
+]
+
+
+class StateMachineModel(Model):
+    """Stimulus `level`, 0 or 1; observation `velocity`."""
+
+    family: Literal["state_machine"]
+    states: int = Field(default=4, ge=2, le=12)
+    top_velocity: float = Field(default=1, ge=1e-6, le=1e9)
+    """About the highest to expect."""
+
+    def build(self, steps: int) -> Family:
+        return StateMachine(self.states, self.top_velocity)
+
+
+class AlarmModel(Model):
+    """Stimuli `value`, from `low` to `high`, and `reset`, 0 or 1; observation `alarm`, 0 or 1."""
+
+    family: Literal["alarm"]
+    low: float = 0
+    high: float = 100
+    step: float | None = None
+    unit: str = ""
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        self.build(2)
+        return self
+
+    def build(self, steps: int) -> Family:
+        return Alarm(Real(name="value", **self.model_dump(exclude={"family"})), max(1, steps // 3))
+
+
+class RecurrentModel(Model):
+    family: Literal["recurrent"]
+    stimuli: Channels
+    observations: Channels
+    hidden: int = Field(default=12, ge=2, le=32)
+
+    def build(self, steps: int) -> Family:
+        return Recurrent(self.stimuli, self.observations, self.hidden)
+
+
+class BehaviourDescription(Model):
+    kind: Literal["behaviour"]
+    name: Name
+    model: Annotated[StateMachineModel | AlarmModel | RecurrentModel, Field(discriminator="family")]
+    steps: int = Field(default=100, ge=2, le=MAX_STEPS, strict=True)
+    """In each episode."""
+    budget: int = Field(default=100, ge=1, le=5000, strict=True)
+    """Episodes, those of the audit included."""
+    batch_size: int = Field(default=10, ge=1, le=100, strict=True)
+    audit_share: float = Field(default=0.1, ge=0, le=0.9)
+    pool: Pool = "default"
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if self.budget * self.steps > MAX_TOTAL_STEPS:
+            raise InputError(f"times steps must not exceed {MAX_TOTAL_STEPS:,}", "budget")
+        return self
+
+    @property
+    def family(self) -> Family:
+        return self.model.build(self.steps)

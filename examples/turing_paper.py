@@ -1,0 +1,16 @@
+"""The Turing Learning paper's two case studies, much shortened."""
+
+import numpy as np
+
+from cgan.turing.coevolution import coevolve
+from cgan.turing.families.state_machine import StateMachine
+from cgan.turing.robot import E_PUCK, Robot
+
+np.set_printoptions(precision=2, suppress=True)
+
+agent = np.array([0.1, 1.0, 0.2, 0.4, 0.6])
+*_, inferred = coevolve(StateMachine(4), agent, generations=300)
+print("state machine:", agent, "inferred:", inferred)
+
+*_, inferred = coevolve(Robot(), E_PUCK, generations=100, parents=15)
+print("sensor bearings:", E_PUCK[:8], "inferred:", inferred[:8])

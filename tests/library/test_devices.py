@@ -1,0 +1,54 @@
+"""Those that need a GPU import nothing but the `cgan` library."""
+
+import numpy as np
+import pytest
+import torch
+
+from cgan import InputError
+from cgan.learning import Learner
+from cgan.learning.devices import pick_device
+from cgan.learning.examples import Examples
+from cgan.learning.generators import Generators
+from cgan.learning.networks import Networks
+from cgan.space.encoding import Encoding
+from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def test_auto_takes_cuda_where_there_is_one():
+    assert pick_device("auto").type == ("cuda" if torch.cuda.is_available() else "cpu")
+    with pytest.raises(InputError, match="finds no cuda:99"):
+        pick_device("cuda:99")
+
+
+def test_no_training_step_reads_from_the_device(monkeypatch):
+    """Tensors on the meta device have no values, so reading one, or mixing in a CPU one, raises."""
+    rng, inputs = np.random.default_rng(0), torch.empty(2000, 2, device="meta")
+    monkeypatch.setattr(Examples, "soft", False)
+    monkeypatch.setattr(torch.optim.Adam, "step", lambda _: None)
+    networks, generators = (
+        Networks(2, 2, 8, rng).to("meta"),
+        Generators(Encoding(SQUARE), 1, rng).to("meta"),
+    )
+    networks.fit(
+        Examples(np.empty((2000, 2)), inputs, inputs, inputs[:, 0]), 10, "cross_entropy", 0.01, rng
+    )
+    generators.fit(
+        inputs, lambda moved, _: networks.votes(moved[0], soft=False)[0, None, :, 0], rng
+    )
+    assert all(p.grad is not None for module in (networks, generators) for p in module.parameters())
+
+
+@needs_gpu
+@pytest.mark.parametrize("graphs", ["0", "1"])
+def test_a_gpu_learns_and_its_checkpoint_moves_to_a_cpu_and_back(monkeypatch, graphs):
+    monkeypatch.setenv("CGAN_CUDA_GRAPHS", graphs)
+    labels, numbers = labelled(SQUARE, circle, 700), SQUARE.sample(100, np.random.default_rng(0))
+    gpu, cpu, back = (Learner(SQUARE, SIDES, device=device) for device in ("cuda", "cpu", "cuda"))
+    gpu.learn(labels)
+    cpu.restore(gpu.checkpoint(), [labels])
+    back.restore(cpu.checkpoint(), [labels])
+    assert cpu.probabilities(numbers) == pytest.approx(gpu.probabilities(numbers), abs=1e-2)
+    ask(back, circle, 3)
+    assert error(back, circle) < 0.02

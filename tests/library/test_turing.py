@@ -1,0 +1,116 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cgan.export import stepper
+from cgan.turing import robot
+from cgan.turing.coevolution import coevolve
+from cgan.turing.description import BehaviourDescription
+from cgan.turing.evolution import Population
+from cgan.turing.families.state_machine import StateMachine
+from cgan.turing.interrogator import gene_count
+from cgan.turing.learner import infer, play
+from cgan.turing.system import from_unit
+from tests.library.machines import LatchedAlarm, Machine
+from tests.programs import EXAMPLES
+
+ALARM = BehaviourDescription(kind="behaviour", name="a", model={"family": "alarm"}, steps=15)
+PAPER = np.array([0.1, 1, 0.2, 0.4, 0.6])
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def exported(description, parameters):
+    names = {}
+    exec(stepper.to_python(description, parameters), names)
+    return names["Clone"]()
+
+
+def random_episodes(family, donor, count, seed=0):
+    return play(family, donor, np.zeros((count, gene_count(family))), 100, rng(seed))
+
+
+def test_the_evolution_strategy_adapts_its_strengths_and_converges():
+    random, population = rng(), Population.of(rng(1).normal(size=(15, 5)), 1.0)
+    for _ in range(200):
+        population = population.with_offspring(15, random)
+        population = population.fittest(15, -np.square(population.genes - 3).sum(axis=1), random)
+    assert population.genes[0] == pytest.approx([3] * 5, abs=0.01)
+    assert np.median(population.strengths) < 0.01
+
+
+def test_the_simulated_machine_is_the_papers():
+    family = StateMachine(4)
+    stimuli = rng().integers(2, size=(60, 1, 50)).astype(float)
+    ours = family.replay(np.array([1, 1, 0.2, 0.4, 0.6])[:, None], stimuli, rng())
+    machine = Machine(1, 1, 0.2, 0.4, 0.6)
+    for levels, seen in zip(stimuli[:, 0].T, ours[:, 0].T, strict=True):
+        machine.reset()
+        assert [machine.step({"level": level})["velocity"] for level in levels] == pytest.approx(
+            seen, rel=0.11
+        )
+
+
+@pytest.mark.parametrize("setup", ["interactive", "passive1", "passive2"])
+def test_coevolution_finds_the_easiest_parameter_in_each_setup(setup):
+    *_, best = coevolve(
+        StateMachine(2), np.array([1, 0, 0.7]), setup, generations=60, parents=20, steps=30
+    )
+    assert best[2] == pytest.approx(0.7, abs=0.15)
+
+
+def test_the_robot_senses_and_pushes_what_is_ahead():
+    simulator, layout = robot.Robot(), np.array([0, np.pi, *[np.pi / 2] * 6, *[3.0] * 8])[:, None]
+    world = simulator.start(layout, rng())._replace(
+        place=np.array([4.5], np.complex64), heading=np.ones(1, np.complex64)
+    )
+    world, seen = simulator.step(world, layout, np.zeros((2, 1)), rng())
+    gap = robot.PITCH - robot.OBSTACLE - world.place.real - 3
+    assert seen[0] == pytest.approx(np.exp(-gap / robot.FALL_OFF), rel=0.051)
+    for _ in range(100):
+        world, seen = simulator.step(world, layout, np.full((2, 1), 12.8), rng())
+    assert robot.PITCH + 3 < world.obstacles.real.max() <= robot.HALF_ARENA - robot.OBSTACLE + 1e-4
+    assert world.place.real <= robot.HALF_ARENA - robot.RADIUS + 1e-4
+
+
+def test_evolved_interrogators_reach_states_that_random_stimuli_do_not():
+    truth, family = [0.1, 1, 0.5, 0.2, 0.9, 0.35, 0.7], StateMachine(6)
+    fit = infer(family, Machine(*truth), episodes=50)
+    blind = family.fit(random_episodes(family, Machine(*truth), 50), None, rng())
+    assert fit.best == pytest.approx(truth, abs=0.03)
+    assert ((fit.low - 0.01 <= truth) & (truth <= fit.high + 0.01)).all()
+    assert blind.high[-1] - blind.low[-1] > 1
+
+
+def test_an_alarm_is_recovered_in_plant_units():
+    family = ALARM.model.build(100)
+    assert infer(family, LatchedAlarm(), episodes=40).best[:4] == pytest.approx(
+        [71.3, 6.4, 4, 0], abs=0.5
+    )
+
+
+@given(st.integers(0, 10_000))
+def test_the_exported_alarm_is_the_simulated_one(seed):
+    family = ALARM.family
+    parameters = from_unit(family.parameters, rng(seed).random(7) * [1, 0.3, 1, 1, 1, 1, 1])
+    played = random_episodes(family, exported(ALARM, parameters), 1, seed)
+    assert not family.misfit(parameters[:, None], played).any()
+
+
+def test_the_exported_machine_has_the_parameters_that_it_was_given():
+    described = BehaviourDescription(kind="behaviour", name="m", model={"family": "state_machine"})
+    assert infer(described.family, exported(described, PAPER), episodes=30).best == pytest.approx(
+        PAPER, abs=0.04
+    )
+
+
+def test_a_model_of_ones_own():
+    assert (
+        subprocess.check_output([sys.executable, EXAMPLES / "own_model.py"]) == b"gain 42, lag 7\n"
+    )
