@@ -3,6 +3,7 @@ x-cgan: &cgan
   build: .
   environment: &database
     CGAN_DATABASE_URL: postgresql://cgan@postgres/cgan
+    CGAN_LOG_FORMAT: json
     PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
   depends_on:
     migrate: {condition: service_completed_successfully}
@@ -45,7 +46,7 @@ services:
 
   gpu-worker:
     <<: *cgan
-    command: [worker, --device, cuda]
+    command: [worker, --device, cuda, --pool, gpu]
     healthcheck: {disable: true}
     profiles: [gpu]
     deploy:

@@ -1,5 +1,6 @@
 """The API process."""
 
+import signal
 from importlib.metadata import version
 from types import FrameType
 
@@ -7,7 +8,19 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import clones, inference, jobs, labels, people, problems, queries, releases, rows
+from app.api import (
+    clones,
+    episodes,
+    inference,
+    jobs,
+    labels,
+    operations,
+    people,
+    problems,
+    queries,
+    releases,
+    rows,
+)
 from app.api.clone_cache import CloneCache
 from app.api.context import Service
 from app.api.watcher import Watcher
@@ -29,16 +42,12 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     )
     app.state.service = Service(database, owner_token, Watcher(database), CloneCache(database))
     problems.install(app)
-    for resource in (jobs, queries, labels, clones, rows, people, releases, inference):
+    for resource in (jobs, queries, labels, clones, rows, people, releases, inference, episodes):
         app.include_router(resource.router)
 
     app.include_router(inference.public)
 
-    @app.get("/healthz", tags=["operations"])
-    async def health() -> dict[str, str]:
-        """The process is up."""
-        return {"status": "ok"}
-
+    operations.install(app, database)
     routes.install(app)
     return app
 
@@ -62,4 +71,6 @@ def run(settings: Settings, host: str, port: int) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
+    # Uvicorn raises the signal again once it has drained; that must not look like a crash.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     Server(config).run()

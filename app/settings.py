@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     token: SecretStr | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
     worker_lease: float = Field(default=10, gt=0)
     """Seconds after which a silent worker's job is given to another."""
 

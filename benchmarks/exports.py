@@ -42,7 +42,8 @@ def main() -> None:
             for form, probabilities in found.items():
                 differing = (probabilities.argmax(1) != served.argmax(1)) & (best - second > 1e-5)
                 print(
-                    f"{donor.name:16}{form:7}{differing.sum()} differ; largest gap {np.abs(probabilities - served).max():.0e}",
+                    f"{donor.name:16}{form:7}{differing.sum()} differ;",
+                    f"largest gap {np.abs(probabilities - served).max():.0e}",
                     flush=True,
                 )
 

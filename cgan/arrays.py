@@ -1,8 +1,12 @@
 """Short names for array types."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Array = NDArray[Any]
+"""In simulations, which use whichever type is fastest."""

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -13,17 +13,20 @@ import httpx
 from pydantic_core import to_json
 
 from cgan import home
-from cgan.description import Description
-from cgan.donors.loop import Donor, answer_queries
+from cgan.donors.loop import Donor, OnProgress, answer_queries, play_episodes
 from cgan.errors import InputError, ServiceError
 from cgan.evidence.explanation import Comparison, Explanation
 from cgan.labels import Answer, Skip
 from cgan.messages.cases import Import, PredictedTable, Predictions, Proposal
+from cgan.messages.episodes import EpisodeLease, NextStimulus
 from cgan.messages.jobs import JobDetail, JobPage, JobStatus, Round
-from cgan.messages.labels import Lease, Receipt
+from cgan.messages.labels import Lease, Receipt, Worksheet
 from cgan.messages.people import NewToken, Role, TokenInfo
 from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan
+from cgan.model import Model
 from cgan.prediction import Prediction
+from cgan.space import Case
+from cgan.turing.system import DonorWithMemory
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 PASSING_TROUBLE = (502, 503, 504)
@@ -70,7 +73,7 @@ class Client:
         self._http.close()
 
     def create_job(
-        self, description: Description | Mapping[str, Any] | None = None, **fields: Any
+        self, description: Model | Mapping[str, Any] | None = None, **fields: Any
     ) -> "Job":
         """From a description, its fields as keywords, or both."""
         body = dict(description or {}) | fields
@@ -131,12 +134,30 @@ class Job:
     def delete(self) -> None:
         self.client.request("DELETE", self.path, repeatable=False)
 
-    def run(
-        self, donor: Donor, on_progress: Callable[[JobStatus], object] | None = None
-    ) -> JobDetail:
-        """Answer with `donor(case)` until the job is finished, and give its status."""
-        answer_queries(self, donor, on_progress)
-        return self.status()
+    def worksheet(self) -> Worksheet:
+        return Worksheet(**self._json("GET", "/worksheet"))
+
+    def run(self, donor: Donor | DonorWithMemory, on_progress: OnProgress = None) -> None:
+        """Answer until the job is finished: with a function of a case, or a donor with memory."""
+        if callable(donor):
+            answer_queries(self, donor, on_progress)
+        else:
+            play_episodes(self, donor, on_progress)
+
+    def lease_episode(self, wait: float = 10) -> EpisodeLease:
+        return EpisodeLease(**self._json("POST", "/episodes/lease", {"wait": wait}))
+
+    def observe(
+        self, episode_id: str, step: int, observation: Mapping[str, float] | Skip
+    ) -> Case | None:
+        """Gives the next stimulus, or None after the last step."""
+        said = (
+            _response(observation)
+            if isinstance(observation, Skip)
+            else {"observation": observation}
+        )
+        path = f"/episodes/{quote(episode_id, safe='')}/steps"
+        return NextStimulus(**self._json("POST", path, {"step": step} | said)).stimulus
 
     def lease(self, count: int = 10, wait: float = 10, lease_seconds: float | None = None) -> Lease:
         body = {"count": count, "wait": wait, "lease_seconds": lease_seconds}
@@ -251,7 +272,7 @@ def _upload(path: str | Path, options: dict[str, Any]) -> dict[str, Any]:
 
 def _response(answer: Answer) -> dict[str, object]:
     if isinstance(answer, Skip):
-        return {"skip": answer.reason}
+        return {"skip": answer.reason, "note": answer.note and answer.note.replace("\0", "")[:2000]}
     return {"probabilities": dict(answer)} if isinstance(answer, Mapping) else {"label": answer}
 
 

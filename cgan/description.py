@@ -25,6 +25,8 @@ Constraints = Annotated[
     tuple[Annotated[str, Field(max_length=MAX_LENGTH)], ...], Field(max_length=MAX_CONSTRAINTS)
 ]
 Budget = Annotated[int, Field(ge=1, le=MAX_BUDGET, strict=True)]
+Pool = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 Target = Annotated[float, Field(gt=0, le=0.999)]
 
 
@@ -38,6 +40,7 @@ class CloneOptions(Model):
 
 
 class Description(Model):
+    kind: Literal["cases"] = "cases"
     name: Name
     features: Features
     constraints: Constraints = ()
@@ -58,7 +61,9 @@ class Description(Model):
     """The one labeller to clone; null for the consensus of all."""
     target: Target | None = None
     """Stop once a test on fresh cases shows at least this agreement."""
-    seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
+    pool: Pool = "default"
+    """The workers that train it, as in `cgan worker --pool gpu`."""
+    seed: Seed = 0
 
     @field_validator("features")
     @classmethod

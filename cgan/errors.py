@@ -3,6 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+# The kinds of job, and the protocols of a donor's mapping.
+ROOT_TAGS = (
+    "<cases>",
+    "<behaviour>",
+    "python",
+    "command",
+    "onnx",
+    "http",
+    "opcua",
+    "modbus",
+    "mqtt",
+)
+
 
 class InputError(ValueError):
     """Says what is wrong, and at which field of the input."""
@@ -33,12 +46,14 @@ class ServiceError(Exception):
 def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
     """One of pydantic's errors, in a user's terms. The first `skip` parts of its path are cut."""
     location, context = error["loc"][skip:], error.get("ctx") or {}
+    if location and location[0] in ROOT_TAGS and (len(location) > 1 or error["type"] != "missing"):
+        location = location[1:]
     # Pydantic puts the chosen variant's tag in the path, after these.
     path = [
         part
         for place, part in enumerate(location)
         if location[:place] not in (("strategy",), ("model",))
-        and not (place == 2 and location[0] == "features")
+        and not (place > 1 and location[place - 2] in ("features", "stimuli", "observations"))
     ]
     if isinstance(cause := context.get("error"), InputError):
         return cause.within(*path)
@@ -48,6 +63,6 @@ def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
         tags = context.get("expected_tags")
         message = f"must be one of {tags}" if tags else "is missing"
         return InputError(message, *path, context["discriminator"].strip("'"))
-    path = path or list(error["loc"])
+    path = path or list(error["loc"][:skip])
     known = {"missing": "is missing", "extra_forbidden": "is not a known field"}
     return InputError(known.get(error["type"], error["msg"].removeprefix("Value error, ")), *path)

@@ -17,6 +17,7 @@ class Skip:
     """The donor gives no class, and says why."""
 
     reason: SkipReason
+    note: str | None = None
 
 
 Answer = str | Mapping[str, float] | Skip

@@ -95,7 +95,7 @@ Strategy = Annotated[
     Basic | Dynamic | ThreeMusketeers | FourMusketeers | Sobol | Margin,
     Field(discriminator="name"),
 ]
-DEFAULT_STRATEGY = Dynamic()
+DEFAULT_STRATEGY = Basic()
 
 
 def _one_each(*terms: Term) -> dict[str, Weights]:

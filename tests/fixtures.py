@@ -1,16 +1,27 @@
-import os
-
 import pytest
 
 from app.settings import Settings
 from app.store import schema
 from app.store.database import Database
+from tests.programs import Postgres
 from tests.service.inline import Service
 from tests.service.live import LiveService
 
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+"""For a test in which the database plays no part of its own."""
 
-@pytest.fixture
-def database(own_home):
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.remove()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, own_home, monkeypatch):
+    if request.param == "postgresql":
+        monkeypatch.setenv("CGAN_DATABASE_URL", request.getfixturevalue("postgres").new_database())
     database = Database(Settings())
     schema.migrate(database)
     yield database
@@ -28,8 +39,3 @@ def live(database):
     service = LiveService()
     yield service
     service.stop()
-
-
-def missing(program):
-    """A developer's machine may lack a program; CI may not."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")

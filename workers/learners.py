@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from itertools import chain
+from threading import Lock
 
 import torch
 
@@ -47,18 +48,22 @@ class Lessons:
 
 class Learners:
     def __init__(self, device: torch.device) -> None:
-        self.device = device
+        self.device, self._lock = device, Lock()
         self._kept: OrderedDict[str, tuple[object, Learner]] = OrderedDict()
 
     def take(self, job: Job, step: int) -> Learner | None:
         """It is gone from here until it is put back, so a failed step leaves nothing behind."""
-        key, learner = self._kept.pop(job.id, (None, None))
+        with self._lock:
+            key, learner = self._kept.pop(job.id, (None, None))
         return learner if key == _key(job, step) else None
 
     def put(self, job: Job, step: int, learner: Learner) -> None:
-        self._kept[job.id] = _key(job, step), learner
-        while len(self._kept) > 1 and (len(self._kept) > MAX_LEARNERS or self._cells() > MAX_CELLS):
-            self._kept.popitem(last=False)
+        with self._lock:
+            self._kept[job.id] = _key(job, step), learner
+            while len(self._kept) > MAX_LEARNERS or (
+                len(self._kept) > 1 and self._cells() > MAX_CELLS
+            ):
+                self._kept.popitem(last=False)
 
     def _cells(self) -> int:
         return sum(one.trained_on * len(one.space.features) for _, one in self._kept.values())

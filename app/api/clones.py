@@ -8,9 +8,10 @@ from app.api import guard, problems, uploads
 from app.api.clone_cache import LoadedClone
 from app.api.context import TheService
 from app.api.uploads import TheUpload
+from app.store import clones, jobs
 from cgan.errors import InputError
 from cgan.evidence import explanation
-from cgan.export import source
+from cgan.export import source, stepper
 from cgan.messages.base import Id
 from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
@@ -61,12 +62,21 @@ def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Respons
 
 
 @router.get("/jobs/{job_id}/clone.{form}", response_class=Response)
-def download_clone(form: Literal["onnx", "c", "py", "st"], clone: TheClone) -> Response:
-    """As ONNX, C or Python; or its rule list as Structured Text."""
-    headers = {
-        "Content-Disposition": f'attachment; filename="clone.{form}"',
-        "Clone-Version": str(clone.version),
-    }
+def download_clone(
+    job_id: str,
+    form: Literal["onnx", "c", "py", "st"],
+    service: TheService,
+    release: ReleaseName | None = None,
+) -> Response:
+    """As ONNX, C or Python, or its rules as Structured Text. With memory, as Python only."""
+    headers = {"Content-Disposition": f'attachment; filename="clone.{form}"'}
+    with service.database.reading() as session:
+        job = jobs.get(session, job_id, kind=None if form == "py" and not release else "cases")
+        if job.kind == "behaviour":
+            text = stepper.to_python(jobs.describe_behaviour(job), clones.parameters(session, job))
+            return Response(text, media_type="text/plain", headers=headers)
+    clone = service.clones.get(job_id, release)
+    headers["Clone-Version"] = str(clone.version)
     if form == "onnx":
         return Response(clone.onnx, media_type="application/octet-stream", headers=headers)
     if form == "st":

@@ -10,6 +10,7 @@ from app.api.context import TheDatabase
 from app.store import changes, clones, jobs
 from app.store.tables import Job
 from cgan.description import Description
+from cgan.kinds import AnyDescription
 from cgan.messages.jobs import JobChange, JobDetail, JobPage, Preview, Round
 
 router = guard.router("jobs")
@@ -17,9 +18,10 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 @router.post("/jobs", status_code=201)
-def create_job(description: Description, database: TheDatabase, response: Response) -> JobDetail:
+def create_job(description: AnyDescription, database: TheDatabase, response: Response) -> JobDetail:
     """Describe the cases and the classes. The first queries follow within a second."""
-    description.check_space()
+    if isinstance(description, Description):
+        description.check_space()
     with database.writing() as session:
         job = jobs.create(session, description)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
@@ -59,7 +61,7 @@ def read_job(
 ) -> Response:
     """The job's status and description. Send the last `ETag` as `If-None-Match` when polling."""
     with database.reading() as session:
-        job = jobs.get(session, job_id)
+        job = jobs.get(session, job_id, kind=None)
     headers = {"ETag": f'"{job.changes}"', "Cache-Control": "private, no-cache"}
     if headers["ETag"] in if_none_match:
         return Response(status_code=304, headers=headers)
@@ -70,10 +72,10 @@ def read_job(
 def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDetail:
     """A higher budget resumes a finished job; `paused: false` also retries a failed one."""
     with database.reading() as session:
-        job = jobs.get(session, job_id)
+        job = jobs.get(session, job_id, kind=None)
     changes.revised(job, change)
     with database.writing() as session:
-        job = jobs.get(session, job_id, lock=True)
+        job = jobs.get(session, job_id, lock=True, kind=None)
         changes.apply(session, job, change)
     return _detail(job)
 
@@ -82,7 +84,7 @@ def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDeta
 def delete_job(job_id: str, database: TheDatabase) -> None:
     """Remove the job with its labels and its clone, for good."""
     with database.writing() as session:
-        jobs.remove(session, jobs.get(session, job_id, lock=True))
+        jobs.remove(session, jobs.get(session, job_id, lock=True, kind=None))
 
 
 @router.get("/jobs/{job_id}/rounds")
@@ -94,7 +96,7 @@ def list_rounds(
 ) -> list[Round]:
     """The record of each version of the clone, oldest first."""
     with database.reading() as session:
-        return clones.rounds(session, jobs.get(session, job_id), after, limit)
+        return clones.rounds(session, jobs.get(session, job_id, kind=None), after, limit)
 
 
 def _detail(job: Job) -> JobDetail:

@@ -15,21 +15,25 @@ router = guard.router("people")
 def create_token(job_id: str, asked: TokenRequest, database: TheDatabase) -> NewToken:
     """A `labeller` leases and labels in this job. A `viewer` reads its status and predicts."""
     with database.writing() as session:
-        token, secret = tokens.create(session, jobs.get(session, job_id, lock=True), asked)
+        token, secret = tokens.create(
+            session, jobs.get(session, job_id, lock=True, kind=None), asked
+        )
     return NewToken(**dict(_info(token)), token=secret, link=f"/signin#{secret}")
 
 
 @router.get("/jobs/{job_id}/tokens")
 def list_tokens(job_id: str, database: TheDatabase) -> list[TokenInfo]:
     with database.reading() as session:
-        return [_info(token) for token in tokens.listed(session, jobs.get(session, job_id))]
+        return [
+            _info(token) for token in tokens.listed(session, jobs.get(session, job_id, kind=None))
+        ]
 
 
 @router.delete("/jobs/{job_id}/tokens/{token_id}", status_code=204)
 def revoke_token(job_id: str, token_id: Id, database: TheDatabase) -> None:
     """The token and its link stop working at once. Its answers stay."""
     with database.writing() as session:
-        tokens.revoke(session, jobs.get(session, job_id, lock=True), token_id)
+        tokens.revoke(session, jobs.get(session, job_id, lock=True, kind=None), token_id)
 
 
 @router.get("/jobs/{job_id}/labellers")

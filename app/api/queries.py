@@ -1,16 +1,13 @@
 """Leasing queries."""
 
-import time
+from functools import partial
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
 
 from app.api import guard
 from app.api.context import TheDatabase, TheService
 from app.store import jobs, leases
 from cgan.messages.labels import Lease, LeaseRequest, Worksheet
-
-RECHECK_SECONDS = 1  # A lease that expires changes nothing in its job, so it has to be looked for.
 
 router = guard.router("queries and labels")
 
@@ -25,25 +22,19 @@ async def lease_queries(
 ) -> Lease:
     """Wait up to `wait` seconds for a query. An empty list while `running` means: ask again."""
     asked = asked or LeaseRequest()
-    deadline = time.monotonic() + asked.wait
-    while True:
-        lease, seen = await run_in_threadpool(
-            leases.lease, service.database, job_id, caller.name, asked
-        )
-        left = deadline - time.monotonic()
-        if lease.queries or lease.state != "running" or left <= 0:
-            return lease
-        await service.watcher.wait(job_id, seen, min(left, RECHECK_SECONDS))
-        if service.watcher.closing or await request.is_disconnected():
-            return lease
+    attempt = partial(leases.lease, service.database, job_id, caller.name, asked)
+    return await service.watcher.until(
+        job_id, attempt, lambda lease: lease.queries, asked.wait, request
+    )
 
 
 @router.get("/jobs/{job_id}/worksheet", openapi_extra=guard.open_to("labeller"))
 def read_worksheet(job_id: str, database: TheDatabase, caller: guard.TheCaller) -> Worksheet:
     """The features, the classes and the progress: what it takes to show a query."""
     with database.reading() as session:
-        job = jobs.get(session, job_id)
-    described = job.description
-    return Worksheet(
-        job=described["name"], labeller=caller.name, answered=job.answered, **described
-    )
+        job = jobs.get(session, job_id, kind=None)
+    told = job.description | {"state": job.state, "reason": job.reason, "answered": job.answered}
+    if job.kind == "behaviour":
+        family = jobs.describe_behaviour(job).family
+        told |= {"features": family.stimuli, "observations": [c.name for c in family.observations]}
+    return Worksheet.model_validate(told | {"labeller": caller.name})

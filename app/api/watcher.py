@@ -1,12 +1,22 @@
 """Lets any number of long polls wait for their jobs to change, on one small query."""
 
 import asyncio
+import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 
 from app.store import jobs
 from app.store.database import UNAVAILABLE, Database
+from cgan.messages.episodes import EpisodeLease
+from cgan.messages.labels import Lease
 
 POLL_SECONDS = 0.03
+RECHECK_SECONDS = 1  # A lease that expires changes nothing in its job, so it has to be looked for.
+L = TypeVar("L", Lease, EpisodeLease)
 
 
 class Watcher:
@@ -17,7 +27,26 @@ class Watcher:
         self.closing = False
         """Set when the server is shutting down, so that long polls reply at once."""
 
-    async def wait(self, job_id: str, seen: int, seconds: float) -> None:
+    async def until(
+        self,
+        job_id: str,
+        attempt: Callable[[], tuple[L, int]],
+        found: Callable[[L], object],
+        seconds: float,
+        request: Request,
+    ) -> L:
+        """Repeat `attempt`, which gives a lease and the job's change counter, until it finds work."""
+        deadline = time.monotonic() + seconds
+        while True:
+            lease, seen = await run_in_threadpool(attempt)
+            left = deadline - time.monotonic()
+            if found(lease) or lease.state != "running" or left <= 0:
+                return lease
+            await self._wait(job_id, seen, min(left, RECHECK_SECONDS))
+            if self.closing or await request.is_disconnected():
+                return lease
+
+    async def _wait(self, job_id: str, seen: int, seconds: float) -> None:
         """Until the job's change counter is no longer `seen`, or the time is up."""
         changed = asyncio.Event()
         self._waiting[changed] = job_id, seen

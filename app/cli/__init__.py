@@ -1,11 +1,12 @@
 """The `cgan` command."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, evidence, jobs, records, service
+from app.cli import demo, donor, evidence, jobs, records, service, storage
 from cgan.errors import InputError, ServiceError, explain
 
 cli = typer.Typer(
@@ -14,16 +15,16 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for panel, commands in {
+PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Service": (
         service.serve,
         service.link,
         service.api,
         service.worker,
-        service.migrate,
         demo.demo,
     ),
-    "Jobs": (jobs.create, jobs.jobs, jobs.watch, jobs.download),
+    "Jobs": (jobs.create, jobs.jobs, donor.donor, jobs.watch, jobs.download),
+    "Database": (storage.migrate, storage.backup, storage.restore, storage.move),
     "Records": (records.propose, records.import_, records.predict),
     "Evidence": (
         evidence.release,
@@ -32,7 +33,8 @@ for panel, commands in {
         evidence.explain,
         evidence.compare,
     ),
-}.items():
+}
+for panel, commands in PANELS.items():
     for command in commands:
         cli.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 

@@ -30,8 +30,8 @@ def demo(
             client = Client(url, settings.owner_token())
             job = client.create_job(inspection.DESCRIPTION, budget=budget)
             with display.progress_bar() as show:
-                status = job.run(inspection.inspect, show)
-            display.summarise(status)
+                job.run(inspection.inspect, lambda _: show(job.status()))
+            display.summarise(job.status())
             if not (sys.stdout.isatty() if dashboard is None else dashboard):
                 print("Run `cgan demo --dashboard` to end on the job's dashboard.")
                 return

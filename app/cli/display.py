@@ -3,29 +3,32 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from rich import progress
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
 
 from cgan.evidence.agreement import Fidelity
 from cgan.messages.jobs import JobStatus
+from cgan.messages.labels import Progress
 
 console = Console(markup=False, highlight=False, emoji=False)
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[JobStatus], None]]:
+def progress_bar() -> Iterator[Callable[[JobStatus | Progress], None]]:
     """Gives the function that shows a new status."""
     name, note = (
         TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}")
     )
-    with Progress(
+    with progress.Progress(
         name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), note, console=console
     ) as bar:
         task = bar.add_task("", total=None, note="")
 
-        def show(job: JobStatus) -> None:
-            note = f"agreement {job.fidelity.agreement:.1%}" if job.fidelity else ""
-            note = note if job.state in ("running", "finished") else job.state
+        def show(job: JobStatus | Progress) -> None:
+            fidelity = job.fidelity if isinstance(job, JobStatus) else None
+            note = f"agreement {fidelity.agreement:.1%}" if fidelity else ""
+            note = note if job.state in ("running", "finished") else f"{job.state}: {job.reason}"
             bar.update(
                 task, description=job.name, total=job.budget, completed=job.answered, note=note
             )
@@ -48,5 +51,9 @@ def summarise(job: JobStatus) -> None:
         f"{job.state.capitalize()} ({job.reason}) after {job.answered} answers.", soft_wrap=True
     )
     console.print(f"Audited agreement: {agreement(job.fidelity)}", soft_wrap=True)
+    for name, found in job.clone.parameters.items() if job.clone else ():
+        console.print(
+            f"  {name}: {found.value:.4g} {found.unit} ({found.low:.4g} to {found.high:.4g})"
+        )
     if job.unseen_classes:
         console.print(f"Never seen: {', '.join(job.unseen_classes)}")

@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import TypeAdapter
 from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli import display
 from app.cli.files import read_model
 from app.cli.options import PATIENCE, ExistingFile, JobId, Release, connect
-from cgan import Client, Description
+from cgan import Client
+from cgan.kinds import ANY_DESCRIPTION
 
 
 def create(file: ExistingFile) -> None:
     """Create a job from a YAML or JSON file, and print its id."""
-    description = read_model(file, TypeAdapter(Description))
+    description = read_model(file, ANY_DESCRIPTION)
     print(Client(patience=PATIENCE).create_job(description).id)
 
 

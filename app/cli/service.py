@@ -1,18 +1,18 @@
 """Commands that run the service. Each imports only what it needs, so that all start quickly."""
 
-import logging
 import os
 import signal
 import socket
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import httpx
 import typer
 
+from app import logs
+from app.cli.storage import upgrade
 from app.cli.supervisor import Children, end_with_parent
 from app.settings import Settings
 from cgan import Client, home
@@ -60,19 +60,14 @@ def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 def worker(
     device: Device = "auto",
     threads: Annotated[int, typer.Option(min=1, help="Small clones gain nothing from more.")] = 1,
+    pool: Annotated[str, typer.Option(help="Train only the jobs with this `pool`.")] = "default",
 ) -> None:
     """Run one worker."""
     _begin()
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     from workers import worker
 
-    worker.run(Settings(), device, threads)
-
-
-def migrate() -> None:
-    """Create the database, or bring it up to this release."""
-    _migrate(Settings())
-    print("The database is up to date.")
+    worker.run(Settings(), device, threads, pool)
 
 
 @contextmanager
@@ -87,7 +82,7 @@ def running(
         from cgan.learning.devices import pick_device
 
         pick_device(device)
-    _migrate(settings)
+    upgrade(settings)
     settings.owner_token()
     reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = str(httpx.URL(scheme="http", host=reachable, port=port))
@@ -117,17 +112,7 @@ def supervise(children: Children) -> None:
 
 def _begin() -> None:
     end_with_parent()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", stream=sys.stderr)
-    for name in ("app", "workers"):
-        logging.getLogger(name).setLevel(Settings().log_level.upper())
-
-
-def _migrate(settings: Settings) -> None:
-    from app.store import schema
-    from app.store.database import Database
-
-    with closing(Database(settings)) as database:
-        schema.migrate(database)
+    logs.configure(Settings())
 
 
 def _free_port(host: str, port: int) -> int:

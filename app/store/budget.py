@@ -1,8 +1,8 @@
 """Keeps answered and open queries within the budget."""
 
-from app.store import jobs
+from app.store import episodes, jobs
 from app.store.database import Session
-from app.store.tables import Job
+from app.store.tables import Episode, Job, Query
 from cgan.errors import InputError
 
 
@@ -24,5 +24,6 @@ def shrink(session: Session, job: Job, budget: int) -> None:
     if budget < job.answered:
         raise InputError(f"must be at least {job.answered}, the answers already given", "budget")
     queries = sorted(jobs.open_queries(session, job), key=lambda q: (q.state == "ready", q.trains))
-    for query in queries[budget - job.answered :]:
-        query.state = "cancelled"
+    waiting: list[Query | Episode] = [*queries, *episodes.waiting(session, job, lock=True)]
+    for one in waiting[budget - job.answered :]:
+        one.state = "cancelled"

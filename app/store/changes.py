@@ -7,17 +7,20 @@ from cgan.description import Description
 from cgan.errors import InputError
 from cgan.messages.jobs import JobChange
 from cgan.revision import check_revision
+from cgan.turing.description import BehaviourDescription
 
 SPACE_FIELDS = ("features", "classes", "constraints")
 
 
-def revised(job: Job, asked: JobChange) -> Description:
+def revised(job: Job, asked: JobChange) -> Description | BehaviourDescription:
     """The description after the change. New constraints take a while, so check before locking."""
     edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused"})
     nullable = {"clone_of", "target"} & asked.model_fields_set
     edits |= {field: getattr(asked, field) for field in nullable}
     if job.reached_target and (asked.budget or 0) > job.description["budget"]:
         edits.setdefault("target", None)  # More budget means: go on past the target.
+    if job.kind == "behaviour":
+        return BehaviourDescription.model_validate(job.description | edits)
     description = Description.model_validate(job.description | edits)
     check_revision(jobs.describe(job), description)
     description.check_space()
@@ -29,14 +32,14 @@ def apply(session: Session, job: Job, asked: JobChange) -> None:
     old, new = job.description, description.model_dump(mode="json")
     if new != old:
         budget.shrink(session, job, description.budget)
-        job.description = new
-        another_space = any(new[field] != old[field] for field in SPACE_FIELDS)
-        if another_person := new["clone_of"] != old["clone_of"]:
-            _check_person(session, job, description.clone_of)
+        job.description, job.pool = new, description.pool
+        another_space = any(new.get(field) != old.get(field) for field in SPACE_FIELDS)
+        if another_person := new.get("clone_of") != old.get("clone_of"):
+            _check_person(session, job, new["clone_of"])
             lessons.reteach(session, job)
         if another_space or another_person:
-            _start_over(session, job, description)
-        another_aim = another_space or another_person or new["target"] != old["target"]
+            _start_over(session, job)
+        another_aim = another_space or another_person or new.get("target") != old.get("target")
         job.reached_target &= not another_aim
         jobs.want(session, job, reopen=another_aim or new["budget"] > old["budget"])
     if asked.paused and job.state == "running":
@@ -52,14 +55,14 @@ def _check_person(session: Session, job: Job, name: str | None) -> None:
         raise InputError(f"{name!r} is not a labeller of this job", "clone_of")
 
 
-def _start_over(session: Session, job: Job, description: Description) -> None:
+def _start_over(session: Session, job: Job) -> None:
     """Void any step under way, and begin a new audit. Every answer stays."""
     job.fence, job.claimed_until, job.attempts = job.fence + 1, 0, 0
     job.revision, job.audit, job.census = job.revision + 1, job.audit + 1, False
     job.summary = job.summary | {"fidelity": None}
     if job.trial:
         trials.stop(session, job)
-    space = description.space
+    space = jobs.describe(job).space
     for query in jobs.open_queries(session, job):
         possible = space.contains(space.numbers([cases.named(job, query.case.values)]))[0]
         if query.state == "ready" or query.purpose != "training" or not possible:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import ColumnElement, and_, select, update
+from sqlalchemy import ColumnElement, and_, func, select, update
 
 from app.store import jobs
 from app.store.database import Database, Session, now
@@ -26,13 +27,13 @@ class Claim:
     wanted: int
 
 
-def claim(database: Database, job_id: str, seconds: float) -> Claim | None:
+def claim(database: Database, job_id: str, seconds: float, pool: str = "default") -> Claim | None:
     """Take the job if it is due. A step that has died three times running fails it instead."""
     with database.writing() as session:
         moment = now(session)
         job = session.scalar(
             update(Job)
-            .where(Job.id == job_id, _due(moment))
+            .where(Job.id == job_id, Job.pool == pool, _due(moment))
             .values(
                 fence=Job.fence + 1,
                 attempts=Job.attempts + 1,
@@ -61,7 +62,7 @@ def release(database: Database, held: Claim, error: str | None) -> None:
     """Give the job back unstepped. Only an `error` of the step's own counts as an attempt."""
     with database.writing() as session:
         if job := session.scalar(select(Job).where(_mine(held)).with_for_update()):
-            job.claimed_until, job.last_error = 0, error
+            job.fence, job.claimed_until, job.last_error = job.fence + 1, 0, error
             job.attempts -= error is None
             jobs.hint(session, job)
 
@@ -102,17 +103,46 @@ def finish(job: Job, held: Claim, reason: str) -> None:
         job.state, job.reason = "finished", reason
 
 
-def sweep(database: Database) -> None:
+def sweep(database: Database, pool: str) -> None:
     """Queue again the jobs that are due and unclaimed."""
     with database.reading() as session:
         moment = now(session)
-        lost = select(Job).where(_due(moment), Job.queued_at < moment - REQUEUE_SECONDS)
+        lost = select(Job).where(
+            Job.pool == pool, _due(moment), Job.queued_at < moment - REQUEUE_SECONDS
+        )
         if not session.scalar(select(lost.exists())):
             return
     with database.writing() as session:
         for job in session.scalars(lost.with_for_update(skip_locked=True)):
             job.queued_at = moment
             jobs.hint(session, job)
+
+
+def waiting_people(database: Database, pool: str) -> list[str]:
+    """The due jobs whose donors are human."""
+    with database.reading() as session:
+        human = Job.description["donor"].as_string() == "human"
+        return list(
+            session.scalars(select(Job.id).where(Job.pool == pool, _due(now(session)), human))
+        )
+
+
+def overview(database: Database) -> list[dict[str, Any]]:
+    """Counts for each pool and state."""
+    with database.reading() as session:
+        moment = now(session)
+        counts = select(
+            Job.pool,
+            Job.state,
+            func.count().label("jobs"),
+            func.count().filter(_due(moment)).label("jobs_waiting"),
+            func.count().filter(Job.claimed_until >= moment).label("jobs_training"),
+            func.sum(Job.training_labels + Job.audit_labels + Job.test_labels).label("answers"),
+            func.sum(Job.fence).label("steps"),
+        )
+        return [
+            dict(row) for row in session.execute(counts.group_by(Job.pool, Job.state)).mappings()
+        ]
 
 
 def _due(moment: float) -> ColumnElement[bool]:

@@ -1,12 +1,15 @@
 """What training leaves behind: the clone, the checkpoint, and a record of each round."""
 
+import json
 from typing import Any
 
+import numpy as np
 from sqlalchemy import delete, select
 
 from app.store.database import Session
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import Checkpoint, Clone, Job, Release, Round
+from cgan.arrays import Floats
 from cgan.messages import jobs as messages
 
 CURVE_POINTS = 60
@@ -26,6 +29,11 @@ def latest(session: Session, job: Job) -> Clone:
     if not (clone := session.get(Clone, job.id)):
         raise ConflictError("this job has no clone yet; it needs at least one training label")
     return clone
+
+
+def parameters(session: Session, job: Job) -> Floats:
+    """Of the clone of a donor with memory."""
+    return np.array(json.loads(latest(session, job).blueprint)["parameters"])
 
 
 def release(session: Session, job: Job, name: str) -> Release:

@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
-from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
@@ -16,7 +17,7 @@ from cgan.errors import InputError
 
 __all__ = ["UNAVAILABLE", "Database", "Session", "chunks", "now"]
 
-UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeoutError)
+UNAVAILABLE = (OperationalError, InterfaceError, InternalError, PoolTimeoutError)
 """What is raised while the database is away."""
 
 BUSY_SECONDS = 60
@@ -53,8 +54,8 @@ class Database:
         """Commits on leaving, and only then queues the jobs that became due."""
         with self._turn, Session(self.writer, expire_on_commit=False) as session, session.begin():
             yield session
-        for job_id, urgent in session.info.get("due", {}).items():
-            self.queue.hint(job_id, urgent)
+        for job_id, (pool, urgent) in session.info.get("due", {}).items():
+            self.queue.hint(job_id, pool, urgent)
 
     def ping(self) -> None:
         with self.reading() as session:
@@ -78,7 +79,12 @@ def chunks(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
 def _url(settings: Settings) -> URL:
     if not settings.database_url:
         return URL.create("sqlite", database=str(settings.folder / "cgan.db"))
-    url = make_url(settings.database_url.get_secret_value())
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        raise InputError(
+            "the database's address must be like postgresql://user@host/name"
+        ) from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
@@ -87,6 +93,8 @@ def _url(settings: Settings) -> URL:
 
 
 def _postgresql(url: URL) -> Engine:
+    if not find_spec("psycopg"):
+        raise InputError("PostgreSQL needs the extra [postgres]: pip install '.[postgres]'")
     options = f"-c idle_in_transaction_session_timeout={ABANDONED_SECONDS}s"
     arguments = {"connect_timeout": 10, "options": f"{options} {url.query.get('options', '')}"}
     return create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=arguments)

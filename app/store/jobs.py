@@ -9,21 +9,23 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select, tuple_
 
 from app.store.database import Database, Session, now
-from app.store.errors import NotFoundError
+from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, Job, Query
 from cgan.description import Description
 from cgan.messages.jobs import JobPage, JobStatus
+from cgan.turing.description import BehaviourDescription
 
 _CHANGES = select(Job.id, Job.changes).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
-def create(session: Session, description: Description) -> Job:
+def create(session: Session, description: Description | BehaviourDescription) -> Job:
     job = Job(
-        kind="cases",
+        kind=description.kind,
         created_at=now(session),
         description=description.model_dump(mode="json"),
         state="running",
-        summary={"unseen_classes": description.classes},
+        pool=description.pool,
+        summary={"unseen_classes": getattr(description, "classes", ())},
     )
     session.add(job)
     session.flush()
@@ -31,15 +33,21 @@ def create(session: Session, description: Description) -> Job:
     return job
 
 
-def get(session: Session, job_id: str, lock: bool = False) -> Job:
+def get(session: Session, job_id: str, lock: bool = False, kind: str | None = "cases") -> Job:
     job = session.get(Job, job_id, with_for_update=lock) if job_id.isprintable() else None
     if job is None:
         raise NotFoundError("there is no such job", "job_id")
+    if kind not in (None, job.kind):
+        raise ConflictError(f"this is for jobs of kind {kind!r}, and the job's is {job.kind!r}")
     return job
 
 
 def describe(job: Job) -> Description:
     return _parsed(json.dumps(job.description))
+
+
+def describe_behaviour(job: Job) -> BehaviourDescription:
+    return BehaviourDescription.model_validate(job.description)
 
 
 def basis(job: Job) -> list[object]:
@@ -107,7 +115,7 @@ def want(session: Session, job: Job, delay: float = 0, reopen: bool = True) -> N
 
 def hint(session: Session, job: Job) -> None:
     """Queue the job once this transaction has committed. A waiting human goes first."""
-    session.info.setdefault("due", {})[job.id] = job.description.get("donor") == "human"
+    session.info.setdefault("due", {})[job.id] = job.pool, job.description.get("donor") == "human"
 
 
 def open_queries(session: Session, job: Job) -> list[Query]:

@@ -43,6 +43,7 @@ CaseId = Annotated[int, mapped_column(ForeignKey("cases.id", ondelete="CASCADE")
 QueryId = Annotated[str, mapped_column(ForeignKey("queries.id", ondelete="CASCADE"))]
 Counter = Annotated[int, mapped_column(default=0)]
 Flag = Annotated[bool, mapped_column(default=False)]
+Numbers = Annotated[list[Any], mapped_column(JSON, default=list)]
 Moment = Annotated[float, mapped_column(default=0.0)]
 
 
@@ -102,6 +103,7 @@ class Job(Base):
     """The number of the test that is running."""
     reached_target: Mapped[Flag]
 
+    pool: Mapped[str]
     wanted: Mapped[Counter]
     done: Mapped[Counter]
     due_at: Mapped[Moment]
@@ -231,6 +233,26 @@ class Lesson(Base):
     """The fence of the step that learnt it."""
 
 
+class Episode(Base):
+    """One trial of a donor with memory, from a reset. A void one is `skipped`."""
+
+    __tablename__ = "episodes"
+    __table_args__ = (Index(None, "job_id", "state", "rank"),)
+    id: Mapped[RandomId]
+    job_id: Mapped[JobId]
+    rank: Mapped[int]
+    purpose: Mapped[Purpose]
+    state: Mapped[QueryState] = mapped_column(default="ready")
+    holder: Mapped[str | None]
+    leased_until: Mapped[Moment]
+    lease_seconds: Mapped[Moment]
+    genes: Mapped[Numbers]
+    """Of its interrogator."""
+    memory: Mapped[Numbers]
+    stimuli: Mapped[Numbers]
+    observations: Mapped[Numbers]
+
+
 class Checkpoint(Base):
     __tablename__ = "checkpoints"
     job_id: Mapped[JobId] = mapped_column(primary_key=True)
@@ -240,6 +262,7 @@ class Checkpoint(Base):
 
 class CloneFiles:
     onnx: Mapped[bytes] = mapped_column(deferred=True)
+    """Empty for a donor with memory."""
     blueprint: Mapped[bytes] = mapped_column(deferred=True)
     """The same clone as arrays, from which the other exports are written."""
 

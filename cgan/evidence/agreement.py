@@ -1,6 +1,6 @@
 """Agreement between clone and donor, with an exact interval."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
 ALPHA = 0.05
@@ -16,6 +16,8 @@ class Fidelity(BaseModel):
     """Cases that the donor could not decide. They count against `low` and for `high`."""
     exact: bool = False
     """Whether every possible case was asked, so that nothing is estimated."""
+    steps: dict[str, float] | None = Field(default=None, exclude_if=lambda steps: steps is None)
+    """For a donor with memory, whose cases are episodes: the agreement on each kind of step."""
 
 
 def lower_bound(hits: int, cases: int, alpha: float) -> float:

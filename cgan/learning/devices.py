@@ -1,5 +1,7 @@
 """Chooses where to train."""
 
+import os
+
 import torch
 
 from cgan.errors import InputError
@@ -15,3 +17,8 @@ def pick_device(name: str) -> torch.device:
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise InputError(f"torch finds no {name} on this machine", "device")
     return torch.device(name)
+
+
+def use_cuda_graphs() -> bool:
+    """Off unless asked for, until `benchmarks.gpu` has shown on a GPU that they pay."""
+    return os.environ.get("CGAN_CUDA_GRAPHS") == "1"

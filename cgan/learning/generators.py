@@ -1,5 +1,6 @@
 """The generator networks, which move possible cases to where they are more telling."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -41,7 +42,7 @@ class Generators(nn.Module):
         unit = (unit.clamp(EDGE, 1 - EDGE).logit() + moves[..., :ordered]).sigmoid()
         parts = [(unit - self.centres) * self.scales]
         for block in self.encoding.categories.values():
-            loyalty = (LOYALTY + np.log(block.stop - block.start)) / HOT
+            loyalty = (LOYALTY + math.log(block.stop - block.start)) / HOT
             parts.append(HOT * (loyalty * starts[..., block] + 4 * moves[..., block]).softmax(-1))
         return torch.cat(parts, -1)
 
@@ -53,13 +54,13 @@ class Generators(nn.Module):
         drawn = rng.integers(len(starts), size=(STEPS, self.count, size))
         batches = torch.as_tensor(drawn, device=starts.device)
 
-        def objective(step: int) -> Tensor:
-            origins = starts[batches[step]]
+        def objective(rows: Tensor) -> Tensor:
+            origins = starts[rows]
             moved = self(origins)
             strain = ((moved - origins) / SPAN).square().sum(-1)
-            return torch.mean(loss(moved, batches[step]) + TETHER * strain, -1).sum()
+            return torch.mean(loss(moved, rows) + TETHER * strain, -1).sum()
 
-        descend(self.parameters(), objective, STEPS, RATE, momentum=0.5)
+        descend(self.parameters(), objective, batches, RATE, momentum=0.5)
 
     @torch.no_grad()
     def generate(self, numbers: Floats, starts: Tensor, rng: np.random.Generator) -> Floats:

@@ -51,16 +51,16 @@ class Kernel(nn.Module):
     def fit(self, examples: Examples, effort: float) -> None:
         targets, _ = _targets(examples)
 
-        def objective(_: int) -> Tensor:
+        def objective(_: Tensor) -> Tensor:
             gram = self._gram(examples.inputs)
             with torch.no_grad():
-                inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram.double()))
+                inverse = torch.cholesky_inverse(torch.linalg.cholesky_ex(gram.double()).L)
                 weights = inverse @ targets
                 slope = (inverse - weights @ weights.T / targets.shape[1]) / 2
             # This has the gradient of the negative log likelihood, at a third of the cost.
             return (slope.float() * gram).sum() + PRIOR * self.log_scales.square().sum()
 
-        descend(self.parameters(), objective, math.ceil(STEPS * effort), RATE)
+        descend(self.parameters(), objective, torch.arange(math.ceil(STEPS * effort)), RATE)
         with torch.no_grad():
             self.log_amplitudes.clamp_(-9, 5)
             self.log_scales.clamp_(-6, 4)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from cgan.export.blueprint import NetworkWeights
 from cgan.learning import terms
+from cgan.learning.devices import use_cuda_graphs
 from cgan.learning.examples import Examples
 from cgan.learning.layers import Perceptrons, array, descend
 
@@ -66,8 +67,8 @@ class Networks(nn.Module):
         rows[:, :recent] = total - 1 - rng.integers(max(fresh, 1), size=(steps, recent))
         batches = torch.as_tensor(rows, device=examples.inputs.device)
 
-        def objective(step: int) -> Tensor:
-            batch = batches[step] if total > MINIBATCH else slice(None)
+        def objective(drawn: Tensor) -> Tensor:
+            batch = drawn if total > MINIBATCH else slice(None)
             logits, answers = self(examples.inputs[batch]), examples.answers[batch]
             if loss == "cross_entropy":
                 misfit = cross_entropy(logits, answers, examples.slip_rates[batch], temperature)
@@ -75,7 +76,8 @@ class Networks(nn.Module):
                 misfit = terms.DISTANCES[loss](answers, logits.softmax(-1))
             return misfit.mean(-1).sum() + self._penalty() / total
 
-        descend(self.parameters(), objective, steps, RATE * min(1, (MINIBATCH / total) ** 0.35))
+        rate = RATE * min(1, (MINIBATCH / total) ** 0.35)
+        descend(self.parameters(), objective, batches, rate, graphed=use_cuda_graphs())
 
     def weights(self) -> NetworkWeights:
         first, *others = self.body.weights

@@ -55,11 +55,11 @@ class Discriminator(nn.Module):
         genuine = real[rng.choice(len(real), STEPS * BATCH, p=chances)].view(STEPS, BATCH, -1)
         fake = generated[rng.choice(len(generated), STEPS * BATCH)].view(STEPS, BATCH, -1)
 
-        def objective(step: int) -> Tensor:
+        def objective(pair: Tensor) -> Tensor:
             softplus = nn.functional.softplus
-            return (softplus(-self(genuine[step])) + softplus(self(fake[step]))).mean()
+            return (softplus(-self(pair[0])) + softplus(self(pair[1]))).mean()
 
-        descend(self.parameters(), objective, STEPS, RATE, momentum=0.5)
+        descend(self.parameters(), objective, torch.stack([genuine, fake], 1), RATE, momentum=0.5)
 
 
 def some_real(memory: Memory, rng: np.random.Generator) -> Floats:

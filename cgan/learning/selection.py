@@ -23,12 +23,11 @@ def best_of_clusters(
 
 def farthest(points: Tensor, gaps: Tensor, count: int) -> list[int]:
     """In turn, the point farthest from all asked so far. `gaps` are the distances to begin with."""
-    chosen, gaps = [], gaps.clone()
-    for _ in range(min(count, len(points))):
-        chosen.append(int(gaps.argmax()))
-        gaps = gaps.minimum((points - points[chosen[-1]]).norm(dim=1))
-        gaps[chosen[-1]] = -1
-    return chosen
+    chosen = torch.empty(min(count, len(points)), dtype=torch.long, device=points.device)
+    for turn in range(len(chosen)):
+        chosen[turn : turn + 1] = best = gaps.argmax(0, keepdim=True)
+        gaps = gaps.minimum((points - points[best]).norm(dim=1)).index_fill(0, best, -1)
+    return chosen.tolist()
 
 
 def cluster(points: Tensor, count: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:

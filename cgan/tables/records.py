@@ -73,6 +73,8 @@ def from_file(
             f"is not a feature; there are {listed(space.names)}", "columns", min(unknown)
         )
     names = {name: name for name in (*space.names, LABEL)} | options.columns
+    if not classes:
+        del names[LABEL]
     table = find_table(TableFile(data, options), names)
     blank = np.full((len(table.rows), len(space.features)), np.nan)
     records = Records([number for number, _ in table.rows], blank, [None] * len(blank))

@@ -106,11 +106,13 @@ def _decoded(data: bytes, encoding: str | None) -> str:
 def _workbook(data: bytes, only: str | None) -> list[Sheet]:
     try:
         _check_extent(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if only and only not in book.sheet_names:
             raise InputError(f"must be one of {', '.join(book.sheet_names)}", "sheet")
         grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in ([only] if only else book.sheet_names)
         }
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:

@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("census", sa.Boolean(), nullable=False),
         sa.Column("trial", sa.BigInteger(), nullable=True),
         sa.Column("reached_target", sa.Boolean(), nullable=False),
+        sa.Column("pool", sa.Text(), nullable=False),
         sa.Column("wanted", sa.BigInteger(), nullable=False),
         sa.Column("done", sa.BigInteger(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
@@ -75,6 +76,26 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("job_id", name="pk_clones"),
     )
+    op.create_table(
+        "episodes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("rank", sa.BigInteger(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("leased_until", sa.Double(), nullable=False),
+        sa.Column("lease_seconds", sa.Double(), nullable=False),
+        sa.Column("genes", sa.JSON(), nullable=False),
+        sa.Column("memory", sa.JSON(), nullable=False),
+        sa.Column("stimuli", sa.JSON(), nullable=False),
+        sa.Column("observations", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["jobs.id"], name="fk_episodes_job_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_episodes"),
+    )
+    op.create_index("ix_episodes_job_id_state_rank", "episodes", ["job_id", "state", "rank"])
     op.create_table(
         "releases",
         sa.Column("job_id", sa.Text(), nullable=False),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.fixtures import missing
+from tests.programs import missing
 
 expect.set_options(timeout=60_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

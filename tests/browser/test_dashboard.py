@@ -4,8 +4,12 @@ from playwright.sync_api import expect
 
 from cgan.export.runtime import CloneFile
 from tests.browser.test_labelling import button
+from tests.fixtures import on_sqlite
+from tests.library.machines import LatchedAlarm
+from tests.service.inline import decide
 from tests.service.live import cgan
 
+pytestmark = on_sqlite
 HOSTILE = "<script>alert(1)</script>"
 
 
@@ -74,3 +78,45 @@ def test_an_owner_makes_a_job_has_it_labelled_and_takes_the_clone(live, visit):
     viewer = visit(client.url + job.add_token("manager", "viewer").link)
     expect(viewer.get_by_role("img", name="The clone's decisions")).to_be_visible()
     expect(viewer.get_by_role("link", name="Download clone")).to_have_count(0)
+
+
+def test_from_records_to_a_report(live, visit, tmp_path):
+    client, log = live.start(), tmp_path / "log.csv"
+    cases = [{"x": n * 7 % 50 / 50, "y": n * 11 % 49 / 50} for n in range(60)]
+    log.write_text("x;y;label\n" + "".join(f"{c['x']};{c['y']};{decide(c)}\n" for c in cases))
+    page = visit(cgan("link").stdout.strip())
+    page.get_by_role("link", name="New job").click()
+    page.get_by_label("Fill in from").set_input_files(log)
+    expect(page.get_by_label("Classes")).to_have_value("go\nstop")
+    page.get_by_label("Name", exact=True).fill("line")
+    page.get_by_label("Budget").fill("1")
+    button(page, "Create job").click()
+    page.get_by_label("CSV or XLSX file").set_input_files(log)
+    button(page, "Import").click()
+    expect(page.get_by_text("60 rows imported, 60 of them new.")).to_be_visible()
+    job = client.job(next(client.jobs()).id)
+    job.run(decide)
+    with page.expect_download() as download:
+        button(page, "Predict its rows").click()
+    assert len(download.value.path().read_text("utf-8").splitlines()) == 61
+    button(page, "Work out the rules").click()
+    expect(page.get_by_role("cell", name="otherwise")).to_be_visible()
+    page.get_by_label("Name of a new release").fill("v1")
+    button(page, "Release the clone").click()
+    page.get_by_label("Least agreement").fill("75")
+    button(page, "Start test").click()
+    expect(page.get_by_label("Next step")).to_contain_text("test 1 is waiting")
+    job.run(decide)
+    page.get_by_role("link", name="Report").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Pass")
+
+
+def test_a_donor_with_memory_is_shown_beside_its_clone(live, visit):
+    job = live.start().create_job(
+        kind="behaviour", name="alarm", model={"family": "alarm"}, budget=10, steps=50
+    )
+    job.run(LatchedAlarm())
+    page = visit(cgan("link").stdout.strip())
+    page.get_by_role("link", name="alarm").click()
+    expect(page.get_by_role("cell", name="deadband", exact=True)).to_be_visible()
+    expect(page.get_by_role("img", name="alarm, step by step").locator("polyline")).to_have_count(2)

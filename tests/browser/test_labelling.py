@@ -6,7 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from cgan import inspection
+from tests.fixtures import on_sqlite
 from tests.service.live import eventually
+
+pytestmark = on_sqlite
 
 
 @pytest.fixture

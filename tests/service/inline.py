@@ -61,7 +61,7 @@ class Job:
     def train(self):
         """Step until nothing is due, without waiting out a quiet period."""
         with self.service.database.writing() as session:
-            jobs.get(session, self.id).due_at = 0
+            jobs.get(session, self.id, kind=None).due_at = 0
         while self.service.worker.step(self.id):
             pass
 

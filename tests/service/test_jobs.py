@@ -9,6 +9,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import func, select
 
 from app.store.tables import Base
+from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, refused
 
 X = LINE["features"][0]
@@ -36,6 +37,7 @@ X = LINE["features"][0]
         ({"budget": True}, "budget"),
     ],
 )
+@on_sqlite
 def test_a_bad_job_is_refused_by_field_and_not_stored(service, change, field):
     headers = {"Content-Type": "application/json"}
     refused(

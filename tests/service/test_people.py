@@ -7,8 +7,20 @@ from cgan.evidence.labellers import concords
 from tests.service.inline import LINE, TOKEN, Job, decide, refused
 
 OPEN_TO = {
-    "labeller": {"post /queries/lease", "post /labels", "put /labels/{query_id}", "get /worksheet"},
-    "viewer": {"get ", "post /predict"},
+    "labeller": {
+        "post /queries/lease",
+        "post /labels",
+        "put /labels/{query_id}",
+        "get /worksheet",
+        "post /episodes/lease",
+        "post /episodes/{episode_id}/steps",
+    },
+    "viewer": {"get ", "post /predict", "post /predict/file"}
+    | {
+        f"{method} /v2/models/{{job_id}}{version}{action}"
+        for version in ("", "/versions/{release}")
+        for method, action in (("get", ""), ("get", "/ready"), ("post", "/infer"))
+    },
 }
 
 
@@ -28,7 +40,12 @@ def test_every_route_with_each_role(service):
     callers["nobody"] = {"Authorization": ""}
     job.send("DELETE", f"/tokens/{job.call('GET', '/tokens')[-1]['id']}")
     paths = service.get("/openapi.json").json()["paths"]
-    routes = [(method, path) for path in paths for method in paths[path] if path.startswith("/v")]
+    routes = [
+        (method, path)
+        for path in paths
+        for method in paths[path]
+        if path.startswith(("/v1", "/v2/models"))
+    ]
     assert len(routes) > 15
     for method, path in routes:
         url = path.format_map(defaultdict(lambda: "x", job_id=job.id))

@@ -1,19 +1,20 @@
 import os
 import signal
 import stat
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from app.store import jobs
 from cgan import Client, ServiceError, home
 from cgan.export.runtime import CloneFile
+from tests.fixtures import on_sqlite
+from tests.programs import EXAMPLES
 from tests.service.inline import LINE, decide
 from tests.service.live import cgan, eventually, is_running
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def test_acknowledged_labels_outlive_sigkill_and_children_end_with_the_service(live):
@@ -45,7 +46,8 @@ def test_a_job_outlives_its_worker_and_its_api(live, database):
     os.kill(live.children("worker")[0], signal.SIGKILL)
     assert job.predict([{"x": 0.9, "y": 0.1}])[0].label == "go"
     os.kill(live.children("api")[0], signal.SIGKILL)
-    status = job.run(decide)
+    job.run(decide)
+    status = job.status()
     assert (status.state, status.answered, status.clone.trained_on) == ("finished", 60, 60)
 
 
@@ -67,6 +69,7 @@ def test_waiting_donors_hold_up_no_other_request(live):
         assert {lease.result().state for lease in leases} == {"paused"}
 
 
+@on_sqlite
 def test_a_donor_that_raises_keeps_what_it_had_answered(live):
     job, answered = live.start().create_job(LINE), []
 
@@ -79,6 +82,7 @@ def test_a_donor_that_raises_keeps_what_it_had_answered(live):
     assert job.status().answered == 5
 
 
+@on_sqlite
 def test_the_commands_find_the_service_and_work_beside_a_users_app_py(live, tmp_path):
     (tmp_path / "app.py").write_text("raise SystemExit('the wrong app')")
     assert "cgan serve" in cgan("jobs").stderr
@@ -105,3 +109,14 @@ def test_the_demo_prints_its_audited_agreement():
     result = cgan("demo", "--budget", 30)
     assert "on 6 cases" in result.stdout
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@on_sqlite
+def test_the_readmes_example_runs(live, tmp_path):
+    code = (EXAMPLES / "clone_a_function.py").read_text()
+    assert code.partition("\n\n")[2] in (EXAMPLES.parent / "README.md").read_text("utf-8")
+    live.start()
+    shorter = code.replace("donor=", "budget=20, donor=")
+    assert subprocess.check_output([sys.executable, "-c", shorter], cwd=tmp_path).startswith(
+        b"cases=4 "
+    )

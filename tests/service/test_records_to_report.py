@@ -8,6 +8,7 @@ import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException
 
 from cgan import Client
+from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, decide
 from tests.service.live import cgan, eventually
 
@@ -19,6 +20,7 @@ def records(path, count):
     return path
 
 
+@on_sqlite
 def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, tmp_path):
     client, log = live.start(), records(tmp_path / "log.csv", 80)
     (tmp_path / "job.yaml").write_text(cgan("propose", log).stdout + "donor: system\nbudget: 10\n")

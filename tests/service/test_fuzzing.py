@@ -1,0 +1,45 @@
+from contextlib import suppress
+from unittest import SkipTest
+
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis.errors import Unsatisfiable
+from schemathesis.checks import not_a_server_error
+
+from tests.service.test_operations import fill_every_table
+
+EXAMPLES = 6
+
+
+def test_schemathesis_finds_no_server_error(service):
+    job = fill_every_table(service)
+    behaviour = service.get("/v1/jobs").json()["jobs"][0]["id"]
+    schema = schemathesis.openapi.from_asgi("/openapi.json", service.app)
+    operations = sorted(
+        (found.ok() for found in schema.get_all_operations()),
+        key=lambda one: one.method.upper() == "DELETE",
+    )
+    assert len(operations) > 40
+    for operation in operations:
+        for mode in schemathesis.GenerationMode:
+
+            @settings(
+                max_examples=EXAMPLES,
+                phases=[Phase.generate],
+                suppress_health_check=list(HealthCheck),
+            )
+            @given(operation.as_strategy(generation_mode=mode))
+            def call(case):
+                if "job_id" in case.path_parameters:
+                    case.path_parameters["job_id"] = (
+                        behaviour if "episodes" in case.path else job.id
+                    )
+                if isinstance(case.body, dict) and "wait" in case.body:
+                    case.body["wait"] = 0
+                case.call_and_validate(
+                    headers={"Authorization": service.headers["Authorization"]},
+                    checks=[not_a_server_error],
+                )
+
+            with suppress(Unsatisfiable, SkipTest):  # An operation without input has no bad input.
+                call()
