@@ -22,7 +22,6 @@ def labelled(cases: list[dict]) -> list[Label]:
 
 def main() -> None:
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
     labels, checkpoint = labelled(SPACE.cases(SPACE.sample(50_000, np.random.default_rng(0)))), None
     gpu = [("cuda", "0"), ("cuda", "1")] if torch.cuda.is_available() else []
     for device, graphs in [*gpu, ("cpu", "0")]:

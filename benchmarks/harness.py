@@ -23,7 +23,6 @@ BATCH = 10
 FLOOR = 0.002  # Added to each error, so that one perfect score cannot decide a mean.
 
 torch.set_num_threads(1)
-torch.set_flush_denormal(True)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,6 @@ class Worker:
         if claim is None:
             return False
         began, about = time.monotonic(), {"job": job_id}
-        torch.set_flush_denormal(True)  # Per thread. Gates that decay to 0 are slow without it.
 
         def renew() -> None:
             if time.monotonic() - began < LONGEST_STEP_SECONDS:

@@ -1,6 +1,8 @@
 """Chooses where to train."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -22,3 +24,13 @@ def pick_device(name: str) -> torch.device:
 def use_cuda_graphs() -> bool:
     """Off unless asked for, until `benchmarks.gpu` has shown on a GPU that they pay."""
     return os.environ.get("CGAN_CUDA_GRAPHS") == "1"
+
+
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Weights that decay towards 0 pass through numbers on which a CPU is many times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

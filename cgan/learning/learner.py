@@ -20,6 +20,7 @@ from cgan.learning import terms
 from cgan.learning.adversary import Adversary
 from cgan.learning.candidates import Candidates
 from cgan.learning.clone import Clone
+from cgan.learning.devices import without_subnormals
 from cgan.learning.examples import Examples
 from cgan.learning.memory import Entries, Memory, read
 from cgan.learning.realism import near_real, some_real
@@ -78,6 +79,7 @@ class Learner:
             self._forget()
         self._learn_in_stages(entries)
 
+    @without_subnormals()
     def propose(self, count: int, pending: Iterable[Mapping[str, object]] = ()) -> list[Question]:
         """The next questions; fewer than `count` only if the space has no more."""
         waiting = self.space.numbers(pending)
@@ -195,6 +197,7 @@ class Learner:
         for start, stop in zip([0, *cuts], [*cuts, len(entries)], strict=True):
             self._learn(entries[start:stop])
 
+    @without_subnormals()
     def _learn(self, entries: Entries) -> None:
         memory, known = self._memory, self.trained_on
         memory.add(entries)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 MAX_CASES = 100_000
 
 State = Literal["running", "paused", "finished", "failed"]
-Id = Annotated[str, Field(max_length=64, pattern=r"^[\w-]+$")]
+Id = Annotated[str, Field(max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
 
 
 class Reply(BaseModel):

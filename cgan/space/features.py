@@ -31,7 +31,7 @@ class Numeric(Model):
     step: float | None = Field(default=None, gt=0, strict=True)
     """The gauge's resolution: values are `low`, `low + step` and so on."""
     scale: Literal["linear", "log"] = "linear"
-    unit: str = Field(default="", max_length=40, pattern=r"^\P{Cc}*$")
+    unit: str = Field(default="", max_length=40, pattern=r"^[^\x00-\x1f\x7f]*$")
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
