@@ -1,6 +1,5 @@
 """A job as its owner describes it."""
 
-from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -9,7 +8,7 @@ from cgan.errors import InputError
 from cgan.model import Model, Name, distinct
 from cgan.space import Feature, Space
 from cgan.space.constraints import MAX_LENGTH
-from cgan.space.space import MAX_CONSTRAINTS, Features
+from cgan.space.space import MAX_CONSTRAINTS, Features, shared_space
 from cgan.strategies import DEFAULT_STRATEGY, Strategy
 
 MAX_CLASSES = 256
@@ -83,11 +82,11 @@ class Description(Model):
 
     @property
     def space(self) -> Space:
-        return _space(self.features, self.constraints)
+        return shared_space(self.features, self.constraints)
 
     def check_space(self) -> None:
         """Refuse constraints that are wrong, or that nothing meets."""
-        _space(self.features, self.constraints)
+        shared_space(self.features, self.constraints)
 
     @property
     def batch(self) -> int:
@@ -97,8 +96,3 @@ class Description(Model):
     def sized_clone(self) -> CloneOptions:
         width = self.clone_options.width or (48 if self.budget <= SMALL_BUDGET else 128)
         return self.clone_options.model_copy(update={"width": width})
-
-
-@lru_cache(maxsize=32)
-def _space(features: tuple[Feature, ...], constraints: tuple[str, ...]) -> Space:
-    return Space(features, constraints)

@@ -31,6 +31,8 @@ class Label:
     case: Mapping[str, Value]
     answer: Answer | None = None
     real: bool = False
+    checked: bool = False
+    """Someone thought twice about this answer, so it is never taken for a slip."""
 
 
 def probabilities(answer: str | Mapping[str, float], classes: Sequence[str]) -> list[float]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from hashlib import sha256
 
 import numpy as np
 
@@ -68,7 +69,9 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
     with claims.reading(database, claim) as (session, job):
         description = jobs.describe(job)
         plan = _plan(session, job, description)
-        too_dear = plan.holds and job.answered + job.rows > MAX_PREVIEW_LABELS
+        # A large job gets no preview for a few more answers; their batch will soon be whole.
+        routine = job.summary.get("learnt_under") == _terms(job)
+        too_dear = plan.holds and routine and job.answered + job.rows > MAX_PREVIEW_LABELS
         course = None if too_dear else Lessons(session, job, learners)
     if course is None:
         with claims.committing(database, claim):
@@ -87,19 +90,18 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
     checkpoint, suspects = learner.checkpoint(), learner.suspected_slips()
     summary = {
         "basis": jobs.basis(job),
+        "learnt_under": _terms(job),
         "through": course.through,
+        "clone_sha256": files and sha256(files[0]).hexdigest(),
         "fidelity": fidelity and fidelity.model_dump(),
         "unseen_classes": learner.unseen_classes,
         "noisy": learner.noisy,
     }
 
     with claims.committing(database, claim) as (session, now):
-        if any(summary[key] != job.summary.get(key) for key in ("basis", "through")) and (
-            files or clones.version(now)
-        ):
-            clones.publish(
-                session, now, files, {"trained_on": learner.trained_on, "shares": learner.shares}
-            )
+        if summary["clone_sha256"] != job.summary.get("clone_sha256"):
+            about = {"trained_on": learner.trained_on, "shares": learner.shares}
+            clones.publish(session, now, files, about)
         now.summary = now.summary | summary | {"suspects": cases.store(session, now, suspects)}
         if files:
             clones.record(session, now, _record(job, clones.version(now), learner, fidelity))
@@ -107,12 +109,15 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
             lessons.mark_learnt(session, course.new, claim.fence)
             clones.save_checkpoint(session, now, checkpoint)
             now.summary = now.summary | {"asked_under": _terms(job)}
-            batches.replace(session, now, batch)
-            if ending:
-                reason = "exhausted" if complete or plan.questions else "budget"
-                claims.finish(now, claim, "target" if job.reached_target else reason)
-            elif not jobs.open_queries(session, now):
+            if testing.attempt_size(session, now):
                 jobs.want(session, now)
+            else:
+                batches.replace(session, now, batch)
+                if ending:
+                    reason = "exhausted" if complete or plan.questions else "budget"
+                    claims.finish(now, claim, "target" if job.reached_target else reason)
+                elif not jobs.open_queries(session, now):
+                    jobs.want(session, now)
     if not plan.holds:
         learners.put(job, claim.fence, learner)
 

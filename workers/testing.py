@@ -5,11 +5,11 @@ from typing import get_args
 
 import numpy as np
 
-from app.store import claims, clones, jobs, releases, trial_plans, trials
+from app.store import claims, clones, jobs, lessons, releases, trial_plans, trials
 from app.store.claims import Claim
-from app.store.database import Database
+from app.store.database import Database, Session
 from app.store.errors import ConflictError
-from app.store.tables import Said
+from app.store.tables import Job, Said
 from cgan.evidence import stopping, verdict
 from cgan.evidence.explanation import Explanation
 from cgan.export.runtime import CloneFile
@@ -47,49 +47,54 @@ def step(database: Database, claim: Claim) -> None:
     return None
 
 
+def attempt_size(session: Session, job: Job) -> int:
+    """The fresh cases with which the present clone should be tested against its target, or 0."""
+    description, fidelity = jobs.describe(job), job.summary.get("fidelity")
+    settled = job.census or job.reached_target or job.trial
+    # No test can pass while a class is lost.
+    if not (description.target and fidelity) or settled or job.summary["unseen_classes"]:
+        return 0
+    leased = sum(query.state == "leased" for query in jobs.open_queries(session, job))
+    return stopping.attempt_size(
+        description.target,
+        hits=round(fidelity["agreement"] * fidelity["cases"]),
+        cases=fidelity["cases"] + fidelity["skipped"],
+        attempt=trials.next_number(session, job),
+        since=job.answered - job.summary.get("attempted_at", 0),
+        left=description.budget - job.answered - leased,
+        batch=description.batch,
+    )
+
+
 def attempt_target(database: Database, claim: Claim) -> bool:
     """If the moment has come, freeze the clone and start its test, as this whole step."""
     with claims.reading(database, claim) as (session, job):
-        description, fidelity = jobs.describe(job), job.summary.get("fidelity")
-        if not (description.target and fidelity) or job.census or job.reached_target:
-            return False
-        number, waiting = trials.next_number(session, job), jobs.open_queries(session, job)
-        size = stopping.attempt_size(
-            description.target,
-            hits=round(fidelity["agreement"] * fidelity["cases"]),
-            cases=fidelity["cases"] + fidelity["skipped"],
-            attempt=number,
-            since=job.answered - job.summary.get("attempted_at", 0),
-            left=description.budget - job.answered - sum(q.state == "leased" for q in waiting),
-            batch=description.batch,
-        )
-        # No test can pass while a class is lost, and a system's batch is left to end.
-        busy = description.donor == "system" and waiting
+        size = attempt_size(session, job)
         if (
             not size
-            or busy
-            or job.summary["unseen_classes"]
             or job.summary["basis"] != jobs.basis(job)
+            or lessons.ids(session, job, learnt=False)
         ):
             return False
-        draft = releases.draft(session, job)
+        number, draft = trials.next_number(session, job), releases.draft(session, job)
     release = draft.finish(f"target-{number}-v{draft.clone.version}")
     asked = TestRequest(
         release=release.name,
-        least_agreement=description.target,
+        least_agreement=job.description["target"],
         cases=size,
         real_cases=0,
         boundary_cases=0,
     )
     with database.writing() as session, suppress(ConflictError):
         releases.add(session, claims.locked(session, claim), release)
-    try:
-        plan, drawn = trial_plans.plan(database, job.id, asked)
-    except ConflictError:
-        return False
+    planned = None
+    with suppress(ConflictError):  # The space may have no fresh cases left.
+        planned = trial_plans.plan(database, job.id, asked)
     with claims.committing(database, claim) as (session, job), suppress(ConflictError):
+        job.summary = job.summary | {"attempted_at": job.answered}
         jobs.want(session, job)
-        trials.start(session, job, plan, "target", drawn)
+        if planned:
+            trials.start(session, job, planned[0], "target", planned[1])
     return True
 
 

@@ -102,6 +102,7 @@ class _Ledger:
             raise ConflictError("is spent, and a skip holds no place in it; raise it", "budget")
         self._append(query, said, response.note, earlier.id).counts = decides
         if decides and said != query.said:
+            query.corrected = True
             self._settle(query, said, blind=self.author != OWNER)
         return True
 

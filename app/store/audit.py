@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, and_, func, select, true
 
 from app.store import cases, lessons
 from app.store.database import Session
-from app.store.tables import Case, Draw, Job, Query
+from app.store.tables import Case, Draw, Job, Query, RealRow
 from cgan import space
 
 
@@ -36,7 +36,7 @@ def owed(job: Job, queries: int, alive: int) -> int:
 
 
 def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
-    """Of the `latest` draws; in a census, the first answer to every case."""
+    """Of the `latest` draws; in a census, the first answer to every case, or else its record."""
     columns = (
         select(Case.values, Query.blind).join_from(Query, Case).where(Query.blind.is_not(None))
     )
@@ -45,7 +45,14 @@ def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
     if job.census:
         asked = columns.add_columns(Case.id).where(Query.job_id == job.id, Query.trains)
         found = {row.id: row[:2] for row in session.execute(asked.order_by(Query.rank.desc()))}
-        rows = list(found.values())
+        given = select(Case.id, Case.values, RealRow.label).join_from(RealRow, Case)
+        given = given.where(
+            RealRow.job_id == job.id, RealRow.label.is_not(None), ~RealRow.held_back
+        )
+        recorded = {
+            id_: (values, {"label": label}) for id_, values, label in session.execute(given)
+        }
+        rows = list((recorded | found).values())
     else:
         draws = columns.join(Draw).where(_present(job)).order_by(Draw.id.desc()).limit(latest)
         rows = [row[:2] for row in session.execute(draws)]

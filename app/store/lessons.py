@@ -25,7 +25,7 @@ def teaches(job: Job, query: Query) -> bool:
 def teach(session: Session, job: Job, query: Query) -> None:
     if query.said and teaches(job, query):
         lesson = Lesson(case_id=query.case_id, query_id=query.id, rank=query.rank, said=query.said)
-        lesson.job_id = job.id
+        lesson.job_id, lesson.checked = job.id, query.corrected
         session.add(lesson)
 
 
@@ -52,13 +52,20 @@ def ids(session: Session, job: Job, learnt: bool) -> list[int]:
 
 def labels(database: Database, job: Job, lesson_ids: list[int]) -> Iterator[list[Label]]:
     """Page by page, each in a short transaction. A lesson withdrawn meanwhile is left out."""
-    columns = select(Lesson.id, Lesson.said, Lesson.query_id, Case.values).join(Case)
+    columns = select(Lesson.id, Lesson.said, Lesson.query_id, Lesson.checked, Case.values).join(
+        Case
+    )
     for page in chunks(lesson_ids, PAGE):
         with database.reading() as session:
             rows = {row.id: row for row in session.execute(columns.where(Lesson.id.in_(page)))}
         yield [
-            Label(cases.named(job, values), answer_of(said) if said else None, query_id is None)
-            for _, said, query_id, values in (rows[id_] for id_ in page if id_ in rows)
+            Label(
+                cases.named(job, values),
+                answer_of(said) if said else None,
+                query_id is None,
+                checked,
+            )
+            for _, said, query_id, checked, values in (rows[id_] for id_ in page if id_ in rows)
         ]
 
 

@@ -163,6 +163,7 @@ class Query(Base):
     blind: Mapped[Said | None]
     """As `said`, but without corrections by anyone who could have seen the clone's answer."""
 
+    corrected: Mapped[Flag]
     reviewed: Mapped[Flag]
 
     case: Mapped[Case] = relationship(lazy="joined", innerjoin=True)
@@ -229,6 +230,7 @@ class Lesson(Base):
     """None for a real row."""
     rank: Mapped[int]
     said: Mapped[Said | None]
+    checked: Mapped[Flag]
     step: Mapped[int | None]
     """The fence of the step that learnt it."""
 

@@ -14,7 +14,7 @@ from cgan.messages.labels import Progress
 from cgan.turing.system import DonorWithMemory
 
 if TYPE_CHECKING:
-    from cgan.client import Job
+    from cgan.job import Job
 
 Donor = Callable[[dict[str, Any]], Answer]
 """Takes a case; gives a class, probabilities by class, or a `Skip`."""

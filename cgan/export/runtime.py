@@ -10,6 +10,7 @@ import onnxruntime
 from cgan.arrays import Floats, Indices
 from cgan.prediction import Prediction, predictions
 from cgan.space import Space
+from cgan.space.space import space_from_json
 
 CHUNK = 500  # Cases a run; small enough to stay in the processor's cache.
 
@@ -28,7 +29,9 @@ class CloneFile:
 
     @cached_property
     def space(self) -> Space:
-        return Space(*(json.loads(self._metadata[key]) for key in ("features", "constraints")))
+        return space_from_json(
+            *(json.loads(self._metadata[key]) for key in ("features", "constraints"))
+        )
 
     def probabilities(self, numbers: Floats) -> Floats:
         chunks = [

@@ -12,6 +12,7 @@ from cgan.forest import Forest
 from cgan.space import Space
 from cgan.space.encoding import Scaling
 from cgan.space.signals import Signal
+from cgan.space.space import space_from_json
 
 FORMAT = 1
 
@@ -39,7 +40,7 @@ def load(data: bytes) -> Blueprint:
     )
     parts, forest = note["clone"], note["clone"]["forest"]
     return Blueprint(
-        Space(**parts["space"]),
+        space_from_json(**parts["space"]),
         Scaling(**parts["scaling"]),
         tuple(parts["classes"]),
         tuple(parts["shares"]),

@@ -17,7 +17,7 @@ from cgan.learning.selection import best_of_clusters, farthest
 from cgan.space.encoding import Encoding
 from cgan.strategies import CloningGan, Term, Weights
 
-CANDIDATES = 4000
+CANDIDATES, MAX_CANDIDATES = 4000, 12_000
 EXPLORERS = 10  # Random cases looked at for each exploring question.
 HUNT_SHARE = 0.5  # Exploring, while a declared class is unseen; it fades after HUNT_LABELS.
 HUNT_LABELS = 500
@@ -64,7 +64,9 @@ class Adversary(nn.Module):
         )
         real = some_real(memory, rng)
         realism = self.strategy.realism if len(real) else 0.0
-        starts, lifelike = self._starts(source, real, realism, max(CANDIDATES, 40 * count))
+        starts, lifelike = self._starts(
+            source, real, realism, min(max(CANDIDATES, 40 * count), MAX_CANDIDATES)
+        )
         inputs = memory.encode(starts)
         ideal = landmarks.nearest(inputs[:500])[0].quantile(0.9)
         self._train(inputs, lifelike, clone, landmarks, ideal, losses, rng)

@@ -33,6 +33,7 @@ from cgan.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strateg
 
 OPENING = 20  # Questions spread evenly before the clone has a say.
 STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
+CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbours.
 MARGIN_POOL = 4000
 CHECKPOINT_FORMAT = 1
 BUILD, LEARN, PROPOSE = range(3)
@@ -236,11 +237,14 @@ class Learner:
 
     def _examples(self, may_repeat: bool) -> Examples:
         self._verdicts, self._judged_with_repeats = self._slips.judge(may_repeat), may_repeat
-        examples, trusted = (
-            self._memory.examples(self._verdicts.slip_rates),
-            self._verdicts.slip_rates < 1,
+        examples = self._memory.examples(self._verdicts.slip_rates)
+        copies = (self._verdicts.slip_rates < 1).astype(int)
+        copies[self._memory.checked] = CHECKED_WEIGHT
+        return (
+            examples
+            if (copies == 1).all()
+            else examples.take(np.arange(len(copies)).repeat(copies))
         )
-        return examples if trusted.all() else examples.take(trusted.nonzero()[0])
 
     def _repeats(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
         cases = [self._slips.question(row, self.noisy) for row in self._verdicts.doubted]

@@ -15,7 +15,7 @@ from cgan.learning.examples import Examples
 from cgan.space.encoding import Encoding
 from cgan.space.space import fingerprints
 
-REAL, IMPOSSIBLE, SKIPPED = 1, 2, 4  # Bits of an entry's flags.
+REAL, IMPOSSIBLE, SKIPPED, CHECKED = 1, 2, 4, 8  # Bits of an entry's flags.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def read(labels: Sequence[Label], encoding: Encoding, classes: Sequence[str]) ->
     numbers = encoding.space.numbers(label.case for label in labels)
     answers, flags = np.zeros((len(labels), len(classes))), np.zeros(len(labels), np.intp)
     for row, label in enumerate(labels):
-        flags[row] = REAL * label.real
+        flags[row] = REAL * label.real | CHECKED * label.checked
         if isinstance(label.answer, Skip):
             flags[row] |= IMPOSSIBLE if label.answer.reason == "impossible" else SKIPPED
         elif label.answer is not None:
@@ -66,6 +66,7 @@ class Memory:
         self.rows_of: dict[bytes, list[int]] = {}
         """The rows of each case that was asked; none if it was skipped."""
         self.keys: list[bytes] = []
+        self.checked: list[int] = []
         self.repeated: dict[bytes, None] = {}
         self.class_counts = np.zeros(classes, np.intp)
         self.real = np.empty((0, len(encoding.space.features)))
@@ -121,6 +122,7 @@ class Memory:
             self.rows_of.setdefault(key, []).append(row)
             if len(self.rows_of[key]) > 1:
                 self.repeated[key] = None
+        self.checked += (self.size + np.flatnonzero(answered.flags & CHECKED)).tolist()
         self.size = new.stop
 
     def replayed(self, added: Entries, removed: Entries) -> Entries:

@@ -42,7 +42,8 @@ class Slips:
         follow_ups = {self._neighbour(row)[1] for row in self.suspects[-4 * LATEST :]}
         for row in (first_row + (chances < SURPRISE).nonzero()[0]).tolist():
             key = memory.keys[row]
-            if row >= MIN_LABELS and memory.rows_of[key][0] == row and key not in follow_ups:
+            first = memory.rows_of[key][0] == row and key not in follow_ups
+            if row >= MIN_LABELS and first and row not in memory.checked:
                 self.suspects.append(row)
 
     def judge(self, may_ask: bool) -> Verdicts:
@@ -82,6 +83,7 @@ class Slips:
         verdicts.slip_rates[memory.class_counts[memory.classes] < RARE] = 0
         verdicts.slip_rates[confirmed] = 0
         verdicts.slip_rates[outvoted] = 1
+        verdicts.slip_rates[memory.checked] = 0
         return verdicts
 
     def question(self, row: int, noisy: bool) -> Floats | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import Annotated, Any
 
@@ -144,3 +144,13 @@ class Space:
 def fingerprints(numbers: Floats) -> list[bytes]:
     """A short key for each case; equal cases have equal keys."""
     return [blake2b(row.tobytes(), digest_size=16).digest() for row in numbers]
+
+
+@lru_cache(maxsize=32)
+def shared_space(features: tuple[Feature, ...], constraints: tuple[str, ...]) -> Space:
+    """Finding a constrained region takes a while, so each is found once."""
+    return Space(features, constraints)
+
+
+def space_from_json(features: object, constraints: Sequence[str]) -> Space:
+    return shared_space(_FEATURES.validate_python(features), tuple(constraints))

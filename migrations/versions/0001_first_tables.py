@@ -160,6 +160,7 @@ def upgrade() -> None:
         sa.Column("query_id", sa.Text(), nullable=True),
         sa.Column("rank", sa.BigInteger(), nullable=False),
         sa.Column("said", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("checked", sa.Boolean(), nullable=False),
         sa.Column("step", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(
             ["case_id"], ["cases.id"], name="fk_lessons_case_id", ondelete="CASCADE"
@@ -190,6 +191,7 @@ def upgrade() -> None:
         sa.Column("author", sa.Text(), nullable=True),
         sa.Column("said", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("blind", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("corrected", sa.Boolean(), nullable=False),
         sa.Column("reviewed", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["case_id"], ["cases.id"], name="fk_queries_case_id", ondelete="CASCADE"

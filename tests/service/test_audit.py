@@ -71,6 +71,14 @@ def test_a_system_is_never_asked_a_case_twice_and_more_budget_makes_a_census(ser
     assert (job.status()["reason"], job.status()["fidelity"]["exact"]) == ("exhausted", True)
 
 
+def test_exact_agreement_covers_the_cases_known_from_records(service):
+    job = service.create(features=GRID, budget=25, batch_size=25, audit_share=0.2)
+    job.call(
+        "POST", "/rows", {"rows": [{"case": {"x": x, "y": 4}, "label": "stop"} for x in range(5)]}
+    )
+    assert (len(job.play()), job.status()["fidelity"]["cases"]) == (20, 25)
+
+
 def test_an_impossible_case_is_not_asked_again_even_for_the_audit(service):
     job = service.create(features=GRID, budget=20, audit_share=0.6, donor="human")
     asked = job.play(lambda case: {"skip": "impossible"} if case["x"] == 0 else decide(case))

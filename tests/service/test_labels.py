@@ -59,16 +59,16 @@ def test_another_jobs_query_is_refused(service):
 
 
 def test_a_correction_after_training_reaches_the_export_and_the_clone(service):
-    job = service.create(budget=10)
-    query = job.play()[3]
-    job.call("PUT", f"/labels/{query['id']}", {"label": "alarm"})
+    job = service.create(budget=60, batch_size=30, strategy={"name": "sobol"}, donor="human")
+    query = max(job.play()[45:], key=lambda query: query["case"]["x"] - query["case"]["y"])
+    job.call("PUT", f"/labels/{query['id']}", {"label": "stop"})
     assert job.status()["state"] == "running"
     assert job.answer([query])["duplicates"] == 1  # A late retry of the old answer undoes nothing.
     service.restart_worker()
     job.train()
-    assert [row["label"] for row in job.table() if row["query_id"] == query["id"]] == ["alarm"]
-    assert job.predict(query["case"])[0]["label"] == "alarm"
-    assert (job.status()["state"], job.status()["clone"]["trained_on"]) == ("finished", 10)
+    assert [row["label"] for row in job.table() if row["query_id"] == query["id"]] == ["stop"]
+    assert job.predict(query["case"])[0]["label"] == "stop"
+    assert (job.status()["state"], job.status()["clone"]["trained_on"]) == ("finished", 60)
 
 
 def test_a_correction_between_class_and_skip_moves_the_budget(service):

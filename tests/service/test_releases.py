@@ -103,7 +103,8 @@ def test_a_job_stops_at_its_target_on_a_frozen_clone_and_fresh_cases(service, do
     assert (status["state"], status["reason"], test["verdict"]) == ("finished", "target", "pass")
     assert status["labels"]["test"] == test["cases"]["uniform"]
     assert sum(status["labels"].values()) < 300
-    assert job.call("GET", "/tests/1/report.json")["release"]["clone_sha256"]
+    tested = job.call("GET", "/tests/1/report.json")["release"]["clone_sha256"]
+    assert sha256(job.send("GET", "/clone.onnx").content).hexdigest() == tested
     assert job.call("PATCH", "", {"budget": 1010})["target"] is None
     assert job.play(rounds=1)
 
