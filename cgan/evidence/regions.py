@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -116,20 +117,30 @@ def tightest(conditions: Sequence[Condition]) -> list[Condition]:
 
 
 def in_words(conditions: Sequence[Condition], space: Space) -> str:
-    return " and ".join(_words(condition, space) for condition in conditions) or "any case"
+    """In the order of the features, with a signal's two limits as one range."""
+    ordered = sorted(conditions, key=lambda c: (c.signal.a, c.signal, not c.above))
+    parts = (
+        _words(signal, list(group), space) for signal, group in groupby(ordered, lambda c: c.signal)
+    )
+    return " and ".join(parts) or "any case"
 
 
-def _words(condition: Condition, space: Space) -> str:
-    (operation, a, b), threshold, above = condition
-    feature, sign = space.features[a], ">" if above else "≤"
+def _words(signal: Signal, limits: list[Condition], space: Space) -> str:
+    (operation, a, b), feature, last = signal, space.features[signal.a], limits[-1]
     if isinstance(feature, Choice):
         if operation == "is":
-            return f"{feature.name} is {'' if above else 'not '}{feature.values[b]}"
-        cut = math.floor(threshold) + 1
-        return f"{feature.name} is {' or '.join(feature.values[cut:] if above else feature.values[:cut])}"
-    if operation == "value":
-        return f"{feature.name} {sign} {threshold:.15g} {feature.unit}".strip()
-    return f"{feature.name} {SYMBOLS[operation].replace('*', '×')} {space.names[b]} {sign} {threshold:.15g}"
+            return f"{feature.name} is {'' if last.above else 'not '}{feature.values[b]}"
+        kept = [
+            v
+            for i, v in enumerate(feature.values)
+            if all((i > c.threshold) == c.above for c in limits)
+        ]
+        return f"{feature.name} is {kept[0]}" + f" to {kept[-1]}" * (len(kept) > 1)
+    name, unit = feature.name, feature.unit
+    if operation != "value":
+        name, unit = f"{name} {SYMBOLS[operation].replace('*', '×')} {space.names[b]}", ""
+    floor = f"{limits[0].threshold:.15g} < " * (len(limits) > 1)
+    return f"{floor}{name} {'>' if last.above else '≤'} {last.threshold:.15g} {unit}".strip()
 
 
 def _best_cut(values: Floats, classes: Indices) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from cgan.learning import terms
 from cgan.learning.candidates import Candidates
 from cgan.learning.clone import Clone
 from cgan.learning.generators import Generators
-from cgan.learning.realism import Discriminator, near_real, some_real
+from cgan.learning.realism import Discriminator, near_real, realistic_share, some_real
 from cgan.learning.selection import best_of_clusters, farthest
 from cgan.space.encoding import Encoding
 from cgan.strategies import CloningGan, Term, Weights
@@ -63,7 +63,7 @@ class Adversary(nn.Module):
             relevance, memory.inputs[rows] * relevance, clone.sharpened(memory.answers[rows])
         )
         real = some_real(memory, rng)
-        realism = self.strategy.realism if len(real) else 0.0
+        realism = realistic_share(self.strategy, memory)
         starts, lifelike = self._starts(
             source, real, realism, min(max(CANDIDATES, 40 * count), MAX_CANDIDATES)
         )

@@ -23,7 +23,7 @@ from cgan.learning.clone import Clone
 from cgan.learning.devices import without_subnormals
 from cgan.learning.examples import Examples
 from cgan.learning.memory import Entries, Memory, read
-from cgan.learning.realism import near_real, some_real
+from cgan.learning.realism import near_real, realistic_share, some_real
 from cgan.learning.slips import Slips, Verdicts
 from cgan.learning.spacing import Spacing
 from cgan.prediction import Prediction, predictions
@@ -260,7 +260,9 @@ class Learner:
         if isinstance(strategy, CloningGan) and len(memory.real):
             near = near_real(some_real(memory, source.rng), memory, 5 * count, source.rng)
             near = source.rng.permutation(near[source.askable(near)])
-            batches.append((source.take(near[: round(count * strategy.realism)]), "real"))
+            batches.append(
+                (source.take(near[: round(count * realistic_share(strategy, memory))]), "real")
+            )
             count -= len(batches[0][0])
         if count:
             numbers = source.sobol(count, self._seed)

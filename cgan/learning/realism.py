@@ -8,13 +8,14 @@ from cgan.arrays import Floats, Indices
 from cgan.learning.layers import Perceptrons, descend
 from cgan.learning.memory import Memory
 from cgan.learning.selection import cluster
+from cgan.strategies import CloningGan
 
 WIDTH = 64
 STEPS = 15
 BATCH = 128
 RATE = 0.005
 NICHES = 12
-MAX_ROWS = 2000
+ENOUGH_ROWS, MAX_ROWS = 100, 2000
 NEIGHBOURS = 10
 
 
@@ -60,6 +61,11 @@ class Discriminator(nn.Module):
             return (softplus(-self(pair[0])) + softplus(self(pair[1]))).mean()
 
         descend(self.parameters(), objective, torch.stack([genuine, fake], 1), RATE, momentum=0.5)
+
+
+def realistic_share(strategy: CloningGan, memory: Memory) -> float:
+    """A handful of rows says little of where real cases lie, so it gets few questions."""
+    return strategy.realism * min(1, len(memory.real) / ENOUGH_ROWS)
 
 
 def some_real(memory: Memory, rng: np.random.Generator) -> Floats:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from cgan.errors import InputError
 from cgan.tables.cells import folded, text_of
+from cgan.tables.numbers import readings
 from cgan.tables.sheets import HEAD, Cell, Sheet, TableFile
 
 WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]")
@@ -50,7 +52,21 @@ def find_table(file: TableFile, names: Mapping[str, str] | None) -> Table:
     header = sheet.rows[top]
     body = enumerate(sheet.rows[top + 1 :], top + 2)
     rows = [(number, row) for number, row in body if _filled(row) and row != header]
-    return Table(list(map(text_of, header)), rows, sheet.delimiter)
+    titles = list(map(text_of, header))
+    if len(rows) > 1 and (units := _units(rows[0][1], rows[1][1])):
+        pairs = zip_longest(titles, units[: len(titles)], fillvalue="")
+        titles, rows = [f"{title} ({unit})" if unit else title for title, unit in pairs], rows[1:]
+    return Table(titles, rows, sheet.delimiter)
+
+
+def _units(row: list[Cell], below: list[Cell]) -> list[str]:
+    """Those of a row of units, which has words over numbers and nothing else."""
+    units = [text_of(cell).strip("[]()").strip("-–") for cell in row]
+    pairs = zip(units, below, strict=False)
+    fits = all(
+        readings(under) and not re.search(r"(?<![\w^])\d", unit) for unit, under in pairs if unit
+    )
+    return units if fits else []
 
 
 def _score(sheet: Sheet, row: int, wanted: set[str]) -> tuple[int, int, int]:

@@ -202,7 +202,7 @@ def _chooser(values: tuple[str, ...]) -> Callable[[Cell], float]:
         return found.get(".", found.get(",", text))
 
     spellings: list[tuple[Callable[[str], object], dict[object, list[int]]]] = []
-    for spelled in (str.strip, folded, as_number):
+    for spelled in (str.strip, folded, as_number, lambda text: folded(text).rstrip(".")):
         spellings.append((spelled, {}))
         for index, value in enumerate(values):
             spellings[-1][1].setdefault(spelled(value), []).append(index)

@@ -208,3 +208,9 @@ def test_a_large_job_learns_from_minibatches():
     assert len(ask(learner, circle, 1, count=100)) == 100
     assert learner.shares["kernel"] == 0
     assert error(learner, circle) < 0.02
+
+
+def test_a_few_real_cases_do_not_take_over_the_questions():
+    learner = Learner(SQUARE, SIDES)
+    learner.learn(Label(case, real=True) for case in random_cases(SQUARE, 3))
+    assert sum(question.origin == "real" for question in learner.propose(20)) <= 1

@@ -61,9 +61,10 @@ def read(data, **options):
         CLEAN.replace("1234.25", '"1,234.25"').replace("1.5", "1.5 um").replace("-3", "−3"),
         CLEAN.upper().replace("SCRATCH DEPTH", "Scratch_Depth [um]").replace(",", " , "),
         CLEAN.replace("\n1234", "\nscratch depth,pores,grade,label\n1234"),
+        CLEAN.replace("label\n", "label\n[µm],-,,\n").replace("accept", "Accept."),
         workbook(notes=[["see the next sheet"]], log=[["March"], [], *CELLS]),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(data):
     found = read(data)
@@ -80,6 +81,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(data):
         (CLEAN.replace("scrap", "junk"), 3, "label", "'junk' is not one of"),
         (CLEAN.replace("1.5", "1,5"), 2, None, "more cells"),
         (CLEAN.replace("depth", "depth (mm)"), None, "scratch depth", "in mm"),
+        (CLEAN.replace("label\n", "label\nmm,,,\n"), None, "scratch depth", "in mm"),
         (CLEAN.replace("pores", "holes"), None, "pores", "no column"),
         (CLEAN.replace("label", "pores"), None, "pores", "2 columns"),
         (CLEAN.replace("label", "verdict"), None, "label", "'verdict' seems to hold"),

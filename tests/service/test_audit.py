@@ -88,13 +88,13 @@ def test_an_impossible_case_is_not_asked_again_even_for_the_audit(service):
 
 def test_real_rows_train_for_free_and_steer_the_first_batch(service):
     job = service.create(budget=10)
-    cases = [{"x": 0.1 + i / 500, "y": 0.1 + i % 7 / 100} for i in range(40)]
+    cases = [{"x": 0.1 + i / 1000, "y": 0.1 + i % 7 / 100} for i in range(120)]
     rows = {
         "rows": [{"case": case} for case in cases[5:]]
         + [{"case": c, "label": "go"} for c in cases[:5]]
     }
     assert job.call("POST", "/rows?dry_run=true", rows)["added"] == 0
-    assert [job.call("POST", "/rows", rows)["added"] for _ in range(2)] == [40, 0]
+    assert [job.call("POST", "/rows", rows)["added"] for _ in range(2)] == [120, 0]
     refused(job.send("POST", "/rows", {"rows": [{"case": {"x": 2, "y": 0}}]}), 422)
     assert sum(max(query["case"].values()) < 0.25 for query in job.play()) >= 8
-    assert (job.status()["rows"], job.status()["clone"]["trained_on"]) == (40, 15)
+    assert (job.status()["rows"], job.status()["clone"]["trained_on"]) == (120, 15)

@@ -82,7 +82,7 @@ export function tiles() {
     tile(job.kind === "cases" ? "Answers" : "Episodes", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
       h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
       hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${job.labels.test ? `${count(job.labels.test)} for tests, ` : ""}${count(job.skips)} skipped.`)),
-    tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, " learnt from")] : "–",
+    tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, job.kind === "cases" ? " examples learnt" : " episodes learnt")] : "–",
       hint(job.clone ? `Version ${job.clone.version}. ` : "None until the first answer. ",
         job.clone && job.unseen_classes?.length > 0 && `Never seen: ${job.unseen_classes.join(", ")}.`)),
   ]);
