@@ -126,7 +126,7 @@ def in_words(conditions: Sequence[Condition], space: Space) -> str:
 
 
 def _words(signal: Signal, limits: list[Condition], space: Space) -> str:
-    (operation, a, b), feature, last = signal, space.features[signal.a], limits[-1]
+    (operation, _, b), feature, last = signal, space.features[signal.a], limits[-1]
     if isinstance(feature, Choice):
         if operation == "is":
             return f"{feature.name} is {'' if last.above else 'not '}{feature.values[b]}"

@@ -89,6 +89,26 @@ class Candidates:
         possible: Floats = numbers[self.space.contains(numbers)]
         return possible
 
+    def around_finds(self, count: int) -> Floats:
+        """New cases that differ in a feature or two from those of a class that is barely known.
+
+        The clone cannot yet doubt the right places there, and these show which features bound it.
+        """
+        memory, rng = self.memory, self.rng
+        if not len(finds := memory.finds()):
+            return memory.numbers[:0]
+        numbers = memory.numbers[rng.choice(finds, 10 * count)]
+        unit = self.space.to_unit(numbers)
+        unit = np.where(
+            rng.random(unit.shape) < 0.5,
+            rng.random(unit.shape),
+            unit + rng.normal(0, 0.15, unit.shape),
+        )
+        varied = rng.random(unit.shape) < max(1.5 / unit.shape[1], 0.2)
+        numbers = np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
+        numbers = numbers[self.space.contains(numbers)]
+        return self.take(numbers[self.askable(numbers)[:count]])
+
     def references(self) -> Indices:
         """The rows that distances are measured to: all of them, up to a bound."""
         size = self.memory.size

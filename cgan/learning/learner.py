@@ -1,6 +1,7 @@
 """The learner: it proposes questions and learns answers, and knows nothing of HTTP or SQL."""
 
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,7 @@ from cgan.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strateg
 OPENING = 20  # Questions spread evenly before the clone has a say.
 STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
 CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbours.
+MAPPING_SHARE = 0.5
 MARGIN_POOL = 4000
 CHECKPOINT_FORMAT = 1
 BUILD, LEARN, PROPOSE = range(3)
@@ -43,7 +45,8 @@ BUILD, LEARN, PROPOSE = range(3)
 class Question:
     case: Case
     origin: str
-    """A generator's name, or `sobol`, `real`, `margin`, `exploration`, `random` or `repeat`."""
+    """A generator's name, or `sobol`, `real`, `margin`, `exploration`, `mapping`,
+    `random` or `repeat`."""
 
 
 class Learner:
@@ -87,7 +90,13 @@ class Learner:
         rng = np.random.default_rng([self._seed, PROPOSE, self._memory.entries, len(waiting)])
         source = Candidates(self._memory, waiting, rng)
         questions: list[Question] = []
-        for supply in (self._repeats, self._opening, self._by_strategy, self._at_random):
+        for supply in (
+            self._repeats,
+            self._opening,
+            self._mapping,
+            self._by_strategy,
+            self._at_random,
+        ):
             if len(questions) < count:
                 for numbers, origin in supply(count - len(questions), source):
                     questions += [Question(case, origin) for case in self.space.cases(numbers)]
@@ -268,6 +277,11 @@ class Learner:
             numbers = source.sobol(count, self._seed)
             batches += [(numbers, "sobol"), *self._at_random(count - len(numbers), source)]
         return batches
+
+    def _mapping(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        if not isinstance(self.strategy, CloningGan):
+            return []
+        return [(source.around_finds(math.ceil(count * MAPPING_SHARE)), "mapping")]
 
     def _by_strategy(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
         if self.trained_on < OPENING or isinstance(self.strategy, Sobol):

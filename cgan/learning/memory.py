@@ -16,6 +16,8 @@ from cgan.space.encoding import Encoding
 from cgan.space.space import fingerprints
 
 REAL, IMPOSSIBLE, SKIPPED, CHECKED = 1, 2, 4, 8  # Bits of an entry's flags.
+LATE = 60  # A class is rare if it has at most one of this many first answers.
+MAPPED = 30
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,15 @@ class Memory:
     @property
     def classes(self) -> Indices:
         return self._classes[: self.size]
+
+    def finds(self) -> Indices:
+        """The rows of classes that are so rare that they came late, and are still barely known."""
+        found = [np.empty(0, np.intp)]
+        for label in np.flatnonzero((self.class_counts > 0) & (self.class_counts < MAPPED)):
+            rows = np.flatnonzero(self.classes == label)
+            if (rows[1] if len(rows) > 1 else self.size) >= LATE:
+                found.append(rows)
+        return np.concatenate(found)
 
     def encode(self, numbers: Floats) -> Tensor:
         return torch.from_numpy(self.encoding.encode(numbers)).to(self.device)

@@ -73,6 +73,15 @@ def gene_count(system: System) -> int:
     return 1 + outputs * senses + elman.gene_count(senses, outputs)
 
 
+def reflexes(system: System, count: int, rng: np.random.Generator) -> Array:
+    """Interrogators that are nearly blank, but for one strong path from a sense to an output."""
+    senses, outputs = _sizes(system.stimuli, system.observations)
+    genes = rng.normal(0, 0.1, (count, gene_count(system)))
+    paths = rng.permutation(max(count, 2 * senses * outputs))[:count] % (2 * senses * outputs)
+    genes[np.arange(count), 1 + paths // 2] = np.where(paths % 2, 2.0, -2.0)
+    return genes
+
+
 def interrogate(
     system: System, parameters: Array, genes: Array, steps: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:

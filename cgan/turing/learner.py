@@ -8,10 +8,11 @@ import numpy as np
 from cgan.arrays import Array
 from cgan.turing.evolution import Population
 from cgan.turing.families.family import Episodes, Family, Fit
-from cgan.turing.interrogator import Interrogators, gene_count, interrogate
+from cgan.turing.interrogator import Interrogators, gene_count, interrogate, reflexes
 from cgan.turing.system import DonorWithMemory
 
 PARENTS, OFFSPRING, GENERATIONS = 8, 24, 8
+REFLEXES, STRENGTH = 64, 0.2
 TRIALS = 6
 MAX_RIVALS = 6
 MAX_SIMULATED_STEPS = 200
@@ -24,7 +25,7 @@ class EpisodeLearner:
     def __init__(self, family: Family, steps: int, seed: int = 0) -> None:
         self.family, self.steps, self._seed = family, steps, seed
         self.fit: Fit | None = None
-        self._population: Population | None = None
+        self._parents: Array = np.empty((0, gene_count(family)))
         self.trained_on = 0
 
     def learn(self, episodes: Episodes) -> Fit:
@@ -43,35 +44,29 @@ class EpisodeLearner:
         )
         if self.fit is None or not len(self.fit.stakes):
             return genes
-        fresh = Population.of(rng.normal(0, 0.4, (PARENTS, genes.shape[1])), 0.3)
-        population = self._population or fresh
-        # Strengths shrink as a round converges, but each round has new rivals.
-        population = Population(population.genes, np.maximum(population.strengths, 0.15))
+        # Simple reflexes join each round, as a settled population seldom finds a new one.
+        found = reflexes(self.family, REFLEXES, rng)
+        population = Population.of(np.concatenate([found, self._parents]), STRENGTH)
+        population = population.fittest(PARENTS, self._worth(population.genes, self.fit, rng), rng)
         for _ in range(GENERATIONS):
             population = population.with_offspring(OFFSPRING, rng)
             population = population.fittest(
                 PARENTS, self._worth(population.genes, self.fit, rng), rng
             )
-        self._population, turns = population, self.trained_on + np.arange(count)
+        self._parents, turns = population.genes, self.trained_on + np.arange(count)
         chosen = turns % RANDOM_EVERY != RANDOM_EVERY - 1
         genes[chosen] = population.genes[turns[chosen] % (PARENTS // 2)]
         return genes
 
     def state(self) -> dict[str, Any]:
-        parts = {"fit": self.fit, "population": self._population}
-        saved = {
-            name: p and {f.name: getattr(p, f.name).tolist() for f in fields(p)}
-            for name, p in parts.items()
+        fit = self.fit and {
+            field.name: getattr(self.fit, field.name).tolist() for field in fields(Fit)
         }
-        return saved | {"episodes": self.trained_on}
+        return {"fit": fit, "parents": self._parents.tolist(), "episodes": self.trained_on}
 
     def restore(self, state: dict[str, Any]) -> None:
-        fit, population = (
-            {k: np.array(v) for k, v in (state[name] or {}).items()}
-            for name in ("fit", "population")
-        )
-        self.fit = Fit(**fit) if fit else None
-        self._population = Population(**population) if population else None
+        self.fit = state["fit"] and Fit(**{name: np.array(v) for name, v in state["fit"].items()})
+        self._parents = np.reshape(state["parents"], (-1, gene_count(self.family)))
         self.trained_on = state["episodes"]
 
     def _worth(self, genes: Array, fit: Fit, rng: np.random.Generator) -> Array:

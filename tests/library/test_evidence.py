@@ -51,11 +51,8 @@ def test_two_donors_differ_between_their_limits(clone):
     found = compare(clone[1], clone_of(150)[1])
     [region] = found.regions
     low, *words, high, unit = region.text.split()
-    assert ((float(low), float(high)), words, unit) == (
-        pytest.approx((120, 150), abs=1),
-        ["<", "heat", "≤"],
-        "°C",
-    )
+    assert (float(low), float(high)) == pytest.approx((120, 150), abs=1)
+    assert (words, unit) == (["<", "heat", "≤"], "°C")
     assert (region.first, region.second) == ("hot", "ok")
     assert (found.differing, region.share) == pytest.approx((0.15, 0.15), abs=0.01)
 

@@ -214,3 +214,11 @@ def test_a_few_real_cases_do_not_take_over_the_questions():
     learner = Learner(SQUARE, SIDES)
     learner.learn(Label(case, real=True) for case in random_cases(SQUARE, 3))
     assert sum(question.origin == "real" for question in learner.propose(20)) <= 1
+
+
+def test_a_class_that_turns_up_late_is_mapped_from_its_first_case():
+    find, learner = {"x": 0.1, "y": 0.9}, Learner(SQUARE, [*SIDES, "alarm"])
+    learner.learn([*labelled(SQUARE, circle, 70), Label(find, "alarm")])
+    mapping = [question.case for question in learner.propose(20) if question.origin == "mapping"]
+    assert len(mapping) >= 9
+    assert any(case["x"] == find["x"] or case["y"] == find["y"] for case in mapping)

@@ -114,3 +114,9 @@ def test_a_model_of_ones_own():
     assert (
         subprocess.check_output([sys.executable, EXAMPLES / "own_model.py"]) == b"gain 42, lag 7\n"
     )
+
+
+@pytest.mark.parametrize("seed", [100, 102, 109])
+def test_one_noisy_state_is_not_taken_for_two(seed):
+    fit = infer(StateMachine(4), Machine(*PAPER, seed=seed), episodes=40, seed=seed)
+    assert fit.best == pytest.approx(PAPER, abs=0.03)

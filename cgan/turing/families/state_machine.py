@@ -15,6 +15,7 @@ TOLERANCES = (0.04, 0.08, 0.15, 0.3)
 ITERATIONS = 8
 FLOOR = 1e-9
 MIN_VISITS = 0.9
+TWIN_NATS = 20
 
 
 class StateMachine(Family):
@@ -80,7 +81,11 @@ class StateMachine(Family):
             spreads = np.sqrt(
                 (squares[..., None] + 2 * _usual_spreads(parameters) ** 2) / (visits + 2)
             ).clip(0.003 * scale)
-        winner = np.log(chain.evidence).sum(axis=(0, 2)).argmax()
+        # Two states with one velocity are likelier one state split by noise, and another unseen.
+        levels = _velocities(parameters)[..., 0]
+        twins = np.abs(levels[:, None] - levels) < 2 * NOISE * np.abs(levels)
+        doubt = TWIN_NATS * (twins & ~np.eye(self.states, dtype=bool)[..., None]).any(axis=(0, 1))
+        winner = (np.log(chain.evidence).sum(axis=(0, 2)) - doubt).argmax()
         best, moves, chances = parameters[:, winner, 0], moves[:, winner], chances[:, winner]
         visits, top = visits[1:, winner, 0], max(scale, self.observations[0].high)
         margins = np.where(
