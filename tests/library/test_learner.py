@@ -181,7 +181,22 @@ def test_a_surprise_that_is_confirmed_is_learnt():
     assert learner.predict([centre])[0].label == "outside"
 
 
-def test_a_system_that_contradicts_itself_is_seen_to_be_noisy():
+def test_a_system_is_asked_a_case_twice_only_once_it_has_contradicted_itself():
+    learner = Learner(SQUARE, SIDES)
+    ask(learner, circle, 3, count=20)
+
+    def repeats_after(*places):
+        slips = [{"x": x, "y": 0.5} for x in places]
+        learner.learn(Label(case, "outside") for case in slips)
+        return [q.case in slips for q in ask(learner, circle, 1) if q.origin == "repeat"]
+
+    assert not learner.noisy
+    assert repeats_after(0.42, 0.58) == [False, False]
+    assert learner.noisy
+    assert repeats_after(0.5) == [True]
+
+
+def test_a_noisy_donor_is_still_cloned():
     rng = np.random.default_rng(0)
 
     def donor(case):
@@ -189,7 +204,6 @@ def test_a_system_that_contradicts_itself_is_seen_to_be_noisy():
 
     learner = Learner(SQUARE, SIDES)
     ask(learner, donor, 10, count=20)
-    assert learner.noisy
     assert error(learner, lambda case: SIDES[case["x"] > 0.5]) < 0.02
 
 

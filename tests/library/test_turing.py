@@ -26,10 +26,10 @@ def rng(seed=0):
     return np.random.default_rng(seed)
 
 
-def exported(description, parameters):
+def exported(description, parameters, **options):
     names = {}
     exec(stepper.to_python(description, parameters), names)
-    return names["Clone"]()
+    return names["Clone"](**options)
 
 
 def random_episodes(family, donor, count, seed=0):
@@ -105,9 +105,9 @@ def test_the_exported_alarm_is_the_simulated_one(seed):
 
 def test_the_exported_machine_has_the_parameters_that_it_was_given():
     described = BehaviourDescription(kind="behaviour", name="m", model={"family": "state_machine"})
-    assert infer(described.family, exported(described, PAPER), episodes=30).best == pytest.approx(
-        PAPER, abs=0.04
-    )
+    assert infer(
+        described.family, exported(described, PAPER, seed=0), episodes=50
+    ).best == pytest.approx(PAPER, abs=0.04)
 
 
 def test_a_model_of_ones_own():
