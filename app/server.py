@@ -1,5 +1,6 @@
 """The API process."""
 
+import gc
 import signal
 from importlib.metadata import version
 from types import FrameType
@@ -73,4 +74,5 @@ def run(settings: Settings, host: str, port: int) -> None:
     )
     # Uvicorn raises the signal again once it has drained; that must not look like a crash.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    gc.freeze()  # Keeps full collections short.
     Server(config).run()

@@ -11,7 +11,7 @@ from cgan.strategies import DEFAULT_STRATEGY, Sobol
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=15)
+    parser.add_argument("--seeds", type=int, default=12)
     seeds = range(parser.parse_args().seeds)
     for at_limits in (True, False):
         for strategy in (DEFAULT_STRATEGY, Sobol()):

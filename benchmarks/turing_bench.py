@@ -115,7 +115,7 @@ def alarm() -> None:
         clone = runpy.run_path(str(job.download(Path(folder, "clone.py"))))["Clone"]()
         space, traces = (
             Space(job.worksheet().features),
-            client.request("GET", f"{job.path}/episodes?limit=100").json(),
+            client.request("GET", f"{job.path}/episodes?limit=200").json(),
         )
     steps = [
         (dict(zip(t["stimuli"], row, strict=True)), str(int(seen)))

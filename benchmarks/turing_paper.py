@@ -19,10 +19,11 @@ def main() -> None:
     parser.add_argument("--generations", type=int, default=1000)
     parser.add_argument("--parents", type=int, default=50)
     parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--setups", nargs="+", choices=get_args(Setup), default=get_args(Setup))
     args = parser.parse_args()
     system, truth = (StateMachine(4), AGENT) if args.study == "machine" else (Robot(), E_PUCK)
     sizes = {"generations": args.generations, "parents": args.parents, "steps": args.steps}
-    for setup in get_args(Setup):
+    for setup in args.setups:
         found = np.array(
             [
                 [*coevolve(system, truth, setup, seed=seed, **sizes)][-1]

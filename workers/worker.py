@@ -1,5 +1,6 @@
 """The worker process."""
 
+import gc
 import logging
 import threading
 import time
@@ -92,6 +93,8 @@ def run(settings: Settings, device: str, threads: int, pool: str) -> None:
     database = Database(settings)
     schema.require_current(database)
     worker = Worker(database, chosen := pick_device(device), settings.worker_lease, pool)
+    torch.optim.Adam([torch.zeros(1)])  # The first optimiser loads much of torch.
+    gc.freeze()  # Or each full collection walks all of that, in the middle of a round.
     logger.info("worker ready on %s, in pool %s", chosen, pool)
     with _every(SWEEP_SECONDS, lambda: claims.sweep(database, pool)):
         database.queue.consume(pool, worker.serve, GRACE_SECONDS)

@@ -1,6 +1,7 @@
 """Lets any number of long polls wait for their jobs to change, on one small query."""
 
 import asyncio
+import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +43,8 @@ class Watcher:
             left = deadline - time.monotonic()
             if found(lease) or lease.state != "running" or left <= 0:
                 return lease
-            await self._wait(job_id, seen, min(left, RECHECK_SECONDS))
+            # At uneven times, so that donors who began together do not all look at once.
+            await self._wait(job_id, seen, min(left, RECHECK_SECONDS * random.uniform(0.5, 1.5)))
             if self.closing or await request.is_disconnected():
                 return lease
 

@@ -20,6 +20,7 @@ __all__ = ["UNAVAILABLE", "Database", "Session", "chunks", "now"]
 UNAVAILABLE = (OperationalError, InterfaceError, InternalError, PoolTimeoutError)
 """What is raised while the database is away."""
 
+POOL_SIZE = 15  # All are kept: connections made and dropped for each burst cost more than waiting.
 BUSY_SECONDS = 60
 ABANDONED_SECONDS = 20  # PostgreSQL ends a frozen process's transaction, and so its locks.
 CLOCKS = {
@@ -97,7 +98,14 @@ def _postgresql(url: URL) -> Engine:
         raise InputError("PostgreSQL needs the extra [postgres]: pip install '.[postgres]'")
     options = f"-c idle_in_transaction_session_timeout={ABANDONED_SECONDS}s"
     arguments = {"connect_timeout": 10, "options": f"{options} {url.query.get('options', '')}"}
-    return create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=arguments)
+    return create_engine(
+        url,
+        pool_size=POOL_SIZE,
+        max_overflow=0,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args=arguments,
+    )
 
 
 def _sqlite(url: URL) -> Engine:
