@@ -69,7 +69,7 @@ export function slice({ owner }) {
   let job, drawn;
   async function draw() {
     const [x, y] = [...pickers.querySelectorAll("select")].map((select) => job.features[select.selectedIndex]);
-    const key = JSON.stringify([x, y, job.clone]);
+    const key = JSON.stringify([x, y, job.clone, job.labels]);
     if (key === drawn) return;
     if (!job.clone) return put(plot, hint("There is no clone yet."));
     if (x === y) put(plot, hint("A slice needs two different features."));
