@@ -15,7 +15,6 @@ from cgan.export import source, stepper
 from cgan.messages.base import Id
 from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
-from cgan.prediction import predictions
 from cgan.tables import predicted, records
 
 MAX_PROBABILITIES = 3_000_000
@@ -54,9 +53,7 @@ def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Respons
     if found.problems:
         return problems.in_rows(found.first_problems())
     check_count(clone, len(table.rows))
-    rows = predictions(
-        file.probabilities(found.numbers), file.classes, file.space.contains(found.numbers)
-    )
+    rows = file.predict_numbers(found.numbers)
     text = predicted.as_csv(table, found, file.space, rows)
     return PredictedTable(version=clone.version, rows=len(rows), csv=text)
 

@@ -45,5 +45,7 @@ class CloneFile:
         return classes
 
     def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
-        numbers = self.space.numbers(cases)
+        return self.predict_numbers(self.space.numbers(cases))
+
+    def predict_numbers(self, numbers: Floats) -> list[Prediction]:
         return predictions(self.probabilities(numbers), self.classes, self.space.contains(numbers))
