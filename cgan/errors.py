@@ -1,8 +1,12 @@
 """The library's errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
+from pydantic import ValidationError
+
+MAX_ERRORS = 20
 # The kinds of job, and the protocols of a donor's mapping.
 ROOT_TAGS = (
     "<cases>",
@@ -41,6 +45,23 @@ class ServiceError(Exception):
     def __init__(self, message: str, status: int | None = None, fields: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.status, self.fields = status, tuple(fields)
+
+
+class InvalidFieldsError(ValueError):
+    """All that is wrong with one input."""
+
+    def __init__(self, errors: Sequence[InputError]) -> None:
+        super().__init__("; ".join(map(str, errors)))
+        self.errors = errors
+
+
+@contextmanager
+def user_input() -> Iterator[None]:
+    """What fails validation in here is the user's mistake. Elsewhere it is the service's."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InvalidFieldsError([explain(one) for one in error.errors()[:MAX_ERRORS]]) from None
 
 
 def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:

@@ -49,3 +49,11 @@ def probabilities(answer: str | Mapping[str, float], classes: Sequence[str]) -> 
     if abs(total - 1) > min(0.005 * len(given), 0.1) + 1e-6:
         raise InputError(f"must sum to 1, not {total:.3g}", field)
     return [given.get(name, 0.0) / total for name in classes]
+
+
+def likeliest(answer: str | Mapping[str, float]) -> list[str]:
+    """The class of an answer, or the several that tie, as in "between these two"."""
+    if isinstance(answer, str):
+        return [answer]
+    most = max(answer.values())
+    return [name for name, share in answer.items() if math.isclose(share, most)]

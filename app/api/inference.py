@@ -13,7 +13,7 @@ from app.api.clones import check_count
 from app.api.context import TheDatabase, TheService
 from app.store import jobs, releases
 from cgan.arrays import Floats
-from cgan.errors import InputError
+from cgan.errors import InputError, user_input
 from cgan.space.features import MAX_MAGNITUDE, Choice
 
 OUTPUTS = {"label": "BYTES", "probabilities": "FP32", "in_range": "BOOL"}
@@ -107,7 +107,8 @@ def infer(
     release: str | None = None,
 ) -> dict[str, Any]:
     """One input, `cases`, as for the ONNX file."""
-    asked = Inference.model_validate_json(body)
+    with user_input():
+        asked = Inference.model_validate_json(body)
     numbers = _numbers(asked.inputs[0], clone)
     probabilities = clone.file.probabilities(numbers)
     found = {

@@ -8,16 +8,15 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from app.store.database import UNAVAILABLE
 from app.store.errors import ConflictError, ForbiddenError, NotFoundError
-from cgan.errors import InputError, explain
+from cgan.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
 from cgan.messages.cases import RowProblem
 
 MEDIA_TYPE = "application/problem+json"
-MAX_ERRORS = 20
 STATUSES = {NotFoundError: 404, ConflictError: 409, ForbiddenError: 403}
 logger = logging.getLogger(__name__)
 
@@ -75,7 +74,7 @@ def install(app: FastAPI) -> None:
     for kind in (
         InputError,
         RequestValidationError,
-        ValidationError,
+        InvalidFieldsError,
         HTTPException,
         *UNAVAILABLE,
         Exception,
@@ -87,9 +86,10 @@ def _told(error: Exception) -> tuple[int, list[InputError] | str, Mapping[str, s
     match error:
         case InputError():
             return STATUSES.get(type(error), 422), [error], None
-        case RequestValidationError() | ValidationError():
-            skip = isinstance(error, RequestValidationError)
-            return 422, [explain(one, skip) for one in error.errors()[:MAX_ERRORS]], None
+        case InvalidFieldsError():
+            return 422, list(error.errors), None
+        case RequestValidationError():
+            return 422, [explain(one, skip=1) for one in error.errors()[:MAX_ERRORS]], None
         case HTTPException():
             return error.status_code, error.detail, error.headers
         case _ if isinstance(error, UNAVAILABLE):

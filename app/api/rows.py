@@ -10,6 +10,7 @@ from app.api import guard, problems, uploads
 from app.api.context import TheDatabase
 from app.api.uploads import TheUpload, Upload
 from app.store import jobs, rows
+from cgan.errors import user_input
 from cgan.messages.cases import Import, Proposal, Row, Rows
 from cgan.tables import proposal, records
 
@@ -24,7 +25,8 @@ router = guard.router("rows", guard.TableRoute)
 async def _given(request: Request) -> Upload | Rows:
     if request.headers.get("content-type", "").startswith("multipart/"):
         return await uploads.read_upload(request)
-    return await run_in_threadpool(Rows.model_validate_json, await request.body())
+    with user_input():
+        return await run_in_threadpool(Rows.model_validate_json, await request.body())
 
 
 @router.post("/jobs/{job_id}/rows", response_model=Import, openapi_extra={"requestBody": BODY})

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from cgan.errors import InputError
+from cgan.errors import InputError, user_input
 from cgan.tables.sheets import FileOptions
 
 FORM: dict[str, Any] = {
@@ -43,7 +43,8 @@ async def read_upload(request: Request) -> Upload:
             fields["columns"] = json.loads(fields.get("columns", "{}"))
         except (ValueError, RecursionError):
             raise InputError('must be JSON, as in {"depth": "Tiefe"}', "columns") from None
-        return Upload(await file.read(), FileOptions(**fields))
+        with user_input():
+            return Upload(await file.read(), FileOptions(**fields))
 
 
 TheUpload = Annotated[Upload, Depends(read_upload)]

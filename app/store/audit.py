@@ -1,14 +1,19 @@
 """The audit: random cases that measure the clone, and that the learner never sees."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from scipy.spatial import KDTree
 from sqlalchemy import ColumnElement, and_, func, select, true
 
-from app.store import cases, lessons
+from app.store import cases, jobs, lessons
 from app.store.database import Session
 from app.store.tables import Case, Draw, Job, Query, RealRow
 from cgan import space
+
+SAME_CASE = 0.001  # Of each feature's range, as a file may have rounded the numbers.
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,29 @@ def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
         [label for _, label in answered],
         sum(said.get("skip", "impossible") != "impossible" for _, said in rows),
     )
+
+
+def restart(session: Session, job: Job) -> None:
+    """Begin a new audit, and void any step under way. Every answer stays."""
+    job.audit += 1
+    job.fence, job.claimed_until, job.attempts = job.fence + 1, 0, 0
+    job.summary = job.summary | {"fidelity": None, "curve": []}
+    for query in jobs.open_queries(session, job):
+        if query.purpose == "audit":
+            query.state = "cancelled"
+
+
+def keep_independent(session: Session, job: Job, imported: Sequence[space.Case]) -> None:
+    """Start afresh if the clone is about to learn the audit's own cases, as from an export."""
+    statement = select(Case.values).join_from(Draw, Query).join(Case).where(_present(job))
+    draws = [cases.named(job, values) for values in session.scalars(statement)]
+    if not (draws and imported):
+        return
+    job_space = jobs.describe(job).space
+    audited, given = (job_space.to_unit(job_space.numbers(some)) for some in (draws, imported))
+    gaps, _ = KDTree(audited).query(given, p=math.inf, distance_upper_bound=SAME_CASE)
+    if np.min(gaps) < SAME_CASE:
+        restart(session, job)
 
 
 def affords_census(session: Session, job: Job, size: int) -> bool:

@@ -4,7 +4,7 @@ from app.store import budget, cases, jobs, lessons, listing, tokens, trials
 from app.store.database import Session
 from app.store.tables import Job
 from cgan.description import Description
-from cgan.errors import InputError
+from cgan.errors import InputError, user_input
 from cgan.messages.jobs import JobChange
 from cgan.revision import check_revision
 from cgan.turing.description import BehaviourDescription
@@ -19,9 +19,10 @@ def revised(job: Job, asked: JobChange) -> Description | BehaviourDescription:
     edits |= {field: getattr(asked, field) for field in nullable}
     if job.reached_target and (asked.budget or 0) > job.description["budget"]:
         edits.setdefault("target", None)  # More budget means: go on past the target.
-    if job.kind == "behaviour":
-        return BehaviourDescription.model_validate(job.description | edits)
-    description = Description.model_validate(job.description | edits)
+    with user_input():
+        if job.kind == "behaviour":
+            return BehaviourDescription.model_validate(job.description | edits)
+        description = Description.model_validate(job.description | edits)
     check_revision(jobs.describe(job), description)
     description.check_space()
     return description

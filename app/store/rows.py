@@ -6,9 +6,9 @@ from random import Random
 
 from sqlalchemy import insert, select
 
-from app.store import cases, jobs
+from app.store import audit, cases, jobs
 from app.store.database import Session
-from app.store.tables import Job, Lesson, Query, RealRow
+from app.store.tables import Job, Lesson, RealRow
 from cgan import space
 from cgan.errors import InputError
 
@@ -32,11 +32,8 @@ def add(
     # Shuffled, as records are often sorted, and the learner scores itself on the later ones.
     random = Random(job.description["seed"])
     random.shuffle(new)
-    # All rows of one case fall on one side. An export that comes back must not teach the audit.
+    # All rows of one case fall on one side.
     held = {case_id: random.random() < hold_back for case_id, _ in new}
-    held |= dict.fromkeys(
-        session.scalars(select(Query.case_id).where(Query.job_id == job.id, ~Query.trains)), True
-    )
     held |= {row.case_id: row.held_back for row in stored}
     records = [
         {"job_id": job.id, "case_id": id_, "label": label, "held_back": held[id_]}
@@ -50,6 +47,10 @@ def add(
     for table, values in ((RealRow, records), (Lesson, taught)):
         if values:
             session.connection().execute(insert(table), values)
+    learnt = {lesson["case_id"] for lesson in taught}
+    audit.keep_independent(
+        session, job, [case for (case, _), id_ in zip(rows, case_ids, strict=True) if id_ in learnt]
+    )
     job.rows += len(new)
     job.ranks += len(new)
     jobs.want(session, job)

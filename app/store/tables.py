@@ -129,6 +129,14 @@ class Token(Base):
     revoked: Mapped[Flag]
 
 
+class SignOut(Base):
+    """A cookie that is refused, although it has not expired."""
+
+    __tablename__ = "sign_outs"
+    digest: Mapped[bytes] = mapped_column(primary_key=True)
+    expires_at: Mapped[float]
+
+
 class Case(Base):
     __tablename__ = "cases"
     __table_args__ = (UniqueConstraint("job_id", "digest"),)
@@ -204,6 +212,8 @@ class RealRow(Base):
     job_id: Mapped[JobId] = mapped_column(index=True)
     case_id: Mapped[CaseId]
     label: Mapped[str | None]
+    probabilities: Mapped[dict[str, Any] | None]
+    """By class, if the label was soft."""
     held_back: Mapped[bool]
 
 

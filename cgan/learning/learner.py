@@ -120,6 +120,11 @@ class Learner:
         return self._memory.size
 
     @property
+    def digest(self) -> bytes:
+        """A hash of every label and real case that was learnt, in order."""
+        return self._memory.digest.digest()
+
+    @property
     def noisy(self) -> bool:
         """Whether the donor has been seen to contradict itself."""
         return self._verdicts.noisy

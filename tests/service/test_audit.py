@@ -98,3 +98,14 @@ def test_real_rows_train_for_free_and_steer_the_first_batch(service):
     refused(job.send("POST", "/rows", {"rows": [{"case": {"x": 2, "y": 0}}]}), 422)
     assert sum(max(query["case"].values()) < 0.25 for query in job.play()) >= 8
     assert (job.status()["rows"], job.status()["clone"]["trained_on"]) == (120, 15)
+
+
+def test_an_export_that_comes_back_starts_a_new_audit(service):
+    job = service.create(budget=20, batch_size=20, audit_share=0.5)
+    job.play()
+    job.call("POST", "/rows", {"rows": [{"case": {"x": 0.5, "y": 0.25}, "label": "go"}]})
+    assert job.status()["fidelity"]["cases"] == 10
+    rounded = [{"case": {n: round(float(row[n]), 4) for n in "xy"}} for row in job.table()]
+    job.call("POST", "/rows", {"rows": rounded})
+    job.train()
+    assert job.status()["fidelity"] is None

@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.service.inline import GRID, decide, refused
+from tests.service.inline import GRID, refused
 
 
 def upload(job, text, path="/rows", **params):
@@ -136,11 +136,3 @@ def test_awkward_names_survive_export_import_and_prediction(service):
     rows = list(csv.DictReader(io.StringIO(upload(first, export, "/predict/file").json()["csv"])))
     assert [row["prediction"] for row in rows] == [row["label"] for row in first.table()]
     assert {row["'=cmd"] for row in rows} == {'a,"b"', "'-x", "''@y"}
-
-
-def test_an_export_that_comes_back_does_not_teach_the_audit(service):
-    job = service.create(budget=20, batch_size=20, audit_share=0.5)
-    job.play(decide)
-    upload(job, job.send("GET", "/labels.csv").text)
-    job.train()
-    assert job.status()["clone"]["trained_on"] == 10 + 10
