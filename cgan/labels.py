@@ -57,3 +57,8 @@ def likeliest(answer: str | Mapping[str, float]) -> list[str]:
         return [answer]
     most = max(answer.values())
     return [name for name, share in answer.items() if math.isclose(share, most)]
+
+
+def in_words(answer: str | Mapping[str, float]) -> str:
+    """As a table shows it: a tie is never written as one firm class."""
+    return " or ".join(likeliest(answer))

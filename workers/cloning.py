@@ -12,6 +12,7 @@ from app.store.database import Database, Session
 from app.store.tables import Job
 from cgan.description import Description
 from cgan.evidence import agreement
+from cgan.evidence.census import Census, draws_wanted
 from cgan.export import storage
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
@@ -35,6 +36,8 @@ class Plan:
     questions: int
     draws: int
     drawn: int
+    audited: int
+    """The draws so far that have or await a class."""
     pending: list[Case]
     holds: bool
     """A system's batch is under way: nothing is asked, and what is learnt is only a preview."""
@@ -44,25 +47,11 @@ class Plan:
 
 def step(database: Database, claim: Claim, learners: Learners) -> None:
     with claims.reading(database, claim) as (_, job):
-        description = jobs.describe(job)
-    if job.trial:
+        is_testing = job.trial is not None
+    if is_testing:
         testing.step(database, claim)
-    elif not (
-        _begin_census(database, claim, job, description) or testing.attempt_target(database, claim)
-    ):
+    elif not testing.attempt_target(database, claim):
         _round(database, claim, learners)
-
-
-def _begin_census(database: Database, claim: Claim, job: Job, description: Description) -> bool:
-    if job.census or not (size := _size(description)):
-        return False
-    with claims.reading(database, claim) as (session, job):
-        if not audit.affords_census(session, job, size):
-            return False
-    with claims.committing(database, claim) as (session, job):
-        audit.begin_census(session, job)
-        jobs.want(session, job)
-    return True
 
 
 def _round(database: Database, claim: Claim, learners: Learners) -> None:
@@ -73,20 +62,22 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
         routine = job.summary.get("learnt_under") == _terms(job)
         too_dear = plan.holds and routine and job.answered + job.rows > MAX_PREVIEW_LABELS
         course = None if too_dear else Lessons(session, job, learners)
+        census = audit.census(session, job, description.space) if _is_small(job) else None
     if course is None:
         with claims.committing(database, claim):
             return
 
     learner = course.learn(database)
-    batch = _batch(job, description, plan, learner)
-    ending = plan.idle and not batch.questions and not batch.draws
-    complete = job.census and ending and (bool(plan.questions) or not learner.propose(1))
+    batch = _batch(job, plan, learner, census)
+    ending = plan.idle and not batch
+    exhausted = ending and (plan.questions > 0 or (census is not None and not len(census.untaught)))
     files = fidelity = None
     if learner.trained_on:
         blueprint = learner.blueprint()
         files = to_onnx(blueprint), storage.dump(blueprint)
-        if description.audit_share and (complete or not job.census):
-            fidelity = _fidelity(database, job, CloneFile(files[0]), None if ending else LIVE_AUDIT)
+        if description.audit_share:
+            latest = None if ending else LIVE_AUDIT
+            fidelity = _fidelity(database, job, CloneFile(files[0]), census, latest)
     checkpoint, suspects = learner.checkpoint(), learner.suspected_slips()
     summary = {
         "basis": jobs.basis(job),
@@ -95,7 +86,8 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
         "clone_sha256": files and sha256(files[0]).hexdigest(),
         "fidelity": fidelity and fidelity.model_dump(),
         "unseen_classes": learner.unseen_classes,
-        "noisy": learner.noisy,
+        "noisy": learner.noisy or (census is not None and census.contradicted),
+        "exhausted": exhausted,
     }
 
     with claims.committing(database, claim) as (session, now):
@@ -114,7 +106,7 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
             else:
                 batches.replace(session, now, batch)
                 if ending:
-                    reason = "exhausted" if complete or plan.questions else "budget"
+                    reason = "exhausted" if exhausted else "budget"
                     claims.finish(now, claim, "target" if job.reached_target else reason)
                 elif not jobs.open_queries(session, now):
                     jobs.want(session, now)
@@ -122,11 +114,11 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
         learners.put(job, claim.fence, learner)
 
 
-def _size(description: Description) -> int:
-    """The number of possible cases, if the budget might cover them all; else 0."""
-    space = description.space
-    listing = space.listing if space.estimated_size <= 3 * description.budget else None
-    return len(listing) if listing is not None and len(listing) <= description.budget else 0
+def _is_small(job: Job) -> bool:
+    """Whether every possible case may have been asked by the end of this round."""
+    description = jobs.describe(job)
+    asked = job.answered + job.skips + description.batch + MIN_READY
+    return description.space.estimated_size <= 3 * asked  # The size is only an estimate.
 
 
 def _plan(session: Session, job: Job, description: Description) -> Plan:
@@ -135,8 +127,8 @@ def _plan(session: Session, job: Job, description: Description) -> Plan:
         # An untouched batch is replaced only for a reason, or timing would change the run.
         untouched = all(query.state == "ready" for query in waiting)
         if not untouched or job.summary.get("asked_under") == _terms(job):
-            return Plan(0, 0, 0, [], holds=True, idle=False)
-    stale = batches.replaceable(session, waiting)
+            return Plan(0, 0, 0, 0, [], holds=True, idle=False)
+    stale = batches.replaceable(waiting)
     kept = [query for query in waiting if query not in stale]
     wanted = (
         description.batch if description.donor == "system" else max(description.batch, MIN_READY)
@@ -150,34 +142,45 @@ def _plan(session: Session, job: Job, description: Description) -> Plan:
     pace = math.ceil(count * max(description.audit_share, 0.5))
     draws = min(count, owed, max(pace, audit.owed(job, description.budget, alive) - left))
     pending = [cases.named(job, query.case.values) for query in kept if lessons.teaches(job, query)]
-    return Plan(count - draws, draws, drawn, pending, holds=False, idle=not kept)
+    return Plan(count - draws, draws, drawn, alive, pending, holds=False, idle=not kept)
 
 
-def _batch(job: Job, description: Description, plan: Plan, learner: Learner) -> batches.Batch:
+def _batch(job: Job, plan: Plan, learner: Learner, census: Census | None) -> batches.Batch:
+    description = jobs.describe(job)
     space = description.space
-    rng = np.random.default_rng([description.seed, AUDIT_STREAM, job.audit, plan.drawn])
-    return batches.Batch(
-        [
-            (question.case, question.origin)
-            for question in learner.propose(plan.questions, plan.pending)
-        ],
-        space.cases(space.sample(plan.draws, rng)),
-        reuse=description.donor == "system" and not learner.noisy,
-    )
+    questions = [(one.case, one.origin) for one in learner.propose(plan.questions, plan.pending)]
+    draws, repeats = plan.draws, []
+    if census is not None and not len(census.cases):
+        return batches.Batch()  # The donor has called every case impossible.
+    if census is not None and len(questions) < plan.questions:
+        # The learner has run out. Cases last asked before a change come first, then the audit.
+        chosen = {cases.digest(case) for case, _ in questions}
+        stale = [case for case in space.cases(census.untaught) if cases.digest(case) not in chosen]
+        questions += [(case, "census") for case in stale[: plan.questions - len(questions)]]
+        spare = plan.questions - len(questions) if description.audit_share else 0
+        wanted = draws_wanted(len(census.cases), human=description.donor == "human")
+        draws += max(0, min(spare, wanted - plan.audited - draws))
+        affordable = len(census.unrepeated) <= description.budget - job.answered
+        if census.steady and affordable and not (questions or draws):
+            repeats = space.cases(census.unrepeated[:spare])
+    # What was learnt is in the seed, so another job's file cannot hold these very draws.
+    learnt = int.from_bytes(learner.digest)
+    rng = np.random.default_rng([description.seed, AUDIT_STREAM, job.audit, plan.drawn, learnt])
+    return batches.Batch(questions, space.cases(space.sample(draws, rng)), repeats)
 
 
 def _fidelity(
-    database: Database, job: Job, clone: CloneFile, latest: int | None
+    database: Database, job: Job, clone: CloneFile, census: Census | None, latest: int | None
 ) -> agreement.Fidelity | None:
     """Of the very file that users get."""
+    if census and (exact := census.exact(clone.classify(census.cases), clone.classes)):
+        return exact
     with database.reading() as session:
         verdicts = audit.verdicts(session, job, latest)
     if not verdicts.cases:
         return None
-    guesses = clone.classify(jobs.describe(job).space.numbers(verdicts.cases))
-    hits = sum(clone.classes[g] == label for g, label in zip(guesses, verdicts.labels, strict=True))
-    measure = agreement.counted if job.census else agreement.sampled
-    return measure(hits, len(guesses), verdicts.skipped)
+    hits = testing.agreeing(clone, verdicts.cases, verdicts.classes)
+    return agreement.sampled(hits, len(verdicts.cases), verdicts.skipped)
 
 
 def _record(
@@ -200,4 +203,4 @@ def _record(
 
 def _terms(job: Job) -> list[object]:
     """What a system's untouched batch was chosen under."""
-    return [*jobs.basis(job), job.rows, job.census, job.description["strategy"]]
+    return [*jobs.basis(job), job.rows, job.audit, job.description["strategy"]]

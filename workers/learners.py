@@ -34,12 +34,14 @@ class Lessons:
         learner = self._learner or Learner(
             description.space,
             description.classes,
-            clone=description.sized_clone,
+            clone=jobs.clone_options(job),
             human=description.donor == "human",
             seed=description.seed,
             device=self._kept.device,
         )
-        learner.strategy, learner.may_repeat = description.strategy, not job.census
+        learner.strategy = description.strategy
+        # A clone that has passed its target's test stays as it was tested.
+        learner.may_repeat = job.answered < description.budget or job.reached_target
         if not self._learner:
             learner.restore(self._checkpoint, lessons.labels(database, job, self._old))
         learner.learn(chain.from_iterable(lessons.labels(database, job, self.new)))

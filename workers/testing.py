@@ -1,69 +1,91 @@
 """A job's step while a test runs, and the start of a test when a target seems reached."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import get_args
 
 import numpy as np
 
-from app.store import claims, clones, jobs, lessons, releases, trial_plans, trials
+from app.store import audit, claims, clones, jobs, lessons, releases, reports, trial_plans, trials
 from app.store.claims import Claim
 from app.store.database import Database, Session
 from app.store.errors import ConflictError
 from app.store.tables import Job, Said
-from cgan.evidence import stopping, verdict
+from cgan.evidence import agreement, criteria, stopping, verdict
 from cgan.evidence.explanation import Explanation
 from cgan.export.runtime import CloneFile
+from cgan.labels import Skip, likeliest
 from cgan.messages.releases import TestRequest
+from cgan.space import Case
 
 READY = 100
+CHANGED_DONOR = 0.01  # The chance that a donor who has not changed is taken to have.
 
 
 def step(database: Database, claim: Claim) -> None:
     """Keep the test's queries coming, and judge it when none is left. Nothing is learnt."""
     with database.writing() as session:
-        if trials.ask(session, job := claims.locked(session, claim), READY):
-            return claims.settle(session, job, claim)
-        info = trials.info(trials.get(session, job, job.trial or 0))
-        release, answers = (
-            clones.release(session, job, info.release),
-            list(trials.answers(session, job)),
-        )
-        onnx = release.onnx
-    clone = CloneFile(onnx)
+        job = claims.locked(session, claim)
+        if trials.ask(session, job, READY):
+            claims.settle(session, job, claim)
+            return
+    with claims.reading(database, claim) as (session, job):
+        trial = trials.get(session, job, job.trial or 0)
+        info = trials.info(trial)
+        release = clones.release(session, job, info.release)
+        clone, scope = CloneFile(release.onnx), reports.scope(trial, release)
+        answers, audited = trials.answers(session, job), audit.verdicts(session, job)
     # The donor may answer with a class that was added after the release.
     classes = [*clone.classes, *(c for c in job.description["classes"] if c not in clone.classes)]
+    samples = {
+        group: _sample([(case, said) for of, case, said in answers if of == group], clone, classes)
+        for group in get_args(verdict.Group)
+    }
     explanation = Explanation(**release.explanation)
-    explanation.class_shares = dict.fromkeys(classes, 0.0) | explanation.class_shares
-    samples = {}
-    for group in get_args(verdict.Group):
-        numbers = clone.space.numbers(case for name, case, _ in answers if name == group)
-        donor = np.array(
-            [_code(said, classes) for name, _, said in answers if name == group], np.intp
-        )
-        samples[group] = verdict.Sample(numbers, donor, clone.classify(numbers))
-    findings = verdict.judge(samples, info.criteria, info.alpha, clone.space, classes, explanation)
+    findings = verdict.judge(
+        samples, info.criteria, info.alpha, clone.space, classes, explanation, scope
+    )
+    comparable = trial.revision == job.revision and not scope.left_out
+    changed = comparable and _contradicts(findings, audited, clone)
     with claims.committing(database, claim) as (session, job):
         trials.conclude(session, job, findings)
-    return None
+        if changed:
+            audit.restart(session, job)
+
+
+def agreeing(clone: CloneFile, cases: Sequence[Case], right: Sequence[Sequence[str]]) -> int:
+    """On how many of the cases the clone gives one of their `right` classes."""
+    guesses = clone.classify(clone.space.numbers(cases))
+    return sum(clone.classes[guess] in some for guess, some in zip(guesses, right, strict=True))
 
 
 def attempt_size(session: Session, job: Job) -> int:
     """The fresh cases with which the present clone should be tested against its target, or 0."""
-    description, fidelity = jobs.describe(job), job.summary.get("fidelity")
-    settled = job.census or job.reached_target or job.trial
-    # No test can pass while a class is lost.
-    if not (description.target and fidelity) or settled or job.summary["unseen_classes"]:
+    description = jobs.describe(job)
+    if not (description.target and job.summary.get("fidelity")) or job.reached_target or job.trial:
         return 0
+    if job.summary["unseen_classes"]:
+        return 0  # No test can pass while a class is lost.
+    fidelity = agreement.Fidelity(**job.summary["fidelity"])
     leased = sum(query.state == "leased" for query in jobs.open_queries(session, job))
-    return stopping.attempt_size(
-        description.target,
-        hits=round(fidelity["agreement"] * fidelity["cases"]),
-        cases=fidelity["cases"] + fidelity["skipped"],
-        attempt=trials.next_number(session, job),
-        since=job.answered - job.summary.get("attempted_at", 0),
-        left=description.budget - job.answered - leased,
-        batch=description.batch,
-    )
+    left = description.budget - job.answered - leased
+    attempt = trials.next_number(session, job)
+    since = job.answered - job.summary.get("attempted_at", 0)
+    if job.summary.get("exhausted") and since:
+        size = stopping.final_attempt_size(description.target, fidelity, attempt, left)
+    else:
+        size = stopping.attempt_size(
+            description.target,
+            hits=round(fidelity.agreement * fidelity.cases),
+            cases=fidelity.cases + fidelity.skipped,
+            attempt=attempt,
+            since=since,
+            left=left,
+            batch=description.batch,
+        )
+    if not size:
+        return 0
+    return min(max(size, criteria.cases_to_meet(description.space.switch_shares)), left)
 
 
 def attempt_target(database: Database, claim: Claim) -> bool:
@@ -87,18 +109,37 @@ def attempt_target(database: Database, claim: Claim) -> bool:
     )
     with database.writing() as session, suppress(ConflictError):
         releases.add(session, claims.locked(session, claim), release)
-    planned = None
-    with suppress(ConflictError):  # The space may have no fresh cases left.
+    try:
         planned = trial_plans.plan(database, job.id, asked)
+    except ConflictError:  # The owner began a test, or changed whom to clone, meanwhile.
+        planned = None
     with claims.committing(database, claim) as (session, job), suppress(ConflictError):
         job.summary = job.summary | {"attempted_at": job.answered}
         jobs.want(session, job)
         if planned:
-            trials.start(session, job, planned[0], "target", planned[1])
+            trials.start(session, job, planned, "target")
     return True
 
 
-def _code(said: Said | None, classes: list[str]) -> int:
-    if said and "label" in said:
-        return classes.index(said["label"])
-    return verdict.IMPOSSIBLE if said == {"skip": "impossible"} else verdict.UNDECIDED
+def _sample(
+    answers: Sequence[tuple[Case, Said | None]], clone: CloneFile, classes: list[str]
+) -> verdict.Sample:
+    numbers = clone.space.numbers(case for case, _ in answers)
+    guesses = clone.classify(numbers)
+    donor, ties = np.full(len(answers), verdict.UNDECIDED), 0
+    for row, (_, said) in enumerate(answers):
+        answer = lessons.answer_of(said) if said else Skip("later")
+        if not isinstance(answer, Skip):
+            right = [classes.index(name) for name in likeliest(answer)]
+            donor[row] = guesses[row] if guesses[row] in right else right[0]
+            ties += len(right) > 1
+        elif answer.reason == "impossible":
+            donor[row] = verdict.IMPOSSIBLE
+    return verdict.Sample(numbers, donor, guesses, ties)
+
+
+def _contradicts(findings: verdict.Findings, audited: audit.Verdicts, clone: CloneFile) -> bool:
+    """Whether one clone fares so differently in the audit and the test that the donor has changed."""
+    tested = findings.groups["uniform"].agreement
+    before = agreeing(clone, audited.cases, audited.classes), len(audited.cases)
+    return agreement.differ(before, (tested.count, tested.of), CHANGED_DONOR)

@@ -12,6 +12,7 @@ import torch
 from app.settings import Settings
 from app.store import claims, schema
 from app.store.database import UNAVAILABLE, Database
+from app.store.outages import is_outage
 from cgan.learning.devices import pick_device
 from workers import behaviour, cloning
 from workers.learners import Learners
@@ -64,12 +65,13 @@ class Worker:
             )
         except claims.SupersededError:
             logger.info("job %s changed hands; its step is dropped", job_id, extra=about)
-        except UNAVAILABLE as error:
-            logger.warning("the database is away: %s", error, extra=about)
-            self._release(claim, None)
         except Exception as error:
-            logger.exception("a step of job %s failed", job_id, extra=about)
-            self._release(claim, f"{type(error).__name__}: {error}"[:500])
+            if is_outage(error):
+                logger.warning("the database is away: %s", error, extra=about)
+                self._release(claim, None)
+            else:
+                logger.exception("a step of job %s failed", job_id, extra=about)
+                self._release(claim, f"{type(error).__name__}: {error}"[:500])
         finally:
             self._held.discard(claim)
         return True

@@ -100,5 +100,4 @@ def list_rounds(
 
 
 def _detail(job: Job) -> JobDetail:
-    known = {key: value for key, value in jobs.status(job).items() if key in JobDetail.model_fields}
-    return JobDetail(**job.description | known)
+    return JobDetail(**job.description | dict(jobs.status(job)))

@@ -12,6 +12,7 @@ from fastapi.responses import StreamingResponse
 from app.api import guard
 from app.api.context import TheDatabase
 from app.store import answers, jobs, listing
+from cgan.labels import in_words
 from cgan.messages import labels as messages
 from cgan.messages.base import Id
 from cgan.messages.labels import LabelBatch, Receipt
@@ -76,7 +77,7 @@ def download_labels(job_id: str, database: TheDatabase, skips: bool = False) -> 
             label = entry.said.get("label")
             if label or skips:
                 shares = entry.said.get("probabilities", {label: 1})
-                cells = [entry.query_id, *entry.values, label]
+                cells = [entry.query_id, *entry.values, label and in_words(shares)]
                 cells += [label and shares.get(name, 0) for name in classes]
                 cells += [entry.said.get("skip"), entry.purpose, entry.origin, entry.author]
                 moment = datetime.fromtimestamp(entry.created_at, UTC)

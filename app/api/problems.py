@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from app.store.database import UNAVAILABLE
 from app.store.errors import ConflictError, ForbiddenError, NotFoundError
+from app.store.outages import is_outage
 from cgan.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
 from cgan.messages.cases import RowProblem
 
@@ -92,7 +93,9 @@ def _told(error: Exception) -> tuple[int, list[InputError] | str, Mapping[str, s
             return 422, [explain(one, skip=1) for one in error.errors()[:MAX_ERRORS]], None
         case HTTPException():
             return error.status_code, error.detail, error.headers
-        case _ if isinstance(error, UNAVAILABLE):
+        case _ if is_outage(error):
             logger.warning("the database is away: %s", error)
             return 503, "the database is not available; try again", {"Retry-After": "1"}
+        case _ if isinstance(error, UNAVAILABLE):  # The server logs only what no handler is for.
+            logger.error("a statement failed", exc_info=error)
     return 500, "the service failed; its log has the cause", None

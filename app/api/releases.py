@@ -4,14 +4,10 @@ from typing import Annotated
 
 from fastapi import Path, Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from app.api import guard
+from app.api import guard, report_page
 from app.api.context import TheDatabase
-from app.store import clones, jobs, releases, trial_plans, trials
-from app.store.errors import ConflictError
-from cgan.evidence.explanation import Explanation
-from cgan.evidence.verdict import Findings
+from app.store import clones, jobs, releases, reports, trial_plans, trials
 from cgan.messages.releases import (
     ReleaseInfo,
     ReleaseName,
@@ -26,9 +22,6 @@ REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 
 Number = Annotated[int, Path(ge=1, le=2**31)]
 
 router = guard.router("releases")
-_templates = Environment(
-    loader=PackageLoader("app.api"), autoescape=True, undefined=StrictUndefined
-)
 
 
 @router.post("/jobs/{job_id}/releases", status_code=201)
@@ -69,13 +62,13 @@ def start_test(
     dry_run: bool = False,
 ) -> TestPlan:
     """Fix the criteria, and ask the donor fresh cases. The budget is raised by their number."""
-    plan, drawn = trial_plans.plan(database, job_id, asked, draw=not dry_run)
+    draft = trial_plans.plan(database, job_id, asked, draw=not dry_run)
     if dry_run:
         response.status_code = 200
     else:
         with database.writing() as session:
-            trials.start(session, jobs.get(session, job_id, lock=True), plan, "release", drawn)
-    return plan
+            trials.start(session, jobs.get(session, job_id, lock=True), draft, "release")
+    return draft.plan
 
 
 @router.get("/jobs/{job_id}/tests")
@@ -98,27 +91,11 @@ def stop_test(job_id: str, number: Number, database: TheDatabase) -> TestInfo:
 @router.get("/jobs/{job_id}/tests/{number}/report.json")
 def read_report(job_id: str, number: Number, database: TheDatabase) -> Report:
     with database.reading() as session:
-        job = jobs.get(session, job_id)
-        trial = trials.get(session, job, number)
-        if trial.verdict is None or trial.findings is None:
-            raise ConflictError("this test still waits for the donor's answers")
-        release = clones.release(session, job, trial.plan["release"])
-        return Report(
-            verdict=trial.verdict,
-            job=job.description["name"],
-            job_id=job.id,
-            test=trials.info(trial),
-            release=releases.info(release),
-            findings=Findings(**trial.findings),
-            explanation=Explanation(**release.explanation),
-            attempts=trials.listed(session, job),
-        )
+        return reports.report(session, jobs.get(session, job_id), number)
 
 
 @router.get("/jobs/{job_id}/tests/{number}/report.html", response_class=HTMLResponse)
 def print_report(job_id: str, number: Number, database: TheDatabase) -> HTMLResponse:
     """One file, to print and sign."""
-    page = _templates.get_template("report.html").render(
-        dict(read_report(job_id, number, database))
-    )
+    page = report_page.render(read_report(job_id, number, database))
     return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})

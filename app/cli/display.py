@@ -7,9 +7,18 @@ from rich import progress
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
 
-from cgan.evidence.agreement import Fidelity
+from cgan.evidence.headline import Standing, percent
 from cgan.messages.jobs import JobStatus
 from cgan.messages.labels import Progress
+
+STANDINGS: dict[Standing, str] = {
+    "unmeasured": "",
+    "audited": "",
+    "pass": "(test passed)",
+    "fail": "(test FAILED)",
+    "inconclusive": "(test inconclusive)",
+    "short": "(short of target)",
+}
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -26,8 +35,9 @@ def progress_bar() -> Iterator[Callable[[JobStatus | Progress], None]]:
         task = bar.add_task("", total=None, note="")
 
         def show(job: JobStatus | Progress) -> None:
-            fidelity = job.fidelity if isinstance(job, JobStatus) else None
-            note = f"agreement {fidelity.agreement:.1%}" if fidelity else ""
+            note = ""
+            if isinstance(job, JobStatus) and job.headline.standing != "unmeasured":
+                note = f"agreement {standing(job)}"
             note = note if job.state in ("running", "finished") else f"{job.state}: {job.reason}"
             bar.update(
                 task, description=job.name, total=job.budget, completed=job.answered, note=note
@@ -36,21 +46,18 @@ def progress_bar() -> Iterator[Callable[[JobStatus | Progress], None]]:
         yield show
 
 
-def agreement(fidelity: Fidelity | None) -> str:
-    if fidelity is None:
-        return "not measured"
-    if fidelity.exact and not fidelity.skipped:
-        return f"{fidelity.agreement:.1%} on all {fidelity.cases} possible cases"
-    interval = f"{fidelity.low:.1%} to {fidelity.high:.1%}"
-    confidence = "with the skipped cases" if fidelity.exact else "95% interval"
-    return f"{fidelity.agreement:.1%} on {fidelity.cases} cases ({confidence}: {interval})"
+def standing(job: JobStatus) -> str:
+    """The headline, short enough for a column."""
+    lead = job.headline
+    figure = "-" if lead.agreement is None else percent(lead.agreement)
+    return f"{figure} {STANDINGS[lead.standing]}".strip()
 
 
 def summarise(job: JobStatus) -> None:
     console.print(
         f"{job.state.capitalize()} ({job.reason}) after {job.answered} answers.", soft_wrap=True
     )
-    console.print(f"Audited agreement: {agreement(job.fidelity)}", soft_wrap=True)
+    console.print(job.headline.text, soft_wrap=True)
     for name, found in job.clone.parameters.items() if job.clone else ():
         console.print(
             f"  {name}: {found.value:.4g} {found.unit} ({found.low:.4g} to {found.high:.4g})"

@@ -6,14 +6,15 @@ from typing import Annotated
 
 import typer
 
-from app.cli import display
 from app.cli.options import DryRun, JobId, Release, connect, pairs
 from cgan import InputError
+from cgan.evidence.headline import in_words, percent
+from cgan.messages.releases import Report
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 Limits = Annotated[
     list[str] | None,
-    typer.Option(metavar="CLASS=SHARE", help="The most allowed, as in alarm=0.05."),
+    typer.Option(metavar="CLASS=SHARE", help="The most allowed, as in alarm=0.05 or alarm=5%."),
 ]
 
 
@@ -26,19 +27,21 @@ def release(job_id: JobId, name: str) -> None:
 def test(
     job_id: JobId,
     release: str,
-    agreement: Annotated[float, typer.Option(help="The least allowed, as in 0.95.")],
+    agreement: Annotated[
+        str, typer.Option(metavar="SHARE", help="The least allowed, as in 0.95 or 95%.")
+    ],
     misses: Limits = None,
     false_alarms: Limits = None,
     cases: Annotated[int | None, typer.Option(help="Uniform cases; default: as advised.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Fix a release's criteria, and have the donor asked fresh cases."""
-    classes: dict[str, dict[str, str]] = defaultdict(dict)
+    classes: dict[str, dict[str, float]] = defaultdict(dict)
     for field, given in (("most_misses", misses), ("most_false_alarms", false_alarms)):
         for name, limit in pairs(given).items():
-            classes[name][field] = limit
+            classes[name][field] = _share(limit)
     plan = connect(job_id).test(
-        release, dry_run, least_agreement=agreement, classes=classes, cases=cases
+        release, dry_run, least_agreement=_share(agreement), classes=classes, cases=cases
     )
     print(
         f"The criteria need at least {plan.needs.least} uniform cases; {plan.needs.advised} are advised."
@@ -47,6 +50,8 @@ def test(
     print(
         f"Test {plan.number} {'would ask' if dry_run else 'asks'} {sum(plan.cases.values())} cases: {asked}."
     )
+    if plan.left_out:
+        print(f"The release was not made for, and is not tested on: {'; '.join(plan.left_out)}.")
     if not dry_run:
         print(f"Once the donor has answered them, run `cgan report {job_id}`.")
 
@@ -69,15 +74,8 @@ def report(
     if json:
         print(found.model_dump_json(indent=2))
     else:
-        print(f"{found.verdict.upper()}: {found.job}, release {found.release.name}, test {number}")
-        for one in found.findings.outcomes:
-            rate = one.measured
-            print(
-                f"  {one.criterion}: {rate.count} of {rate.of},",
-                f"between {rate.low:.1%} and {rate.high:.1%}; limit {one.limit:.1%}",
-            )
-        print(*(f"  {reason}\n" for reason in found.findings.reasons), sep="", end="")
-    raise typer.Exit(EXIT_CODES[found.verdict])
+        _print_report(found)
+    raise typer.Exit(EXIT_CODES["inconclusive" if found.test.withdrawn else found.verdict])
 
 
 def explain(job_id: JobId, release: Release = None) -> None:
@@ -87,7 +85,7 @@ def explain(job_id: JobId, release: Release = None) -> None:
     print(*(f"  {change:4.0%}  {name}" for name, change in found.importance.items()), sep="\n")
     print("Rules, with their share of all cases:")
     print(*(f"  {rule.share:4.0%}  {rule.text}: {rule.label}" for rule in found.rules), sep="\n")
-    print(f"The rules agree with the clone: {display.agreement(found.agreement)}")
+    print(f"The rules agree with the clone: {in_words(found.agreement)}")
 
 
 def compare(
@@ -101,3 +99,28 @@ def compare(
             f"  {region.share:5.1%}  {region.text}:",
             f"{region.first} against {region.second}, in {region.differing:.0%} of it",
         )
+
+
+def _share(text: str) -> float:
+    try:
+        return round(float(text.removesuffix("%")) / (100 if text.endswith("%") else 1), 12)
+    except ValueError:
+        raise InputError(f"{text!r} is not a share; write it as 0.05 or 5%") from None
+
+
+def _print_report(found: Report) -> None:
+    test = found.test
+    print(f"{test.result.upper()}: {found.job}, release {found.release.name}, test {test.number}")
+    if test.withdrawn:
+        print(f"  The verdict was {found.verdict}, and no longer stands: {test.withdrawn}.")
+    for one in found.findings.outcomes:
+        rate, measured = one.measured, "not tested"
+        if rate.of:
+            bounds = f"{percent(rate.low)} and {percent(rate.high)}"
+            measured = f"{rate.count} of {rate.of}, between {bounds}"
+        print(f"  {one.criterion}: {measured}; limit {percent(one.limit)}")
+    for line in (*found.findings.reasons, *found.since):
+        print(f"  {line}")
+    untested = [f"{v.feature} {v.value}" for v in found.findings.values if not v.agreement.of]
+    if uncovered := [*found.scope.left_out, *untested]:
+        print(f"  Not tested: {'; '.join(uncovered)}")

@@ -1,4 +1,4 @@
-"""The audit: random cases that measure the clone, and that the learner never sees."""
+"""The audit: random cases that measure the clone. Each is asked afresh, and none is learnt."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, and_, func, or_, select, true
 
 from app.store import cases, jobs, lessons
 from app.store.database import Session
-from app.store.tables import Case, Draw, Job, Query, RealRow
+from app.store.tables import Case, Draw, Job, Query
 from cgan import space
+from cgan.evidence.census import Census, Response
+from cgan.labels import Skip, likeliest
 
 SAME_CASE = 0.001  # Of each feature's range, as a file may have rounded the numbers.
 
@@ -21,7 +23,8 @@ class Verdicts:
     """The donor's blind answers. Cases that it called impossible are outside the population."""
 
     cases: list[space.Case]
-    labels: list[str]
+    classes: list[list[str]]
+    """For each case, those that agree with its answer: two if it was "between" them."""
     skipped: int
 
 
@@ -36,37 +39,49 @@ def drawn(session: Session, job: Job) -> tuple[int, int]:
 
 def owed(job: Job, queries: int, alive: int) -> int:
     """The draws still due, once the job has this many answered and open queries."""
-    share = 0 if job.census else job.description["audit_share"]
+    share = job.description["audit_share"]
     return max(0, math.floor(share * (queries - job.test_labels) + 1e-9) - alive)
 
 
-def verdicts(session: Session, job: Job, latest: int | None) -> Verdicts:
-    """Of the `latest` draws; in a census, the first answer to every case, or else its record."""
-    columns = (
-        select(Case.values, Query.blind).join_from(Query, Case).where(Query.blind.is_not(None))
-    )
-    if person := job.description["clone_of"]:
-        columns = columns.where(Query.author == person)
-    if job.census:
-        asked = columns.add_columns(Case.id).where(Query.job_id == job.id, Query.trains)
-        found = {row.id: row[:2] for row in session.execute(asked.order_by(Query.rank.desc()))}
-        given = select(Case.id, Case.values, RealRow.label).join_from(RealRow, Case)
-        given = given.where(
-            RealRow.job_id == job.id, RealRow.label.is_not(None), ~RealRow.held_back
+def verdicts(session: Session, job: Job, latest: int | None = None) -> Verdicts:
+    """Of the `latest` draws. One that was put off counts as skipped until it is answered."""
+    statement = (
+        select(Case.values, Query.blind)
+        .join_from(Draw, Query)
+        .join(Case)
+        .where(
+            _present(job), _the_donors(job), Query.blind.is_not(None) | (Query.postponements > 0)
         )
-        recorded = {
-            id_: (values, {"label": label}) for id_, values, label in session.execute(given)
-        }
-        rows = list((recorded | found).values())
-    else:
-        draws = columns.join(Draw).where(_present(job)).order_by(Draw.id.desc()).limit(latest)
-        rows = [row[:2] for row in session.execute(draws)]
-    answered = [(values, said["label"]) for values, said in rows if "label" in said]
-    return Verdicts(
-        [cases.named(job, values) for values, _ in answered],
-        [label for _, label in answered],
-        sum(said.get("skip", "impossible") != "impossible" for _, said in rows),
     )
+    decided, classes, skipped = [], [], 0
+    for values, said in session.execute(statement.order_by(Draw.id.desc()).limit(latest)):
+        answer = lessons.answer_of(said) if said else Skip("later")
+        if isinstance(answer, Skip):
+            skipped += answer.reason != "impossible"
+        else:
+            decided.append(cases.named(job, values))
+            classes.append(likeliest(answer))
+    return Verdicts(decided, classes, skipped)
+
+
+def census(session: Session, job: Job, job_space: space.Space) -> Census | None:
+    """What the donor has said since the audit began, if the space's cases can be listed."""
+    if job_space.listing is None:
+        return None
+    replaceable = and_(Query.state == "ready", Query.trains)
+    impossible = Query.blind["skip"].as_string() == "impossible"
+    rows = session.execute(
+        select(Case.values, Query.blind, Query.trains)
+        .join_from(Query, Case)
+        .where(Query.job_id == job.id, Query.state != "cancelled", ~replaceable, _the_donors(job))
+        .where(or_(Query.audit == job.audit, impossible))
+    ).all()
+    numbers = job_space.numbers(cases.named(job, values) for values, _, _ in rows)
+    responses = (
+        Response(case, lessons.answer_of(said) if said else None, trains)
+        for case, (_, said, trains) in zip(numbers, rows, strict=True)
+    )
+    return Census(job_space.listing, job_space.listing_weights, responses)
 
 
 def restart(session: Session, job: Job) -> None:
@@ -92,28 +107,11 @@ def keep_independent(session: Session, job: Job, imported: Sequence[space.Case])
         restart(session, job)
 
 
-def affords_census(session: Session, job: Job, size: int) -> bool:
-    """Whether what is left of the budget covers every one of `size` cases not yet asked."""
-    paid = and_(Query.job_id == job.id, Query.state.in_(("leased", "answered")))
-    person = job.description["clone_of"]
-    theirs = func.coalesce(Query.author, person) == person if person else true()
-    distinct = func.count(Query.case_id.distinct()).filter(theirs, Query.purpose != "test")
-    wasted = session.scalar(select(func.count() - distinct).where(paid))
-    return bool(size + (wasted or 0) <= job.description["budget"])
-
-
-def begin_census(session: Session, job: Job) -> None:
-    """From now on every answer trains, so the draws can no longer speak for the clone."""
-    job.census = True
-    job.audit += 1
-    for query in session.scalars(
-        select(Query).where(Query.job_id == job.id, Query.purpose == "audit", ~Query.trains)
-    ).all():
-        if query.state == "ready":
-            query.state = "cancelled"
-        query.trains = True
-        lessons.teach(session, job, query)
-
-
 def _present(job: Job) -> ColumnElement[bool]:
     return and_(Draw.job_id == job.id, Draw.audit == job.audit)
+
+
+def _the_donors(job: Job) -> ColumnElement[bool]:
+    """Queries whose answer, given or to come, is from someone who is cloned."""
+    person = job.description["clone_of"]
+    return func.coalesce(Query.author, Query.only_for, person) == person if person else true()

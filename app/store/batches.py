@@ -7,7 +7,7 @@ from random import Random
 
 from sqlalchemy import delete, exists, select
 
-from app.store import audit, cases, jobs, lessons
+from app.store import cases, jobs, lessons
 from app.store.database import Session, chunks
 from app.store.tables import (
     OPEN,
@@ -29,34 +29,34 @@ class Batch:
     questions: Sequence[tuple[space.Case, str]] = field(default_factory=list)
     """Each with its origin."""
     draws: Sequence[space.Case] = field(default_factory=list)
-    reuse: bool = False
-    """Whether the donor's answer to a case stands for the next time that it comes up."""
+    repeats: Sequence[space.Case] = field(default_factory=list)
+    """Cases that are asked only to see whether the donor repeats itself."""
+
+    def __bool__(self) -> bool:
+        return bool(self.questions or self.draws or self.repeats)
 
 
-def replaceable(session: Session, waiting: list[Query]) -> list[Query]:
+def replaceable(waiting: list[Query]) -> list[Query]:
     """The learner's questions that were never leased. No audit case is ever replaced."""
-    ready = [q for q in waiting if q.state == "ready" and q.trains]
-    drawn = select(Draw.query_id).where(Draw.query_id.in_([query.id for query in ready]))
-    audited = set(session.scalars(drawn))
-    return [query for query in ready if query.id not in audited]
+    return [query for query in waiting if query.state == "ready" and query.trains]
 
 
-def replace(session: Session, job: Job, batch: Batch) -> bool:
-    """Put the batch in place of the replaceable queries. Gives whether anything came of it."""
-    stale = replaceable(session, jobs.open_queries(session, job))
-    _discard(session, stale)
+def replace(session: Session, job: Job, batch: Batch) -> None:
+    """Put the batch in place of the replaceable queries."""
+    _discard(session, replaceable(jobs.open_queries(session, job)))
     waiting = jobs.open_queries(session, job)
     room = job.description["budget"] - job.answered - len(waiting)
-    case_ids = cases.store(session, job, [*batch.draws, *(case for case, _ in batch.questions)])
-    filler = _Filler(session, job, case_ids, room, batch.reuse)
-    _, alive = audit.drawn(session, job)
-    owed = audit.owed(job, job.description["budget"], alive)
+    draws = cases.store(session, job, batch.draws)
+    questions = cases.store(session, job, [case for case, _ in batch.questions])
+    filler = _Filler(session, job, draws + questions, room)
     # Draws are taken in order until one does not fit: skipping the dear ones would bias them.
-    for case_id in case_ids[: min(len(batch.draws), owed)]:
+    for case_id in draws:
         if not filler.draw(case_id):
             break
-    for case_id, (_, origin) in zip(case_ids[len(batch.draws) :], batch.questions, strict=True):
+    for case_id, (_, origin) in zip(questions, batch.questions, strict=True):
         filler.question(case_id, origin)
+    for case_id in cases.store(session, job, batch.repeats):
+        filler.add(case_id, "audit", "census")
 
     ready = [query for query in waiting if query.state == "ready"] + filler.queries
     Random(f"{job.description['seed']} {job.answered} {job.skips}").shuffle(ready)
@@ -66,7 +66,6 @@ def replace(session: Session, job: Job, batch: Batch) -> bool:
     session.add_all(filler.queries)
     session.flush()
     session.add_all(Draw(job_id=job.id, audit=job.audit, query_id=id_) for id_ in filler.drawn)
-    return bool(filler.queries or filler.drawn or filler.reused)
 
 
 def _discard(session: Session, queries: list[Query]) -> None:
@@ -80,13 +79,10 @@ def _discard(session: Session, queries: list[Query]) -> None:
 
 
 class _Filler:
-    def __init__(
-        self, session: Session, job: Job, case_ids: list[int], room: int, reuse: bool
-    ) -> None:
-        self.session, self.job, self.room, self.reuse = session, job, room, reuse
+    def __init__(self, session: Session, job: Job, case_ids: list[int], room: int) -> None:
+        self.session, self.job, self.room = session, job, room
         self.queries: list[Query] = []
         self.drawn: list[str] = []
-        self.reused = False
         self.earlier: dict[int, list[Query]] = defaultdict(list)
         same = select(Query).where(Query.case_id.in_(case_ids)).order_by(Query.rank)
         for query in session.scalars(same):
@@ -94,36 +90,34 @@ class _Filler:
                 self.earlier[query.case_id].append(query)
 
     def draw(self, case_id: int) -> bool:
-        query = self._standing(case_id) or self._add(case_id, "audit", "audit")
+        query = self._called_impossible(case_id) or self.add(case_id, "audit", "audit")
         if query:
             self.drawn.append(query.id)
         return query is not None
 
     def question(self, case_id: int, origin: str) -> None:
         taught = [query for query in self.earlier[case_id] if lessons.teaches(self.job, query)]
+        if origin == "census":
+            taught = [query for query in taught if query.audit == self.job.audit]
         if origin == "repeat":
             if not any(query.state in OPEN for query in taught):
-                self._add(case_id, "repeat", origin)
+                self.add(case_id, "repeat", origin)
         elif taught:
             return  # Leased while the step ran.
-        elif query := self._standing(case_id):
-            # The learner chose this case by itself, so the audit stays independent of it.
-            query.trains = self.reused = True
+        elif query := self._called_impossible(case_id):
+            query.trains = True
             lessons.teach(self.session, self.job, query)
         else:
-            self._add(case_id, "training", origin)
+            self.add(case_id, "training", origin)
 
-    def _standing(self, case_id: int) -> Query | None:
-        """An earlier query whose answer serves again, for free."""
+    def _called_impossible(self, case_id: int) -> Query | None:
+        """Such a case is never asked again."""
         for query in self.earlier[case_id]:
-            stands = self.reuse and query.state != "skipped" and query.audit == self.job.audit
-            if lessons.is_donors(self.job, query) and (
-                stands or query.said == {"skip": "impossible"}
-            ):
+            if query.said == {"skip": "impossible"} and lessons.is_donors(self.job, query):
                 return query
         return None
 
-    def _add(self, case_id: int, purpose: Purpose, origin: str) -> Query | None:
+    def add(self, case_id: int, purpose: Purpose, origin: str) -> Query | None:
         if len(self.queries) >= self.room:
             return None
         query = Query(

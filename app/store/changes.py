@@ -1,7 +1,8 @@
 """The owner's changes to a job under way."""
 
-from app.store import budget, cases, jobs, lessons, listing, tokens, trials
+from app.store import audit, budget, cases, jobs, lessons, listing, tokens, trials
 from app.store.database import Session
+from app.store.errors import ConflictError
 from app.store.tables import Job
 from cgan.description import Description
 from cgan.errors import InputError, user_input
@@ -14,7 +15,9 @@ SPACE_FIELDS = ("features", "classes", "constraints")
 
 def revised(job: Job, asked: JobChange) -> Description | BehaviourDescription:
     """The description after the change. New constraints take a while, so check before locking."""
-    edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused"})
+    if asked.revision not in (None, job.revision):
+        raise ConflictError("the job was changed meanwhile; load it again, and redo your change")
+    edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused", "revision"})
     nullable = {"clone_of", "target"} & asked.model_fields_set
     edits |= {field: getattr(asked, field) for field in nullable}
     if job.reached_target and (asked.budget or 0) > job.description["budget"]:
@@ -58,9 +61,8 @@ def _check_person(session: Session, job: Job, name: str | None) -> None:
 
 def _start_over(session: Session, job: Job) -> None:
     """Void any step under way, and begin a new audit. Every answer stays."""
-    job.fence, job.claimed_until, job.attempts = job.fence + 1, 0, 0
-    job.revision, job.audit, job.census = job.revision + 1, job.audit + 1, False
-    job.summary = job.summary | {"fidelity": None}
+    job.revision += 1
+    audit.restart(session, job)
     if job.trial:
         trials.stop(session, job)
     space = jobs.describe(job).space

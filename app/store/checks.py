@@ -20,7 +20,6 @@ def due(session: Session, job: Job, author: str) -> tuple[Query, str] | None:
     if (
         job.description["donor"] != "human"
         or author == OWNER
-        or job.census
         or job.trial
         or job.reached_target
         or not share
@@ -32,8 +31,9 @@ def due(session: Session, job: Job, author: str) -> tuple[Query, str] | None:
     made = dict(session.execute(counted.group_by(Query.origin)).all())
     if sum(made.values()) + 1 > share * job.answered:
         return None
+    # An answer from before a change may be to a case that is forbidden now.
     answered = select(Query.id, Query.case_id, Query.author, Query.purpose).where(
-        Query.job_id == job.id, Query.state == "answered"
+        Query.job_id == job.id, Query.state == "answered", Query.audit == job.audit
     )
     latest = session.execute(answered.order_by(Query.rank.desc()).limit(RECENT)).all()
     checked = set(

@@ -1,6 +1,7 @@
 """Jobs: making, finding and changing them."""
 
 import json
+import logging
 from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -11,10 +12,13 @@ from sqlalchemy import bindparam, delete, select, tuple_
 from app.store.database import Database, Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, Job, Query
-from cgan.description import Description
+from cgan.description import CloneOptions, Description
+from cgan.evidence.agreement import Fidelity
+from cgan.evidence.headline import Headline, LeadingTest, headline
 from cgan.messages.jobs import JobPage, JobStatus
 from cgan.turing.description import BehaviourDescription
 
+logger = logging.getLogger(__name__)
 _CHANGES = select(Job.id, Job.changes).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -50,30 +54,34 @@ def describe_behaviour(job: Job) -> BehaviourDescription:
     return BehaviourDescription.model_validate(job.description)
 
 
+def clone_options(job: Job) -> CloneOptions:
+    """Sized by the budget without what tests added, so that a test leaves the clone as it is."""
+    budget = job.description["budget"] - job.test_budget
+    return describe(job).model_copy(update={"budget": budget}).sized_clone
+
+
 def basis(job: Job) -> list[object]:
     """Besides new lessons, what makes a learner start afresh."""
-    return [job.withdrawals, job.revision, describe(job).sized_clone.width]
+    return [job.withdrawals, job.revision, clone_options(job).width]
 
 
-def status(job: Job) -> dict[str, Any]:
+def leading_test(job: Job) -> LeadingTest | None:
+    """None if there is none of the job as it is described now."""
+    stored = job.summary.get("leading_test")
+    return LeadingTest(**stored) if stored and stored["revision"] == job.revision else None
+
+
+def status(job: Job) -> JobStatus:
     """Read from the job's row alone, so it costs the same at any size."""
-    return job.summary | {
-        "id": job.id,
-        "kind": job.kind,
-        "name": job.description["name"],
-        "created_at": datetime.fromtimestamp(job.created_at, UTC),
-        "state": job.state,
-        "reason": job.reason,
-        "budget": job.description["budget"],
-        "labels": {
-            "training": job.training_labels,
-            "audit": job.audit_labels,
-            "test": job.test_labels,
-        },
-        "skips": job.skips,
-        "rows": job.rows,
-        "test": job.trial,
-    }
+    fidelity = job.summary.get("fidelity")
+    ended_short = job.state == "finished" and not job.reached_target
+    lead = headline(
+        Fidelity.model_validate(fidelity) if fidelity else None,
+        leading_test(job),
+        version=(job.summary.get("clone") or {}).get("version", 0),
+        missed_target=job.description.get("target") if ended_short else None,
+    )
+    return JobStatus(**job.summary | _ledger(job), headline=lead)
 
 
 def page(session: Session, after: str | None, limit: int) -> JobPage:
@@ -84,7 +92,7 @@ def page(session: Session, after: str | None, limit: int) -> JobPage:
         statement = statement.where(tuple_(Job.created_at, Job.id) < (float(moment), last_id))
     jobs = session.scalars(statement).all()
     cursor = f"{jobs[-2].created_at!r}_{jobs[-2].id}" if len(jobs) > limit else None
-    return JobPage(jobs=[JobStatus(**status(job)) for job in jobs[:limit]], next=cursor)
+    return JobPage(jobs=[_listed(job) for job in jobs[:limit]], next=cursor)
 
 
 def changes(database: Database, job_ids: Collection[str]) -> dict[str, int]:
@@ -121,6 +129,40 @@ def hint(session: Session, job: Job) -> None:
 def open_queries(session: Session, job: Job) -> list[Query]:
     statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
     return sorted(session.scalars(statement), key=lambda query: query.rank)
+
+
+def _ledger(job: Job) -> dict[str, Any]:
+    """The part of the status that is not the workers'."""
+    return {
+        "id": job.id,
+        "kind": job.kind,
+        "name": job.description["name"],
+        "created_at": datetime.fromtimestamp(job.created_at, UTC),
+        "state": job.state,
+        "reason": job.reason,
+        "target": job.description.get("target"),
+        "revision": job.revision,
+        "budget": job.description["budget"],
+        "labels": {
+            "training": job.training_labels,
+            "audit": job.audit_labels,
+            "test": job.test_labels,
+        },
+        "skips": job.skips,
+        "rows": job.rows,
+        "test": job.trial,
+    }
+
+
+def _listed(job: Job) -> JobStatus:
+    """One job with a damaged summary must not take the whole list with it."""
+    try:
+        return status(job)
+    except Exception:
+        logger.exception("the stored summary of job %s cannot be read", job.id)
+    text = "This job's figures cannot be read; the service's log has the cause."
+    unreadable = Headline(standing="unmeasured", agreement=None, text=text)
+    return JobStatus(**_ledger(job), headline=unreadable)
 
 
 @lru_cache(maxsize=64)

@@ -27,6 +27,8 @@ def teach(session: Session, job: Job, query: Query) -> None:
         lesson = Lesson(case_id=query.case_id, query_id=query.id, rank=query.rank, said=query.said)
         lesson.job_id, lesson.checked = job.id, query.corrected
         session.add(lesson)
+        if query.origin == "census" and "label" in query.said:
+            _supersede(session, job, query, query.said)
 
 
 def withdraw(session: Session, job: Job, query: Query) -> None:
@@ -39,7 +41,9 @@ def reteach(session: Session, job: Job) -> None:
     """After a change of the person who is cloned."""
     session.execute(delete(Lesson).where(Lesson.job_id == job.id, Lesson.query_id.is_not(None)))
     job.withdrawals += 1
-    for query in session.scalars(select(Query).where(Query.job_id == job.id)).all():
+    for query in session.scalars(
+        select(Query).where(Query.job_id == job.id).order_by(Query.rank)
+    ).all():
         teach(session, job, query)
 
 
@@ -78,3 +82,13 @@ def answer_of(said: Said) -> Answer:
     if "skip" in said:
         return Skip(said["skip"])
     return dict(said["probabilities"]) if "probabilities" in said else str(said["label"])
+
+
+def _supersede(session: Session, job: Job, query: Query, said: Said) -> None:
+    """The case was asked again after a change, so what the donor said before is out of date."""
+    earlier = select(Lesson).join(Query, Query.id == Lesson.query_id)
+    earlier = earlier.where(Lesson.case_id == query.case_id, Query.audit < query.audit)
+    for lesson in session.scalars(earlier).all():
+        if lesson.said != said:
+            session.delete(lesson)
+            job.withdrawals += 1

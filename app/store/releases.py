@@ -15,6 +15,7 @@ from app.store.tables import Case, Clone, Job, Lesson, Release
 from cgan.evidence import explanation
 from cgan.export import storage
 from cgan.export.runtime import CloneFile
+from cgan.labels import in_words
 from cgan.messages.releases import ReleaseInfo
 from cgan.tables.cells import csv_text, free_names
 
@@ -63,16 +64,15 @@ def draft(session: Session, job: Job) -> Draft:
         .where(Lesson.job_id == job.id, Lesson.id <= job.summary["through"])
     )
     header = [*names, "label", *free_names((f"p({name})" for name in classes), names)]
-    rows = (
-        [
-            *values,
-            said["label"],
-            *(said.get("probabilities", {said["label"]: 1}).get(c, 0) for c in classes),
-        ]
-        for values, said in session.execute(
-            learnt.order_by(Lesson.rank).execution_options(yield_per=1000)
-        )
+    lessons = session.execute(learnt.order_by(Lesson.rank).execution_options(yield_per=1000))
+    answers = (
+        (values, said.get("probabilities", {said["label"]: 1}))
+        for values, said in lessons
         if said and "label" in said
+    )
+    rows = (
+        [*values, in_words(shares), *(shares.get(name, 0) for name in classes)]
+        for values, shares in answers
     )
     session.refresh(clone, ["onnx", "blueprint"])
     return Draft(job, clone, csv_text(chain([header], rows)).encode())

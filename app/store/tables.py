@@ -13,6 +13,7 @@ from sqlalchemy import (
     MetaData,
     Text,
     UniqueConstraint,
+    false,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
@@ -97,8 +98,8 @@ class Job(Base):
     """Raised when a lesson is taken back, so that workers start afresh."""
     audit: Mapped[Counter]
     """The number of the present audit."""
-    census: Mapped[Flag]
-    """Whether the budget covers the whole space, so that all of it is asked and trained on."""
+    test_budget: Mapped[int] = mapped_column(server_default="0")
+    """The part of the budget that the tests of releases added."""
     trial: Mapped[int | None]
     """The number of the test that is running."""
     reached_target: Mapped[Flag]
@@ -218,7 +219,7 @@ class RealRow(Base):
 
 
 class Draw(Base):
-    """One audit case. Draws of the same case may share a system donor's answer."""
+    """One audit case. Draws share a query only if the donor called its case impossible."""
 
     __tablename__ = "draws"
     __table_args__ = (Index(None, "job_id", "audit", "id"),)
@@ -310,6 +311,12 @@ class Trial(Base):
     plan: Mapped[dict[str, Any]]
     verdict: Mapped[Verdict | None] = mapped_column(Text)
     findings: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    scope: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    revision: Mapped[int] = mapped_column(server_default="0")
+    """Of the job, when the test began."""
+    ended_at: Mapped[float | None]
+    stopped: Mapped[bool] = mapped_column(server_default=false())
+    withdrawn: Mapped[str | None]
 
 
 class TrialCase(Base):

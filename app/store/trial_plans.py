@@ -1,12 +1,16 @@
 """Sizes a test and draws its cases. Holds no lock, as that takes a while."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from app.store import cases, clones, jobs, trials
+from app.store import clones, jobs, trials
 from app.store.database import Database
 from app.store.errors import ConflictError
+from cgan.arrays import Floats
 from cgan.errors import InputError
 from cgan.evidence import criteria
+from cgan.evidence.scope import Population
 from cgan.evidence.verdict import Group
 from cgan.export.runtime import CloneFile
 from cgan.messages.releases import TestPlan, TestRequest
@@ -14,70 +18,71 @@ from cgan.space import Case
 
 TRIAL_STREAM = 11
 BOUNDARY_POOL = 50  # Random cases for each one that is kept as near a boundary.
-TRIES = 100
+SURVEY = 4000  # Random cases from which the classes' shares are estimated.
 
 
-def plan(
-    database: Database, job_id: str, asked: TestRequest, draw: bool = True
-) -> tuple[TestPlan, list[tuple[Group, Case]]]:
+def plan(database: Database, job_id: str, asked: TestRequest, draw: bool = True) -> trials.Draft:
+    """Without `draw`, the test is only sized."""
     with database.reading() as session:
         job = jobs.get(session, job_id)
-        release, number = (
-            clones.release(session, job, asked.release),
-            trials.next_number(session, job),
-        )
-        clone, trained = CloneFile(release.onnx), trials.trained_digests(session, job)
-        rows = trials.held_back(session, job)
-    if release.about["clone_of"] != job.description["clone_of"]:
+        release = clones.release(session, job, asked.release)
+        number = trials.next_number(session, job)
+        clone, rows = CloneFile(release.onnx), trials.held_back(session, job)
+    description = jobs.describe(job)
+    if release.about["clone_of"] != description.clone_of:
         raise ConflictError("is the clone of another person than the job now asks", "release")
-    if unknown := asked.classes.keys() - set(clone.classes):
-        raise InputError("is not a class of this release", "classes", min(unknown))
-    fixed, alpha = (
-        criteria.Criteria(least_agreement=asked.least_agreement, classes=asked.classes),
-        criteria.alpha_of(number),
-    )
-    needs = criteria.size(fixed, release.explanation["class_shares"], alpha)
+    if unknown := asked.classes.keys() - set(description.classes):
+        raise InputError("is not a class of this job", "classes", min(unknown))
+    population = Population(description.space, clone.space)
+    # The clone's hash is in the seed, so no file that it learnt from can hold the same draws.
+    clone_hash = int(release.about["clone_sha256"], 16)
+    rng = np.random.default_rng([description.seed, TRIAL_STREAM, number, clone_hash])
+
+    fixed = criteria.Criteria(least_agreement=asked.least_agreement, classes=asked.classes)
+    alpha = criteria.alpha_of(number)
+    surveyed = population.sample(max(SURVEY, BOUNDARY_POOL * asked.boundary_cases), rng, False)
+    survey = _Survey(clone.classes, surveyed, clone.probabilities(clone.space.numbers(surveyed)))
+    needs = criteria.size(fixed, survey.class_shares(), alpha, population.scope.shares)
     count = asked.cases or needs.advised
     if count > criteria.MAX_CASES and draw:
         raise InputError(
             f"would be {count:,}; loosen the criteria, or give at most {criteria.MAX_CASES:,}",
             "cases",
         )
-    space, rng = clone.space, np.random.default_rng([job.description["seed"], TRIAL_STREAM, number])
-
-    def fresh(candidates: list[Case]) -> list[Case]:
-        return [case for case in candidates if cases.digest(case) not in trained]
-
-    def uniform(wanted: int) -> list[Case]:
-        found: list[Case] = []
-        for _ in range(TRIES):
-            found += fresh(space.cases(space.sample(max(wanted - len(found), 200), rng)))
-            if len(found) >= wanted:
-                return found[:wanted]
-        raise ConflictError(
-            "hardly a case is left that the clone was not trained on; see the job's exact agreement",
-            "release",
-        )
-
-    pool = space.sample(BOUNDARY_POOL * asked.boundary_cases, rng, independent=False)
-    second, best = np.sort(clone.probabilities(pool), axis=1)[:, -2:].T
     groups: dict[Group, list[Case]] = {
-        "uniform": uniform(count if draw else 1),
-        "real": [row for row in fresh(rows) if _fits(clone, row)][: asked.real_cases],
-        "boundary": fresh(space.cases(pool[np.argsort(best - second)]))[: asked.boundary_cases],
+        "uniform": population.sample(count if draw else 0, rng),
+        "real": population.among(rows)[: asked.real_cases],
+        "boundary": survey.least_sure(asked.boundary_cases),
     }
     sizes = {group: count if group == "uniform" else len(found) for group, found in groups.items()}
     drawn = [(group, case) for group, found in groups.items() for case in found]
     made = TestPlan(
-        number=number, release=asked.release, criteria=fixed, alpha=alpha, needs=needs, cases=sizes
+        number=number,
+        release=asked.release,
+        criteria=fixed,
+        alpha=alpha,
+        needs=needs,
+        cases=sizes,
+        left_out=population.scope.left_out,
     )
-    return made, [drawn[place] for place in rng.permutation(len(drawn))]
+    shuffled = [drawn[place] for place in rng.permutation(len(drawn))]
+    return trials.Draft(made, population.scope, job.revision, shuffled)
 
 
-def _fits(clone: CloneFile, case: Case) -> bool:
-    """A row may have a category that was added after the release."""
-    try:
-        clone.space.row(case)
-    except InputError:
-        return False
-    return True
+@dataclass(frozen=True)
+class _Survey:
+    """What the clone says about random cases."""
+
+    classes: list[str]
+    cases: list[Case]
+    probabilities: Floats
+
+    def class_shares(self) -> dict[str, float]:
+        counts = np.bincount(self.probabilities.argmax(axis=1), minlength=len(self.classes))
+        return dict(zip(self.classes, (counts / counts.sum()).tolist(), strict=True))
+
+    def least_sure(self, count: int) -> list[Case]:
+        """Different cases, of the closest calls; in a small space there are only a few."""
+        second, best = np.sort(self.probabilities, axis=1)[:, -2:].T
+        closest = (self.cases[row] for row in np.argsort(best - second)[:count])
+        return list({tuple(case.values()): case for case in closest}.values())

@@ -1,19 +1,34 @@
 """Tests of releases: their fixed cases, the queries that ask them, and the donor's answers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, and_, exists, func, insert, select, union, update
+from sqlalchemy import ColumnElement, and_, exists, func, insert, select, update
 
-from app.store import cases, jobs
+from app.store import cases, clones, jobs
 from app.store.database import Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import Case, Job, Query, RealRow, Said, Trial, TrialCase, new_id
 from cgan import space
 from cgan.description import MAX_BUDGET
 from cgan.errors import InputError
+from cgan.evidence.headline import LeadingTest
+from cgan.evidence.scope import Scope
 from cgan.evidence.verdict import Findings, Group
 from cgan.messages.releases import TestInfo, TestPlan
+
+MAX_REASONS = 3  # In a headline; the report has all.
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A test that is planned and drawn, but not started."""
+
+    plan: TestPlan
+    scope: Scope
+    revision: int
+    drawn: Sequence[tuple[Group, space.Case]]
 
 
 def listed(session: Session, job: Job) -> list[TestInfo]:
@@ -28,8 +43,15 @@ def get(session: Session, job: Job, number: int) -> Trial:
 
 
 def info(trial: Trial) -> TestInfo:
-    moment = datetime.fromtimestamp(trial.created_at, UTC)
-    return TestInfo(**trial.plan, purpose=trial.purpose, created_at=moment, verdict=trial.verdict)
+    return TestInfo(
+        **trial.plan,
+        purpose=trial.purpose,
+        created_at=datetime.fromtimestamp(trial.created_at, UTC),
+        ended_at=datetime.fromtimestamp(trial.ended_at, UTC) if trial.ended_at else None,
+        verdict=trial.verdict,
+        stopped=trial.stopped,
+        withdrawn=trial.withdrawn,
+    )
 
 
 def next_number(session: Session, job: Job) -> int:
@@ -38,18 +60,11 @@ def next_number(session: Session, job: Job) -> int:
     return 1 + (session.scalar(select(func.max(Trial.number)).where(Trial.job_id == job.id)) or 0)
 
 
-def trained_digests(session: Session, job: Job) -> set[bytes]:
-    """Of every case that any version of the clone may have learnt."""
-    asked = select(Query.case_id).where(
-        Query.job_id == job.id, Query.trains, Query.said.is_not(None)
-    )
-    given = select(RealRow.case_id).where(RealRow.job_id == job.id, ~RealRow.held_back)
-    return set(session.scalars(select(Case.digest).where(Case.id.in_(union(asked, given)))))
-
-
 def held_back(session: Session, job: Job) -> list[space.Case]:
-    """The held-back rows that no test has used."""
-    unused = ~exists().where(TrialCase.case_id == Case.id)
+    """The held-back rows that the donor has not been asked in a test."""
+    unused = ~exists().where(
+        Query.case_id == Case.id, Query.purpose == "test", Query.said.is_not(None)
+    )
     statement = (
         select(Case.values)
         .join_from(RealRow, Case)
@@ -58,25 +73,22 @@ def held_back(session: Session, job: Job) -> list[space.Case]:
     return [cases.named(job, values) for values in session.scalars(statement.order_by(RealRow.id))]
 
 
-def start(
-    session: Session,
-    job: Job,
-    plan: TestPlan,
-    purpose: str,
-    drawn: Sequence[tuple[Group, space.Case]],
-) -> Trial:
+def start(session: Session, job: Job, draft: Draft, purpose: str) -> None:
     """A release's test raises the budget by its own size; a target's is paid from the budget."""
-    if plan.number != next_number(session, job):
-        raise ConflictError("another test began meanwhile; try again")
+    plan, drawn = draft.plan, draft.drawn
+    if plan.number != next_number(session, job) or draft.revision != job.revision:
+        raise ConflictError("the job changed, or another test began, meanwhile; try again")
     if purpose == "release":
-        if (budget := job.description["budget"] + len(drawn)) > MAX_BUDGET:
+        if job.description["budget"] + len(drawn) > MAX_BUDGET:
             raise InputError(f"would take the budget above {MAX_BUDGET:,}", "cases")
-        job.description = job.description | {"budget": budget}
+        _add_to_budget(job, len(drawn))
     trial = Trial(
         job_id=job.id,
         number=plan.number,
         purpose=purpose,
         plan=plan.model_dump(mode="json"),
+        scope=draft.scope.model_dump(mode="json"),
+        revision=job.revision,
         created_at=now(session),
     )
     session.add(trial)
@@ -88,7 +100,6 @@ def start(
     session.connection().execute(insert(TrialCase), records)
     job.trial = plan.number
     jobs.want(session, job)
-    return trial
 
 
 def ask(session: Session, job: Job, most: int) -> bool:
@@ -113,7 +124,7 @@ def ask(session: Session, job: Job, most: int) -> bool:
     )
 
 
-def answers(session: Session, job: Job) -> Iterable[tuple[Group, space.Case, Said | None]]:
+def answers(session: Session, job: Job) -> list[tuple[Group, space.Case, Said | None]]:
     """Each of the running test's cases, with its blind answer if it has one."""
     statement = (
         select(TrialCase.group, Case.values, Query.blind)
@@ -129,6 +140,7 @@ def answers(session: Session, job: Job) -> Iterable[tuple[Group, space.Case, Sai
 
 def stop(session: Session, job: Job) -> None:
     """Ask no more. The test stays on record, and its unanswered cases count as undecided."""
+    get(session, job, job.trial or 0).stopped = True
     session.execute(
         update(TrialCase).where(_running(job), TrialCase.query_id.is_(None)).values(query_id="")
     )
@@ -140,29 +152,51 @@ def stop(session: Session, job: Job) -> None:
 
 def conclude(session: Session, job: Job, findings: Findings) -> None:
     trial = get(session, job, job.trial or 0)
-    trial.verdict, trial.findings, job.trial = (
-        findings.verdict,
-        findings.model_dump(mode="json"),
-        None,
-    )
+    trial.verdict = findings.verdict
+    trial.findings = findings.model_dump(mode="json")
+    trial.ended_at = now(session)
+    job.trial = None
+    stands = trial.revision == job.revision and not trial.withdrawn
+    if stands:
+        _lead_with(session, job, trial, findings)
     if trial.purpose == "release":
         planned: Mapping[str, int] = trial.plan["cases"]
-        unspent = sum(planned.values()) - sum(
-            group.agreement.of for group in findings.groups.values()
-        )
-        needed = job.answered + len(jobs.open_queries(session, job))
-        job.description = job.description | {
-            "budget": max(job.description["budget"] - unspent, needed, 1)
-        }
+        spent = sum(group.agreement.of for group in findings.groups.values())
+        needed = max(job.answered + len(jobs.open_queries(session, job)), 1)
+        _add_to_budget(job, -min(sum(planned.values()) - spent, job.description["budget"] - needed))
     else:
         job.summary = job.summary | {"attempted_at": job.answered}
-        job.reached_target = (
-            findings.verdict == "pass"
-            and job.description["target"] == trial.plan["criteria"]["least_agreement"]
-        )
+        same_target = job.description["target"] == trial.plan["criteria"]["least_agreement"]
+        job.reached_target = findings.verdict == "pass" and same_target and stands
         for query in jobs.open_queries(session, job) if job.reached_target else ():
             query.state = "cancelled"
     jobs.want(session, job)
+
+
+def _lead_with(session: Session, job: Job, trial: Trial, findings: Findings) -> None:
+    """Make this the test in the job's headline, unless it says less than the one that is there."""
+    rate = findings.groups["uniform"].agreement
+    if not rate.of:
+        return
+    test = LeadingTest(
+        number=trial.number,
+        release=trial.plan["release"],
+        verdict=findings.verdict,
+        least_agreement=trial.plan["criteria"]["least_agreement"],
+        agreeing=rate.count,
+        cases=rate.of,
+        reasons=findings.reasons[:MAX_REASONS],
+        left_out=trial.plan.get("left_out", [])[:MAX_REASONS],
+        version=clones.release(session, job, trial.plan["release"]).version,
+        revision=trial.revision,
+    )
+    if test.outranks(jobs.leading_test(job)):
+        job.summary = job.summary | {"leading_test": test.model_dump()}
+
+
+def _add_to_budget(job: Job, answers: int) -> None:
+    job.description = job.description | {"budget": job.description["budget"] + answers}
+    job.test_budget = max(0, job.test_budget + answers)
 
 
 def _running(job: Job) -> ColumnElement[bool]:

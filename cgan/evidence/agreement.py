@@ -1,5 +1,6 @@
 """Agreement between clone and donor, with an exact interval."""
 
+import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
@@ -15,7 +16,9 @@ class Fidelity(BaseModel):
     skipped: int = 0
     """Cases that the donor could not decide. They count against `low` and for `high`."""
     exact: bool = False
-    """Whether every possible case was asked, so that nothing is estimated."""
+    """Whether every possible case was asked, and the donor was shown to repeat itself."""
+    repeats: int | None = Field(default=None, exclude_if=lambda repeats: repeats is None)
+    """If it is exact: how often a case was asked again, always with the same answer."""
     steps: dict[str, float] | None = Field(default=None, exclude_if=lambda steps: steps is None)
     """For a donor with memory, whose cases are episodes: the agreement on each kind of step."""
 
@@ -40,13 +43,16 @@ def sampled(hits: int, cases: int, skipped: int = 0, alpha: float = ALPHA) -> Fi
     )
 
 
-def counted(hits: int, cases: int, skipped: int = 0) -> Fidelity:
+def counted(share: float, cases: int, repeats: int) -> Fidelity:
     """From every possible case."""
     return Fidelity(
-        cases=cases,
-        agreement=hits / cases,
-        low=hits / (cases + skipped),
-        high=(hits + skipped) / (cases + skipped),
-        skipped=skipped,
-        exact=True,
+        cases=cases, agreement=share, low=share, high=share, exact=True, repeats=repeats
     )
+
+
+def differ(first: tuple[int, int], second: tuple[int, int], alpha: float) -> bool:
+    """Whether two counts of (hits, cases) are too unlike to be chance, by Fisher's exact test."""
+    from scipy.stats import fisher_exact  # Slow to load, and no client needs it.
+
+    table = np.array([[hits, cases - hits] for hits, cases in (first, second)])
+    return bool(fisher_exact(table).pvalue < alpha)

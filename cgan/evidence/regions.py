@@ -145,6 +145,8 @@ def _words(signal: Signal, limits: list[Condition], space: Space) -> str:
 
 def _best_cut(values: Floats, classes: Indices) -> tuple[float, float]:
     """The least entropy that a threshold leaves, and the roundest threshold that does."""
+    if len(values) < 2:
+        return math.inf, 0.0
     order = values.argsort()
     values, ranked, sizes = values[order], classes[order[:-1]], np.arange(1, len(values))
     table = xlogy(np.arange(len(values) + 1), np.arange(len(values) + 1))

@@ -3,6 +3,7 @@
 The audit only picks the moment. The claim rests on the test's own fresh cases.
 """
 
+from cgan.evidence.agreement import Fidelity
 from cgan.evidence.criteria import MAX_CASES, alpha_of, cases_to_show
 
 EXPECTED_ERROR = 0.55  # An attempt is sized for a clone with this part of the allowed error.
@@ -28,3 +29,12 @@ def attempt_size(
     promising = ripe and error + 0.5 / cases <= 0.7 * allowed
     worth_it = promising or (last_chance and error < 1.3 * allowed)
     return min(needed, left) if worth_it and left >= 0.9 * needed else 0
+
+
+def final_attempt_size(target: float, fidelity: Fidelity, attempt: int, left: int) -> int:
+    """The fresh cases to test when nothing else is left to ask, or 0 if a pass is out of reach."""
+    allowed, alpha = 1 - target, alpha_of(attempt)
+    if fidelity.agreement <= target or left < cases_to_show(allowed, 0, alpha):
+        return 0
+    error = min(1 - fidelity.low, EXPECTED_ERROR * allowed)
+    return min(cases_to_show(allowed, error, alpha), MAX_CASES, left)

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from cgan.arrays import Floats, Indices, Mask
 from cgan.evidence.agreement import ALPHA, lower_bound, upper_bound
-from cgan.evidence.criteria import Criteria
+from cgan.evidence.criteria import MAJOR_SHARE, Criteria
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.regions import in_words, partition, tightest
+from cgan.evidence.scope import Scope
 from cgan.space import Space
 from cgan.space.signals import plain_signals
 
@@ -27,6 +28,8 @@ class Sample:
     donor: Indices
     """A class, or UNDECIDED for a skipped or unanswered case, or IMPOSSIBLE."""
     clone: Indices
+    ties: int = 0
+    """Answers "between" classes. `donor` has the clone's class if that is one of them."""
 
 
 class Rate(BaseModel):
@@ -49,6 +52,8 @@ class GroupResult(BaseModel):
     agreement: Rate
     undecided: int
     impossible: int
+    ties: int = 0
+    """Answers "between" classes, with any of which the clone agrees."""
     confusion: list[list[int]]
     """Counts: a row for each of the donor's classes, a column for each of the clone's."""
     classes: dict[str, ClassResult]
@@ -68,11 +73,23 @@ class WeakRegion(BaseModel):
     cases: int
 
 
+class ValueResult(BaseModel):
+    """The uniform cases that had one value of a category. With none decided, it is not tested."""
+
+    feature: str
+    value: str
+    share: float
+    """Of the population; 0 if the constraints rule it out."""
+    drawn: int
+    agreement: Rate
+
+
 class Findings(BaseModel):
     verdict: Verdict
     reasons: list[str]
     outcomes: list[Outcome]
     groups: dict[Group, GroupResult]
+    values: list[ValueResult] = []
     weak_regions: list[WeakRegion]
     untested_classes: list[str]
     """That the donor gave to no uniform case."""
@@ -89,6 +106,7 @@ def judge(
     space: Space,
     classes: Sequence[str],
     explanation: Explanation,
+    scope: Scope,
 ) -> Findings:
     """Only uniform cases decide; the other groups are reported beside them."""
     uniform = samples["uniform"]
@@ -98,18 +116,12 @@ def judge(
         if name == "uniform" or len(sample.donor)
     }
     outcomes, results = decide(uniform, criteria, alpha, classes), groups["uniform"]
-    reasons = [f"{o.criterion}: {o.verdict}" for o in outcomes if o.verdict != "pass"]
-    # High agreement says nothing of a rare class, so one that is plainly lost bars a pass.
-    for name, result in results.classes.items():
-        if name not in criteria.classes or criteria.classes[name].most_misses is None:
-            if 2 * result.misses.count > result.misses.of:
-                reasons.append(
-                    f"the clone missed {result.misses.count} of the {result.misses.of} cases of {name}"
-                )
-            elif not explanation.class_shares[name]:
-                reasons.append(
-                    f"the clone all but never gives {name}; set its most_misses to 1 to accept that"
-                )
+    values = _by_value(uniform, space, scope)
+    reasons = [_shortfall(outcome) for outcome in outcomes if outcome.verdict != "pass"]
+    if results.agreement.of:
+        reasons += _lost_classes(results, criteria, explanation) + _lost_modes(values, scope)
+    else:
+        reasons = ["the donor decided no case"]
     failed = any(outcome.verdict == "fail" for outcome in outcomes)
     ruled = Sample(uniform.numbers, uniform.donor, explanation.classify(uniform.numbers, classes))
     return Findings(
@@ -117,6 +129,7 @@ def judge(
         reasons=reasons,
         outcomes=outcomes,
         groups=groups,
+        values=values,
         weak_regions=_weak_regions(uniform, space),
         untested_classes=[name for name, result in results.classes.items() if not result.misses.of],
         blind_spot=upper_bound(0, results.agreement.of, ALPHA),
@@ -152,6 +165,61 @@ def decide(
         verdict = _verdict(rate.high <= limit, rate.low > limit)
         outcomes.append(Outcome(criterion=criterion, limit=limit, measured=rate, verdict=verdict))
     return outcomes
+
+
+def _shortfall(outcome: Outcome) -> str:
+    if outcome.verdict == "fail":
+        return f"the limit on {outcome.criterion} is not met"
+    return f"the answers do not settle whether the limit on {outcome.criterion} is met"
+
+
+def _lost_classes(results: GroupResult, criteria: Criteria, explanation: Explanation) -> list[str]:
+    """High agreement says nothing of a rare class, so one that is plainly lost bars a pass."""
+    reasons = []
+    for name, result in results.classes.items():
+        if name in criteria.classes and criteria.classes[name].most_misses is not None:
+            continue
+        misses = result.misses
+        if 2 * misses.count > misses.of:
+            reasons.append(f"the clone missed {misses.count} of the {misses.of} cases of {name}")
+        elif not explanation.class_shares.get(name):
+            reasons.append(
+                f"the clone all but never gives {name}; "
+                "to accept that, test again with its most misses at 100%"
+            )
+    return reasons
+
+
+def _lost_modes(values: Sequence[ValueResult], scope: Scope) -> list[str]:
+    """Likewise a mode that was not tested, or in which the clone is mostly wrong."""
+    rule_out = "if it cannot occur, rule it out with a constraint"
+    reasons = [f"not tested, as no case was found: {mode}; {rule_out}" for mode in scope.unreached]
+    for one in values:
+        mode, rate = f"{one.feature} is {one.value}", one.agreement
+        if rate.of and upper_bound(rate.count, rate.of, ALPHA) < 0.5:
+            reasons.append(f"the clone agreed on {rate.count} of the {rate.of} cases where {mode}")
+        elif not rate.of and one.share >= MAJOR_SHARE:
+            advice = rule_out if one.drawn else "test more cases"
+            reasons.append(f"not tested, as the donor decided no case where {mode}; {advice}")
+    return reasons
+
+
+def _by_value(sample: Sample, space: Space, scope: Scope) -> list[ValueResult]:
+    results = []
+    for name, shares in scope.shares.items():
+        column = space.names.index(name)
+        feature = space.features[column]
+        values = np.array([str(feature.value(n)) for n in sample.numbers[:, column].tolist()])
+        for value, share in shares.items():
+            rows = values == value
+            part = Sample(sample.numbers[rows], sample.donor[rows], sample.clone[rows])
+            rate = _agreement(part, ALPHA / 2, ALPHA / 2)
+            results.append(
+                ValueResult(
+                    feature=name, value=value, share=share, drawn=rows.sum(), agreement=rate
+                )
+            )
+    return results
 
 
 def _verdict(passed: bool, failed: bool) -> Verdict:
@@ -195,6 +263,7 @@ def _describe(sample: Sample, classes: Sequence[str]) -> GroupResult:
         agreement=_agreement(sample, tail, tail),
         undecided=int((sample.donor == UNDECIDED).sum()),
         impossible=int((sample.donor == IMPOSSIBLE).sum()),
+        ties=sample.ties,
         confusion=confusion.tolist(),
         classes={
             name: ClassResult(

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from cgan.description import Budget, Classes, Constraints, Pool, Target
 from cgan.evidence.agreement import Fidelity
+from cgan.evidence.headline import Headline
 from cgan.messages.base import Reply, State
 from cgan.model import Model, Name
 from cgan.space import Case
@@ -59,6 +60,11 @@ class JobStatus(Reply):
     created_at: datetime
     state: State
     reason: str | None
+    headline: Headline
+    """What the newest evidence says. Show this before `fidelity`."""
+    target: float | None = None
+    revision: int
+    """Raised by each change of features, classes, constraints or the cloned person."""
     budget: int
     labels: LabelCounts
     skips: int
@@ -104,6 +110,8 @@ class JobChange(Model):
     constraints: Constraints | None = None
     clone_of: Name | None = None
     """A labeller's name; null for the consensus."""
+    revision: Annotated[int, Field(strict=True)] | None = None
+    """If given, the change is refused unless this is still the job's `revision`."""
 
 
 class Preview(Reply):

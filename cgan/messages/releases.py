@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
+from cgan.evidence.scope import Scope
 from cgan.evidence.verdict import Findings, Group, Verdict
 from cgan.messages.base import Reply
 from cgan.model import Model
@@ -53,6 +54,8 @@ class TestPlan(Reply):
     needs: Size
     cases: dict[Group, int]
     """The answers that will be asked."""
+    left_out: list[str] = []
+    """What the job allows now, and the release was not made for. The test does not cover it."""
 
 
 class TestInfo(TestPlan):
@@ -60,15 +63,43 @@ class TestInfo(TestPlan):
     created_at: datetime
     verdict: Verdict | None
     """Null while it runs."""
+    ended_at: datetime | None = None
+    stopped: bool = False
+    """Whether it was ended before all its cases were answered."""
+    withdrawn: str | None = None
+    """Why its verdict, reached under earlier rules, no longer stands."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def result(self) -> Literal["running", "withdrawn", "stopped"] | Verdict:
+        """The word to show for it."""
+        if self.verdict is None:
+            return "running"
+        if self.withdrawn:
+            return "withdrawn"
+        return "stopped" if self.stopped and self.verdict == "inconclusive" else self.verdict
+
+
+class Respondent(Reply):
+    name: str
+    answers: int
+    """Skips included."""
+    first: datetime
+    last: datetime
 
 
 class Report(Reply):
     verdict: Verdict
     job: str
     job_id: str
+    donor: Literal["human", "system"]
     test: TestInfo
     release: ReleaseInfo
+    scope: Scope
+    respondents: list[Respondent]
     findings: Findings
     explanation: Explanation
     attempts: list[TestInfo]
     """Every test of the job."""
+    since: list[str]
+    """What has happened since the test that a reader must know."""

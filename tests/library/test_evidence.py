@@ -5,6 +5,7 @@ from cgan import Real, Space
 from cgan.evidence import agreement, criteria, verdict
 from cgan.evidence.criteria import Criteria
 from cgan.evidence.explanation import compare, explain
+from cgan.evidence.scope import Population
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from tests.library.cloning import ask
@@ -27,14 +28,19 @@ def clone():
 
 def judged(clone, donor, cases=2000, classes=CLASSES, **limits):
     numbers, explanation = SPACE.sample(cases, np.random.default_rng(0)), explain(*clone)
-    explanation.class_shares.setdefault("alarm", 0)
     samples = {
         "uniform": verdict.Sample(
             numbers, donor(*numbers.T).astype(int), clone[1].classify(numbers)
         )
     }
     return verdict.judge(
-        samples, Criteria(least_agreement=0.95, classes=limits), 0.025, SPACE, classes, explanation
+        samples,
+        Criteria(least_agreement=0.95, classes=limits),
+        0.025,
+        SPACE,
+        classes,
+        explanation,
+        Population(SPACE, SPACE).scope,
     )
 
 

@@ -1,4 +1,5 @@
 from cgan.evidence import agreement
+from tests.fixtures import on_sqlite
 from tests.service.inline import GRID, decide, refused
 
 
@@ -51,32 +52,36 @@ def test_the_owners_corrections_do_not_improve_the_claim(service):
     assert job.status()["fidelity"] == before
 
 
-def test_a_budget_that_covers_the_space_asks_it_all_and_is_exact(service):
-    job = service.create(features=GRID, budget=40, audit_share=0.2, donor="human")
-    cases = [query["case"] for query in job.play()]
-    status = job.status()
-    assert len(cases) == len({str(case) for case in cases}) == status["clone"]["trained_on"] == 25
-    assert (status["state"], status["reason"]) == ("finished", "exhausted")
-    assert status["fidelity"] == agreement.counted(25, 25).model_dump()
+def test_an_answer_between_two_classes_agrees_with_either_and_is_not_listed_as_firm(service):
+    job = service.create(budget=40, batch_size=20, audit_share=0.5)
+    tie = {"probabilities": {"stop": 0.5, "go": 0.5}}
+    job.play(lambda case: tie if 0 < case["x"] - case["y"] < 0.4 else "go")
+    tied = [row for row in audited(job) if row["p(go)"] == "0.5"]
+    assert {row["label"] for row in tied} == {"stop or go"}
+    assert job.status()["fidelity"]["agreement"] == 1
 
 
-def test_a_system_is_never_asked_a_case_twice_and_more_budget_makes_a_census(service):
-    job = service.create(features=GRID, budget=20, audit_share=0.5)
-    cases = [query["case"] for query in job.play()]
-    assert job.status()["fidelity"]["cases"] == 10
-    assert job.status()["labels"]["audit"] < 10
-    job.call("PATCH", "", {"budget": 25})
-    cases += [query["case"] for query in job.play()]
-    assert len(cases) == len({str(case) for case in cases}) == 25
-    assert (job.status()["reason"], job.status()["fidelity"]["exact"]) == ("exhausted", True)
+def test_a_case_that_is_put_off_counts_against_the_audit_until_it_is_answered(service):
+    job = service.create(budget=20, batch_size=20, audit_share=0.5, donor="human")
+    queries = job.lease(20)
+    job.answer(queries[:10])
+    job.answer(queries[10:], lambda _: {"skip": "later"})
+    job.train()
+    fidelity = job.status()["fidelity"]
+    assert fidelity["cases"] + fidelity["skipped"] == 10 > fidelity["cases"]
+    job.answer(queries[10:])
+    job.train()
+    assert (job.status()["fidelity"]["cases"], job.status()["fidelity"]["skipped"]) == (10, 0)
 
 
-def test_exact_agreement_covers_the_cases_known_from_records(service):
-    job = service.create(features=GRID, budget=25, batch_size=25, audit_share=0.2)
-    job.call(
-        "POST", "/rows", {"rows": [{"case": {"x": x, "y": 4}, "label": "stop"} for x in range(5)]}
-    )
-    assert (len(job.play()), job.status()["fidelity"]["cases"]) == (20, 25)
+@on_sqlite
+def test_a_like_jobs_file_holds_none_of_the_audits_cases(service):
+    first, second = (service.create(budget=40, batch_size=20, audit_share=0.5) for _ in range(2))
+    first.play()
+    second.call("POST", "/rows", files={"file": first.send("GET", "/labels.csv").content})
+    second.play()
+    assert second.status()["fidelity"]["cases"] == 20
+    assert not {row["x"] for row in audited(second)} & {row["x"] for row in first.table()}
 
 
 def test_an_impossible_case_is_not_asked_again_even_for_the_audit(service):

@@ -84,15 +84,6 @@ def test_a_test_asks_fresh_cases_and_reports_each_group_apart(released):
     ]
 
 
-def test_a_clone_of_the_whole_space_has_no_fresh_cases(service):
-    job = service.create(features=GRID, budget=25, batch_size=25)
-    job.play()
-    job.call("POST", "/releases", {"name": "v1"})
-    assert "trained on" in refused(
-        job.send("POST", "/tests", {"release": "v1", "least_agreement": 0.9}), 409
-    )
-
-
 @pytest.mark.parametrize("donor", ["system", "human"])
 def test_a_job_stops_at_its_target_on_a_frozen_clone_and_fresh_cases(service, donor):
     job = service.create(

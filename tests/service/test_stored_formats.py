@@ -2,7 +2,7 @@
 
 import gzip
 import runpy
-from contextlib import closing
+from contextlib import closing, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,37 +15,73 @@ from tests.library.machines import Machine
 from tests.service.inline import Job, Service
 from tests.service.test_episodes import play
 
-STORED = sorted(Path(__file__).with_name("stored").glob("*.db.gz"))
+STORED = Path(__file__).with_name("stored")
 
 
-@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
-def test_an_earlier_database_opens_whole_and_its_jobs_go_on(stored, tmp_path):
-    (Settings().folder / "cgan.db").write_bytes(gzip.decompress(stored.read_bytes()))
+@contextmanager
+def opened(name):
+    (Settings().folder / "cgan.db").write_bytes(gzip.decompress((STORED / name).read_bytes()))
     with closing(Database(Settings())) as database:
         schema.migrate(database)
         with Service(database) as service:
-            machine, job = (
-                Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"]
-            )
-            assert (len(job.table()), job.status()["rows"], len(job.call("GET", "/tokens"))) == (
-                15,
-                1,
-                1,
-            )
-            report, case = job.call("GET", "/tests/1/report.json"), {"x": 0.9, "y": 0.1}
-            assert (
-                sha256(job.send("GET", "/clone.onnx?release=v1").content).hexdigest()
-                == report["release"]["clone_sha256"]
-            )
-            (tmp_path / "clone.py").write_text(job.send("GET", "/clone.py?release=v1").text)
-            [served] = job.predict(case, params={"release": "v1"})
-            assert runpy.run_path(tmp_path / "clone.py")["predict"](case)[
-                "probabilities"
-            ] == pytest.approx(served["probabilities"], abs=1e-5)
+            yield service
 
-            job.call("PATCH", "", {"budget": 20})
-            assert len(job.play()) == 5
-            machine.call("PATCH", "", {"budget": 2})
-            machine.train()
-            play(machine, Machine(1, 1, 0.3, 0.8))
-            assert machine.status()["clone"]["trained_on"] == 2
+
+@pytest.mark.parametrize("name", ["0001.db.gz"])
+def test_an_earlier_database_opens_whole_and_its_jobs_go_on(name, tmp_path):
+    with opened(name) as service:
+        machine, job = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])
+        assert (len(job.table()), job.status()["rows"], len(job.call("GET", "/tokens"))) == (
+            15,
+            1,
+            1,
+        )
+        report, case = job.call("GET", "/tests/1/report.json"), {"x": 0.9, "y": 0.1}
+        assert (
+            sha256(job.send("GET", "/clone.onnx?release=v1").content).hexdigest()
+            == report["release"]["clone_sha256"]
+        )
+        (tmp_path / "clone.py").write_text(job.send("GET", "/clone.py?release=v1").text)
+        [served] = job.predict(case, params={"release": "v1"})
+        assert runpy.run_path(tmp_path / "clone.py")["predict"](case)[
+            "probabilities"
+        ] == pytest.approx(served["probabilities"], abs=1e-5)
+
+        job.call("PATCH", "", {"budget": 20})
+        assert len(job.play()) == 5
+        machine.call("PATCH", "", {"budget": 2})
+        machine.train()
+        play(machine, Machine(1, 1, 0.3, 0.8))
+        assert machine.status()["clone"]["trained_on"] == 2
+
+
+def test_figures_that_the_rules_of_a_claim_would_not_give_are_no_longer_current():
+    with opened("0001-claims.db.gz") as service:
+        jobs = {
+            one["name"]: Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"]
+        }
+        jobs["under test"].train()
+        shown = {
+            name: (
+                job.status()["headline"]["standing"],
+                [t["result"] for t in job.call("GET", "/tests")],
+            )
+            for name, job in jobs.items()
+        }
+        assert shown == {
+            "sound": ("pass", ["pass"]),
+            "failed": ("fail", ["fail"]),
+            "mode": ("unmeasured", ["withdrawn"]),
+            "under test": ("unmeasured", ["withdrawn"]),
+            "census": ("unmeasured", []),
+            "target": ("unmeasured", ["withdrawn"]),
+        }
+        assert jobs["sound"].status()["fidelity"]["cases"] == 10
+        assert jobs["mode"].call("GET", "/tests/1/report.json")["verdict"] == "pass"
+        page = jobs["mode"].send("GET", "/tests/1/report.html").text
+        assert "<h1>Withdrawn</h1>" in page
+        assert "less any that the clone was trained on" in page
+        assert {query["case"]["pump"] for query in jobs["target"].play(rounds=1)} == {
+            "idle",
+            "running",
+        }

@@ -1,6 +1,7 @@
 // How features and their values are shown and typed.
 
-export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+/** Never rounded up to 100%. */
+export const percent = (share, digits = 1) => `${Math.min(100 * share, share < 1 - 1e-9 ? 100 - 10 ** -digits : Infinity).toFixed(digits)}%`;
 export const count = (number) => number.toLocaleString("en");
 export const titled = (feature) => (feature.unit ? `${feature.name} (${feature.unit})` : feature.name);
 

@@ -1,6 +1,7 @@
 import { call, sleep } from "./api.js";
 import { byId, h, hint, redrawing, table } from "./dom.js";
-import { count, percent } from "./features.js";
+import { count } from "./features.js";
+import { headline } from "./headline.js";
 
 const PAGE = 50;
 let shown = PAGE;
@@ -9,7 +10,7 @@ const row = (job) => [
   h("a", { href: `/jobs/${job.id}` }, job.name),
   h("span", { class: `badge ${job.state}` }, job.state),
   `${count(job.labels.training + job.labels.audit + (job.labels.test ?? 0))} of ${count(job.budget)}`,
-  job.fidelity ? percent(job.fidelity.agreement) : "–",
+  headline(job),
   new Date(job.created_at).toLocaleDateString(),
 ];
 

@@ -4,6 +4,7 @@ import { call, jobPath } from "../api.js";
 import { axis, lines } from "../charts.js";
 import { card, form, h, hint, redrawing } from "../dom.js";
 import { count, percent } from "../features.js";
+import { headline } from "../headline.js";
 
 const answered = (job) => job.labels.training + job.labels.audit + (job.labels.test ?? 0);
 const download = (file, text, kind = "") => h("a", { class: `button ${kind}`, href: `${jobPath}/${file}` }, text);
@@ -31,10 +32,18 @@ function advice(job, links, people) {
   const more = Math.ceil(job.budget / 20) * 10;
   const raise = [{ budget: job.budget + more }, `Ask ${count(more)} more`];
   const split = people?.with_each_other.find((pair) => pair.cases >= 5 && pair.agreement < 0.8);
+  const { standing } = job.headline;
   const canGoOn = job.state === "finished" && job.reason === "budget";
   if (job.state === "failed") return [`Mend the cause, then try again. ${job.reason}`, { paused: false }, "Try again"];
   if (job.state === "paused") return [`Resume when you are ready (${job.reason}).`, { paused: false }, "Resume"];
   if (job.test) return [`Have the donor answer: test ${job.test} is waiting for its cases.`];
+  const raiseIfUseful = canGoOn ? raise : [];
+  if (job.state === "finished" && standing === "fail") {
+    return ["Do not use this clone: a test failed. Open its report, under Releases; then ask more, release and test again.", ...raiseIfUseful];
+  }
+  if (standing === "short") {
+    return [`The target of ${percent(job.target)} is not reached. Ask more, or lower it.`, ...raise];
+  }
   if (split && !job.clone_of) {
     return [`${split.names.join(" and ")} agree on only ${percent(split.agreement, 0)} of shared cases. Settle their disputes, or choose whom to clone.`];
   }
@@ -42,9 +51,13 @@ function advice(job, links, people) {
     return [`The donor never answered ${job.unseen_classes.join(", ")}, so the clone never will. Ask more, or add records of it.`, ...raise];
   }
   if (canGoOn && job.kind === "behaviour") return ["Download the clone. If a spread is too wide for you, ask more.", ...raise];
-  if (canGoOn && job.audit_share && !job.fidelity) return ["Ask more, so that the clone can be measured.", ...raise];
-  if (canGoOn && job.fidelity?.agreement < 0.9) return ["Ask more: the clone still differs from the donor on over one case in ten.", ...raise];
-  if (job.state === "finished") return [job.reason === "target" ? "The target is reached. Open its report, under Releases." : "Download the clone. To sign it off, release it and test it, below."];
+  if (job.state === "finished" && job.audit_share && standing === "unmeasured") return ["Ask more, so that the clone can be measured.", ...raise];
+  if (canGoOn && standing === "audited" && job.fidelity.agreement < 0.9) return ["Ask more: the clone still differs from the donor on over one case in ten.", ...raise];
+  if (job.state === "finished" && standing === "inconclusive") return ["No release is signed off for this job yet. The last test's report, under Releases, says why."];
+  if (job.state === "finished" && standing === "pass") {
+    return [`${job.reason === "target" ? "The target is reached. " : ""}Print the report, and download the release that passed, under Releases.`];
+  }
+  if (job.state === "finished") return ["Download the clone. To sign it off, release it and test it, below."];
   if (job.donor === "human" && !links.length && !answered(job)) return ["Make a link for each labeller, below, and send it to them."];
   if (job.donor !== "human" && !answered(job)) return [`Connect the donor, as in: cgan donor ${job.id} mapping.yaml`];
   return [`Wait for the remaining ${count(job.budget - answered(job))} answers. The clone learns as they come.`];
@@ -65,12 +78,10 @@ export function nextStep({ refresh }) {
 }
 
 function agreementNote(job) {
-  const { fidelity } = job;
-  if (!fidelity) return job.audit_share ? "Not measured yet." : "This job has no audit.";
-  const interval = `${percent(fidelity.low)} to ${percent(fidelity.high)}`;
-  const skipped = fidelity.skipped ? ` ${fidelity.skipped} more could not be decided.` : "";
-  if (fidelity.exact) return `Exact: all ${count(fidelity.cases)} possible cases were asked.${skipped && `${skipped} With those: ${interval}.`}`;
-  return `95% interval: ${interval}, from ${count(fidelity.cases)} random ${job.kind === "cases" ? "cases" : "episodes"}.${skipped}`;
+  const { standing, text } = job.headline;
+  const target = job.target && job.state !== "finished" ? ` The target is ${percent(job.target)}.` : "";
+  if (standing === "unmeasured" && !job.audit_share) return "This job has no audit.";
+  return (job.kind === "cases" ? text : text.replace("cases", "episodes")) + target;
 }
 
 export function tiles() {
@@ -78,7 +89,7 @@ export function tiles() {
   const tile = (title, figure, ...notes) =>
     h("section", { class: "card stack tile" }, h("h2", {}, title), h("p", { class: "figure" }, figure), notes);
   const update = redrawing(node, (job) => [
-    tile("Agreement with the donor", job.fidelity ? percent(job.fidelity.agreement) : "–", hint(agreementNote(job))),
+    tile("Agreement with the donor", headline(job), hint(agreementNote(job))),
     tile(job.kind === "cases" ? "Answers" : "Episodes", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
       h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
       hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${job.labels.test ? `${count(job.labels.test)} for tests, ` : ""}${count(job.skips)} skipped.`)),
@@ -92,14 +103,14 @@ export function tiles() {
 export function curve() {
   const plot = h("div", { class: "stack" });
   const draw = redrawing(plot, (points, budget) => {
-    if (!points.length) return hint("The curve starts with the first audited answers.");
+    if (!points.length) return hint("The curve starts with the first answers of the present audit.");
     const floor = Math.min(0.9, Math.floor(10 * Math.min(...points.map((p) => p.fidelity.low))) / 10);
     return [
       lines("Agreement against the number of answers", axis("answers", 0, budget, count),
         axis("agreement", floor, 1, (value) => percent(value, 0)),
         [points.map((p) => [p.labels, p.fidelity.agreement])],
         points.map((p) => [p.labels, p.fidelity.low, p.fidelity.high])),
-      hint("Measured on random cases that the clone never trains on. The band is the 95% interval."),
+      hint("Measured on random cases whose answers the clone never learns. The band is the 95% interval."),
     ];
   });
   return { node: card("Learning curve", plot), update: (job) => draw(job.curve.filter((p) => p.fidelity), job.budget) };

@@ -27,9 +27,10 @@ function testForm(releases, classes, refresh) {
   async function send(typed, { value: action }) {
     const limits = classes.map((name, i) => [name, { most_misses: share(typed.get(`m${i}`)), most_false_alarms: share(typed.get(`f${i}`)) }]);
     const asked = { release: typed.get("release"), least_agreement: share(typed.get("least")), classes: Object.fromEntries(limits.filter(([, l]) => l.most_misses || l.most_false_alarms)) };
-    const { needs, cases } = await call("POST", `${jobPath}/tests?dry_run=${action === "size"}`, asked);
+    const { needs, cases, left_out } = await call("POST", `${jobPath}/tests?dry_run=${action === "size"}`, asked);
     const total = Object.values(cases).reduce((a, b) => a + b);
-    put(plan, `This test asks ${count(total)} answers, on top of the budget. ${count(needs.advised)} are uniform cases; a flawless clone would need ${count(needs.least)}.`);
+    put(plan, `This test asks ${count(total)} answers, on top of the budget. ${count(needs.advised)} are uniform cases; a flawless clone would need ${count(needs.least)}.`,
+      left_out.length > 0 && ` The release was not made for, and is not tested on: ${left_out.join("; ")}.`);
     refresh();
   }
   return form("stack", send,
@@ -38,6 +39,7 @@ function testForm(releases, classes, refresh) {
       choice("Release", { name: "release" }, releases, releases.at(-1)),
       field("Least agreement, %", { name: "least", type: "number", min: 1, max: 99.99, step: "any", value: 90, required: true })),
     h("details", { class: "minor" }, h("summary", {}, "Limits for single classes"),
+      hint("To accept that the clone never gives a class, set its most misses to 100."),
       table(["Class", "Most misses, %", "Most false alarms, %"],
         classes.map((name, i) => [name, limit(`Most misses of ${name}`, `m${i}`), limit(`Most false alarms of ${name}`, `f${i}`)]))),
     h("div", { class: "row" }, h("button", { value: "size" }, "How many answers?"), h("button", { value: "start" }, "Start test")),
@@ -48,16 +50,22 @@ export function releases({ refresh }) {
   const [lists, tester] = [h("div", { class: "stack" }), h("div")];
   const downloads = (name) =>
     h("div", { class: "links" }, Object.entries(FORMS).map(([form, text]) => h("a", { href: `${jobPath}/clone.${form}?release=${name}` }, text)));
+  async function stop(number) {
+    if (!confirm(`Stop test ${number}? It stays on record, cannot be resumed, and makes every later test of this job larger.`)) return;
+    await call("POST", `${jobPath}/tests/${number}/stop`);
+    refresh();
+  }
   const outcome = ({ number, verdict }) =>
     verdict
       ? h("div", { class: "links" }, h("a", { href: `${jobPath}/tests/${number}/report.html` }, "Report"), h("a", { href: `${jobPath}/tests/${number}/report.json` }, "JSON"))
-      : form("row", () => call("POST", `${jobPath}/tests/${number}/stop`).then(refresh), h("button", { class: "quiet" }, "Stop"));
+      : form("row", () => stop(number), h("button", { class: "quiet" }, "Stop"));
   const drawLists = redrawing(lists, (made, tests) => [
     made.length
       ? table(["Release", "Made", "Examples", "Download"], made.map((r) => [r.name, new Date(r.created_at).toLocaleString(), count(r.trained_on), downloads(r.name)]))
       : hint("A release freezes the clone under a name. It can then be tested, and exported as C, Python or Structured Text."),
     tests.length > 0 && table(["Test", "Release", "Least agreement", "Verdict", "Report"], tests.map((test) => [
-      test.number, test.release, percent(test.criteria.least_agreement), h("span", { class: `badge ${test.verdict}` }, test.verdict ?? "running"), outcome(test)])),
+      test.number, test.release, percent(test.criteria.least_agreement),
+      h("span", { class: `badge ${test.result}` }, test.result, test.left_out.length > 0 && ", for part of the job"), outcome(test)])),
   ]);
   const drawTester = redrawing(tester, (names, classes) => names.length > 0 && testForm(names, classes, refresh));
   const freeze = (typed) => call("POST", `${jobPath}/releases`, { name: typed.get("name") }).then(refresh);
