@@ -11,7 +11,7 @@ from cgan.donors.loop import Donor, OnProgress, answer_queries, play_episodes
 from cgan.errors import InputError
 from cgan.evidence.explanation import Comparison, Explanation
 from cgan.labels import Answer, Skip
-from cgan.messages.cases import Import, PredictedTable, Predictions
+from cgan.messages.cases import Import, PredictedTable, Predictions, RemovedRows
 from cgan.messages.episodes import EpisodeLease, NextStimulus
 from cgan.messages.jobs import JobDetail, Round
 from cgan.messages.labels import Lease, Receipt, Worksheet
@@ -90,11 +90,19 @@ class Job:
         return Import(**self._json("POST", f"/rows?dry_run={dry_run}", {"rows": rows}))
 
     def import_file(
-        self, path: str | Path, dry_run: bool = False, hold_back: float = 0, **options: Any
+        self,
+        path: str | Path,
+        dry_run: bool = False,
+        hold_back: float | None = None,
+        **options: Any,
     ) -> Import:
         """Real cases from a CSV or XLSX. The `options` are those of `FileOptions`."""
-        params = {"dry_run": dry_run, "hold_back": hold_back}
+        params = _given(dry_run=dry_run, hold_back=hold_back)
         return Import(**self._json("POST", "/rows", params=params, **upload(path, options)))
+
+    def remove_rows(self) -> int:
+        """Remove every imported row, and give how many. The clone is trained afresh."""
+        return RemovedRows(**self._json("DELETE", "/rows")).removed
 
     def predict(
         self, cases: Iterable[Mapping[str, Any]], release: str | None = None
@@ -106,7 +114,7 @@ class Job:
         return found
 
     def predict_file(self, path: str | Path, release: str | None = None, **options: Any) -> str:
-        """The file's rows with the clone's decisions, as CSV text."""
+        """The file with the clone's decisions added, as CSV text with the file's delimiter."""
         reply = self._json(
             "POST", "/predict/file", params=_given(release=release), **upload(path, options)
         )

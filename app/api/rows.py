@@ -11,10 +11,14 @@ from app.api.context import TheDatabase
 from app.api.uploads import TheUpload, Upload
 from app.store import jobs, rows
 from cgan.errors import user_input
-from cgan.messages.cases import Import, Proposal, Row, Rows
+from cgan.labels import likeliest
+from cgan.messages.cases import Import, Proposal, RemovedRows, Row, Rows
+from cgan.space import Case
 from cgan.tables import proposal, records
+from cgan.tables.answers import Answer
 
 PREVIEW = 20
+HOLD_BACK = "The share kept for tests. Without it, rows that the job has stay on their side."
 JSON_ROWS = Rows.model_json_schema()
 JSON_ROWS["properties"]["rows"]["items"] = JSON_ROWS.pop("$defs")["Row"]
 BODY = {"required": True, "content": uploads.FORM | {"application/json": {"schema": JSON_ROWS}}}
@@ -35,7 +39,7 @@ def add_rows(
     given: Annotated[Upload | Rows, Depends(_given)],
     database: TheDatabase,
     dry_run: bool = False,
-    hold_back: Annotated[float, Query(ge=0, le=1, description="The share kept for tests")] = 0,
+    hold_back: Annotated[float | None, Query(ge=0, le=1, description=HOLD_BACK)] = None,
 ) -> Import | Response:
     """Real cases, labelled or not. With any problem, nothing is stored and the reply is a 422."""
     with database.reading() as session:
@@ -51,9 +55,11 @@ def add_rows(
     result = Import(
         rows=len(found.labels),
         added=0,
-        preview=[Row(case=case, label=found.labels[place]) for place, case in cases],
+        unlabelled=found.labels.count(None),
+        preview=[_row(case, found.labels[place]) for place, case in cases],
         problems=found.first_problems(),
         ignored_columns=found.ignored_columns,
+        notes=found.notes,
     )
     if dry_run:
         return result
@@ -61,8 +67,30 @@ def add_rows(
         return problems.in_rows(result.problems, result.model_dump())
     labelled = list(zip(space.cases(found.numbers), found.labels, strict=True))
     with database.writing() as session:
-        result.added = rows.add(session, jobs.get(session, job_id, lock=True), labelled, hold_back)
+        outcome = rows.add(session, jobs.get(session, job_id, lock=True), labelled, hold_back)
+    result.added = outcome.added
+    result.relabelled = outcome.relabelled
+    result.held_back = outcome.held_back
+    changes = {
+        "Rows imported before that took a new label": outcome.relabelled,
+        "Rows without a label that keep the one they were imported with": outcome.kept_label,
+        "Rows imported before that changed sides, to meet the share held back": outcome.moved,
+    }
+    result.notes += [f"{what}: {count:,}" for what, count in changes.items() if count]
     return result
+
+
+def _row(case: Case, answer: Answer | None) -> Row:
+    if isinstance(answer, dict):
+        return Row(case=case, label=likeliest(answer)[0], probabilities=answer)
+    return Row(case=case, label=answer)
+
+
+@router.delete("/jobs/{job_id}/rows")
+def remove_rows(job_id: str, database: TheDatabase) -> RemovedRows:
+    """Remove every imported row. The clone is trained afresh; answers and releases stay."""
+    with database.writing() as session:
+        return RemovedRows(removed=rows.remove_all(session, jobs.get(session, job_id, lock=True)))
 
 
 @router.post("/proposals", openapi_extra=uploads.BODY)

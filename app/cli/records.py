@@ -1,5 +1,6 @@
 """Commands that read CSV and XLSX files."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ import typer
 import yaml
 
 from app.cli.options import PATIENCE, DryRun, ExistingFile, JobId, Release, connect, pairs
-from cgan import Client
+from cgan import Client, InputError
 
 Columns = Annotated[
     list[str] | None,
@@ -19,6 +20,10 @@ Columns = Annotated[
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.")]
 Encoding = Annotated[str | None, typer.Option(help="If not UTF-8, UTF-16 or Windows-1252.")]
 Decimal = Annotated[str | None, typer.Option(help="'.' or ',', if the file leaves it open.")]
+HoldBack = Annotated[float | None, typer.Option(min=0, max=1, help="The share kept for tests.")]
+RemoveAll = Annotated[
+    bool, typer.Option("--remove-all", help="In place of a file: remove every imported row.")
+]
 
 
 def propose(
@@ -43,28 +48,38 @@ def propose(
         ),
         end="",
     )
-    for note in (
-        f"The ranges are those of {proposal.rows} rows; widen them to all that can occur",
-        *proposal.notes,
-    ):
-        print(f"{note}.", file=sys.stderr)
+    notes = [f"The ranges are those of {proposal.rows} rows; widen them to all that can occur"]
+    notes += proposal.notes
+    if proposal.label_column is None:
+        notes.append("If a column holds the decision, name it with --column label=COLUMN")
+    elif proposal.label_column.casefold() != "label":
+        option = shlex.quote(f"label={proposal.label_column}")
+        notes.append(f"Import with --column {option}; that option also names another column here")
+    _tell(notes)
 
 
 def import_(
     job_id: JobId,
-    file: ExistingFile,
+    file: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False)] = None,
     dry_run: DryRun = False,
-    hold_back: Annotated[float, typer.Option(min=0, max=1, help="The share kept for tests.")] = 0,
+    hold_back: HoldBack = None,
+    remove_all: RemoveAll = False,
     columns: Columns = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
 ) -> None:
     """Give a job real cases, labelled or not. With any problem, nothing is stored."""
-    job, options = (
-        connect(job_id),
-        {"columns": pairs(columns), "sheet": sheet, "encoding": encoding, "decimal": decimal},
-    )
+    if remove_all == (file is not None):
+        raise InputError("give either a file or --remove-all")
+    job = connect(job_id)
+    if file is None:
+        if dry_run:
+            print(f"{job.status().rows} rows would be removed.")
+        else:
+            print(f"{job.remove_rows()} rows removed.")
+        return
+    options = {"columns": pairs(columns), "sheet": sheet, "encoding": encoding, "decimal": decimal}
     result = job.import_file(file, dry_run=True, hold_back=hold_back, **options)
     for problem in result.problems:
         print(f"error: {problem.place}: {problem.message}", file=sys.stderr)
@@ -76,8 +91,11 @@ def import_(
         print(*(row.model_dump_json() for row in result.preview), sep="\n")
         print(f"{result.rows} rows can be imported.")
     else:
-        added = job.import_file(file, dry_run=False, hold_back=hold_back, **options).added
-        print(f"{result.rows} rows read, {added} of them new.")
+        result = job.import_file(file, dry_run=False, hold_back=hold_back, **options)
+        print(f"{result.rows} rows read, {result.added} of them new.")
+        if result.held_back:
+            result.notes.append(f"Held back for tests: {result.held_back} of {result.rows} rows")
+    _tell(result.notes)
 
 
 def predict(
@@ -100,3 +118,9 @@ def predict(
         output.write_bytes(text.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
     else:
         sys.stdout.buffer.write(text.encode())
+
+
+def _tell(notes: list[str]) -> None:
+    for note in notes:
+        # Notes quote the file's titles, which must not reach the terminal as control codes.
+        print("".join(c if c.isprintable() else " " for c in note) + ".", file=sys.stderr)

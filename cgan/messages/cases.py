@@ -22,6 +22,8 @@ class Predictions(Reply):
 class Row(Model):
     case: dict[str, Any]
     label: str | None = None
+    probabilities: dict[str, float] | None = Field(default=None, exclude_if=lambda p: p is None)
+    """By class, for a soft answer. `label` is then a likeliest class, or left out."""
 
 
 class Rows(Model):
@@ -43,9 +45,19 @@ class Import(Reply):
     rows: int
     added: int
     """Rows that the job did not have yet; 0 in a dry run."""
+    relabelled: int = 0
+    """Rows that the job had with another label or none, and that took the new one."""
+    unlabelled: int = 0
+    held_back: int = 0
     preview: list[Row]
     problems: list[RowProblem]
     ignored_columns: list[str] = []
+    notes: list[str] = []
+    """What was chosen, left out or changed on the user's behalf. Show them."""
+
+
+class RemovedRows(Reply):
+    removed: int
 
 
 class Proposal(Reply):
@@ -53,6 +65,8 @@ class Proposal(Reply):
 
     features: list[Feature]
     classes: list[str]
+    label_column: str | None = None
+    """The column that the classes are from. It is not among the features."""
     rows: int
     notes: list[str]
 
@@ -61,4 +75,4 @@ class PredictedTable(Reply):
     version: int
     rows: int
     csv: str
-    """The file's rows, with the clone's class, probabilities and range flag added."""
+    """The file as it came, with the clone's class, probabilities and range flag added."""

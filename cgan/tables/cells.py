@@ -2,11 +2,32 @@
 
 import csv
 import io
+import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 LOOKALIKES = str.maketrans("_μ’‘“”–", " u''\"\"-", "\u200b\ufeff")
+# What programs and people write for "no value". "None" is not here: it is often a real answer.
+MISSING = re.compile(
+    r"|[-—?*.]+|n[/.]?a\.?|k\.a\.|<na>|nan|\(?null\)?|\\n|missing"
+    r"|#(n/[ad]|nv|(div/0|value|wert|ref|bezug|num|zahl|null|spill|calc)!|name\?|#+)"
+)
+MAX_ROWS_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Percent:
+    """A workbook's cell that holds 0.029 and shows 2.9%."""
+
+    shown: float
+
+
+Cell = str | float | Percent
+NumberedRow = tuple[int, list[Cell]]
+"""A row, with its number in the file."""
 
 
 def as_text(value: object) -> object:
@@ -25,10 +46,12 @@ def free_names(names: Iterable[str], taken: Collection[str]) -> list[str]:
     return [free(name) for name in names]
 
 
-def text_of(cell: str | float) -> str:
+def text_of(cell: Cell) -> str:
     """What was typed: undoes `as_text`, and a spreadsheet's turning 2 into 2.0."""
     if isinstance(cell, float):
         return f"{cell:.15g}"
+    if isinstance(cell, Percent):
+        return f"{cell.shown:.15g}%"
     text = cell.strip()
     return text[1:] if text[:1] == "'" and as_text(text[1:]) == text else text
 
@@ -37,6 +60,36 @@ def folded(text: str) -> str:
     """The same for spellings that a person would call the same."""
     plain = unicodedata.normalize("NFKC", text).casefold().translate(LOOKALIKES)
     return " ".join(plain.split())
+
+
+def words_of(text: str) -> set[str]:
+    return {word.strip(".,:;()[]") for word in folded(text).split()}
+
+
+def is_missing(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(MISSING.fullmatch(folded(text_of(cell))))
+
+
+def is_filled(row: Iterable[Cell]) -> bool:
+    return any(not isinstance(cell, str) or cell.strip() for cell in row)
+
+
+def cell_at(row: Sequence[Cell], column: int) -> Cell:
+    return row[column] if column < len(row) else ""
+
+
+def tally(cells: Iterable[Cell]) -> str:
+    """For a note, as in "2 empty, 1 'NA'"."""
+    counts = Counter(map(text_of, cells)).most_common(5)
+    return ", ".join(f"{count} {text!r}" if text else f"{count} empty" for text, count in counts)
+
+
+def rows_named(numbers: Sequence[int]) -> str:
+    """For a note, as in "rows 2, 3"."""
+    named = ", ".join(map(str, numbers[:MAX_ROWS_NAMED]))
+    if len(numbers) > MAX_ROWS_NAMED:
+        named += f" and {len(numbers) - MAX_ROWS_NAMED:,} more"
+    return f"row {named}" if len(numbers) == 1 else f"rows {named}"
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

@@ -1,24 +1,34 @@
-"""Finds a table's header, and which column holds which feature."""
+"""Finds a file's header: on which sheet or under which delimiter, and in which row."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from cgan.errors import InputError
-from cgan.tables.cells import folded, text_of
-from cgan.tables.numbers import readings
-from cgan.tables.sheets import HEAD, Cell, Sheet, TableFile
+from cgan.tables.cells import Cell, cell_at, folded, is_filled, is_missing, text_of
+from cgan.tables.limits import HEAD
+from cgan.tables.numbers import is_number, readings
+from cgan.tables.sheets import Sheet
 
-WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]")
+WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
+DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
-class Table:
-    titles: list[str]
-    rows: list[tuple[int, list[Cell]]]
-    """Each with its number in the file. Empty rows and repeats of the header are left out."""
-    delimiter: str
+class Header:
+    """The row of a sheet that is most like a header."""
+
+    sheet: Sheet
+    row: int
+    named: int
+    """How many of the wanted names it has."""
+    fits: bool
+    """Whether most rows below it have as many cells."""
+    words: int
+
+    @property
+    def titles(self) -> list[str]:
+        return list(map(text_of, self.sheet.rows[self.row]))
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
@@ -35,48 +45,100 @@ def matches(titles: Sequence[str], name: str) -> list[int]:
     return []
 
 
-def find_table(file: TableFile, names: Mapping[str, str] | None) -> Table:
-    """Under the row that has most of the `names`; with none, the first row as full as the data."""
-    wanted = {folded(name) for name in (names or {}).values()}
-    places = [(sheet, row) for sheet in file.heads() for row in range(min(HEAD, len(sheet.rows)))]
-    scores = [_score(sheet, row, wanted) for sheet, row in places]
-    if not places or not any(map(_filled, (sheet.rows[row] for sheet, row in places))):
+def find_header(sheets: Sequence[Sheet], names: Collection[str]) -> Header:
+    """The row that has most of the `names`; with none, the fullest row of words."""
+    wanted = set(map(folded, names))
+    headers = [found for sheet in sheets if (found := _best_row(sheet, wanted))]
+    if not headers:
         raise InputError("is empty", "file")
-    head, top = places[scores.index(max(scores))]
-    rivals = {
-        s.name for (s, _), score in zip(places, scores, strict=True) if score[0] == max(scores)[0]
-    }
-    if len(rivals) > 1 and max(scores)[0]:
-        raise InputError(f"could be any of {', '.join(sorted(rivals))}; name one", "sheet")
-    sheet = file.whole(head)
-    header = sheet.rows[top]
-    body = enumerate(sheet.rows[top + 1 :], top + 2)
-    rows = [(number, row) for number, row in body if _filled(row) and row != header]
-    titles = list(map(text_of, header))
-    if len(rows) > 1 and (units := _units(rows[0][1], rows[1][1])):
-        pairs = zip_longest(titles, units[: len(titles)], fillvalue="")
-        titles, rows = [f"{title} ({unit})" if unit else title for title, unit in pairs], rows[1:]
-    return Table(titles, rows, sheet.delimiter)
+    if headers[0].sheet.delimiter:
+        return max(headers, key=_delimiter_rank)
+    best = max(headers, key=lambda header: _sheet_rank(header, headers))
+    if wanted:
+        rivals = [one for one in headers if one.named == best.named > 0]
+    else:
+        rivals = [one for one in headers if set(one.titles) == set(best.titles)]
+    if len(rivals) > 1:
+        either = ", ".join(sorted(one.sheet.name for one in rivals))
+        raise InputError(f"could be any of {either}; name one", "sheet")
+    return best
 
 
-def _units(row: list[Cell], below: list[Cell]) -> list[str]:
-    """Those of a row of units, which has words over numbers and nothing else."""
-    units = [text_of(cell).strip("[]()").strip("-–") for cell in row]
-    pairs = zip(units, below, strict=False)
-    fits = all(
-        readings(under) and not re.search(r"(?<![\w^])\d", unit) for unit, under in pairs if unit
+def above_the_data(sheet: Sheet, row: int) -> int:
+    """With no names to go by, the fullest row of words may be a case. Gives the real header."""
+    filled = [place for place in range(row, -1, -1) if is_filled(sheet.rows[place])]
+    width = sum(map(bool, map(text_of, sheet.rows[row])))
+    for place in filled:
+        if 2 * sum(map(bool, map(text_of, sheet.rows[place]))) < width:
+            break  # A title above the table.
+        if not _is_data(sheet, place):
+            return place
+        row = place
+    raise InputError(
+        f"has no header, as row {row + 1} holds values; add a row of column names above it", "file"
     )
-    return units if fits else []
 
 
-def _score(sheet: Sheet, row: int, wanted: set[str]) -> tuple[int, int, int]:
+def _best_row(sheet: Sheet, wanted: set[str]) -> Header | None:
+    def rank(header: Header) -> tuple[int, bool, int]:
+        if wanted:
+            return header.named, header.fits, 0 if header.named else header.words
+        return header.fits * header.words, header.fits, header.words
+
+    rows = [place for place, cells in enumerate(sheet.rows[:HEAD]) if is_filled(cells)]
+    return max((_header(sheet, row, wanted) for row in rows), key=rank, default=None)
+
+
+def _header(sheet: Sheet, row: int, wanted: set[str]) -> Header:
     cells, below = sheet.rows[row], sheet.rows[row + 1 : row + HEAD]
     titles = [text_of(cell) for cell in cells]
-    named = len(wanted & {folded(t) for title in titles for t in (title, name_and_unit(title)[0])})
-    fitting = sum(len(other) == len(cells) for other in below) * 2 > sum(map(bool, below))
+    spellings = {folded(text) for title in titles for text in (title, name_and_unit(title)[0])}
+    fits = 2 * sum(len(other) == len(cells) for other in below) > sum(map(bool, below))
     words = sum(any(map(str.isalpha, title)) for title in titles)
-    return named or (not wanted and fitting * words), fitting, words if not named else 0
+    return Header(sheet, row, len(wanted & spellings), fits, words)
 
 
-def _filled(row: list[Cell]) -> bool:
-    return any(isinstance(cell, float) or cell.strip() for cell in row)
+def _delimiter_rank(header: Header) -> tuple[int, bool, float, int]:
+    """The wrong delimiter leaves numbers stuck to their neighbours."""
+    cells = [cell for row in header.sheet.rows[header.row + 1 :][:HEAD] for cell in row]
+    share_of_numbers = sum(map(is_number, cells)) / max(1, len(cells))
+    return header.named, header.fits and header.words > 0, share_of_numbers, header.words
+
+
+def _sheet_rank(header: Header, headers: Sequence[Header]) -> tuple[int, bool, bool, int]:
+    """The largest sheet in sight that is not a legend, which lists another sheet's columns."""
+    rows = header.sheet.rows[header.row + 1 :]
+    listed = {folded(text_of(cell)) for row in rows[: 4 * HEAD] for cell in row[:2]} - {""}
+    is_legend = any(
+        2 * len(listed & set(map(folded, other.titles))) >= other.words > 1
+        and not _is_data(other.sheet, other.row)
+        for other in headers
+        if other is not header
+    )
+    size = sum(cell != "" for row in rows for cell in row)
+    return header.named, not header.sheet.hidden, not is_legend, size
+
+
+def _is_data(sheet: Sheet, top: int) -> bool:
+    """Whether most cells of this row are like those under them."""
+    cells = sheet.rows[top]
+    below = [row for row in sheet.rows[top + 1 : top + 4 * HEAD] if row != cells]
+    alike = unlike = 0
+    for place, cell in enumerate(cells):
+        column = [under for row in below if not is_missing(under := cell_at(row, place))]
+        if column and not is_missing(cell):
+            if not is_number(cell) and 2 * sum(map(is_number, column)) > len(column):
+                return False  # A word over numbers.
+            is_alike = _is_like(cell, column)
+            alike, unlike = alike + is_alike, unlike + (not is_alike)
+    return alike > 0 and alike >= unlike
+
+
+def _is_like(cell: Cell, column: list[Cell]) -> bool:
+    if own := readings(cell, "%"):  # Wavelengths or years as titles lie far from the values.
+        found = [value for under in column for value in readings(under, "%").values()]
+        low, high = min(found, default=0), max(found, default=0)
+        margin = 2 * (high - low)
+        return bool(found) and any(low - margin <= x <= high + margin for x in own.values())
+    shape = DIGITS.sub("0", text_of(cell))  # So that P001 is like P002.
+    return any(DIGITS.sub("0", text_of(under)) == shape for under in column)

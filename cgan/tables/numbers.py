@@ -1,11 +1,11 @@
 """Numbers as people write them: either decimal mark, grouped digits, a trailing unit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from cgan.errors import InputError
-from cgan.tables.cells import folded
-from cgan.tables.sheets import Cell
+from cgan.tables.cells import Cell, Percent, folded, is_missing, text_of
 
 MAX_LENGTH = 80
 OTHER = {".": ",", ",": "."}
@@ -17,36 +17,102 @@ FORMS = {
     for mark, other in OTHER.items()
 }
 SIGNS = str.maketrans({"−": "-"})
+RAISED_DIGIT = re.compile(r"\d[.,]?[⁰¹²³⁴-⁹₀-₉]")  # Folding would make 103 of 10³.
+PERCENT_UNIT = re.compile(r"%|^(percent|per cent|pct|prozent)$")
+
+Readings = dict[str, float]
+"""A cell's value under each decimal mark with which it is a number."""
 
 
-def readings(cell: Cell, unit: str = "") -> dict[str, float]:
-    """The cell's value under each decimal mark with which it is a number."""
+def readings(cell: Cell, unit: str = "") -> Readings:
     if isinstance(cell, float):
         return dict.fromkeys(OTHER, cell)
-    text = folded(cell[:MAX_LENGTH]).translate(SIGNS).removesuffix(folded(unit)).strip()
+    if isinstance(cell, Percent):
+        return dict.fromkeys(OTHER, cell.shown) if is_percent(unit) else {}
+    if len(cell) > MAX_LENGTH or RAISED_DIGIT.search(cell):
+        return {}
+    text = folded(cell).translate(SIGNS)
+    if (
+        text
+        and unit
+        and text.endswith(folded(unit))
+        and not _milli_for_mega(cell.strip()[-len(unit) :], unit)
+    ):
+        text = text.removesuffix(folded(unit)).strip()
+    elif is_percent(unit):
+        text = text.removesuffix("%").strip()
     return {
         mark: float(re.sub(f"[{OTHER[mark]} ']", "", text).replace(",", "."))
         for mark, form in FORMS.items()
-        if form.fullmatch(text) and len(cell) <= MAX_LENGTH
+        if form.fullmatch(text)
     }
 
 
-def marks_shown(column: Iterable[dict[str, float]]) -> set[str]:
-    """The decimal marks that some cell proves."""
-    return {next(iter(found)) for found in column if len(found) == 1}
+def is_number(cell: Cell) -> bool:
+    return bool(readings(cell, "%"))
 
 
-def settle(cell: Cell, found: dict[str, float], marks: set[str]) -> float:
-    """The number, given the marks that may be in use."""
-    if not found:
-        raise InputError(f"{cell!r:.60} is not a number" if str(cell).strip() else "is empty")
-    values = set(found.values())
-    if len(values) > 1 and len(marks) != 1:
-        either = " or ".join(f"{value:.15g}" for value in sorted(values))
-        raise InputError(f"{cell!r} could be {either}; say which decimal mark the file uses")
-    return values.pop() if len(values) == 1 else found[next(iter(marks))]
+def is_percent(unit: str) -> bool:
+    return bool(unit and PERCENT_UNIT.search(folded(unit)))
 
 
-def default_marks(delimiter: str) -> set[str]:
-    """Commas part the columns only where the decimal mark is a point."""
-    return {"."} if delimiter == "," else set()
+def same_unit(a: str, b: str) -> bool:
+    """But for case and spaces, except that mW is not MW."""
+    return folded(a).replace(" ", "") == folded(b).replace(" ", "") and not _milli_for_mega(a, b)
+
+
+def _milli_for_mega(a: str, b: str) -> bool:
+    return {a[0], b[0]} == {"m", "M"} and a[1:] == b[1:] != ""
+
+
+@dataclass
+class Column:
+    """The readings of a column's different cells, and the decimal marks that it may use."""
+
+    found: dict[Cell, Readings]
+    marks: set[str]
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell], unit: str) -> "Column":
+        found = {cell: readings(cell, unit) for cell in set(cells)}
+        proven = {next(iter(one)) for one in found.values() if len(one) == 1}
+        return cls(found, proven)
+
+    def number(self, cell: Cell) -> float:
+        found = self.found[cell]
+        if not found:
+            raise InputError(_why_no_number(cell))
+        values = set(found.values())
+        if len(values) == 1:
+            return values.pop()
+        if len(self.marks) != 1:
+            either = " or ".join(f"{value:.15g}" for value in sorted(values))
+            raise InputError(f"{cell!r} could be {either}; say which decimal mark the file uses")
+        return found[next(iter(self.marks))]
+
+
+def settle_marks(columns: Collection[Column], delimiter: str, given: str | None) -> set[str]:
+    """Give each column the mark that the user, its own cells or else the other columns tell.
+
+    Returns the marks in use in the file.
+    """
+    in_file = {given} if given else set().union(*(column.marks for column in columns))
+    for column in columns:
+        if given or not column.marks:
+            column.marks = in_file
+        # Commas between columns suggest a decimal point, unless every number has a comma too.
+        if not column.marks and delimiter == ",":
+            numbers = [text_of(cell) for cell, found in column.found.items() if found]
+            column.marks = set() if all("," in text for text in numbers) else {"."}
+    return in_file
+
+
+def _why_no_number(cell: Cell) -> str:
+    text = text_of(cell)
+    if not text:
+        return "is empty"
+    if is_missing(cell):
+        return f"{text!r} marks a missing value"
+    if is_number(cell):
+        return f"{text!r} is a percentage, but the feature's unit is not %"
+    return f"{text!r:.60} is not a number"

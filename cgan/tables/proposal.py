@@ -1,8 +1,7 @@
 """Proposes a job's features and classes from a file of past cases."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
@@ -13,61 +12,168 @@ from cgan.description import RESERVED_NAMES
 from cgan.errors import InputError, explain
 from cgan.messages.cases import Proposal
 from cgan.space import Category, Feature, Integer, Real
-from cgan.tables import numbers
-from cgan.tables.cells import folded, text_of
-from cgan.tables.header import find_table, matches, name_and_unit
-from cgan.tables.records import LABEL, cells_of
-from cgan.tables.sheets import Cell, FileOptions, TableFile
+from cgan.space.features import MAX_MAGNITUDE
+from cgan.tables import answers, decisions, numbers
+from cgan.tables.cells import Cell, folded, is_filled, tally, text_of
+from cgan.tables.choices import spellings, split_missing
+from cgan.tables.header import matches, name_and_unit
+from cgan.tables.records import LABEL
+from cgan.tables.sentinels import sentinels
+from cgan.tables.sheets import FileOptions, TableFile
+from cgan.tables.table import Table, find_table
 
 MAX_CATEGORIES = 50
 MAX_STEPS = 10_000
 
 
+@dataclass(frozen=True)
+class _Column:
+    title: str
+    unit: str
+    cells: list[Cell]
+    gaps: list[Cell]
+    numeric: numbers.Column | None
+    """None if most cells are not numbers."""
+
+
 def propose(data: bytes, options: FileOptions) -> Proposal:
-    table = find_table(TableFile(data, options), None)
-    columns = [[c for c in cells_of(table, i) if text_of(c)] for i in range(len(table.titles))]
-    found = [{cell: numbers.readings(cell) for cell in set(column)} for column in columns]
-    shown = [numbers.marks_shown(column.values()) for column in found]
-    in_file = set().union(*shown) or numbers.default_marks(table.delimiter)
-    labels = matches(table.titles, options.columns.get(LABEL) or LABEL)[:1]
-    if options.columns.get(LABEL) and not labels:
+    table = find_table(TableFile(data, options))
+    if not table.rows:
+        raise InputError("has no rows under the header", "file")
+    for number, message in table.misshapen_rows():
+        raise InputError(f"row {number} {message}", "file")
+    notes = list(table.notes)
+    label = _label_column(table, options, notes)
+    others = [place for place in range(len(table.titles)) if place != label]
+    classes = [] if label is None else _classes(table, label, notes)
+    inputs = _inputs(table, others, classes, notes)
+    columns = [_column(table.titles[place], table.column(place)) for place in inputs]
+    numeric = [column.numeric for column in columns if column.numeric]
+    numbers.settle_marks(numeric, table.sheet.delimiter, options.decimal)
+    features = []
+    for column in columns:
+        remarks = _about_gaps(column.title, column.gaps, len(table.rows))
+        try:
+            features.append(_feature(column, remarks))
+            notes += remarks
+        except InputError as error:
+            notes.append(f"{column.title:.60} is left out: {error.message}")
+        except ValidationError as error:
+            notes.append(f"{column.title:.60} is left out: {explain(error.errors()[0])}")
+    return Proposal(
+        features=features,
+        classes=classes,
+        label_column=None if label is None else table.titles[label],
+        rows=len(table.rows),
+        notes=notes,
+    )
+
+
+def _label_column(table: Table, options: FileOptions, notes: list[str]) -> int | None:
+    title = options.columns.get(LABEL, LABEL)
+    found = matches(table.titles, title) if title else []
+    if len(found) > 1:
+        raise InputError(f"has {len(found)} columns called {title!r}; rename one", "file")
+    if found:
+        return found[0]
+    if options.columns.get(LABEL):
         raise InputError("is not a column of the file", "columns", LABEL)
-    features, notes = [], []
-    for place, (title, cells) in enumerate(zip(table.titles, columns, strict=True)):
-        if title and place not in labels:
-            marks: set[str] = {options.decimal} if options.decimal else shown[place] or in_file
-            try:
-                features.append(_feature(title, cells, found[place], marks))
-            except InputError as error:
-                notes.append(f"{title:.60} is left out: {error.message}")
-            except ValidationError as error:
-                notes.append(f"{title:.60} is left out: {explain(error.errors()[0])}")
-    if not labels:
-        notes.append("No column is called label, so the classes are still to be filled in")
-    classes = _names(columns[labels[0]]) if labels else []
-    return Proposal(features=features, classes=classes, rows=len(table.rows), notes=notes)
+    likely = decisions.likely_decision(table) if title else None
+    if likely is None:
+        notes.append(
+            "No column was taken as the decision, so the classes are still to be filled in"
+        )
+    else:
+        notes.append(f"{table.titles[likely]:.60} is taken as the decision, and not as a feature")
+    return likely
 
 
-def _feature(
-    title: str, cells: list[Cell], found: dict[Cell, dict[str, float]], marks: set[str]
-) -> Feature:
-    name, unit = name_and_unit(title)
-    if name in RESERVED_NAMES or len(found) < 2:
-        raise InputError("its name is reserved" if name in RESERVED_NAMES else "it never varies")
-    if 2 * sum(bool(found[cell]) for cell in cells) <= len(cells):
-        values = _names(cells)
+def _classes(table: Table, label: int, notes: list[str]) -> list[str]:
+    title = table.titles[label]
+    cells, gaps = split_missing(table.column(label))
+    notes += _about_gaps(title, gaps, len(table.rows))
+    # An export has a p() column for each class, and "a or b" in it is a tie, not a class.
+    exported = [match[1] for match in map(answers.SHARE_TITLE.fullmatch, table.titles) if match]
+    reader = answers.AnswerReader(list(dict.fromkeys(exported)), [], [])
+    ties = {cell: named for cell in set(cells) if len(named := reader.named(cell)) > 1}
+    return _names(title, [name for cell in cells for name in ties.get(cell, [cell])], notes)
+
+
+def _inputs(table: Table, places: list[int], classes: list[str], notes: list[str]) -> list[int]:
+    """Without the untitled columns, and those that an export or a prediction adds."""
+    titles = table.titles
+    added = set(answers.ledger_columns(table, places).values())
+    shares = {p: m[1] for p in places if (m := answers.SHARE_TITLE.fullmatch(titles[p]))}
+    if not set(shares.values()).isdisjoint(classes):
+        added |= shares.keys()
+        added |= {place for place in places if folded(titles[place]) in ("prediction", "in range")}
+    if added:
+        names = ", ".join(titles[place] for place in sorted(added))
+        notes.append(f"Left out, as they describe the answer and not the case: {names}")
+    for place in places:
+        if not titles[place] and is_filled(table.column(place)):
+            notes.append(f"Column {place + 1} is left out: it has no title")
+    return [place for place in places if titles[place] and place not in added]
+
+
+def _column(title: str, all_cells: list[Cell]) -> _Column:
+    cells, gaps = split_missing(all_cells)
+    unit = name_and_unit(title)[1]
+    if not unit and any(text_of(cell).endswith("%") for cell in cells[:100]):
+        unit = "%"
+    numeric = numbers.Column.of(cells, unit)
+    mostly_numbers = 2 * sum(bool(numeric.found[cell]) for cell in cells) > len(cells)
+    return _Column(title, unit, cells, gaps, numeric if mostly_numbers else None)
+
+
+def _about_gaps(title: str, gaps: list[Cell], rows: int) -> list[str]:
+    return (
+        [f"{title:.60} is missing in {len(gaps):,} of {rows:,} rows ({tally(gaps)})"]
+        if gaps
+        else []
+    )
+
+
+def _names(title: str, cells: list[Cell], notes: list[str]) -> list[str]:
+    found = spellings(cells)
+    for name, texts in found.items():
+        if others := [text for text in texts if folded(text) != folded(name)]:
+            notes.append(f"{title:.60}: {', '.join(map(repr, others))} is read as {name!r}")
+    return list(found)
+
+
+def _feature(column: _Column, notes: list[str]) -> Feature:
+    name, cells = name_and_unit(column.title)[0], column.cells
+    if name in RESERVED_NAMES:
+        raise InputError("its name is reserved")
+    if len(set(cells)) < 2:
+        raise InputError("it never varies")
+    if not column.numeric:
+        values = _names(column.title, cells, notes)
         if len(values) > MAX_CATEGORIES or 10 < len(values) == len(cells):
             raise InputError("it holds too many different texts to be a category")
-        return Category(name=title, values=tuple(values))
-    read = {cell: numbers.settle(cell, readings, marks) for cell, readings in found.items()}
-    ordered = sorted(read[cell] for cell in cells)
-    low, high = ordered[0], ordered[-1]
-    if len(cells) > 10 and all(read[b] - read[a] == 1 for a, b in pairwise(cells)):
+        return Category(name=column.title, values=tuple(values))
+    read = {cell: column.numeric.number(cell) for cell in dict.fromkeys(cells)}
+    found = [read[cell] for cell in cells]
+    if len(found) > 10 and all(b - a == 1 for a, b in pairwise(found)):
         raise InputError("it only counts the rows")
+    codes = sentinels(found)
+    for code in codes:
+        notes.append(
+            f'{name:.60}: {code:.15g} looks like a code for "missing", in {found.count(code):,} '
+            f"of {len(found):,} rows, and is left out of the range"
+        )
+    return _number_feature(name, column.unit, sorted(x for x in found if x not in codes))
+
+
+def _number_feature(name: str, unit: str, ordered: list[float]) -> Feature:
+    low, high = ordered[0], ordered[-1]
+    if max(-low, high) > MAX_MAGNITUDE:
+        raise InputError(f"its numbers are not within ±{MAX_MAGNITUDE:.0e}")
     skewed = 0 < low < high / 100 and ordered[len(ordered) // 2] < high / 10
     scale: Literal["log", "linear"] = "log" if skewed else "linear"
     decimals = max(
-        0, *(-int(Decimal(repr(x)).normalize().as_tuple().exponent) for x in read.values())
+        0, *(-int(Decimal(repr(x)).normalize().as_tuple().exponent) for x in set(ordered))
     )
     if not decimals:
         return Integer(name=name, low=int(low), high=int(high), scale=scale, unit=unit)
@@ -84,11 +190,3 @@ def _outward(bound: float, span: float, direction: int) -> float:
     return (
         round(direction * math.ceil(direction * bound * 10.0**digits) / 10.0**digits, digits) + 0.0
     )
-
-
-def _names(cells: Iterable[Cell]) -> list[str]:
-    """Each different text, in its commonest spelling."""
-    spellings: dict[str, str] = {}
-    for text, _ in Counter(map(text_of, cells)).most_common():
-        spellings.setdefault(folded(text), text)
-    return sorted(spellings.values(), key=folded)

@@ -1,22 +1,31 @@
 """Reads a job's cases, and their labels, from a file or from JSON rows."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
+from cgan import labels
 from cgan.arrays import Floats
 from cgan.errors import InputError
 from cgan.messages.cases import Row, RowProblem
 from cgan.space import Space
-from cgan.space.features import Choice, Feature, listed
-from cgan.tables import numbers
-from cgan.tables.cells import folded, text_of
-from cgan.tables.header import Table, find_table, matches, name_and_unit
-from cgan.tables.sheets import Cell, FileOptions, TableFile
+from cgan.space.features import Choice, Numeric, listed
+from cgan.tables import answers, decisions, numbers
+from cgan.tables.answers import Answer
+from cgan.tables.cells import Cell, Percent, folded, rows_named, tally
+from cgan.tables.choices import Chooser
+from cgan.tables.header import matches, name_and_unit
+from cgan.tables.sentinels import sentinels
+from cgan.tables.sheets import FileOptions, TableFile
+from cgan.tables.table import Table, find_table
 
 LABEL = "label"
 MAX_PROBLEMS = 100
+
+Given = TypeVar("Given", bound=Hashable)
+Read = TypeVar("Read")
 
 
 @dataclass
@@ -25,9 +34,13 @@ class Records:
 
     row_numbers: Sequence[int]
     numbers: Floats
-    labels: list[str | None]
+    labels: list[Answer | None]
     problems: list[RowProblem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
+    columns: dict[str, int] = field(default_factory=dict)
+    """Where the file has each feature, and the label."""
+    decimal_marks: set[str] = field(default_factory=set)
 
     def complain(self, row: int | None, column: str | None, message: str) -> None:
         self.problems.append(RowProblem(row=row, column=column, message=message))
@@ -35,14 +48,19 @@ class Records:
     def require_possible(self, space: Space) -> None:
         for feature, column in zip(space.features, self.numbers.T, strict=True):
             low, high = feature.bounds
+            known = column[np.isfinite(column)]
+            codes = [] if isinstance(feature, Choice) else sentinels(known.tolist())
+            for code in codes:
+                self.notes.append(f'{feature.name}: {code:.15g} looks like a code for "missing"')
             for place in np.flatnonzero((column < low) | (column > high))[:MAX_PROBLEMS]:
                 message = f"{column[place]:.15g} is not within {low:.15g} to {high:.15g}"
+                if column[place] in codes:
+                    message += ', and looks like a code for "missing"'
                 self.complain(self.row_numbers[place], feature.name, message)
         whole = np.isfinite(self.numbers).all(axis=1)
         for constraint in space.constraints:
-            for place in np.flatnonzero(whole & (constraint.violation(self.numbers) > 0))[
-                :MAX_PROBLEMS
-            ]:
+            broken = np.flatnonzero(whole & (constraint.violation(self.numbers) > 0))
+            for place in broken[:MAX_PROBLEMS]:
                 self.complain(self.row_numbers[place], None, f"breaks {constraint.text:.200}")
 
     def first_problems(self) -> list[RowProblem]:
@@ -50,15 +68,16 @@ class Records:
 
 
 def from_rows(rows: Sequence[Row], space: Space, classes: Sequence[str]) -> Records:
-    blank = np.full((len(rows), len(space.features)), np.nan)
-    records = Records(range(1, len(rows) + 1), blank, [row.label for row in rows])
+    records = _blank(range(1, len(rows) + 1), space)
     for place, row in enumerate(rows):
         try:
             records.numbers[place] = space.row(row.case)
         except InputError as error:
             records.complain(place + 1, error.field, error.message)
-        if row.label is not None and row.label not in classes:
-            records.complain(place + 1, LABEL, f"must be one of {listed(tuple(classes))}")
+        try:
+            records.labels[place] = _answer_of(row, classes)
+        except InputError as error:
+            records.complain(place + 1, error.field, error.message)
         if len(records.problems) >= MAX_PROBLEMS:
             break
     return records
@@ -75,114 +94,156 @@ def from_file(
     names = {name: name for name in (*space.names, LABEL)} | options.columns
     if not classes:
         del names[LABEL]
-    table = find_table(TableFile(data, options), names)
-    blank = np.full((len(table.rows), len(space.features)), np.nan)
-    records = Records([number for number, _ in table.rows], blank, [None] * len(blank))
-    columns = _locate(table, names, options, space, records)
-    if not records.problems:
+    values = [v for f in space.features if isinstance(f, Choice) for v in f.values]
+    titles = [title for title in names.values() if title]
+    table = find_table(TableFile(data, options), titles, [*values, *(classes or ())])
+    columns, problems = _locate(table, names, options, space)
+    unused = [i for i, title in enumerate(table.titles) if title and i not in columns.values()]
+    if classes:
+        table = _without_non_answers(table, unused, columns.get(LABEL))
+    records = _blank([number for number, _ in table.rows], space)
+    records.columns, records.problems, records.notes = columns, problems, list(table.notes)
+    records.ignored_columns = [table.titles[place] for place in unused]
+    if not problems:
+        for number, message in table.misshapen_rows()[:MAX_PROBLEMS]:
+            records.complain(number, None, message)
         if not table.rows:
             records.complain(None, None, "there are no rows under the header")
-        _read_features(table, columns, options, space, records)
-        if classes:
-            _read_labels(table, columns, options, classes, records)
+    if not records.problems:
+        _read_features(table, options, space, records)
+        if classes and LABEL in columns:
+            _read_labels(table, unused, classes, records)
+        if classes and LABEL not in options.columns and not any(records.labels):
+            _require_no_labels(table, unused, classes, records)
     return records, table
 
 
-def cells_of(table: Table, column: int) -> list[Cell]:
-    return [row[column] if column < len(row) else "" for _, row in table.rows]
+def _blank(row_numbers: Sequence[int], space: Space) -> Records:
+    count = len(row_numbers)
+    return Records(row_numbers, np.full((count, len(space.features)), np.nan), [None] * count)
+
+
+def _answer_of(row: Row, classes: Sequence[str]) -> Answer | None:
+    if row.label is not None and row.label not in classes:
+        raise InputError(f"must be one of {listed(tuple(classes))}", LABEL)
+    if row.probabilities is None:
+        return row.label
+    labels.probabilities(row.probabilities, classes)
+    if row.label is not None and row.label not in labels.likeliest(row.probabilities):
+        raise InputError("is not the likeliest class of the probabilities", LABEL)
+    return row.probabilities
 
 
 def _locate(
-    table: Table, names: dict[str, str], options: FileOptions, space: Space, records: Records
-) -> dict[str, int]:
-    columns, units = {}, {f.name: getattr(f, "unit", "") for f in space.features}
+    table: Table, names: dict[str, str], options: FileOptions, space: Space
+) -> tuple[dict[str, int], list[RowProblem]]:
+    units = {f.name: f.unit for f in space.features if not isinstance(f, Choice)}
+    columns, complaints = {}, {}
     for name, title in names.items():
         found = matches(table.titles, title) if title else []
         if len(found) > 1:
-            records.complain(None, name, f"{len(found)} columns are called {title!r}; rename one")
+            complaints[name] = f"{len(found)} columns are called {title!r}; rename one"
         elif found:
             columns[name], given = found[0], table.titles[found[0]]
             unit = name_and_unit(given)[1] if folded(given) != folded(title) else ""
-            if unit and units.get(name) and not _same_unit(unit, units[name]):
-                records.complain(
-                    None, name, f"the column is in {unit}, but the feature in {units[name]}"
-                )
+            wanted = units.get(name)
+            if unit and wanted and not numbers.same_unit(unit, wanted):
+                complaints[name] = f"the column is in {unit}, but the feature in {wanted}"
         elif name != LABEL or options.columns.get(LABEL):
             present = listed(tuple(title[:60] for title in table.titles))
-            records.complain(
-                None, name, f"no column is called {title!r}; map one of {present} to it"
-            )
-    records.ignored_columns = [
-        t for i, t in enumerate(table.titles) if t and i not in columns.values()
-    ]
-    width = len(table.titles)
-    overlong = [number for number, row in table.rows if any(map(text_of, row[width:]))]
-    for number in overlong[: 0 if records.problems else MAX_PROBLEMS]:
-        records.complain(
-            number, None, "has more cells than the header; is a comma or quote astray?"
-        )
-    return columns
+            complaints[name] = f"no column is called {title!r}; map one of {present} to it"
+    problems = [RowProblem(row=None, column=name, message=why) for name, why in complaints.items()]
+    return columns, problems
 
 
-def _same_unit(a: str, b: str) -> bool:
-    """But for case and spaces, except that mW is not MW."""
-    milli_for_mega = {a[0], b[0]} == {"m", "M"} and a[1:] == b[1:] != ""
-    return folded(a).replace(" ", "") == folded(b).replace(" ", "") and not milli_for_mega
+def _without_non_answers(table: Table, unused: list[int], label: int | None) -> Table:
+    left_out = answers.non_answers(table, answers.ledger_columns(table, unused), label)
+    if not left_out:
+        return table
+    note = f"Left out as skips, or as answers that did not count: {rows_named(left_out)}"
+    gone = set(left_out)
+    rows = [(number, row) for number, row in table.rows if number not in gone]
+    return replace(table, rows=rows, notes=[*table.notes, note])
 
 
-def _read_features(
-    table: Table, columns: dict[str, int], options: FileOptions, space: Space, records: Records
-) -> None:
-    cells = {feature.name: cells_of(table, columns[feature.name]) for feature in space.features}
-    found = {
-        feature.name: {
-            cell: numbers.readings(cell, feature.unit) for cell in set(cells[feature.name])
-        }
+def _read_features(table: Table, options: FileOptions, space: Space, records: Records) -> None:
+    cells = {name: table.column(records.columns[name]) for name in space.names}
+    numeric = {
+        feature.name: numbers.Column.of(cells[feature.name], feature.unit)
         for feature in space.features
         if not isinstance(feature, Choice)
     }
-    shown = {name: numbers.marks_shown(column.values()) for name, column in found.items()}
-    in_file = set().union(*shown.values()) or numbers.default_marks(table.delimiter)
-
-    def reader(feature: Feature) -> Callable[[Cell], float]:
-        if isinstance(feature, Choice):
-            return _chooser(feature.values)
-        marks: set[str] = {options.decimal} if options.decimal else shown[feature.name] or in_file
-        return lambda cell: feature.number(numbers.settle(cell, found[feature.name][cell], marks))
-
+    delimiter = table.sheet.delimiter
+    records.decimal_marks = numbers.settle_marks(numeric.values(), delimiter, options.decimal)
     for place, feature in enumerate(space.features):
-        records.numbers[:, place] = _each(
-            reader(feature), cells[feature.name], feature.name, records
+        read: Callable[[Cell], float]
+        if isinstance(feature, Choice):
+            read = Chooser(feature.values).index
+        else:
+            title = table.titles[records.columns[feature.name]]
+            unit = name_and_unit(title)[1] if feature.name in options.columns else ""
+            if unit and feature.unit and not numbers.same_unit(unit, feature.unit):
+                records.notes.append(f"{title!r} is read as {feature.unit}, and not converted")
+            read = _number_reader(feature, numeric[feature.name])
+        found = _each(read, cells[feature.name], feature.name, records)
+        records.numbers[:, place] = [np.nan if value is None else value for value in found]
+
+
+def _number_reader(feature: Numeric, column: numbers.Column) -> Callable[[Cell], float]:
+    is_fraction = not feature.unit and -1 <= feature.low < feature.high <= 1
+
+    def read(cell: Cell) -> float:
+        if is_fraction and isinstance(cell, Percent):
+            return feature.number(float(f"{cell.shown / 100:.15g}"))
+        return feature.number(column.number(cell))
+
+    return read
+
+
+def _read_labels(table: Table, unused: list[int], classes: Sequence[str], records: Records) -> None:
+    place = records.columns[LABEL]
+    cells = table.column(place)
+    shares = answers.share_columns(table, place, unused, classes)
+    records.ignored_columns = [table.titles[i] for i in unused if i not in shares.values()]
+    reader = answers.AnswerReader(classes, list(shares), cells)
+    given = zip(cells, *map(table.column, shares.values()), strict=True)
+    found = _each(lambda row: reader.read(row[0], row[1:]), given, LABEL, records)
+    records.labels = [reading.answer if reading else None for reading in found]
+    read = list(zip(records.row_numbers, cells, found, strict=True))
+    if gaps := [cell for _, cell, one in read if one and one.answer is None]:
+        records.notes.append(f"No label in {len(gaps):,} of {len(cells):,} rows ({tally(gaps)})")
+    if mended := [number for number, _, one in read if one and one.overrules_shares]:
+        records.notes.append(
+            f"The label was taken, and not the p() columns that contradict it: {rows_named(mended)}"
+        )
+    if tied := [number for number, _, one in read if one and one.names_one_of_a_tie]:
+        records.notes.append(
+            f"Kept as ties, as their p() columns say: {rows_named(tied)}. "
+            "Empty those cells where the label alone is meant"
         )
 
 
-def _read_labels(
-    table: Table,
-    columns: dict[str, int],
-    options: FileOptions,
-    classes: Sequence[str],
-    records: Records,
+def _require_no_labels(
+    table: Table, unused: list[int], classes: Sequence[str], records: Records
 ) -> None:
-    if LABEL in columns:
-        choose, cells = _chooser(tuple(classes)), cells_of(table, columns[LABEL])
-        found = _each(lambda cell: choose(cell) if text_of(cell) else np.nan, cells, LABEL, records)
-        records.labels = [None if np.isnan(index) else classes[int(index)] for index in found]
-    elif LABEL not in options.columns:
-        for title in records.ignored_columns:
-            used = {folded(text_of(c)) for c in set(cells_of(table, table.titles.index(title)))} - {
-                ""
-            }
-            if used and used <= set(map(folded, classes)):
-                advice = "map it to label, or map label to nothing"
-                records.complain(
-                    None, LABEL, f"the column {title!r} seems to hold the labels; {advice}"
-                )
+    """Before a file goes in unlabelled, make sure that no column was meant as its labels."""
+    if (place := decisions.overlooked_labels(table, unused, classes)) is not None:
+        advice = "map it to label, or map label to nothing"
+        message = f"the column {table.titles[place]!r} seems to hold the labels; {advice}"
+        records.complain(None, LABEL, message)
+    elif LABEL not in records.columns:
+        note = "No column is called label, so no row has one"
+        likely = decisions.likely_decision(table) if unused else None
+        if likely is not None and likely in unused:
+            note += f"; if {table.titles[likely]!r} holds the decisions, map it to label"
+        records.notes.append(note)
 
 
 def _each(
-    read: Callable[[Cell], float], cells: Iterable[Cell], name: str, records: Records
-) -> list[float]:
-    values, known, complaints = [], dict[Cell, float](), 0
+    read: Callable[[Given], Read], cells: Iterable[Given], name: str, records: Records
+) -> list[Read | None]:
+    """None for a cell with a problem."""
+    values, known, complaints = [], dict[Given, Read](), 0
     for number, cell in zip(records.row_numbers, cells, strict=True):
         try:
             if cell not in known:
@@ -190,28 +251,5 @@ def _each(
         except InputError as error:
             if (complaints := complaints + 1) <= MAX_PROBLEMS:
                 records.complain(number, name, error.message)
-        values.append(known.get(cell, np.nan))
+        values.append(known.get(cell))
     return values
-
-
-def _chooser(values: tuple[str, ...]) -> Callable[[Cell], float]:
-    """A value's index: by its exact name, else but for case, else as a number (01 saved as 1)."""
-
-    def as_number(text: str) -> object:
-        found = numbers.readings(text)
-        return found.get(".", found.get(",", text))
-
-    spellings: list[tuple[Callable[[str], object], dict[object, list[int]]]] = []
-    for spelled in (str.strip, folded, as_number, lambda text: folded(text).rstrip(".")):
-        spellings.append((spelled, {}))
-        for index, value in enumerate(values):
-            spellings[-1][1].setdefault(spelled(value), []).append(index)
-
-    def choose(cell: Cell) -> float:
-        text = text_of(cell)
-        for spelled, indices in spellings:
-            if len(found := indices.get(spelled(text), [])) == 1:
-                return found[0]
-        raise InputError(f"{text!r:.60} is not one of {listed(values)}" if text else "is empty")
-
-    return choose

@@ -3,31 +3,27 @@
 import csv
 import io
 import re
-import zipfile
-import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, reduce
-from itertools import islice
+from itertools import chain, islice
+from statistics import mode
 from typing import Literal
 
-from charset_normalizer import from_bytes
-from clevercsv import Detector
-from clevercsv.exceptions import Error as CsvError
+import chardet
 from pydantic import Field
-from python_calamine import CalamineError, CalamineWorkbook
 
 from cgan.errors import InputError
 from cgan.model import Model
+from cgan.tables.cells import Cell
+from cgan.tables.limits import HEAD, MAX_ROWS, check_size
+from cgan.tables.workbooks import Workbook
 
-MAX_ROWS = 200_000
-MAX_CELLS = 10_000_000
-MAX_UNPACKED = 512 * 2**20
-HEAD = 50  # The header must be within this many rows.
 DELIMITERS = (",", ";", "\t", "|")
-CELL_ADDRESS = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["']""")
-
-Cell = str | float
+# With more code pages to choose from, Western text is taken for one of the others.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+LINE_BREAK = re.compile(r"[\r\n]+")
+PLAIN_NUMBER = re.compile(r'"?[+-]?\d[\d.,]*"?')
 
 
 class FileOptions(Model):
@@ -46,6 +42,7 @@ class Sheet:
     """Row n of the file is `rows[n - 1]`."""
     name: str = ""
     delimiter: str = ""
+    hidden: bool = False
 
 
 class TableFile:
@@ -54,41 +51,39 @@ class TableFile:
         if data.startswith(b"\xd0\xcf\x11\xe0"):
             raise InputError("is an old .xls or has a password; save it as .xlsx or .csv", "file")
         if data.startswith(b"PK\x03\x04"):
-            self._book = _workbook(data, options.sheet)
+            self._book = Workbook(data, options.sheet)
         else:
             self._text = _decoded(data, options.encoding)
 
     def heads(self) -> list[Sheet]:
-        """The top of each sheet; of a text file, under each delimiter, the likeliest first."""
-        if self._book:
-            return self._book
-        sample = "".join(islice(io.StringIO(self._text[:20_000], newline=""), HEAD))
-        dialect = None
-        with suppress(CsvError):
-            dialect = Detector().detect(sample, delimiters=DELIMITERS)
-        likely = sorted(DELIMITERS, key=lambda mark: not dialect or mark != dialect.delimiter)
-        return [self._split(delimiter, 4 * HEAD, strict=False) for delimiter in likely]
+        """Each sheet of a workbook; of a text file, its top as split by each delimiter."""
+        if book := self._book:
+            return [
+                Sheet(grid, name, hidden=name in book.hidden) for name, grid in book.grids.items()
+            ]
+        heads = [Sheet([], delimiter=delimiter) for delimiter in DELIMITERS]
+        for head in heads:
+            with suppress(csv.Error):  # It may be the wrong delimiter; `whole` reports the rest.
+                head.rows.extend(islice(self._rows(head.delimiter), 4 * HEAD))
+        return heads
 
     def whole(self, head: Sheet) -> Sheet:
-        sheet = (
-            head if self._book else self._split(head.delimiter, MAX_ROWS + HEAD + 1, strict=True)
-        )
-        _check_size(len(sheet.rows), sum(map(len, sheet.rows)))
-        return sheet
-
-    def _split(self, delimiter: str, most: int, strict: bool) -> Sheet:
-        lines = io.StringIO(self._text, newline="")
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        if self._book:
+            self._book.mark_percentages(head.name)
+            return head
         rows: list[list[Cell]] = []
         try:
-            for row in islice(reader, most):
-                rows.append(list(row))
-        except csv.Error as error:
-            if strict:
-                raise InputError(
-                    f"row {len(rows) + 1} has an unclosed quote ({error})", "file"
-                ) from None
-        return Sheet(rows, delimiter=delimiter)
+            rows.extend(islice(self._rows(head.delimiter), MAX_ROWS + HEAD + 2))
+        except csv.Error:
+            raise _unclosed_quote(len(rows) + 1) from None
+        check_size(len(rows) - 1, sum(map(len, rows)))
+        _check_quotes(rows, head.delimiter)
+        return Sheet(rows[:-1], delimiter=head.delimiter)
+
+    def _rows(self, delimiter: str) -> Iterator[list[Cell]]:
+        """With an empty row added at the end, which only an unclosed quote can swallow."""
+        lines = chain(io.StringIO(self._text, newline=""), ["\n"])
+        return (list(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
@@ -97,59 +92,29 @@ def _decoded(data: bytes, encoding: str | None) -> str:
             return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, ValueError) as error:
             raise InputError(f"does not fit the file: {error}", "encoding") from None
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError("is not UTF-8, UTF-16 or Windows-1252 text; give its encoding", "file")
-    return str(match)
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if found:
+        with suppress(UnicodeError):
+            return data.decode(found)
+    raise InputError("is not UTF-8, UTF-16 or Windows-1252 text; give its encoding", "file")
 
 
-def _workbook(data: bytes, only: str | None) -> list[Sheet]:
-    try:
-        _check_extent(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if only and only not in book.sheet_names:
-            raise InputError(f"must be one of {', '.join(book.sheet_names)}", "sheet")
-        grids = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in ([only] if only else book.sheet_names)
-        }
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"is not a readable .xlsx: {error}", "file") from None
-    return [Sheet([list(map(_cell, row)) for row in grid], name) for name, grid in grids.items()]
+def _check_quotes(rows: list[list[Cell]], delimiter: str) -> None:
+    """A stray quote makes one cell of all the rows up to the next quote, or to the end."""
+    width = mode([len(row) for row in rows if row] or [0])
+    for number, row in enumerate(rows, 1):
+        lines = LINE_BREAK.split(delimiter.join(map(str, row)))
+        if len(lines) > 1 and sum(_is_row(line.split(delimiter), width) for line in lines) > 1:
+            raise _unclosed_quote(number)
+    if rows[-1]:
+        raise _unclosed_quote(len(rows))
 
 
-def _check_extent(data: bytes) -> None:
-    """A workbook is unpacked whole, and one stray far cell makes its sheet huge."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("is not an .xlsx workbook; save it as .xlsx or .csv", "file")
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
-            raise InputError(f"unpacks to more than {MAX_UNPACKED // 2**20} MB; split it", "file")
-        cells = 0
-        for name in archive.namelist():
-            rows, width = 0, 0
-            for address in CELL_ADDRESS.finditer(content := archive.read(name)):
-                if content[content.find(b">", address.end()) - 1] != ord("/"):  # Not just a style.
-                    rows, width = max(rows, int(address[2])), max(width, _column_number(address[1]))
-            cells += rows * width
-            _check_size(rows, cells)
+def _is_row(cells: list[str], width: int) -> bool:
+    """Whether a line could be a row by itself, rather than a line of someone's remark."""
+    has_number = any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in cells)
+    return len(cells) >= width if has_number else len(cells) == width > 3
 
 
-@cache
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
-
-
-def _check_size(rows: int, cells: int) -> None:
-    if rows > MAX_ROWS + HEAD or cells > MAX_CELLS:
-        raise InputError(
-            f"has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split it", "file"
-        )
-
-
-def _cell(value: object) -> Cell:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return float(f"{value:.15g}")  # As a spreadsheet shows it.
-    return str(value)
+def _unclosed_quote(row: int) -> InputError:
+    return InputError(f"row {row} has an unclosed quote; close it or remove it", "file")

@@ -1,7 +1,7 @@
 // The form that makes a job, or widens one.
 
 import { call, jobId, jobPath } from "./api.js";
-import { byId, h, hint, put, table } from "./dom.js";
+import { byId, choice, field, h, hint, put, table } from "./dom.js";
 import { count, reading, titled, typedNumber } from "./features.js";
 
 const form = byId("form");
@@ -102,9 +102,33 @@ form.addEventListener("submit", async (event) => {
 });
 form.addEventListener("input", () => (byId("preview").hidden = true));
 byId("add-feature").addEventListener("click", () => addFeature().elements.name.focus());
-byId("records").addEventListener("change", async ({ target }) => {
+
+// How to read the file. Shown once there is one, since its notes and refusals may ask for these.
+const fileOptions = h("fieldset", { class: "feature", hidden: true, onchange: proposeFromFile },
+  field("Decision column", { name: "decision", placeholder: "automatic; - for none" }),
+  field("Sheet", { name: "sheet", placeholder: "automatic" }),
+  field("Encoding", { name: "encoding", placeholder: "automatic" }),
+  choice("Decimal mark", { name: "decimal" }, [["", "automatic"], [".", "point"], [",", "comma"]]));
+byId("notes").parentElement.after(fileOptions);
+fileOptions.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault(); // Or it would submit the job.
+  event.target.blur();
+});
+byId("records").addEventListener("change", () => {
+  for (const option of fileOptions.elements) option.value = "";
+  proposeFromFile();
+});
+
+async function proposeFromFile() {
+  const [file] = byId("records").files;
+  if (!file) return;
+  fileOptions.hidden = false;
   const upload = new FormData();
-  upload.set("file", target.files[0]);
+  upload.set("file", file);
+  for (const name of ["sheet", "encoding", "decimal"]) upload.set(name, fileOptions.elements[name].value);
+  const decision = fileOptions.elements.decision.value.trim();
+  if (decision) upload.set("columns", JSON.stringify({ label: decision === "-" ? "" : decision }));
   try {
     const { features, classes, rows, notes } = await call("POST", "/v1/proposals", upload);
     put(byId("features"));
@@ -113,9 +137,10 @@ byId("records").addEventListener("change", async ({ target }) => {
     put(byId("notes"), [`The ranges are those of ${count(rows)} rows; widen them to all that can occur`, ...notes, ""].join(". "));
     put(byId("problem"));
   } catch (error) {
-    showProblem(error);
+    put(byId("notes"));
+    byId("problem").textContent = error.message;
   }
-});
+}
 
 if (jobId) {
   const job = await call("GET", jobPath);

@@ -13,7 +13,14 @@ function save(text) {
   h("a", { href, download: "predictions.csv" }).click();
 }
 
-function findings({ rows, preview, problems, ignored_columns }, names) {
+const told = (notes) => notes.map((note) => h("p", {}, `${note}.`));
+
+function answer({ label, probabilities }) {
+  if (!probabilities) return label;
+  return Object.entries(probabilities).map(([name, share]) => `${name} ${Math.round(100 * share)}%`).join(", ");
+}
+
+function findings({ rows, preview, problems, ignored_columns, notes }, names) {
   if (problems.length) {
     return [
       h("p", { class: "problem" }, "Nothing was stored. Mend these in the file, or under “Columns and format”."),
@@ -22,12 +29,14 @@ function findings({ rows, preview, problems, ignored_columns }, names) {
   }
   return [
     hint(`${count(rows)} rows read without problems. `, ignored_columns.length > 0 && `Columns not used: ${ignored_columns.join(", ")}.`),
-    table([...names, "label"], preview.slice(0, PREVIEW).map((row) => [...names.map((name) => row.case[name]), row.label])),
+    told(notes),
+    table([...names, "label"], preview.slice(0, PREVIEW).map((row) => [...names.map((name) => row.case[name]), answer(row)])),
   ];
 }
 
 export function records({ refresh }) {
   const [stored, holder, result] = [hint(), h("div"), h("div", { class: "stack", role: "status" })];
+  const removal = h("div");
   const draw = redrawing(holder, (names) => {
     const mappable = [...names, "label"];
     async function send(typed, { value: action }) {
@@ -41,13 +50,15 @@ export function records({ refresh }) {
       const checked = await post("/rows?dry_run=true");
       put(result, findings(checked, names));
       if (action !== "import" || checked.problems.length) return;
-      const { rows, added } = await post(`/rows?hold_back=${typed.get("hold_back") / 100}`);
-      put(result, h("p", {}, `${count(rows)} rows imported, ${count(added)} of them new.`));
+      const percent = typed.get("hold_back");
+      const { rows, added, held_back, notes } = await post(percent ? `/rows?hold_back=${percent / 100}` : "/rows");
+      if (held_back) notes.push(`Held back for tests: ${count(held_back)} of ${count(rows)} rows`);
+      put(result, h("p", {}, `${count(rows)} rows imported, ${count(added)} of them new.`), told(notes));
       refresh();
     }
     return form("stack", send,
       field("CSV or XLSX file", { name: "file", type: "file", required: true, accept: ".csv,.xlsx,.txt,.tsv" }),
-      field("Hold back for tests, %", { name: "hold_back", type: "number", min: 0, max: 100, value: 0, required: true }),
+      field("Hold back for tests, %", { name: "hold_back", type: "number", min: 0, max: 100, placeholder: "no more" }),
       h("details", { class: "minor" }, h("summary", {}, "Columns and format"),
         h("div", { class: "columns" },
           mappable.map((name, index) => field(`Column for ${name}`, { name: index, placeholder: name === "label" ? "label; - for none" : name })),
@@ -57,9 +68,17 @@ export function records({ refresh }) {
       h("div", { class: "row" },
         h("button", { value: "check" }, "Check"), h("button", { value: "import" }, "Import"), h("button", { value: "predict" }, "Predict its rows")));
   });
+  async function removeAll() {
+    if (!confirm("Remove every real row? The clone is trained afresh without them. Answers and releases stay.")) return;
+    const { removed } = await call("DELETE", `${jobPath}/rows`);
+    put(result, h("p", {}, `${count(removed)} rows removed.`));
+    refresh();
+  }
+  const drawRemoval = redrawing(removal, (any) => any && form("row", removeAll, h("button", { class: "quiet" }, "Remove all rows")));
   function update(job) {
+    drawRemoval(job.rows > 0);
     put(stored, job.rows ? `${count(job.rows)} real rows so far.` : "Real cases keep the questions realistic. Labelled ones are learnt for free.");
     draw(job.features.map((feature) => feature.name));
   }
-  return { node: card("Past records", stored, holder, result), update };
+  return { node: card("Past records", stored, holder, result, removal), update };
 }

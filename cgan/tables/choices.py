@@ -1,0 +1,68 @@
+"""Named values, of a category or of the classes, in their several spellings."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from cgan.errors import InputError
+from cgan.space.features import listed
+from cgan.tables.cells import Cell, folded, is_missing, text_of
+from cgan.tables.numbers import readings
+
+
+def meaning(text: str) -> str | float:
+    """The same for `OK` and `ok.`, and for `1`, `01` and `1.0`."""
+    found = readings(text)
+    return found.get(".", found.get(",", folded(text).rstrip(".")))
+
+
+class Chooser:
+    """Finds a cell's value: by its exact name, else but for case, else by its meaning."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        self.values = tuple(values)
+        self._spellings: list[tuple[Callable[[str], object], dict[object, list[int]]]] = []
+        for spelled in (str.strip, folded, meaning):
+            indices: dict[object, list[int]] = {}
+            for index, value in enumerate(values):
+                indices.setdefault(spelled(value), []).append(index)
+            self._spellings.append((spelled, indices))
+
+    def find(self, cell: Cell) -> int | None:
+        text = text_of(cell)
+        for spelled, indices in self._spellings:
+            if text and len(found := indices.get(spelled(text), [])) == 1:
+                return found[0]
+        return None
+
+    def index(self, cell: Cell) -> int:
+        if (found := self.find(cell)) is not None:
+            return found
+        if not (text := text_of(cell)):
+            raise InputError("is empty")
+        if is_missing(cell):
+            raise InputError(f"{text!r} marks a missing value")
+        raise InputError(f"{text!r:.60} is not one of {listed(self.values)}")
+
+
+def split_missing(cells: Sequence[Cell]) -> tuple[list[Cell], list[Cell]]:
+    """A column's values, and its gaps. Beside `+`, a `-` is a value, and so is `*` beside `**`."""
+    different = set(cells)
+    texts = set(map(text_of, different))
+    signs = "-" * ("+" in texts) + "*" * ("**" in texts)
+    gaps = {cell for cell in different if is_missing(cell)}
+    gaps -= {cell for cell in gaps if text_of(cell) and not text_of(cell).strip(signs)}
+    return [cell for cell in cells if cell not in gaps], [cell for cell in cells if cell in gaps]
+
+
+def spellings(cells: Iterable[Cell]) -> dict[str, list[str]]:
+    """Each different value with all its spellings. A word goes by its commonest spelling, and a
+    number by its shortest.
+    """
+    groups: dict[str | float, list[str]] = {}
+    for text, _ in Counter(map(text_of, cells)).most_common():
+        groups.setdefault(meaning(text), []).append(text)
+    named = {
+        min(texts, key=len) if isinstance(key, float) else texts[0]: texts
+        for key, texts in groups.items()
+    }
+    return {name: named[name] for name in sorted(named, key=folded)}
