@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 from cgan.errors import InputError
 from cgan.tables.cells import Cell, cell_at, folded, is_filled, is_missing, text_of
@@ -98,11 +99,15 @@ def _header(sheet: Sheet, row: int, wanted: set[str]) -> Header:
     return Header(sheet, row, len(wanted & spellings), fits, words)
 
 
-def _delimiter_rank(header: Header) -> tuple[int, bool, float, int]:
-    """The wrong delimiter leaves numbers stuck to their neighbours."""
-    cells = [cell for row in header.sheet.rows[header.row + 1 :][:HEAD] for cell in row]
-    share_of_numbers = sum(map(is_number, cells)) / max(1, len(cells))
-    return header.named, header.fits and header.words > 0, share_of_numbers, header.words
+def _delimiter_rank(header: Header) -> tuple[int, int, bool, int]:
+    """The wrong delimiter leaves fewer digits in numbers, as they stick to their neighbours."""
+    rows = [row for row in header.sheet.rows[: 2 * HEAD] if row]
+    width = mode(map(len, rows))
+    numbers = [
+        text_of(cell) for row in rows if len(row) == width for cell in row if is_number(cell)
+    ]
+    digits = sum(map(str.isdigit, "".join(numbers)))
+    return header.named, digits, header.fits and header.words > 0, header.words
 
 
 def _sheet_rank(header: Header, headers: Sequence[Header]) -> tuple[int, bool, bool, int]:

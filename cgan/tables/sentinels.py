@@ -18,7 +18,7 @@ MOST_CODES = 4
 def sentinels(numbers: Iterable[float]) -> list[float]:
     """The likely codes for "missing". They lie at an end of the column, apart from the rest."""
     counts = Counter(numbers)
-    rest, found = sorted(counts), []
+    rest, found = sorted(counts), list[float]()
     while len(rest) > FEWEST_OTHERS and len(found) < MOST_CODES:
         if _is_code(rest[0], counts[rest[0]], rest[1:]):
             found.append(rest.pop(0))

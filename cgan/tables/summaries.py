@@ -92,7 +92,7 @@ class _Body:
         if not at_end or len(texts) > 1 or folded(text) in self.values:
             return False
         if len(given) == 1:  # A footer, such as who exported the file.
-            return len(self.filled) > 2 and len(LETTER.findall(text)) > len(DIGIT.findall(text))
+            return len(self.filled) > 2 and len(LETTER.findall(text)) >= len(DIGIT.findall(text))
         return stands_out and self.has_gap(row)
 
     def _names_a_summary(self, text: str) -> bool:

@@ -164,3 +164,4 @@ def test_a_job_is_proposed_from_records():
         Category(name="material", values=("Cast", "forged")),
     ]
     assert (found.classes, found.rows, len(found.notes)) == (CLASSES, 30, 2)
+    assert found.label_column == "Label"

@@ -28,9 +28,11 @@ def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, t
     assert (
         cgan("import", job.id, log, "--hold-back", 0.2).stdout == "80 rows read, 80 of them new.\n"
     )
+    assert cgan("import", job.id, "--remove-all").stdout == "80 rows removed.\n"
+    assert job.import_file(log, hold_back=0.2).held_back == 16
     job.run(decide)
     assert cgan("predict", job.id, log).stdout.startswith(
-        "x,y,label,prediction,p(go),p(stop),in_range\n"
+        "x;y;label;prediction;p(go);p(stop);in_range\n"
     )
     cgan("release", job.id, "v1")
     assert (
