@@ -1,5 +1,6 @@
 """Finds a file's header: on which sheet or under which delimiter, and in which row."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -143,7 +144,7 @@ def _is_like(cell: Cell, column: list[Cell]) -> bool:
     if own := readings(cell, "%"):  # Wavelengths or years as titles lie far from the values.
         found = [value for under in column for value in readings(under, "%").values()]
         low, high = min(found, default=0), max(found, default=0)
-        margin = 2 * (high - low)
+        margin = 2 * (high - low) or math.inf
         return bool(found) and any(low - margin <= x <= high + margin for x in own.values())
     shape = DIGITS.sub("0", text_of(cell))  # So that P001 is like P002.
     return any(DIGITS.sub("0", text_of(under)) == shape for under in column)

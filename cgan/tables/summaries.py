@@ -105,22 +105,22 @@ def _mostly(facts: Sequence[bool]) -> bool:
 
 def _sums_up(last: list[Cell], above: list[list[Cell]], has_gap: bool) -> bool:
     """Whether each of its numbers is its column's sum or mean, whatever its caption."""
-    matched = 0
-    for place, cell in enumerate(last):
-        if not (own := readings(cell, "%")):
-            continue
-        column = [readings(cell_at(row, place), "%") for row in above]
-        if not any(
-            _sums(own[mark], [c[mark] for c in column if mark in c], has_gap) for mark in own
-        ):
+    numbers = {place: found for place, cell in enumerate(last) if (found := readings(cell, "%"))}
+    # One number may match by chance, and a whole row of them may lie at the mean.
+    if len(numbers) < (1 if has_gap else 2):
+        return False
+    may_be_mean = has_gap and len(numbers) > 1
+    for place, own in numbers.items():
+        cells = [readings(cell_at(row, place), "%") for row in above]
+        columns = {mark: [cell[mark] for cell in cells if mark in cell] for mark in own}
+        if not any(_is_total(own[mark], columns[mark], may_be_mean) for mark in own):
             return False
-        matched += 1
-    return matched > 1 or (matched == 1 and has_gap)
+    return True
 
 
-def _sums(number: float, column: list[float], has_gap: bool) -> bool:
+def _is_total(number: float, column: list[float], may_be_mean: bool) -> bool:
     if len(set(column)) < 3:
         return False
     total = sum(column)
     is_mean = not number.is_integer() and math.isclose(number, total / len(column), rel_tol=2e-3)
-    return math.isclose(number, total, rel_tol=1e-4) or (has_gap and is_mean)
+    return math.isclose(number, total, rel_tol=1e-4) or (may_be_mean and is_mean)
