@@ -110,6 +110,24 @@ def test_from_records_to_a_report(live, visit, tmp_path):
     page.get_by_role("link", name="Report").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Pass")
 
+    page.go_back()
+    job.test("v1", least_agreement=0.9)
+    page.once("dialog", lambda question: question.accept())
+    button(page, "Stop").click()
+    expect(page.get_by_role("cell", name="stopped")).to_be_visible()
+    job.test("v1", least_agreement=0.9)
+    job.run(lambda _: "go")
+    expect(page.get_by_label("Next step")).to_contain_text("Do not use this clone")
+    expect(page.get_by_text("Release v1 failed test 3")).to_be_visible()
+    page.goto(client.url)
+    expect(page.get_by_role("row", name="line")).to_contain_text("Test failed")
+
+    page.goto(f"{client.url}/jobs/{job.id}/edit")
+    expect(page.get_by_label("Classes")).to_have_value("go\nstop")
+    job.change(constraints=["x < 0.5"])
+    button(page, "Save changes").click()
+    expect(page.get_by_role("alert")).to_contain_text("changed meanwhile")
+
 
 def test_a_donor_with_memory_is_shown_beside_its_clone(live, visit):
     job = live.start().create_job(

@@ -88,7 +88,8 @@ def test_a_new_constraint_leaves_a_figure_on_the_cases_that_remain(service, more
 def test_exact_agreement_weighs_each_mode_alike(service):
     features = [*GRID, {"name": "belt", "type": "category", "values": ["on", "off"]}]
     job = service.create(**SMALL | {"features": features}, constraints=["belt == 'on' or y == 0"])
-    belts = Counter(row["belt"] for row in (job.play(), job.table())[1] if row["origin"] == "audit")
+    job.play()
+    belts = Counter(row["belt"] for row in job.table() if row["origin"] == "audit")
     assert belts["off"] == pytest.approx(belts["on"], rel=0.4)
     assert (job.status()["fidelity"]["exact"], job.status()["fidelity"]["cases"]) == (True, 30)
 
@@ -107,6 +108,7 @@ def test_a_whole_space_can_reach_a_target_and_a_changed_donor_ends_its_exactness
 
 @on_sqlite
 def test_a_donor_that_calls_every_case_impossible_ends_the_job(service):
-    job = service.create(**SMALL)
-    assert len(job.play(lambda _: {"skip": "impossible"})) == 25
+    job = service.create(**SMALL | {"batch_size": 5})
+    asked = job.play(lambda _: {"skip": "impossible"})
+    assert len({str(query["case"]) for query in asked}) == 25
     assert (job.status()["reason"], job.status()["fidelity"]) == ("exhausted", None)

@@ -36,12 +36,14 @@ def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, t
     )
     cgan("release", job.id, "v1")
     assert (
-        "Test 1 asks" in cgan("test", job.id, "v1", "--agreement", 0.8, "--misses", "go=0.3").stdout
+        "Test 1 asks" in cgan("test", job.id, "v1", "--agreement", 0.8, "--misses", "go=30%").stdout
     )
     job.run(lambda _: "stop")
     report = cgan("report", job.id, "--json", "--html", tmp_path / "report.html")
     assert (report.returncode, json.loads(report.stdout)["verdict"]) == (1, "fail")
     assert "<h1>Fail" in (tmp_path / "report.html").read_text("utf-8")
+    assert "FAILED" in cgan("jobs").stdout
+    assert "Release v1 failed test 1" in cgan("watch", job.id).stdout
 
     headers = {"Authorization": f"Bearer {job.add_token('scada', 'viewer').token}"}
     cases = triton.InferInput("cases", [2, 2], "FP64").set_data_from_numpy(

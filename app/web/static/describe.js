@@ -5,6 +5,7 @@ import { byId, choice, field, h, hint, put, table } from "./dom.js";
 import { count, reading, titled, typedNumber } from "./features.js";
 
 const form = byId("form");
+let revision; // Of the job when the form was filled, so that saving cannot undo a later change.
 const control = (name) => form.querySelector(`section > label > [name="${name}"]`);
 const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
 
@@ -92,7 +93,7 @@ form.addEventListener("submit", async (event) => {
     if (event.submitter.name === "preview") {
       showPreview(description, await call("POST", "/v1/previews", description));
     } else {
-      const job = await call(jobId ? "PATCH" : "POST", jobId ? jobPath : "/v1/jobs", description);
+      const job = await call(jobId ? "PATCH" : "POST", jobId ? jobPath : "/v1/jobs", { ...description, revision });
       return location.assign(`/jobs/${job.id}`);
     }
   } catch (error) {
@@ -144,6 +145,7 @@ async function proposeFromFile() {
 
 if (jobId) {
   const job = await call("GET", jobPath);
+  revision = job.revision;
   byId("heading").textContent = `Change ${job.name}`;
   byId("save").textContent = "Save changes";
   byId("edit-note").hidden = false;
