@@ -99,7 +99,9 @@ async def _identify(request: Request) -> Caller | None:
         if request.method != "GET":
             require_own_page(request)
         if session == THE_OWNER.session:
-            return THE_OWNER if sessions.is_pass(service.owner_token, "cookie", secret) else None
+            return await run_in_threadpool(
+                sessions.owner, service.database, service.owner_token, secret
+            )
     return await run_in_threadpool(sessions.member, service.database, secret)
 
 

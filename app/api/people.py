@@ -44,20 +44,29 @@ def read_labellers(job_id: str, database: TheDatabase) -> Labellers:
 
 
 @router.get("/jobs/{job_id}/review")
-def list_review(job_id: str, database: TheDatabase) -> list[ReviewItem]:
-    """Disputes and suspected slips that await a ruling, newest first."""
+def list_review(job_id: str, database: TheDatabase, ruled: bool = False) -> list[ReviewItem]:
+    """Disputes and suspected slips that await a ruling, or with `ruled` have one; newest first."""
     with database.reading() as session:
-        return review.items(session, jobs.get(session, job_id))
+        job = jobs.get(session, job_id)
+        return review.rulings(session, job) if ruled else review.items(session, job)
 
 
 @router.put("/jobs/{job_id}/review/{query_id}")
 def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Receipt:
-    """Settle the case of this query, for every training answer to it."""
+    """Settle the case of this query, for every training answer to it. A later ruling replaces it."""
     with database.writing() as session:
         overruled = review.rule(
             session, jobs.get(session, job_id, lock=True), query_id, ruling.label
         )
     return Receipt(stored=overruled, duplicates=0)
+
+
+@router.delete("/jobs/{job_id}/review/{query_id}")
+def take_back_ruling(job_id: str, query_id: Id, database: TheDatabase) -> Receipt:
+    """The answers to the case of this query count again as they were given."""
+    with database.writing() as session:
+        reinstated = review.take_back(session, jobs.get(session, job_id, lock=True), query_id)
+    return Receipt(stored=reinstated, duplicates=0)
 
 
 def _info(token: Token) -> TokenInfo:

@@ -6,8 +6,9 @@ from fastapi import Request
 
 from app.api import guard
 from app.api.context import TheDatabase, TheService
-from app.store import jobs, leases
-from cgan.messages.labels import Lease, LeaseRequest, Worksheet
+from app.store import jobs, leases, listing
+from cgan.messages.base import Id
+from cgan.messages.labels import Lease, LeaseRequest, StoredAnswer, Worksheet
 
 router = guard.router("queries and labels")
 
@@ -26,6 +27,15 @@ async def lease_queries(
     return await service.watcher.until(
         job_id, attempt, lambda lease: lease.queries, asked.wait, request
     )
+
+
+@router.get("/jobs/{job_id}/queries/{query_id}/answer", openapi_extra=guard.open_to("labeller"))
+def read_own_answer(
+    job_id: str, query_id: Id, database: TheDatabase, caller: guard.TheCaller
+) -> StoredAnswer:
+    """Your own latest answer to this query, from whichever device you gave it."""
+    with database.reading() as session:
+        return listing.own_answer(session, jobs.get(session, job_id), caller.name, query_id)
 
 
 @router.get("/jobs/{job_id}/worksheet", openapi_extra=guard.open_to("labeller"))

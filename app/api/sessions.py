@@ -1,13 +1,14 @@
 """Who is calling: by bearer token, or by the cookie that a page got for one."""
 
 import hmac
+import secrets
 import time
 from dataclasses import dataclass
 from typing import Literal
 
 from fastapi import Request
 
-from app.store import tokens
+from app.store import sign_outs, tokens
 from app.store.database import Database
 from app.store.tables import OWNER
 from cgan.messages.people import Role
@@ -44,13 +45,27 @@ def is_owner_token(owner_token: str, given: str) -> bool:
 def issue(owner_token: str, kind: Pass) -> str:
     """A pass that stands for the owner for a while, so that links and cookies hold no token."""
     expiry = int(time.time()) + (LINK_SECONDS if kind == "link" else OWNER_SECONDS)
-    return _signed(owner_token, kind, str(expiry))
+    # The random part tells apart two passes of the same second, so that each can be ended alone.
+    return _signed(owner_token, kind, f"{expiry}.{secrets.token_hex(8)}")
 
 
 def is_pass(owner_token: str, kind: Pass, given: str) -> bool:
-    expiry = given.partition(".")[0]
-    genuine = hmac.compare_digest(_signed(owner_token, kind, expiry).encode(), given.encode())
-    return genuine and int(expiry) > time.time()
+    """Whether it is genuine and has not expired. Those of earlier versions have no random part."""
+    content = given.rpartition(".")[0]
+    genuine = hmac.compare_digest(_signed(owner_token, kind, content).encode(), given.encode())
+    return genuine and _expiry(given) > time.time()
+
+
+def owner(database: Database, owner_token: str, cookie: str) -> Caller | None:
+    if is_pass(owner_token, "cookie", cookie) and not sign_outs.contains(database, cookie):
+        return THE_OWNER
+    return None
+
+
+def sign_out(database: Database, owner_token: str, cookie: str) -> None:
+    """From now on the cookie is refused, and so is any copy of it."""
+    if is_pass(owner_token, "cookie", cookie):
+        sign_outs.add(database, cookie, _expiry(cookie))
 
 
 def cookie_name(request: Request, session: str) -> str:
@@ -58,6 +73,10 @@ def cookie_name(request: Request, session: str) -> str:
     return f"cgan_{session}_{request.url.port or 0}"
 
 
-def _signed(owner_token: str, kind: Pass, expiry: str) -> str:
-    signature = hmac.digest(owner_token.encode(), f"{kind} {expiry}".encode(), "sha256")
-    return f"{expiry}.{signature.hex()[:40]}"
+def _expiry(genuine_pass: str) -> int:
+    return int(genuine_pass.partition(".")[0])
+
+
+def _signed(owner_token: str, kind: Pass, content: str) -> str:
+    signature = hmac.digest(owner_token.encode(), f"{kind} {content}".encode(), "sha256")
+    return f"{content}.{signature.hex()[:40]}"

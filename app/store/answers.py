@@ -41,6 +41,15 @@ def correct(session: Session, job: Job, author: str, query_id: str, response: Re
     return Receipt(stored=stored, duplicates=not stored)
 
 
+def reinstate(session: Session, job: Job, query: Query) -> bool:
+    """Put its author's answer back, if the owner overruled it. Gives whether that was so."""
+    if query.state != "answered" or query.author is None:
+        return False
+    if reinstated := _Ledger(session, job, query.author, [query.id]).reinstate(query):
+        jobs.want(session, job)
+    return reinstated
+
+
 def as_said(answer: labels.Answer, classes: Sequence[str]) -> Said:
     if isinstance(answer, labels.Skip):
         return {"skip": answer.reason}
@@ -90,20 +99,31 @@ class _Ledger:
         if response.skip in POSTPONING:
             raise InputError("can correct an answer only to 'unsure' or 'impossible'", "skip")
         query, own = self.queries.get(query_id), self._own(query_id)
-        settling = next((a for a in reversed(self.history[query_id]) if a.counts), None)
+        settling = self._settling(query_id)
         decides = settling is not None and self.author in (OWNER, settling.author)
         earlier = settling if decides else own[-1] if own else None
         if query is None or earlier is None:
             raise NotFoundError("has no answer of yours to correct", "query_id")
-        if earlier.said == said and response.note in (None, earlier.note):
+        if earlier.said == said and response.note in (None, earlier.note or ""):
             return False
         needs_room = decides and "label" in said and query.state != "answered"
         if needs_room and not budget.make_room(self.session, self.job, self.author):
             raise ConflictError("is spent, and a skip holds no place in it; raise it", "budget")
-        self._append(query, said, response.note, earlier.id).counts = decides
+        self._append(query, said, response.note or None, earlier).counts = decides
         if decides and said != query.said:
             query.corrected = True
             self._settle(query, said, blind=self.author != OWNER)
+        return True
+
+    def reinstate(self, query: Query) -> bool:
+        ruling, own = self._settling(query.id), self._own(query.id)
+        if ruling is None or ruling.author == self.author:
+            return False
+        last = own[-1]
+        again = self._append(query, last.said, last.note, ruling)
+        again.counts, again.created_at = True, last.created_at
+        query.corrected = any(answer.said != last.said for answer in own)
+        self._settle(query, last.said, blind=False)
         return True
 
     def close(self) -> None:
@@ -115,12 +135,15 @@ class _Ledger:
         mid_batch = system and job.summary.get("clone") and jobs.open_queries(self.session, job)
         jobs.want(self.session, job, delay=QUIET_SECONDS if mid_batch else 0)
 
+    def _settling(self, query_id: str) -> Answer | None:
+        return next((answer for answer in reversed(self.history[query_id]) if answer.counts), None)
+
     def _own(self, query_id: str) -> list[Answer]:
         answers = [answer for answer in self.history[query_id] if answer.author == self.author]
         return [answer for answer in answers if answer.said.get("skip") not in POSTPONING]
 
     def _append(
-        self, query: Query, said: Said, note: str | None, supersedes: int | None = None
+        self, query: Query, said: Said, note: str | None, supersedes: Answer | None = None
     ) -> Answer:
         answer = Answer(
             job_id=self.job.id,
@@ -129,10 +152,12 @@ class _Ledger:
             said=said,
             note=note,
             created_at=self.moment,
-            supersedes=supersedes,
+            supersedes=supersedes.id if supersedes else None,
         )
         self.session.add(answer)
         self.history[query.id].append(answer)
+        if supersedes and supersedes.said == said:
+            return answer  # Only the note is new.
         if "skip" in said:
             self.job.skips += 1
             self.job.skips_in_a_row += 1

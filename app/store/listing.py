@@ -1,6 +1,6 @@
 """Reads the ledger out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Select, exists, func, select
@@ -8,9 +8,11 @@ from sqlalchemy.orm import aliased
 
 from app.store import cases
 from app.store.database import Session
+from app.store.errors import NotFoundError
 from app.store.tables import Answer, Case, Job, Query, Said
 from cgan.evidence.labellers import concords
-from cgan.messages.labels import GivenAnswer
+from cgan.labels import likeliest
+from cgan.messages.labels import GivenAnswer, StoredAnswer
 from cgan.messages.people import Labellers
 from cgan.space import Value
 
@@ -30,14 +32,28 @@ class Entry(NamedTuple):
     created_at: float
 
 
+_ENTRY_COLUMNS = (
+    Answer.query_id,
+    Case.id,
+    Case.values,
+    Answer.said,
+    Query.purpose,
+    Query.origin,
+    Query.reviewed,
+    Answer.author,
+    Answer.counts,
+    Answer.note,
+    Answer.created_at,
+)
+
+
 def current(
     session: Session, job: Job, *conditions: ColumnElement[bool], latest: int | None = None
 ) -> Iterator[Entry]:
     """The answers and skips that no correction supersedes: all in order, or the `latest` first."""
     later = aliased(Answer)
     statement = (
-        select(Answer.query_id, Case.id, Case.values, Answer.said, Query.purpose, Query.origin)
-        .add_columns(Query.reviewed, Answer.author, Answer.counts, Answer.note, Answer.created_at)
+        select(*_ENTRY_COLUMNS)
         .join_from(Answer, Query)
         .join(Case)
         .where(Answer.job_id == job.id, ~exists().where(later.supersedes == Answer.id), *conditions)
@@ -47,13 +63,48 @@ def current(
     return (Entry(*row) for row in session.execute(statement.execution_options(yield_per=1000)))
 
 
+def last_words(session: Session, job: Job, *conditions: ColumnElement[bool]) -> Iterable[Entry]:
+    """Each author's own last word on a query, whatever the owner ruled, oldest first."""
+    statement = (
+        select(Answer.supersedes, *_ENTRY_COLUMNS)
+        .join_from(Answer, Query)
+        .join(Case)
+        .where(Answer.job_id == job.id, *conditions)
+        .order_by(Answer.id)
+    )
+    last: dict[tuple[str, str], Entry] = {}
+    for supersedes, *columns in session.execute(statement):
+        entry = Entry(*columns)
+        # A correction by someone who never answered the query is a ruling.
+        if supersedes is None or (entry.query_id, entry.author) in last:
+            last[entry.query_id, entry.author] = entry
+    return last.values()
+
+
+def own_answer(session: Session, job: Job, author: str, query_id: str) -> StoredAnswer:
+    for entry in last_words(session, job, Answer.query_id == query_id, Answer.author == author):
+        return StoredAnswer(between=between(entry.said), note=entry.note, **entry.said)
+    raise NotFoundError("has no answer of yours", "query_id")
+
+
 def latest(session: Session, job: Job, skips: bool, limit: int) -> list[GivenAnswer]:
     which = Answer.said["skip" if skips else "label"].as_string().is_not(None)
     return [shown(job, entry) for entry in current(session, job, which, latest=limit)]
 
 
 def shown(job: Job, entry: Entry) -> GivenAnswer:
-    return GivenAnswer(case=cases.named(job, entry.values), **entry._asdict(), **entry.said)
+    case = cases.named(job, entry.values)
+    return GivenAnswer(case=case, between=between(entry.said), **entry._asdict(), **entry.said)
+
+
+def decision(said: Said) -> str | dict[str, float]:
+    """Of an answer that is no skip. Its `label` alone would pass a tie off as firm."""
+    return dict(said["probabilities"]) if "probabilities" in said else str(said["label"])
+
+
+def between(said: Said) -> list[str] | None:
+    tied = likeliest(said["probabilities"]) if "probabilities" in said else []
+    return tied if len(tied) > 1 else None
 
 
 def answer_counts(session: Session, job: Job) -> dict[str, int]:
@@ -78,17 +129,9 @@ def labellers(session: Session, job: Job) -> Labellers:
 
     Suspected slips that were asked again are no fair sample, so they are left out.
     """
-    statement = (
-        select(Query.case_id, Query.id, Answer.author, Answer.said, Answer.supersedes)
-        .join_from(Answer, Query)
-        .where(Query.case_id.in_(cases_answered_twice(job)), Query.origin != "repeat")
-        .order_by(Answer.id)
-    )
-    last: dict[tuple[str, str], tuple[int, str | None]] = {}
-    for case_id, query_id, author, said, supersedes in session.execute(statement):
-        if supersedes is None or (query_id, author) in last:
-            last[query_id, author] = case_id, said.get("label")
-    found = concords((case, who, label) for (_, who), (case, label) in last.items() if label)
+    twice = Query.case_id.in_(cases_answered_twice(job))
+    entries = last_words(session, job, twice, Query.origin != "repeat")
+    found = concords((e.case_id, e.author, decision(e.said)) for e in entries if "label" in e.said)
     return Labellers(
         answers=answer_counts(session, job),
         with_themselves=[one for one in found if one.names[0] == one.names[1]],

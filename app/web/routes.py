@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -31,8 +31,10 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "X-Frame-Options": "DENY",
-    "Cache-Control": "no-cache",
 }
+API_PATHS = ("/v1/", "/v2/")
+OWNER_COOKIE_PATH = "/v1"
+SIGN_OUT_PATH = f"{OWNER_COOKIE_PATH}/session"  # A browser sends the cookie to no other path.
 MAX_SECRET = 1024
 
 router = APIRouter(include_in_schema=False)
@@ -67,7 +69,7 @@ async def sign_in(request: Request, service: TheService) -> Response:
         sessions.cookie_name(request, caller.session),
         secret,
         max_age=seconds,
-        path=f"/v1/jobs/{caller.job_id}" if caller.job_id else "/v1",
+        path=f"/v1/jobs/{caller.job_id}" if caller.job_id else OWNER_COOKIE_PATH,
         secure=request.url.scheme == "https"
         or request.headers.get("origin", "").startswith("https:"),
         httponly=True,
@@ -76,10 +78,19 @@ async def sign_in(request: Request, service: TheService) -> Response:
     return reply
 
 
-@router.delete("/session", status_code=204)
-async def sign_out(request: Request, response: Response) -> None:
+@router.delete(SIGN_OUT_PATH, status_code=204)
+def sign_out(request: Request, response: Response, service: TheService) -> None:
+    """End this browser's sign-in as the owner. Other browsers stay signed in."""
     guard.require_own_page(request)
-    response.delete_cookie(sessions.cookie_name(request, THE_OWNER.session), path="/v1")
+    name = sessions.cookie_name(request, THE_OWNER.session)
+    sessions.sign_out(service.database, service.owner_token, request.cookies.get(name, ""))
+    response.delete_cookie(name, path=OWNER_COOKIE_PATH)
+
+
+@router.delete("/session")
+async def redirect_sign_out() -> Response:
+    """For a page that has been open since an earlier version."""
+    return RedirectResponse(SIGN_OUT_PATH, status_code=307)
 
 
 def _home_page(caller: Caller) -> str:
@@ -104,6 +115,9 @@ class _SafeHeaders:
                 headers = MutableHeaders(scope=message)
                 for name, value in HEADERS.items():
                     headers.setdefault(name, value)
+                # Back shows a stored reply without asking, even one marked no-cache.
+                private = scope["path"].startswith(API_PATHS)
+                headers.setdefault("Cache-Control", "no-store" if private else "no-cache")
             await send(message)
 
         await self._app(scope, receive, send_safely)

@@ -1,12 +1,16 @@
 """How well people agree with themselves and with each other."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import combinations
 
 from pydantic import BaseModel
 
+from cgan.labels import likeliest
+
 Pair = tuple[str, str]
+Classes = frozenset[str]
+"""An answer's class, or the several that it lies between."""
 
 
 class Concord(BaseModel):
@@ -16,15 +20,24 @@ class Concord(BaseModel):
     cases: int
     agreement: float
     kappa: float | None
-    """Cohen's: agreement beyond chance. None where every answer was the same class."""
+    """Cohen's: agreement beyond chance. None where chance alone would always agree."""
 
 
-def concords(answers: Iterable[tuple[Hashable, str, str]]) -> list[Concord]:
-    """From (case, author, class), oldest first. Each case counts once for each pair of names."""
-    by_case: dict[Hashable, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for case, author, label in answers:
-        by_case[case][author].append(label)
-    pairs: dict[Pair, list[Pair]] = defaultdict(list)
+def classes_of(answer: str | Mapping[str, float]) -> Classes:
+    return frozenset(likeliest(answer))
+
+
+def agree(first: Classes, second: Classes) -> bool:
+    """An answer between two classes agrees with either."""
+    return not first.isdisjoint(second)
+
+
+def concords(answers: Iterable[tuple[Hashable, str, str | Mapping[str, float]]]) -> list[Concord]:
+    """From (case, author, answer), oldest first. Each case counts once for each pair of names."""
+    by_case: dict[Hashable, dict[str, list[Classes]]] = defaultdict(lambda: defaultdict(list))
+    for case, author, answer in answers:
+        by_case[case][author].append(classes_of(answer))
+    pairs: dict[Pair, list[tuple[Classes, Classes]]] = defaultdict(list)
     for said in by_case.values():
         for author, labels in said.items():
             if len(labels) > 1:
@@ -34,9 +47,11 @@ def concords(answers: Iterable[tuple[Hashable, str, str]]) -> list[Concord]:
     return [_concord(names, labels) for names, labels in sorted(pairs.items())]
 
 
-def _concord(names: Pair, labels: Sequence[Pair]) -> Concord:
-    observed = sum(a == b for a, b in labels) / len(labels)
+def _concord(names: Pair, labels: Sequence[tuple[Classes, Classes]]) -> Concord:
+    observed = sum(agree(a, b) for a, b in labels) / len(labels)
     first, second = (Counter(side) for side in zip(*labels, strict=True))
-    chance = sum(first[label] * second[label] for label in first) / len(labels) ** 2
+    # A tie agrees more often by chance too, so that hedging earns no kappa.
+    agreeing = sum(first[a] * second[b] for a in first for b in second if agree(a, b))
+    chance = agreeing / len(labels) ** 2
     kappa = (observed - chance) / (1 - chance) if chance < 1 else None
     return Concord(names=names, cases=len(labels), agreement=observed, kappa=kappa)

@@ -51,7 +51,7 @@ class Response(Model):
     ) = None
     skip: SkipReason | None = None
     note: Note | None = None
-    """Why, in the donor's words."""
+    """Why, in the donor's words. To remove it from an answer, correct that with an empty one."""
 
     @model_validator(mode="after")
     def _check_one(self) -> Self:
@@ -80,15 +80,23 @@ class Receipt(Reply):
     """Answers that had been stored before."""
 
 
-class GivenAnswer(Reply):
-    query_id: str
-    case: Case
+class StoredAnswer(Reply):
+    """All that a labeller may know of an answer of their own."""
+
     label: str | None = None
+    """The likeliest class; of several that tie, the first."""
+    between: list[str] | None = None
+    """The classes that tie for likeliest, if several do."""
     probabilities: dict[str, float] | None = None
     skip: SkipReason | None = None
+    note: str | None
+
+
+class GivenAnswer(StoredAnswer):
+    query_id: str
+    case: Case
     author: str
     purpose: str
-    note: str | None
 
 
 class Progress(Reply):

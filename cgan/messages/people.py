@@ -40,7 +40,9 @@ class Labellers(Reply):
 class ReviewItem(Reply):
     kind: Literal["dispute", "slip"]
     answers: list[GivenAnswer]
-    """Every answer to the case."""
+    """Every answer to the case; after a ruling, as their authors gave them."""
+    ruling: str | None = None
+    """The class that the case counts as since its review, if that is a single one."""
 
 
 class Ruling(Model):

@@ -16,7 +16,12 @@ def browser():
     with sync_playwright() as playwright:
         if not (chromium or Path(playwright.chromium.executable_path).exists()):
             missing("Chromium")
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        # Back is to work as it does for users.
+        yield playwright.chromium.launch(
+            executable_path=chromium,
+            args=QUIET,
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
 
 
 @pytest.fixture

@@ -147,3 +147,13 @@ def test_a_donor_that_only_faults_pauses_the_job(service):
     assert "in a row, the last as 'fault': no reply from the PLC" in job.status()["reason"]
     job.call("PATCH", "", {"paused": False})
     assert job.play(rounds=1)
+
+
+def test_a_note_is_changed_or_removed_without_counting_the_answer_again(service):
+    job = service.create()
+    [query] = job.lease(1)
+    job.answer([query], lambda _: {"skip": "unsure", "note": "glare"})
+    for sent, stored, note in ((None, 0, "glare"), ("dust", 1, "dust"), ("", 1, ""), ("", 0, "")):
+        receipt = job.call("PUT", f"/labels/{query['id']}", {"skip": "unsure", "note": sent})
+        assert (receipt["stored"], job.table(skips=True)[0]["note"]) == (stored, note)
+    assert job.status()["skips"] == 1

@@ -19,7 +19,7 @@ from cgan.learning import Learner
 from tests.fixtures import on_sqlite
 from tests.library.machines import Machine
 from tests.programs import ROOT, free_port
-from tests.service.inline import LINE, Job, Service, decide
+from tests.service.inline import LINE, TOKEN, Job, Service, decide
 from tests.service.live import CGAN, cgan, eventually
 from tests.service.test_episodes import MACHINE, play
 from workers.worker import Worker
@@ -44,6 +44,9 @@ def fill_every_table(service):
     )
     job.play()
     play(service.create(MACHINE, budget=1), Machine(1, 1, 0.3, 0.8))
+    page = {"Cgan-Session": "owner"}
+    service.post("/session", content=TOKEN, headers=page)
+    service.delete("/v1/session", headers=page)
     assert all(contents(service.database).values())
     return job
 

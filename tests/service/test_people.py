@@ -11,6 +11,7 @@ OPEN_TO = {
         "post /queries/lease",
         "post /labels",
         "put /labels/{query_id}",
+        "get /queries/{query_id}/answer",
         "get /worksheet",
         "post /episodes/lease",
         "post /episodes/{episode_id}/steps",
@@ -166,6 +167,72 @@ def test_kappa_is_cohens():
         for who, vote in zip("ab", both, strict=True)
     )
     assert (pair.cases, pair.agreement, pair.kappa) == pytest.approx((50, 0.7, 0.4))
+
+
+def test_a_tie_agrees_with_either_class_and_earns_no_kappa():
+    hedge = {"y": 0.5, "n": 0.5}
+    answers = [(case, "firm", vote) for case, vote in enumerate("ynyz")]
+    [pair] = concords(answers + [(case, "hedging", hedge) for case in range(4)])
+    assert (pair.agreement, pair.kappa) == pytest.approx((0.75, 0))
+
+
+def answered_by_both(service, *pairs):
+    """A job, its labellers, and a query for each pair of answers. The first of a pair counts."""
+    job = service.create(donor="human", check_share=0)
+    day, night = member(job, "day"), member(job, "night")
+    queries = night.lease(len(pairs), lease_seconds=0.001)
+    assert day.lease(len(pairs)) == queries
+    for query, pair in zip(queries, pairs, strict=True):
+        for person, answer in zip((day, night), pair, strict=True):
+            assert person.post({"query_id": query["id"]} | answer).is_success
+    return job, day, queries
+
+
+def test_a_tie_is_listed_as_between_and_disputes_neither_of_its_classes(service):
+    tie = {"probabilities": {"go": 0.5, "stop": 0.5}}
+    leaning = {"probabilities": {"go": 0.6, "stop": 0.4}}
+    pairs = [(tie, {"label": name}) for name in ("stop", "go", "alarm")]
+    job, _, queries = answered_by_both(service, *pairs, (leaning, {"label": "stop"}))
+    listed = {item["answers"][0]["query_id"]: item for item in job.call("GET", "/review")}
+    assert listed.keys() == {queries[2]["id"], queries[3]["id"]}
+    assert [(a["label"], a["between"]) for a in listed[queries[2]["id"]]["answers"]] == [
+        ("stop", ["stop", "go"]),
+        ("alarm", None),
+    ]
+    assert [a["between"] for a in job.call("GET", "/labels")].count(["stop", "go"]) == 3
+    assert job.call("GET", "/labellers")["with_each_other"][0]["agreement"] == 0.5
+
+
+def test_a_ruling_can_be_changed_and_taken_back(service):
+    job, day, [query] = answered_by_both(
+        service, ({"label": "go", "note": "clear"}, {"label": "stop"})
+    )
+    path, table, [item] = f"/review/{query['id']}", job.table(), job.call("GET", "/review")
+    for label in ("alarm", "stop"):
+        job.call("PUT", path, {"label": label})
+        job.train()
+        assert job.predict(query["case"])[0]["label"] == label
+        assert job.call("GET", "/review") == []
+        assert job.call("GET", "/review?ruled=true") == [item | {"ruling": label}]
+        assert day.call("GET", f"/queries/{query['id']}/answer")["label"] == "go"
+
+    assert [job.call("DELETE", path)["stored"] for _ in range(2)] == [1, 0]
+    job.train()
+    assert job.predict(query["case"])[0]["label"] == "go"
+    assert sorted(job.table(), key=lambda row: row["author"]) == table
+    assert job.call("GET", "/review") == [item]
+    assert job.call("GET", "/review?ruled=true") == []
+    day.call("PUT", f"/labels/{query['id']}", {"label": "stop"})
+    assert [row["label"] for row in job.table() if row["counts"] == "True"] == ["stop"]
+
+
+def test_a_labeller_reads_back_their_own_answer_and_nothing_else(service):
+    job, day, [query] = answered_by_both(service, ({"skip": "unsure"}, {"label": "stop"}))
+    path = f"/queries/{query['id']}/answer"
+    told = {field: value for field, value in day.call("GET", path).items() if value}
+    assert told == {"skip": "unsure"}
+    refused(member(job, "third").send("GET", path), 404)
+    refused(member(service.create(), "day").send("GET", path), 404)
 
 
 def test_a_wider_space_keeps_every_label_and_starts_a_new_audit(service):

@@ -36,3 +36,18 @@ export async function call(method, path, body, seconds = 60) {
   }
   throw new Problem(reply.status, content.detail, content.errors);
 }
+
+// Back can bring a page out of the browser's memory just as it was left, even after a sign-out.
+// So the owner's pages are put away hidden, and shown again only if the sign-in still holds.
+if (session === "owner" && location.pathname !== "/signin") {
+  addEventListener("pagehide", () => (document.body.hidden = true));
+  addEventListener("pageshow", async (event) => {
+    if (!event.persisted) return;
+    try {
+      await call("GET", "/v1/jobs?limit=1", null, 15);
+      document.body.hidden = false;
+    } catch (error) {
+      if (error.status !== 401) location.reload();
+    }
+  });
+}

@@ -3,6 +3,9 @@
 import { call, jobPath } from "../api.js";
 import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
 import { count, inWords, percent } from "../features.js";
+import { said } from "./review.js";
+
+export { review } from "./review.js";
 
 const concord = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
 
@@ -56,23 +59,6 @@ export function labellers({ refresh }) {
     for (const part of [list, whom]) part.hidden = !part.children.length;
   }
   return { node: card("Labellers and viewers", list, whom, linkForm(refresh)), update };
-}
-
-const said = (answer) => `${answer.author}: ${answer.label ?? "can't exist"}${answer.note ? ` (“${answer.note}”)` : ""}`;
-
-export function review({ refresh }) {
-  const list = h("div", { class: "items" });
-  const draw = redrawing(list, (items, features, classes) =>
-    items.length ? items.map(({ kind, answers }) => {
-      const rule = (typed, button) =>
-        call("PUT", `${jobPath}/review/${answers[0].query_id}`, { label: button.value ? typed.get("label") : null }).then(refresh);
-      return h("div", { class: "item" },
-        h("p", {}, h("strong", {}, kind === "dispute" ? "Dispute. " : "Suspected slip. "), answers.map(said).join("; ")),
-        hint(inWords(features, answers[0].case)),
-        form("row", rule, choice("Right answer", { name: "label" }, classes, answers.at(-1).label),
-          h("button", { value: "rule" }, "Rule so"), h("button", { class: "quiet" }, "Let it stand")));
-    }) : hint("No disputes and no suspected slips."));
-  return { node: card("To review", list), update: async (job) => draw(await call("GET", `${jobPath}/review`), job.features, job.classes) };
 }
 
 export function flags() {

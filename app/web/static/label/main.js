@@ -1,18 +1,18 @@
 // The labelling page. It holds a few cases ahead, so the next is on screen at once, even offline.
 
-import { call, jobPath, session, sleep } from "../api.js";
+import { call, jobPath, sleep } from "../api.js";
 import { byId, h, put, redrawing } from "../dom.js";
-import { count } from "../features.js";
+import { SKIPS, betweenClasses, inWords, storedAnswer } from "./answers.js";
 import { caseView } from "./case.js";
+import { Journal } from "./journal.js";
+import { classKey, isComplete, shortcut } from "./keys.js";
 import { Outbox } from "./outbox.js";
+import { GLANCE_MS, SURPRISE_MS, endPause, isPaused, pause } from "./pause.js";
+import { drawProgress, drawSaving, notePace } from "./status.js";
 
 const HELD = 3;
 const LEASE_SECONDS = 300;
-const REFRESH_MS = 20_000;
-const DOUBLE_TAP_MS = 400;
-const BREAK_MS = 120_000;
-const UNDO_DEPTH = 20;
-const SKIPS = { unsure: "Can't tell", impossible: "Can't exist" };
+const REFRESH_MS = 5000;
 const NOTICES = {
   running: "Waiting for the next case…",
   finished: "All done. Thank you!",
@@ -24,22 +24,21 @@ const NOTICES = {
   404: "This job no longer exists.",
 };
 
-const memoryKey = `labelling ${jobPath} ${session}`;
-// What outlives a reload: the order of the cases held, and the answers that can be undone.
-const memory = { order: [], done: [], total: 0, ...JSON.parse(localStorage.getItem(memoryKey)) };
+const journal = new Journal();
+const drafts = new Map(); // Notes that are typed but not sent, by query id.
 let sheet, outbox, wake;
 let held = [];
-let state = "running";
-let undone = 0; // How many answers back the case on screen is.
+let state = "running"; // The job's state, "offline", or the HTTP status that shut this link out.
+let shown = null; // The query on screen. Every answer goes to this one.
+let revisited = null; // The journal's record of it, if Undo brought it back.
 let between = null; // The classes picked so far for "between two".
-let answeredAt = -Infinity;
-const paces = [];
+let typed = null; // The start of a class's number: its `digits`, and whether they came `tooSoon`.
+let betweenTappedAt = -Infinity;
 
-const revisited = () => (undone ? memory.done.at(-undone) : null);
-const current = () => (typeof state === "number" ? null : (revisited()?.query ?? held[0]));
-const remember = () => localStorage.setItem(memoryKey, JSON.stringify({ ...memory, order: held.map((q) => q.id) }));
-const inWords = ({ label, probabilities, skip }) =>
-  label ?? SKIPS[skip] ?? `between ${Object.keys(probabilities).join(" and ")}`;
+const shutOut = () => typeof state === "number";
+const noteOnScreen = () => drafts.get(shown.id) ?? revisited?.answer.note ?? "";
+
+// Drawing
 
 const drawCase = redrawing(byId("case"), (number, features, values) => [
   h("h2", {}, `Case ${number}`),
@@ -47,139 +46,272 @@ const drawCase = redrawing(byId("case"), (number, features, values) => [
 ]);
 const drawClasses = redrawing(byId("classes"), (classes) =>
   classes.map((name, index) => {
-    const key = index < 9 && String(index + 1);
-    const shortcut = key && h("kbd", { "aria-hidden": "true" }, key);
-    return h("button", { "aria-keyshortcuts": key, onclick: () => choose(name) }, shortcut, name);
+    const key = classKey(index, classes.length);
+    // A double click must not pick a class and drop it again.
+    const onclick = (event) => !(event.detail > 1 && between?.includes(name)) && choose(name);
+    const attributes = { "aria-keyshortcuts": key.length === 1 && key, onclick };
+    return h("button", attributes, h("kbd", { "aria-hidden": "true" }, key), name);
   }),
 );
 
 function draw() {
-  const query = current();
-  const last = memory.done.at(-undone - 1);
-  byId("case").hidden = byId("answer").hidden = !query;
-  byId("notice").hidden = Boolean(query);
+  const before = shown;
+  shown = shutOut() ? null : (revisited?.query ?? held[0] ?? null);
+  const last = journal.before(revisited);
+  byId("case").hidden = byId("answer").hidden = !shown;
+  byId("notice").hidden = Boolean(shown);
   put(byId("notice"), NOTICES[state]);
-  byId("undo").hidden = !last || typeof state === "number";
-  byId("keep").hidden = !undone;
-  put(byId("last"), !undone && last && `Last answer: ${inWords(last.answer)}`);
+  byId("undo").hidden = !last || shutOut();
+  byId("keep").hidden = !revisited || shutOut();
+  put(byId("last"), !revisited && last && `Last answer: ${inWords(last.answer)}`);
   if (!sheet) return;
-  drawProgress();
-  if (!query) return;
-  drawCase(memory.total + 1 - undone, sheet.features, query.case);
-  drawClasses(sheet.classes);
-  const question = undone ? `You answered "${inWords(revisited().answer)}". Choose again.` : "What is your decision?";
-  put(byId("question"), between ? "Pick the two that it lies between." : question);
+  drawProgress(sheet, state === "finished");
+  drawSaving(outbox);
+  if (!shown) return;
+  drawCase(revisited?.number ?? journal.total + 1, sheet.features, shown.case);
+  drawClasses(journal.classes);
+  if (shown.id !== before?.id) beginCase();
+  drawQuestion();
+}
+
+/** Whatever brought another case, it comes into view, and nothing begun on the last carries over. */
+function beginCase() {
+  between = typed = null;
+  scrollTo(0, 0);
+  // On a focused button, Space and Enter would answer again.
+  if (document.activeElement?.matches("button")) byId("case").focus({ preventScroll: true });
+  pause(GLANCE_MS);
+}
+
+function question() {
+  if (typed) {
+    const name = journal.classes[Number(typed.digits) - 1];
+    return `${typed.digits}… Type the next digit${name ? `, or Enter for “${name}”` : ""}.`;
+  }
+  if (between) return "Pick the two classes.";
+  return revisited ? `You answered "${inWords(revisited.answer)}". Choose again.` : "What is your decision?";
+}
+
+function drawQuestion() {
+  put(byId("question"), question());
   byId("between").setAttribute("aria-pressed", Boolean(between));
-  sheet.classes.forEach((name, i) => (byId("classes").children[i].ariaPressed = between && String(between.includes(name))));
+  journal.classes.forEach((name, index) => {
+    byId("classes").children[index].ariaPressed = between && String(between.includes(name));
+  });
+  if (byId("why").value !== noteOnScreen()) byId("why").value = noteOnScreen();
 }
 
-function drawProgress() {
-  const waiting = outbox.entries.length;
-  const left = sheet.budget - sheet.answered;
-  const pace = paces.length >= 3 && paces.toSorted((a, b) => a - b)[paces.length >> 1];
-  const time = pace && left > 0 && state !== "finished" && ` · about ${Math.ceil((left * pace) / 60_000)} min left`;
-  put(byId("job"), sheet.name);
-  put(byId("labeller"), sheet.labeller);
-  put(byId("progress"), `${count(sheet.answered)} of ${count(sheet.budget)}`, time);
-  byId("bar").value = state === "finished" ? 1 : sheet.answered / sheet.budget;
-  const status = outbox.stuck ? `${waiting} not sent yet` : waiting ? "Saving…" : "Saved";
-  if (byId("saved").textContent !== status) put(byId("saved"), status);
-  byId("saved").className = `badge ${outbox.stuck ? "waiting" : waiting ? "" : "saved"}`;
+/** Tell of a change that the labeller did not make, and give them time to see it. */
+function announce(news) {
+  put(byId("news"), news);
+  draw();
+  scrollTo(0, 0);
+  pause(SURPRISE_MS);
 }
 
-const tooSoon = () => performance.now() - answeredAt < DOUBLE_TAP_MS;
+// Answering
 
 function choose(name) {
-  if (tooSoon()) return;
+  typed = null;
   if (!between) return give({ label: name });
-  between = between.includes(name) ? between : [...between, name];
-  if (between.length < 2) return draw();
-  give({ probabilities: Object.fromEntries(between.map((one) => [one, 0.5])) });
+  const picked = between.includes(name) ? [] : [...between, name];
+  if (picked.length === 2) return give(betweenClasses(picked));
+  between = picked;
+  draw();
 }
 
-function give(answer) {
-  const query = current();
-  if (!query || tooSoon()) return;
-  const note = byId("why").value.trim();
-  if (note) answer.note = note;
-  const corrects = revisited();
-  if (corrects) {
-    corrects.answer = answer;
-  } else {
-    memory.done = [...memory.done, { query: held.shift(), answer }].slice(-UNDO_DEPTH);
-    memory.total += 1;
-    if (performance.now() - answeredAt < BREAK_MS) paces.push(performance.now() - answeredAt);
+function give(decision) {
+  if (!shown || isPaused() || !submit(decision)) return;
+  revisited = null;
+  draw();
+}
+
+/** Queue this answer to the case on screen, with its note. Gives whether that worked. */
+function submit(decision) {
+  const corrects = Boolean(revisited);
+  const note = noteOnScreen().trim();
+  // In a correction, an empty note removes the old one.
+  const answer = note || corrects ? { ...decision, note } : decision;
+  try {
+    outbox.add({ queryId: shown.id, number: revisited?.number ?? journal.total + 1, answer, corrects });
+  } catch {
+    announce("That answer was not saved, because this browser's storage is full.");
+    return false;
   }
-  answeredAt = performance.now();
-  const buttons = byId("answer").querySelectorAll("button");
-  for (const button of buttons) button.ariaDisabled = "true";
-  setTimeout(() => buttons.forEach((button) => (button.ariaDisabled = null)), DOUBLE_TAP_MS + 5);
-  put(byId("problem"));
-  outbox.add(query.id, answer, Boolean(corrects));
-  remember();
-  turnTo(0);
+  if (corrects) {
+    journal.amend(shown.id, answer);
+  } else {
+    journal.add(shown, answer);
+    held = held.filter(({ id }) => id !== shown.id);
+    notePace();
+  }
+  drafts.delete(shown.id);
+  put(byId("news"));
+  outbox.send();
+  return true;
 }
 
-function turnTo(back) {
-  [undone, between] = [back, null];
-  byId("why").value = revisited()?.answer.note ?? "";
+/** Go to an earlier answer, or with null to the open case. A note that was changed is saved. */
+function turnTo(record) {
+  const noteChanged = revisited && noteOnScreen().trim() !== (revisited.answer.note ?? "");
+  if (noteChanged && !submit(revisited.answer)) return;
+  revisited = record;
+  put(byId("news"));
+  draw();
+  if (record) catchUp(record);
+}
+
+/** The answer may have been corrected on another device. */
+async function catchUp(record) {
+  const { query, answer } = record;
+  if (outbox.holds(query.id)) return;
+  const stored = await storedAnswer(query.id).catch(() => null);
+  if (stored && record.answer === answer) journal.amend(query.id, stored);
   draw();
 }
 
-function onRefusal(error) {
-  if (error.status === 401) state = 401;
-  else put(byId("problem"), `An answer was not taken: ${error.message}`);
+function undo({ byKey }) {
+  const record = journal.before(revisited);
+  if (!record || !sheet || shutOut()) return;
+  const wasPaused = isPaused();
+  turnTo(record);
+  // The case has been seen before, and a key cannot land on whatever moved under it.
+  if (byKey && !wasPaused) endPause();
+}
+
+function toggleBetween() {
+  between = between ? null : [];
+  typed = null;
   draw();
 }
 
-function onSent() {
-  draw();
-  if (!outbox.entries.length) wake?.();
+function typeDigit(digit) {
+  // A number begun too soon is dropped whole: without its first digit it would be another class.
+  const tooSoon = typed?.tooSoon ?? (isPaused() && !between);
+  typed = { digits: (typed?.digits ?? "") + digit, tooSoon };
+  if (isComplete(typed.digits, journal.classes.length)) enterNumber();
+  else draw();
 }
 
-/** Renew the leases and top them up. The case on screen stays, whatever the service says. */
-async function refresh() {
+function enterNumber() {
+  const name = !typed.tooSoon && journal.classes[Number(typed.digits) - 1];
+  typed = null;
+  if (name) choose(name);
+  draw();
+}
+
+function onKey(event) {
+  if (event.key === "Enter" && event.repeat) return event.preventDefault();
+  if (event.target === byId("why")) {
+    if (["Enter", "Escape"].includes(event.key) && !event.isComposing) event.target.blur();
+    return;
+  }
+  const key = shortcut(event);
+  if (key === "U") return undo({ byKey: true });
+  if (!key || !shown) return;
+  if (/^\d$/.test(key)) {
+    typeDigit(key);
+  } else if (key === "Enter" && typed) {
+    event.preventDefault();
+    enterNumber();
+  } else if ((key === "Escape" || key === "Backspace") && (typed || between)) {
+    if (typed) typed = null;
+    else between = null;
+    draw();
+  } else if (key === "Escape" && revisited) {
+    turnTo(null);
+  } else if (key === "B") {
+    toggleBetween();
+  } else if (key === "T" || key === "X") {
+    give({ skip: key === "T" ? "unsure" : "impossible" });
+  }
+}
+
+// Keeping in step with the service
+
+const outboxEvents = {
+  onChange() {
+    draw();
+    if (!outbox.entries.length) wake?.();
+  },
+  onRefusal(queryId, stored) {
+    if (!outbox.holds(queryId)) journal.amend(queryId, stored);
+    if (!journal.done.includes(revisited)) revisited = null;
+    draw();
+    pause(SURPRISE_MS); // The message has moved the buttons.
+  },
+  onRevoked() {
+    state = 401;
+    draw();
+  },
+};
+
+async function refreshSheet() {
   sheet = await call("GET", `${jobPath}/worksheet`, null, 15);
   document.title = `${sheet.name} · Labelling`;
-  if (!outbox) (outbox = new Outbox(sheet.labeller, onSent, onRefusal)).send();
-  if (!held.length && state === "offline") state = "running";
-  const asked = { count: HELD + outbox.entries.length, wait: held.length ? 0 : 5, lease_seconds: LEASE_SECONDS, resume: true };
-  const lease = await call("POST", `${jobPath}/queries/lease`, asked, 20);
-  const gone = new Set([...memory.done.map(({ query }) => query.id), ...outbox.entries.map((e) => e.queryId)]);
-  const order = held.length ? held.map(({ id }) => id) : memory.order;
-  const turn = ({ id }) => (order.includes(id) ? order.indexOf(id) : order.length);
-  const leased = lease.queries.filter(({ id }) => !gone.has(id) && id !== held[0]?.id);
-  held = [...held.slice(0, lease.state === "finished" ? 0 : 1), ...leased.sort((a, b) => turn(a) - turn(b))];
-  state = lease.state;
-  if (held.length) remember();
+  outbox ??= new Outbox(sheet.labeller, outboxEvents);
+  outbox.send();
+  const knewClasses = journal.classes.length > 0;
+  const added = journal.learnClasses(sheet.classes);
+  if (knewClasses && added.length) {
+    typed = null;
+    announce(`New class: ${added.join(", ")}.`);
+  }
 }
 
-byId("between").addEventListener("click", () => {
-  between = between ? null : [];
-  draw();
+/** Renew the leases and top them up. A case that is no longer this person's to answer leaves. */
+async function refreshCases() {
+  if (!held.length && state === "offline") state = "running";
+  const count = Math.max(HELD, held.length) + outbox.entries.length;
+  const asked = { count, wait: held.length ? 0 : 5, lease_seconds: LEASE_SECONDS, resume: true };
+  const lease = await call("POST", `${jobPath}/queries/lease`, asked, 20);
+  const answered = new Set([...journal.done.map(({ query }) => query.id), ...outbox.entries.map((e) => e.queryId)]);
+  const { order } = journal;
+  const turn = ({ id }) => (order.includes(id) ? order.indexOf(id) : order.length);
+  held = lease.queries.filter(({ id }) => !answered.has(id)).sort((a, b) => turn(a) - turn(b));
+  state = lease.state;
+  if (held.length) journal.keepOrder(held);
+  if (shown && !revisited && state === "running" && shown.id !== held[0]?.id) {
+    announce("The case that was here has been answered elsewhere, or withdrawn.");
+  }
+}
+
+byId("between").addEventListener("click", (event) => {
+  // A double tap would switch it off again, and the first class picked would be stored as firm.
+  if (event.timeStamp - betweenTappedAt < GLANCE_MS) return;
+  betweenTappedAt = event.timeStamp;
+  toggleBetween();
 });
 for (const skip of Object.keys(SKIPS)) byId(skip).addEventListener("click", () => give({ skip }));
-byId("undo").addEventListener("click", (event) => event.detail < 2 && turnTo(undone + 1));
-byId("keep").addEventListener("click", () => turnTo(0));
-addEventListener("online", () => wake?.());
-addEventListener("beforeunload", (event) => outbox?.stuck && state !== 401 && event.preventDefault());
-addEventListener("keydown", (event) => {
-  if (event.target === byId("why")) return void (["Enter", "Escape"].includes(event.key) && event.target.blur());
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const bound = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
-    (button) => button.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase(),
-  );
-  if (bound?.offsetParent) bound.click();
+byId("undo").addEventListener("click", (event) => event.detail < 2 && undo({ byKey: false }));
+byId("keep").addEventListener("click", () => turnTo(null));
+byId("why").addEventListener("input", ({ target }) => shown && drafts.set(shown.id, target.value));
+byId("dismiss").addEventListener("click", () => {
+  outbox.dismissRefusals();
+  draw();
+  pause(GLANCE_MS);
 });
+addEventListener("keydown", onKey);
+addEventListener("mousedown", (event) => {
+  if (!event.target.closest("button")) return;
+  // A button that is clicked takes no focus, so that Space goes on scrolling.
+  event.preventDefault();
+  document.activeElement?.blur();
+});
+for (const name of ["online", "focus", "visibilitychange"]) addEventListener(name, () => wake?.());
+addEventListener("beforeunload", (event) => outbox?.stuck && state !== 401 && event.preventDefault());
 
-while (typeof state !== "number") {
+while (!shutOut()) {
   const woken = new Promise((resolve) => (wake = resolve));
   try {
-    if (!document.hidden || !sheet) await refresh();
+    if (!document.hidden || !sheet) {
+      await refreshSheet();
+      await refreshCases();
+    }
   } catch (error) {
     state = error.status in NOTICES ? error.status : "offline";
   }
   draw();
-  const content = held.length === HELD && state === "running";
+  const content = held.length >= HELD && state === "running";
   await Promise.race([woken, sleep(content ? REFRESH_MS : state === "running" && !held.length ? 200 : 1500)]);
 }

@@ -1,59 +1,90 @@
 // Answers wait here, in the browser's storage, until the service has acknowledged them.
+// Those that it refuses stay too, until the labeller has read why.
 
 import { call, jobPath, sleep } from "../api.js";
+import { covers, storedAnswer } from "./answers.js";
 
 const RETRY_MS = 1000;
+const ANSWERED_ELSEWHERE = "You had already answered this case on another device or tab.";
+const BUDGET_SPENT = "The job has all the answers that its budget allows.";
+
+const read = (key) => JSON.parse(localStorage.getItem(key) ?? "[]");
+const write = (key, list) => localStorage.setItem(key, JSON.stringify(list));
 
 export class Outbox {
   #sending = false;
 
   /** Keyed by person, not by link, so that a new link sends what a revoked one could not. */
-  constructor(labeller, onChange, onRefusal) {
-    Object.assign(this, { key: `outbox ${jobPath} ${labeller}`, onChange, onRefusal, stuck: false });
+  constructor(labeller, { onChange, onRefusal, onRevoked }) {
+    Object.assign(this, { onChange, onRefusal, onRevoked, stuck: false });
+    this.key = `outbox ${jobPath} ${labeller}`;
+    this.refusalsKey = `refusals ${jobPath} ${labeller}`;
   }
 
   get entries() {
-    return JSON.parse(localStorage.getItem(this.key) ?? "[]");
+    return read(this.key);
   }
 
-  add(queryId, answer, corrects) {
-    const entry = { id: Math.random(), queryId, answer, corrects };
-    localStorage.setItem(this.key, JSON.stringify([...this.entries, entry]));
-    this.send();
+  /** Each is an entry with its `reason`, and the answer that is `stored` instead, if any. */
+  get refusals() {
+    return read(this.refusalsKey);
+  }
+
+  holds(queryId) {
+    return this.entries.some((entry) => entry.queryId === queryId);
+  }
+
+  /** Takes `{ queryId, number, answer, corrects }`. Throws if the browser cannot store it. */
+  add(entry) {
+    write(this.key, [...this.entries, { id: Math.random(), ...entry }]);
+  }
+
+  dismissRefusals() {
+    localStorage.removeItem(this.refusalsKey);
   }
 
   /** In order, so that a correction never overtakes its answer. Sending twice is harmless. */
   async send() {
-    this.onChange();
     if (this.#sending) return;
     this.#sending = true;
-    for (let entry; ([entry] = this.entries).length; this.onChange()) {
+    while (this.entries.length) {
+      const [entry] = this.entries;
       try {
-        await deliver(entry);
+        this.#settle(entry, await deliver(entry));
         this.stuck = false;
       } catch (error) {
-        if (!error.passing) this.onRefusal(error);
-        this.stuck = error.passing || error.status === 401;
-        if (error.status === 401) return this.onChange();
-        if (error.passing) {
-          this.onChange();
-          await sleep(RETRY_MS);
-          continue;
-        }
+        this.stuck = true;
+        if (error.status === 401) return this.onRevoked();
       }
-      localStorage.setItem(this.key, JSON.stringify(this.entries.filter(({ id }) => id !== entry.id)));
+      this.onChange();
+      if (this.stuck) await sleep(RETRY_MS);
     }
-    this.#sending = false;
+    this.stuck = this.#sending = false;
+  }
+
+  #settle(entry, refusal) {
+    if (!this.entries.some(({ id }) => id === entry.id)) return; // Another tab was quicker.
+    const others = this.refusals.filter(({ queryId }) => queryId !== entry.queryId);
+    write(this.refusalsKey, refusal ? [...others, { ...entry, ...refusal }] : others);
+    write(this.key, this.entries.filter(({ id }) => id !== entry.id));
+    if (refusal) this.onRefusal(entry.queryId, refusal.stored);
   }
 }
 
+/** Gives null once the service has the answer, or else a refusal. Throws if it must be sent again. */
 async function deliver({ queryId, answer, corrects }) {
-  const correct = () => call("PUT", `${jobPath}/labels/${queryId}`, answer, 15);
-  if (corrects) return correct();
+  let reason = ANSWERED_ELSEWHERE;
   try {
-    await call("POST", `${jobPath}/labels`, { labels: [{ query_id: queryId, ...answer }] }, 15);
+    const receipt = corrects
+      ? await call("PUT", `${jobPath}/labels/${queryId}`, answer, 15)
+      : await call("POST", `${jobPath}/labels`, { labels: [{ query_id: queryId, ...answer }] }, 15);
+    if (corrects || receipt.stored) return null;
   } catch (error) {
-    if (error.status !== 409) throw error;
-    await correct(); // The same person answered it in another tab; the later answer stands.
+    if (error.passing || error.status === 401) throw error;
+    if (error.status !== 409) reason = `The service refused it (${error.message}).`;
+    else if (corrects) reason = BUDGET_SPENT;
   }
+  // A duplicate may be this page's own retry, or an answer that has been corrected since.
+  const stored = await storedAnswer(queryId);
+  return !corrects && stored && covers(stored, answer) ? null : { reason, stored };
 }

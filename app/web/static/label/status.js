@@ -1,0 +1,48 @@
+// How far the job is, and whether this person's answers are saved.
+
+import { byId, h, put, redrawing } from "../dom.js";
+import { count } from "../features.js";
+import { inWords } from "./answers.js";
+
+const BREAK_MS = 120_000;
+
+const paces = [];
+let answeredAt = -Infinity;
+
+/** Call at each new answer, for the estimate of the time left. */
+export function notePace() {
+  const now = performance.now();
+  if (now - answeredAt < BREAK_MS) paces.push(now - answeredAt);
+  answeredAt = now;
+}
+
+export function drawProgress(sheet, finished) {
+  const left = sheet.budget - sheet.answered;
+  const pace = paces.length >= 3 && paces.toSorted((a, b) => a - b)[paces.length >> 1];
+  const time = pace && left > 0 && !finished && ` · about ${Math.ceil((left * pace) / 60_000)} min left`;
+  put(byId("job"), sheet.name);
+  put(byId("labeller"), sheet.labeller);
+  put(byId("progress"), `${count(sheet.answered)} of ${count(sheet.budget)}`, time);
+  byId("bar").value = finished ? 1 : sheet.answered / sheet.budget;
+}
+
+const quoted = (answer) => `“${inWords(answer)}”${answer.note ? ` (${answer.note})` : ""}`;
+
+const drawRefusals = redrawing(byId("problem"), (refusals) =>
+  refusals.map(({ number, answer, reason, stored }) =>
+    h("p", {}, number && `Case ${number}: `, `${quoted(answer)} was not saved. ${reason}`,
+      stored && ` Your answer is still ${quoted(stored)}.`)));
+
+function badge({ entries, refusals, stuck }) {
+  if (entries.length && stuck) return [`${entries.length} not sent yet`, "waiting"];
+  if (refusals.length) return [`${refusals.length} refused`, "failed"];
+  return entries.length ? ["Saving…", ""] : ["Saved", "saved"];
+}
+
+export function drawSaving(outbox) {
+  const [text, look] = badge(outbox);
+  if (byId("saved").textContent !== text) put(byId("saved"), text);
+  byId("saved").className = `badge ${look}`;
+  byId("refusals").hidden = !outbox.refusals.length;
+  drawRefusals(outbox.refusals);
+}

@@ -1,0 +1,188 @@
+"""No answer is stored that the labeller did not mean, and none is called saved that is not."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.test_labelling import button, case_on, link, saved, table
+from tests.fixtures import on_sqlite
+
+pytestmark = on_sqlite
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+CLASSES = ["accept", "rework", "scrap"]
+
+
+@pytest.fixture
+def make_job(live):
+    client = live.start()
+
+    def make(features=2, classes=CLASSES, **options):
+        gauges = [
+            {"name": f"gauge {n}", "type": "real", "low": 0, "high": 9} for n in range(features)
+        ]
+        options = {"audit_share": 0, "check_share": 0, "strategy": {"name": "sobol"}} | options
+        return client.create_job(
+            name="Flanges", features=gauges, classes=classes, donor="human", **options
+        )
+
+    return make
+
+
+def stored(page, job, column="label"):
+    saved(page)
+    return [row[column] or row["skip"] for row in table(job)]
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def press_foreign(page, key, code):
+    """Playwright's own keyboard has the US layout only."""
+    devtools = page.context.new_cdp_session(page)
+    for kind in ("keyDown", "keyUp"):
+        devtools.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code})
+
+
+def test_the_next_case_comes_into_view_and_stray_presses_answer_nothing(make_job, visit):
+    job = make_job(features=25)
+    page = visit(link(job, "day"), **PHONE)
+    case_on(page, 1)
+    button(page, "rework").scroll_into_view_if_needed()
+    place = button(page, "rework").bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(place["x"] + 20, place["y"] + 20)
+        case_on(page, 2)
+    expect(page.get_by_role("heading", name="Case 2")).to_be_in_viewport()
+
+    button(page, "scrap").dblclick()
+    case_on(page, 3)
+    press(page, "Space")
+    expect(page.get_by_role("heading", name="Case 3")).not_to_be_in_viewport()
+
+    button(page, "accept").focus()
+    for _ in range(3):
+        page.keyboard.down("Enter")
+        case_on(page, 4)
+    page.keyboard.up("Enter")
+    press(page, "Enter", "Space")
+
+    button(page, "Between two").dblclick()
+    button(page, "scrap").click()
+    press(page, "3")  # The wrong first pick is dropped.
+    button(page, "accept").dblclick()
+    press(page, "Space", "2")
+    case_on(page, 5)
+    page.keyboard.type("next to 2 cuts")  # Meant for the note's box.
+    assert stored(page, job, "p(accept)") == ["0", "0", "1", "0.5"]
+    assert table(job)[-1]["p(rework)"] == "0.5"
+
+
+def test_keys_under_other_layouts_with_many_classes_and_after_a_new_class(make_job, visit):
+    classes = ["accept", *(f"grade {n}" for n in range(2, 13))]
+    job = make_job(classes=classes)
+    page = visit(link(job, "day"))
+    for number, keys in enumerate((["1", "2"], ["3"], ["1", "Enter"], ["1", "7", "0", "1"]), 1):
+        case_on(page, number)
+        press(page, *keys)
+    case_on(page, 5)
+    press_foreign(page, "и", "KeyB")
+    press_foreign(page, "é", "Digit2")
+    press(page, "1", "0")
+    case_on(page, 6)
+    press_foreign(page, "End", "Numpad3")
+    press_foreign(page, "x", "KeyB")  # Dvorak
+    seventh = case_on(page, 7)
+
+    job.change(classes=["hold", *classes])
+    expect(page.get_by_text("New class: hold")).to_be_visible()
+    assert case_on(page, 7) == seventh
+    press(page, "2")
+    page.reload()
+    case_on(page, 8)
+    press(page, "1", "3")
+    case_on(page, 9)
+    assert stored(page, job) == [
+        *("grade 12", "grade 3", "accept", "accept"),
+        *("grade 2", "impossible", "grade 2", "hold"),
+    ]
+    assert table(job)[4]["p(grade 10)"] == "0.5"
+
+
+def test_a_second_device_moves_on_and_replaces_no_answer(make_job, visit):
+    job = make_job()
+    address = link(job, "day")
+    desk = visit(address)
+    first = case_on(desk, 1)
+    tablet = visit(address, **PHONE)
+    assert case_on(tablet, 1) == first
+    button(desk, "accept").click()
+    expect(tablet.get_by_text("has been answered elsewhere")).to_be_visible()
+    assert case_on(tablet, 1) == case_on(desk, 2).replace("Case 2", "Case 1")
+
+    tablet.context.set_offline(True)
+    for name in ("rework", "accept", "Undo", "rework"):
+        button(desk, name).click()
+    saved(desk)
+    # The first differs from the desk's answer. The second is one that the desk has corrected.
+    for name in ("scrap", "accept"):
+        button(tablet, name).click()
+    tablet.context.set_offline(False)
+    expect(tablet.locator("#saved")).to_have_text("2 refused")
+    expect(tablet.get_by_role("alert")).to_contain_text("Case 1: “scrap” was not saved")
+    expect(tablet.get_by_text("Last answer: rework")).to_be_visible()
+    assert stored(desk, job) == ["accept", "rework", "rework"]
+
+    for name in ("Undo", "scrap", "Understood"):
+        button(tablet, name).click()
+    assert stored(tablet, job) == ["accept", "rework", "scrap"]
+    button(desk, "Undo").click()
+    expect(desk.get_by_text('You answered "scrap"')).to_be_visible()
+
+
+def test_what_could_not_be_saved_is_never_shown_as_saved(make_job, visit):
+    job = make_job(budget=1)
+    page = visit(link(job, "day"))
+    first = case_on(page, 1)
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
+    button(page, "scrap").click()
+    expect(page.get_by_text("storage is full")).to_be_visible()
+    assert case_on(page, 1) == first
+    page.reload()
+
+    for name in ("Can't tell", "accept"):
+        button(page, name).click()
+    expect(page.get_by_text("All done")).to_be_visible()
+    press(page, "u", "u")
+    button(page, "scrap").click()
+    for _ in range(2):
+        expect(page.get_by_role("alert")).to_contain_text("Your answer is still “Can't tell”")
+        expect(page.locator("#saved")).to_have_text("1 refused")
+        page.reload()
+    expect(page.get_by_text("All done")).to_be_visible()
+    press(page, "u", "u")
+    expect(page.get_by_text('You answered "Can\'t tell"')).to_be_visible()
+    button(page, "Understood").click()
+    assert stored(page, job) == ["unsure", "accept"]
+
+
+def test_a_note_is_stored_as_it_was_left(make_job, visit):
+    job = make_job()
+    page = visit(link(job, "day"))
+    why = page.get_by_label("Why?")
+    case_on(page, 1)
+    why.fill("burr")
+    button(page, "rework").click()
+    why.fill("for the second case")
+
+    button(page, "Undo").click()
+    expect(why).to_have_value("burr")
+    why.fill("")
+    button(page, "rework").click()
+    assert stored(page, job, "note") == [""]
+    button(page, "Undo").click()
+    why.fill("dent")
+    button(page, "Keep my answer").click()
+    button(page, "scrap").click()
+    assert stored(page, job, "note") == ["dent", "for the second case"]
+    assert stored(page, job) == ["rework", "scrap"]
