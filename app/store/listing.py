@@ -73,10 +73,10 @@ def last_words(session: Session, job: Job, *conditions: ColumnElement[bool]) -> 
         .order_by(Answer.id)
     )
     last: dict[tuple[str, str], Entry] = {}
-    for supersedes, *columns in session.execute(statement):
-        entry = Entry(*columns)
+    for row in session.execute(statement):
+        entry = Entry._make(row[1:])
         # A correction by someone who never answered the query is a ruling.
-        if supersedes is None or (entry.query_id, entry.author) in last:
+        if row.supersedes is None or (entry.query_id, entry.author) in last:
             last[entry.query_id, entry.author] = entry
     return last.values()
 

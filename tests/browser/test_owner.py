@@ -58,6 +58,12 @@ def test_a_choice_stays_with_its_case_and_a_ruling_can_be_changed(live, visit):
     expect(row.get_by_label("Right answer")).to_have_value("")
     assert counted(tied) == [("day", "stop")]
 
+    whom = page.get_by_label("Whom to clone")
+    whom.select_option("night")
+    job.add_token("weekend")
+    expect(whom.get_by_role("option")).to_have_count(4)
+    expect(whom).to_have_value("night")
+
 
 def test_after_a_sign_out_the_cookie_is_dead_and_back_shows_no_job(live, visit):
     client = live.start(workers=0)
@@ -65,10 +71,6 @@ def test_after_a_sign_out_the_cookie_is_dead_and_back_shows_no_job(live, visit):
     address = cgan("link").stdout.strip()
     page, elsewhere = visit(address), visit(address)
     listed = page.get_by_role("link", name="Secret recipe")
-
-    def go_back():
-        """A page that comes out of the browser's memory fires no load event to wait for."""
-        page.evaluate("history.back()")
 
     listed.click()
     page.get_by_role("link", name="Change features or classes").click()
@@ -86,7 +88,7 @@ def test_after_a_sign_out_the_cookie_is_dead_and_back_shows_no_job(live, visit):
     assert httpx.get(f"{client.url}/v1/jobs", cookies=cookies, trust_env=False).status_code == 401
 
     for path in ("/", f"/jobs/{job.id}/edit", f"/jobs/{job.id}", "/"):
-        go_back()
+        page.evaluate("history.back()")  # A page out of the browser's memory fires no load event.
         expect(page).to_have_url(f"{client.url}/signin?next={path.replace('/', '%2F')}")
         expect(page.get_by_label("Owner's token")).to_be_visible()
     elsewhere.reload()

@@ -45,11 +45,17 @@ export function labellers({ refresh }) {
       pairs.length > 0 && table(["Pair", "Agree on shared cases", "Kappa"], pairs),
     ];
   });
+  let picked = null; // Not sent yet. It must outlast a redraw, or another person would be cloned.
+  async function clone(typed) {
+    await call("PATCH", jobPath, { clone_of: typed.get("whom") || null });
+    picked = null;
+    refresh();
+  }
   const drawWhom = redrawing(whom, (names, chosen) =>
     (names.length > 1 || chosen) &&
-    form("row", (typed) => call("PATCH", jobPath, { clone_of: typed.get("whom") || null }).then(refresh),
-      choice("Whom to clone (a change starts a new audit)", { name: "whom" },
-        [["", "The consensus of everyone"], ...names.map((name) => [name, `Only ${name}`])], chosen ?? ""),
+    form("row", clone,
+      choice("Whom to clone (a change starts a new audit)", { name: "whom", onchange: (event) => (picked = event.target.value) },
+        [["", "The consensus of everyone"], ...names.map((name) => [name, `Only ${name}`])], picked ?? chosen ?? ""),
       h("button", {}, "Clone this")));
   async function update(job) {
     const [links, people] = await Promise.all([call("GET", `${jobPath}/tokens`), call("GET", `${jobPath}/labellers`)]);
