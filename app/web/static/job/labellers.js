@@ -3,6 +3,9 @@
 import { call, jobPath } from "../api.js";
 import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
 import { count, inWords, percent } from "../features.js";
+import { said } from "./review.js";
+
+export { review } from "./review.js";
 
 const concord = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
 
@@ -42,11 +45,17 @@ export function labellers({ refresh }) {
       pairs.length > 0 && table(["Pair", "Agree on shared cases", "Kappa"], pairs),
     ];
   });
+  let picked = null; // Not sent yet. It must outlast a redraw, or another person would be cloned.
+  async function clone(typed) {
+    await call("PATCH", jobPath, { clone_of: typed.get("whom") || null });
+    picked = null;
+    refresh();
+  }
   const drawWhom = redrawing(whom, (names, chosen) =>
     (names.length > 1 || chosen) &&
-    form("row", (typed) => call("PATCH", jobPath, { clone_of: typed.get("whom") || null }).then(refresh),
-      choice("Whom to clone (a change starts a new audit)", { name: "whom" },
-        [["", "The consensus of everyone"], ...names.map((name) => [name, `Only ${name}`])], chosen ?? ""),
+    form("row", clone,
+      choice("Whom to clone (a change starts a new audit)", { name: "whom", onchange: (event) => (picked = event.target.value) },
+        [["", "The consensus of everyone"], ...names.map((name) => [name, `Only ${name}`])], picked ?? chosen ?? ""),
       h("button", {}, "Clone this")));
   async function update(job) {
     const [links, people] = await Promise.all([call("GET", `${jobPath}/tokens`), call("GET", `${jobPath}/labellers`)]);
@@ -56,23 +65,6 @@ export function labellers({ refresh }) {
     for (const part of [list, whom]) part.hidden = !part.children.length;
   }
   return { node: card("Labellers and viewers", list, whom, linkForm(refresh)), update };
-}
-
-const said = (answer) => `${answer.author}: ${answer.label ?? "can't exist"}${answer.note ? ` (“${answer.note}”)` : ""}`;
-
-export function review({ refresh }) {
-  const list = h("div", { class: "items" });
-  const draw = redrawing(list, (items, features, classes) =>
-    items.length ? items.map(({ kind, answers }) => {
-      const rule = (typed, button) =>
-        call("PUT", `${jobPath}/review/${answers[0].query_id}`, { label: button.value ? typed.get("label") : null }).then(refresh);
-      return h("div", { class: "item" },
-        h("p", {}, h("strong", {}, kind === "dispute" ? "Dispute. " : "Suspected slip. "), answers.map(said).join("; ")),
-        hint(inWords(features, answers[0].case)),
-        form("row", rule, choice("Right answer", { name: "label" }, classes, answers.at(-1).label),
-          h("button", { value: "rule" }, "Rule so"), h("button", { class: "quiet" }, "Let it stand")));
-    }) : hint("No disputes and no suspected slips."));
-  return { node: card("To review", list), update: async (job) => draw(await call("GET", `${jobPath}/review`), job.features, job.classes) };
 }
 
 export function flags() {
