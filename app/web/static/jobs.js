@@ -39,10 +39,6 @@ byId("more").addEventListener("click", () => {
   shown += PAGE;
   refresh();
 });
-byId("sign-out").addEventListener("click", async () => {
-  await call("DELETE", "/session");
-  location.assign("/signin");
-});
 
 do {
   await refresh();
