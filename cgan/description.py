@@ -85,8 +85,8 @@ class Description(Model):
         return shared_space(self.features, self.constraints)
 
     def check_space(self) -> None:
-        """Refuse constraints that are wrong, or that nothing meets."""
-        shared_space(self.features, self.constraints)
+        """Refuse constraints that are wrong, that nothing meets, or whose cases cannot be drawn."""
+        self.space.check()
 
     @property
     def batch(self) -> int:

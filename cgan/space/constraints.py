@@ -53,7 +53,7 @@ class Constraint:
 
     def violation(self, numbers: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return np.broadcast_to(evaluate(self.expression, numbers), len(numbers))
+            return np.broadcast_to(evaluate(self.expression, numbers.T), len(numbers))
 
     def _alias(self, match: re.Match[str]) -> str:
         if match[1] is None:

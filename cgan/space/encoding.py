@@ -14,6 +14,8 @@ HOT = 1.5
 LIMIT = 1000.0  # Keeps a case far out of range from overflowing.
 LOWEST = -1e300
 UNIFORM_SPREAD = 12**-0.5
+MIN_SPREAD = 0.003
+MAX_DEVIATIONS = 8  # The most spreads that a possible case should lie from the centre.
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Encoding:
             sample = space.sample(2000, np.random.default_rng(0), independent=False)
             unit = space.to_unit(sample)[:, self.ordered]
             self.centres = unit.mean(axis=0)
-            self.scales *= UNIFORM_SPREAD / unit.std(axis=0).clip(0.003, UNIFORM_SPREAD)
+            self.scales *= UNIFORM_SPREAD / _spreads(unit)
 
     def encode(self, numbers: Floats) -> NDArray[np.float32]:
         inputs = np.zeros((len(numbers), self.width), dtype=np.float32)
@@ -97,3 +99,13 @@ class Encoding:
         for column, block in self.categories.items():
             unit[:, column] = (inputs[:, block].argmax(axis=1) + 0.5) / (block.stop - block.start)
         return self.space.from_unit(unit.clip(0, 1))
+
+
+def _spreads(unit: Floats) -> Floats:
+    """How widely each feature varies in a sample. The narrower, the more its input is magnified."""
+    furthest = np.abs(unit - unit.mean(axis=0)).max(axis=0)
+    # A feature that rarely leaves one value would be enormous when it does.
+    spreads = np.maximum(unit.std(axis=0), furthest / MAX_DEVIATIONS)
+    # One that is pinned has nothing to magnify, but for its value in rows that break the pin.
+    pinned = np.ptp(unit, axis=0) == 0
+    return np.where(pinned, UNIFORM_SPREAD, spreads.clip(MIN_SPREAD, UNIFORM_SPREAD))

@@ -4,6 +4,7 @@ A condition evaluates to a *violation*: 0 where it holds, and larger the further
 holding, which lets the sampler walk into regions too thin to hit by chance.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ OPERATORS: dict[str, np.ufunc] = {
     "max": np.maximum,
     "and": np.add,
     "or": np.minimum,
+    "not": np.logical_not,  # Only the sampler writes this; a constraint is read without it.
 }
 
 
@@ -43,19 +45,21 @@ class Apply(NamedTuple):
 
 
 Expression = Apply | Column | float
+Columns = Floats | Mapping[int, Floats]
+"""Each feature's numbers, by the feature's place."""
 
 
-def evaluate(expression: Expression, numbers: Floats) -> Floats:
+def evaluate(expression: Expression, columns: Columns) -> Floats:
     if isinstance(expression, Column):
-        return numbers[:, expression.feature]
+        return np.asarray(columns[expression.feature])
     if not isinstance(expression, Apply):
         return np.array(expression)
     operands = [
-        evaluate(part, numbers) for part in (expression.a, expression.b) if part is not None
+        evaluate(part, columns) for part in (expression.a, expression.b) if part is not None
     ]
     if expression.operator in COMPARISONS:
         return _compare(expression.operator, *operands)
-    return np.asarray(OPERATORS[expression.operator](*operands))
+    return np.asarray(OPERATORS[expression.operator](*operands), dtype=float)
 
 
 def _compare(kind: str, a: Floats, b: Floats) -> Floats:

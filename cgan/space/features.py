@@ -92,6 +92,13 @@ class Numeric(Model):
         centre = np.maximum(numbers + (self.step or 0) / 2, self.floor)
         return (self.warp(centre) - start) / (end - start)
 
+    def unit_widths(self, numbers: Floats) -> Floats:
+        """How much of the unit interval each value owns: none if the feature is continuous."""
+        start, end = self.span
+        step = self.step or 0
+        widths = np.log1p(step / numbers) if self.scale == "log" else np.full(len(numbers), step)
+        return widths / (end - start)
+
     @property
     def floor(self) -> float:
         """Lower numbers are read as this one, so that a log scale never meets 0."""
@@ -155,6 +162,9 @@ class Choice(Model):
     def to_unit(self, numbers: Floats) -> Floats:
         return (numbers + 0.5) / self.levels
 
+    def unit_widths(self, numbers: Floats) -> Floats:
+        return np.full(len(numbers), 1 / self.levels)
+
     def number(self, value: object) -> float:
         if not isinstance(value, str) or value not in self._indices:
             raise InputError(f"must be one of {listed(self.values)}", self.name)
@@ -177,6 +187,20 @@ class Category(Choice):
 
 
 Feature = Annotated[Real | Integer | Ordinal | Category, Field(discriminator="type")]
+
+
+def is_switch(feature: Feature) -> bool:
+    """Whether the feature's values are modes: it has named values, or exactly two numbers."""
+    return isinstance(feature, Choice) or feature.levels == 2
+
+
+def is_logarithmic(feature: Feature) -> bool:
+    return isinstance(feature, Numeric) and feature.scale == "log"
+
+
+def all_numbers(feature: Feature) -> Floats:
+    """Every value of a feature that is not continuous."""
+    return feature.at_level(np.arange(feature.levels or 0, dtype=float))
 
 
 def listed(names: tuple[str, ...], most: int = 12) -> str:

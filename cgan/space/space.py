@@ -1,10 +1,9 @@
 """A set of features and the constraints between them."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, Field, TypeAdapter
@@ -14,13 +13,14 @@ from cgan.errors import InputError
 from cgan.model import require_distinct
 from cgan.space.constraints import Constraint
 from cgan.space.features import Category, Feature, Value
-from cgan.space.region import Region
+
+if TYPE_CHECKING:
+    from cgan.space.sampling.sampler import Sampler
 
 MAX_FEATURES = 1000
 MAX_INPUTS = 4000  # A category counts once for each of its values.
 MAX_CONSTRAINTS = 100
 MAX_CONSTRAINT_TEXT = 10_000
-MAX_LISTED_CELLS = 10_000_000
 
 Case = dict[str, Value]
 
@@ -56,19 +56,51 @@ class Space:
                 self.constraints.append(Constraint(text, self.features))
             except InputError as error:
                 raise error.within("constraints", index) from None
-        # The sampler works on the constrained features alone; the others are independent.
-        self._bound = sorted({column for c in self.constraints for column in c.columns}) or [0]
-        self._region = Region(self._bound_violation, len(self._bound)) if constraints else None
+
+    @cached_property
+    def _sampler(self) -> "Sampler":
+        """Made on first use: a clone that only predicts needs neither it nor its solvers."""
+        from cgan.space.sampling.sampler import Sampler
+
+        return Sampler(self.features, self.constraints)
+
+    def check(self) -> None:
+        """Refuse constraints that nothing meets, or whose cases cannot be drawn."""
+        if self.constraints:
+            self.sample(1, np.random.default_rng(0), independent=False)
 
     @property
     def possible_share(self) -> float:
-        """The estimated share of the features' box that meets the constraints."""
-        return self._region.share if self._region else 1.0
+        """The estimated share of the features' box that meets the constraints.
+
+        It is 0 where equalities leave no volume.
+        """
+        return self._sampler.law.share if self.constraints else 1.0
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether `sample` gives the same population as drawing from the box and filtering."""
+        return not self.constraints or self._sampler.law.is_uniform
 
     @property
     def estimated_size(self) -> float:
         """About how many possible cases there are."""
-        return self.possible_share * math.prod(float(f.levels or math.inf) for f in self.features)
+        return self._sampler.law.size
+
+    @property
+    def switch_shares(self) -> dict[str, dict[Value, float]]:
+        """For each switch, each value's share of the population; 0 for a value with no case."""
+        return self._sampler.switch_shares()
+
+    @property
+    def unreached(self) -> list[str]:
+        """The modes in which no case was found, although they were not shown to be empty."""
+        return list(self._sampler.law.unreached)
+
+    @property
+    def population(self) -> list[str]:
+        """How the cases are drawn, in one to four sentences for a report."""
+        return self._sampler.sentences()
 
     def described(self) -> dict[str, Any]:
         """This space's own arguments, as JSON."""
@@ -117,28 +149,34 @@ class Space:
         return np.asarray(within & (self.violation(numbers) == 0))
 
     def sample(self, count: int, rng: np.random.Generator, independent: bool = True) -> Floats:
-        """Uniform possible cases, drawn with replacement."""
-        unit = rng.random((count, len(self.features)))
-        if self._region and count:
-            unit[:, self._bound] = self._region.sample(count, rng, independent)
-        return self.from_unit(unit)
+        """Possible cases from the population, drawn with replacement.
 
-    @cached_property
+        Draws that need not be `independent` may lie near each other, and are always quick.
+        """
+        if not self.constraints:
+            return self.from_unit(rng.random((count, len(self.features))))
+        return self._sampler.sample(count, rng, independent)
+
+    def solved(self, numbers: Floats) -> Floats:
+        """The cases with their dependent numbers worked out again, each for the mode it is in.
+
+        Possible cases stay as they are. The others may still be impossible.
+        """
+        if not self.constraints or not self._sampler.has_equalities:
+            return numbers
+        return self._sampler.solved(numbers, np.flatnonzero(~self.contains(numbers)))
+
+    @property
     def listing(self) -> Floats | None:
-        """Every possible case, if there are few enough to list."""
-        levels = [feature.levels or MAX_LISTED_CELLS + 1 for feature in self.features]
-        if math.prod(levels) * len(levels) > MAX_LISTED_CELLS:
-            return None
-        grid = np.indices(levels, dtype=float).reshape(len(levels), -1)
-        numbers = np.column_stack([f.at_level(g) for f, g in zip(self.features, grid, strict=True)])
-        possible: Floats = numbers[self.violation(numbers) == 0]
-        return possible
+        """Every possible case, in rising order, if there are few enough to list."""
+        listed = self._sampler.listing
+        return None if listed is None else listed.numbers
 
-    def _bound_violation(self, unit: Floats) -> Floats:
-        numbers = np.empty((len(unit), len(self.features)), order="F")
-        for column, coordinate in zip(self._bound, unit.T, strict=True):
-            numbers[:, column] = self.features[column].from_unit(coordinate)
-        return self.violation(numbers)
+    @property
+    def listing_weights(self) -> Floats | None:
+        """The probability that `sample` draws each case of the `listing`."""
+        listed = self._sampler.listing
+        return None if listed is None else listed.weights
 
 
 def fingerprints(numbers: Floats) -> list[bytes]:
@@ -148,7 +186,7 @@ def fingerprints(numbers: Floats) -> list[bytes]:
 
 @lru_cache(maxsize=32)
 def shared_space(features: tuple[Feature, ...], constraints: tuple[str, ...]) -> Space:
-    """Finding a constrained region takes a while, so each is found once."""
+    """Preparing to draw from a constrained space takes a while, so each is prepared once."""
     return Space(features, constraints)
 
 

@@ -87,7 +87,7 @@ def test_constraints_mean_what_they_say(text, truth):
 )
 def test_bad_constraints_are_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause) as refusal:
-        Space(MIXED, [text])
+        Space(MIXED, [text]).check()
     assert refusal.value.path[0] == "constraints"
 
 
@@ -95,6 +95,7 @@ def test_bad_constraints_are_refused_with_the_cause(text, cause):
 def test_any_text_is_a_constraint_or_a_clear_refusal(text):
     try:
         space = Space(MIXED, [text])
+        space.check()
     except InputError:
         return
     assert space.contains(space.sample(5, rng())).all()

@@ -1,0 +1,77 @@
+"""Branch and prune: covers a thin cell with smaller, disjoint ones, or shows that it is empty."""
+
+import heapq
+import itertools
+import math
+
+import numpy as np
+
+from cgan.space.sampling.charts import Chart, share_of
+from cgan.space.sampling.intervals import Interval
+from cgan.space.sampling.logic import conjuncts, is_a, parts
+from cgan.space.sampling.propagation import Cell, negation, propagated, tightened
+
+MAX_OPTIONS = 64
+MAX_BISECTIONS = 128
+
+
+def split_at_options(chart: Chart) -> list[Chart]:
+    """A chart for each option of each `or`, less the earlier options, as far as the limit allows."""
+    done, waiting = [], [chart]
+    for _ in range(4 * MAX_OPTIONS):
+        if not waiting:
+            break
+        whole = waiting.pop(0)
+        conditions, box = whole.cell
+        forks = [parts("or", condition) for condition in conditions if is_a(condition, "or")]
+        options = min(forks, key=len, default=[])
+        if not options or len(done) + len(waiting) + len(options) > MAX_OPTIONS:
+            done.append(whole)
+            continue
+        others = [condition for condition in conditions if parts("or", condition) != options]
+        for option in options:
+            cell = tightened(Cell(conjuncts([*others, option]), box), chart.features)
+            waiting += _charts(cell, chart)
+            others.append(negation(option, box))
+    return done + waiting
+
+
+def bisected(charts: list[Chart]) -> list[Chart]:
+    """Halve the largest chart again and again, and keep what propagation leaves of the halves."""
+    order = itertools.count()
+    heap = [(-chart.log_volume, next(order), chart) for chart in charts]
+    heapq.heapify(heap)
+    done = []
+    for _ in range(MAX_BISECTIONS):
+        if not heap:
+            break
+        _, _, chart = heapq.heappop(heap)
+        if not (halves := _halves(chart)):
+            done.append(chart)
+        for half in halves:
+            for part in _charts(propagated(half, chart.features), chart):
+                heapq.heappush(heap, (-part.log_volume, next(order), part))
+    return done + [chart for _, _, chart in heap]
+
+
+def _halves(chart: Chart) -> list[Cell]:
+    conditions, box = chart.cell
+    columns = [column for column in chart.free if box[column].width > 0]
+    if not columns or not conditions:
+        return []
+    column = max(columns, key=lambda c: share_of(chart.axes[c], chart.features[c]))
+    axis = chart.axes[column]
+    if axis.levels:
+        below, above = axis.at_level(np.array([-1.0, 0.0]) + axis.levels // 2).tolist()
+    else:
+        below = above = float(axis.from_unit(np.array([0.5]))[0])
+    halves = Interval(axis.low, below), Interval(above, axis.high)
+    return [Cell(conditions, box | {column: half}) for half in halves]
+
+
+def _charts(cell: Cell | None, whole: Chart) -> list[Chart]:
+    """The cell's chart, unless it has no volume."""
+    if cell is None:
+        return []
+    chart = Chart(cell, whole.solution, whole.features)
+    return [chart] if chart.log_volume > -math.inf else []

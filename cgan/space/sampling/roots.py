@@ -1,0 +1,124 @@
+"""Rearranges one equation for one feature."""
+
+import math
+from typing import NamedTuple
+
+from cgan.space.expressions import Apply, Column, Expression
+from cgan.space.sampling.intervals import Box, enclose
+from cgan.space.sampling.logic import columns_of, folded, operands
+
+
+class Roots(NamedTuple):
+    column: int
+    values: list[Expression]
+    singular: list[tuple[Apply, Apply]]
+    """Pairs of equations under which any value will do, as `n == 0` and `m == 0` in `n * x == m`."""
+
+
+class _NoInverseError(Exception):
+    pass
+
+
+def roots(equation: Apply, column: int, box: Box) -> Roots | None:
+    """The feature's values in terms of the others; None if they have no closed form here."""
+    a, b = operands(equation)
+    if column not in columns_of(a):
+        a, b = b, a
+    elif column in columns_of(b):
+        a, b = Apply("-", a, b), 0.0
+    found = Roots(column, [], [])
+    try:
+        _isolate(a, b, box, found)
+    except _NoInverseError:
+        return None
+    return found
+
+
+def _isolate(side: Expression, target: Expression, box: Box, found: Roots) -> None:
+    """Undo the operations around the feature in `side == target`, from the outside in."""
+    if not isinstance(side, Apply):
+        found.values.append(target)
+        return
+    if side.operator == "*" and side.a == side.b:
+        side = Apply("**", side.a, 2.0)
+    inner = [operand for operand in operands(side) if found.column in columns_of(operand)]
+    if len(inner) == 2:
+        if side.operator == "/":  # As in x / (x + y) == target.
+            side, target = Apply("-", inner[0], folded("*", target, inner[1])), 0.0
+        slope, rest = _affine(side, found.column)
+        found.values.append(_quotient(folded("-", target, rest), slope, box, found))
+        return
+    for value in _undone(side, inner[0], target, box, found):
+        _isolate(inner[0], value, box, found)
+
+
+def _undone(
+    side: Apply, inner: Expression, target: Expression, box: Box, found: Roots
+) -> list[Expression]:
+    """The values of the operand `inner` that give the target."""
+    is_first = inner is side.a
+    other = operands(side)[-1] if is_first else side.a
+    match side.operator:
+        case "+":
+            return [folded("-", target, other)]
+        case "-":
+            return [folded("+", target, other) if is_first else folded("-", other, target)]
+        case "*":
+            return [_quotient(target, other, box, found)]
+        case "/":
+            return [
+                folded("*", target, other) if is_first else _quotient(other, target, box, found)
+            ]
+        case "sqrt":
+            return [folded("*", target, target)]
+        case "exp":
+            return [folded("log", target)]
+        case "log":
+            return [folded("exp", target)]
+        case "log10":
+            return [folded("**", 10.0, target)]
+        case "abs":
+            return _with_signs(target, inner, box)
+        case "**" if is_first and not enclose(other, box).holds(0):
+            is_constant = isinstance(other, float)
+            if is_constant or enclose(inner, box).low >= 0:
+                size = folded("**", folded("abs", target), folded("/", 1.0, other))
+                return _with_signs(size, inner, box)
+        case "**" if not is_first:
+            base = enclose(other, box)
+            if base.low > 0 and not base.holds(1):
+                return [folded("/", folded("log", target), folded("log", other))]
+    raise _NoInverseError
+
+
+def _with_signs(size: Expression, inner: Expression, box: Box) -> list[Expression]:
+    interval = enclose(inner, box)
+    if interval.low >= 0 or size == 0.0:
+        return [size]
+    negative = folded("-", 0.0, size)
+    return [negative] if interval.high <= 0 else [size, negative]
+
+
+def _quotient(numerator: Expression, divisor: Expression, box: Box, found: Roots) -> Expression:
+    if enclose(numerator, box).holds(0) and enclose(divisor, box).holds(0):
+        found.singular.append((Apply("==", divisor, 0.0), Apply("==", numerator, 0.0)))
+    return math.nan if divisor == 0.0 else folded("/", numerator, divisor)
+
+
+def _affine(expression: Expression, column: int) -> tuple[Expression, Expression]:
+    """The slope and the rest, neither with the feature in it, of `slope * feature + rest`."""
+    if column not in columns_of(expression):
+        return 0.0, expression
+    if isinstance(expression, Column):
+        return 1.0, 0.0
+    match expression:
+        case Apply("+" | "-" as sign, a, b) if b is not None:
+            (slope_a, rest_a), (slope_b, rest_b) = _affine(a, column), _affine(b, column)
+            return folded(sign, slope_a, slope_b), folded(sign, rest_a, rest_b)
+        case Apply("*" | "/" as operator, a, b) if b is not None:
+            if operator == "*" and column in columns_of(b):
+                a, b = b, a
+            if column not in columns_of(b):
+                slope, rest = _affine(a, column)
+                return folded(operator, slope, b), folded(operator, rest, b)
+    raise _NoInverseError
