@@ -31,15 +31,15 @@ class Alternative(NamedTuple):
 def alternatives(cell: Cell, features: Sequence[Feature], effort: Effort) -> list[Alternative]:
     """The cell in disjunctive normal form, as far as its pins need, less the absorbed terms."""
     found: dict[frozenset[Expression], Alternative] = {}
-    seen: set[frozenset[Expression]] = set()
+    seen: set[tuple[frozenset[Expression], Conditions]] = set()
     opened = conjuncts(_with_extremes_opened(one, features) for one in cell.conditions)
     waiting = [Alternative((), Cell(opened, cell.box))]
     while waiting:
         chosen, loose = waiting.pop()
         key = frozenset(chosen)
-        if key in seen or (narrowed := tightened(loose, features)) is None:
+        if (key, loose.conditions) in seen or (narrowed := tightened(loose, features)) is None:
             continue
-        seen.add(key)
+        seen.add((key, loose.conditions))
         if (fork := _fork(narrowed, features)) is None:
             effort.spend(MODES, cell.box)
             found[key] = Alternative(chosen, narrowed)
@@ -73,11 +73,7 @@ def _fork(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
 
 def _pins(option: Expression, cell: Cell, features: Sequence[Feature]) -> bool:
     """Whether the option takes a degree of freedom from the cell's fine numbers."""
-    context = tuple(
-        condition
-        for condition in cell.conditions
-        if not is_a(condition, "or") and columns_of(condition) & columns_of(option)
-    )
+    context = tuple(condition for condition in cell.conditions if not is_a(condition, "or"))
     narrowed = tightened(Cell(conjuncts([*context, option]), cell.box), features)
     if narrowed is None:
         return False

@@ -13,28 +13,44 @@ from cgan.space.sampling.elimination import Solution
 from cgan.space.sampling.intervals import Interval, enclose
 from cgan.space.sampling.limits import MAX_LISTED_CELLS
 from cgan.space.sampling.linear import Form, excess, linear_form, ordering
-from cgan.space.sampling.logic import violation
+from cgan.space.sampling.logic import Conditions, columns_of, violation
 from cgan.space.sampling.propagation import Cell
+
+MAX_SHIFTS = 8
+SHIFT = 1.234567e-13
 
 Points = dict[int, Floats]
 """Some features' numbers, by the feature's place."""
 
 
-def narrowed(feature: Feature, interval: Interval) -> Real:
+class Part(Real):
     """A number's scale and steps, between closer bounds. These may be equal."""
+
+    whole: Numeric
+
+    @cached_property
+    def levels(self) -> int | None:
+        return round((self.high - self.low) / self.step) + 1 if self.step else None
+
+    @property
+    def share(self) -> float:
+        return (self.span[1] - self.span[0]) / (self.whole.span[1] - self.whole.span[0])
+
+    def at_level(self, level: Floats) -> Floats:
+        """Counted from the declared `low`, so that each value is rounded as it is elsewhere."""
+        return self.whole.at_level(level + round((self.low - self.whole.low) / (self.step or 1)))
+
+
+def narrowed(feature: Feature, interval: Interval) -> Part:
     assert isinstance(feature, Numeric)
-    return Real.model_construct(
+    return Part.model_construct(
         name=feature.name,
         low=interval.low,
         high=interval.high,
         step=feature.step,
         scale=feature.scale,
+        whole=feature,
     )
-
-
-def share_of(part: Real, whole: Feature) -> float:
-    assert isinstance(whole, Numeric)
-    return (part.span[1] - part.span[0]) / (whole.span[1] - whole.span[0])
 
 
 class Chart:
@@ -61,11 +77,35 @@ class Chart:
     @cached_property
     def log_volume(self) -> float:
         """Of the cube, as a share of the whole range of the features that are drawn."""
-        shares = [share_of(self.axes[column], self.features[column]) for column in self.free]
+        shares = [self.axes[column].share for column in self.free]
         shares += [one.spread / np.ptp(self.features[one.column].bounds) for one in self.bands]
         return sum(map(math.log, shares)) if all(shares) else -math.inf
 
+    @property
+    def has_volume(self) -> bool:
+        return self.log_volume > -math.inf
+
     def place(self, unit: Floats) -> Points:
+        points = self._placed(unit)
+        for attempt in range(1, MAX_SHIFTS if self._exacting else 1):
+            # Rounding fails more often at some magnitudes than others, which would bias the draws.
+            failed = violation(self._exacting, points, len(unit)) > 0
+            for column, values in self._placed(unit[failed] * (1 - attempt * SHIFT)).items():
+                points[column][failed] = values
+        return points
+
+    @cached_property
+    def _exacting(self) -> Conditions:
+        """The equalities with 0 for a side, which get no tolerance, among unstepped numbers."""
+        return tuple(
+            one
+            for one in ordering(self.cell.conditions)
+            if one.operator == "=="
+            and one.b == 0.0
+            and any(self.features[column].levels is None for column in columns_of(one))
+        )
+
+    def _placed(self, unit: Floats) -> Points:
         along = dict(zip(self.drawn, unit.T, strict=True))
         points = {column: self.axes[column].from_unit(along[column]) for column in self.free}
         self._work_out(points, along, len(unit))

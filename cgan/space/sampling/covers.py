@@ -2,20 +2,22 @@
 
 import heapq
 import itertools
-import math
 
 import numpy as np
 
-from cgan.space.sampling.charts import Chart, share_of
+from cgan.space.expressions import Expression
+from cgan.space.sampling.charts import Chart
 from cgan.space.sampling.intervals import Interval
-from cgan.space.sampling.logic import conjuncts, is_a, parts
+from cgan.space.sampling.logic import conjuncts, is_a, parts, violation
 from cgan.space.sampling.propagation import Cell, negation, propagated, tightened
 
 MAX_OPTIONS = 64
 MAX_BISECTIONS = 128
+PROBES = 1000
+RARE = 0.05
 
 
-def split_at_options(chart: Chart) -> list[Chart]:
+def split_at_options(chart: Chart, only_rare: bool = False) -> list[Chart]:
     """A chart for each option of each `or`, less the earlier options, as far as the limit allows."""
     done, waiting = [], [chart]
     for _ in range(4 * MAX_OPTIONS):
@@ -23,7 +25,11 @@ def split_at_options(chart: Chart) -> list[Chart]:
             break
         whole = waiting.pop(0)
         conditions, box = whole.cell
-        forks = [parts("or", condition) for condition in conditions if is_a(condition, "or")]
+        forks = [
+            parts("or", condition)
+            for condition in conditions
+            if is_a(condition, "or") and (not only_rare or _is_rare(condition, whole))
+        ]
         options = min(forks, key=len, default=[])
         if not options or len(done) + len(waiting) + len(options) > MAX_OPTIONS:
             done.append(whole)
@@ -59,7 +65,7 @@ def _halves(chart: Chart) -> list[Cell]:
     columns = [column for column in chart.free if box[column].width > 0]
     if not columns or not conditions:
         return []
-    column = max(columns, key=lambda c: share_of(chart.axes[c], chart.features[c]))
+    column = max(columns, key=lambda c: chart.axes[c].share)
     axis = chart.axes[column]
     if axis.levels:
         below, above = axis.at_level(np.array([-1.0, 0.0]) + axis.levels // 2).tolist()
@@ -70,8 +76,9 @@ def _halves(chart: Chart) -> list[Cell]:
 
 
 def _charts(cell: Cell | None, whole: Chart) -> list[Chart]:
-    """The cell's chart, unless it has no volume."""
-    if cell is None:
-        return []
-    chart = Chart(cell, whole.solution, whole.features)
-    return [chart] if chart.log_volume > -math.inf else []
+    return [] if cell is None else [Chart(cell, whole.solution, whole.features)]
+
+
+def _is_rare(condition: Expression, chart: Chart) -> bool:
+    points = chart.place(np.random.default_rng(0).random((PROBES, len(chart.drawn))))
+    return bool(np.mean(violation((condition,), points, PROBES) == 0) < RARE)

@@ -45,12 +45,20 @@ Solution = tuple[Definition, ...]
 
 
 def solutions(cell: Cell, features: Sequence[Feature]) -> list[Solution]:
-    """Ways to meet the equalities, which together cover them: several where roots are several.
+    """Families of solutions that together cover the equalities, the regular ones first.
 
     An equality among stepped numbers may stay unsolved, since it can hold by chance.
     """
     equations = [one for one in cell.conditions if isinstance(one, Apply) and is_a(one, "==")]
-    return _Elimination(cell.box, features).solve(equations)
+    return _Elimination(cell.box, features).solve(list(map(_as_definition, equations)))
+
+
+def _as_definition(equation: Apply) -> Apply:
+    """`y - a * b == 0` defines `y` just as `y == a * b` does."""
+    match equation:
+        case Apply("==", Apply("-", a, b), 0.0) if _alone(Apply("==", a, b)):
+            return Apply("==", a, b)
+    return equation
 
 
 class _Elimination:
@@ -78,8 +86,9 @@ class _Elimination:
                 return self._branches(found, others)
         for equation in equations:
             # Some, such as abs(x) == x, hold over a whole range, and so need no solving.
-            if columns_of(equation) & self.unstepped and not self._probe(equation).any():
-                raise UnsolvedError(UNSOLVED, columns_of(equation))
+            own = columns_of(equation)
+            if own & self.unstepped and not (own <= self.unstepped and self._probe(equation).any()):
+                raise UnsolvedError(UNSOLVED, own)
         return [()]
 
     def _branches(self, found: Roots, others: list[Apply]) -> list[Solution]:
@@ -122,9 +131,6 @@ class _Elimination:
         candidates = self._candidates(equation)
         last_first = [column for column in dict.fromkeys(written[::-1]) if column in candidates]
         if is_flat:
-            # Against 0 there is no tolerance, and only the last term can undo the rounding.
-            if 0.0 in operands(equation) and candidates & self.unstepped:
-                return roots(equation, last_first[0], self.box)
             slopes = excess(equation).slopes
             column = min(last_first, key=lambda c: self._waste(c, abs(slopes[Column(c)])))
             return roots(equation, column, self.box)

@@ -9,7 +9,7 @@ from cgan.arrays import Floats, Indices
 from cgan.space.features import Feature
 from cgan.space.sampling.alternatives import Alternative
 from cgan.space.sampling.chains import Chains, subset_simulation
-from cgan.space.sampling.charts import Chart, narrowed, share_of
+from cgan.space.sampling.charts import Chart, narrowed
 from cgan.space.sampling.covers import bisected, split_at_options
 from cgan.space.sampling.elimination import Definition, band, solutions
 from cgan.space.sampling.intervals import Box, Interval
@@ -29,6 +29,7 @@ FAIR_RATE = 0.01
 PILOT_BATCHES = 5
 MIN_HITS = 20
 ENOUGH_HITS = 300
+FEW_PARTS = 4  # With more, each `or` that often holds is left to the chains.
 
 
 class Regions:
@@ -74,21 +75,25 @@ class Regions:
         if interval.width == 0:
             return self._of_chart(Chart(cell, (Definition(column, interval.low),), self._features))
         part = narrowed(self._features[column], interval)
-        return Range(column, part, share_of(part, self._features[column]))
+        return Range(column, part, part.share)
 
     def _of_linked(self, cell: Cell) -> Law:
         """An equal share for each family of solutions, except those that are edges of others."""
         charts = [Chart(cell, one, self._features) for one in solutions(cell, self._features)]
+        if len(charts) == 1:
+            return self._of_chart(charts[0])
+        found: dict[Chart, Law] = {}
         unreached: list[str] = []
-        for dimension in sorted({chart.dimension for chart in charts}, reverse=True):
-            laws = {c: self._of_chart(c) for c in charts if c.dimension == dimension}
-            unreached += [words for law in laws.values() for words in law.unreached]
-            found = {chart: law for chart, law in laws.items() if law.combinations}
-            if found and len(charts) == 1:
-                return found[charts[0]]
-            if found:
-                return Mixture([*found.values()], partial(_nearest_chart, [*found]), unreached)
-        return Law(unreached)
+        for chart in charts:
+            # The regular families come first.
+            if not found or chart.dimension >= next(iter(found)).dimension:
+                law = self._of_chart(chart)
+                unreached += law.unreached
+                if law.combinations:
+                    found[chart] = law
+        if not found:
+            return Law(unreached)
+        return Mixture([*found.values()], partial(_nearest_chart, [*found]), unreached)
 
     def _of_chart(self, chart: Chart) -> Law:
         """By the cheapest method that is exact."""
@@ -111,19 +116,24 @@ class Regions:
         if (numbers := chart.listed()) is not None:
             return Listed(chart, numbers) if len(numbers) else Law()
         options = split_at_options(chart)
-        rejection = _measured(options) if options else None
+        rejection = _measured(options)
         if rejection is None or rejection.rate < FAIR_RATE:
             if not (cover := bisected(options)):
                 return Law()
-            closer = _measured(cover)
+            if (closer := _measured(cover)) is None:
+                return self._not_found(chart)
             # Many small envelopes are dearer than a few, so they must be clearly better.
             if rejection is None or rejection.hits < MIN_HITS or closer.rate > 2 * rejection.rate:
                 rejection = closer
         if rejection.hits >= MIN_HITS:
             return Rejected(chart, rejection)
-        if len(options) > 1:
-            return self._by_volume(options)
-        return self._by_chains(options[0])
+        if len(options) > FEW_PARTS:
+            options = split_at_options(chart, only_rare=True)
+        options = [option for option in options if option.has_volume]
+        return self._by_chains(options[0]) if len(options) == 1 else self._by_volume(options)
+
+    def _not_found(self, chart: Chart) -> Law:
+        return Law([spoken(chart.cell.conditions, self._features)])
 
     def _by_volume(self, charts: list[Chart]) -> Law:
         """Disjoint parts, each found by itself, so that none is lost for being hard to find."""
@@ -139,17 +149,22 @@ class Regions:
     def _by_chains(self, chart: Chart) -> Law:
         self._effort.spend(SEARCHES, chart.columns)
         if (found := subset_simulation(chart.violation_at, len(chart.drawn))) is None:
-            return Law([spoken(chart.cell.conditions, self._features)])
+            return self._not_found(chart)
         walkers, log_volume = found
         chains = Chains(chart.violation_at, walkers)
-        if (moves := chains.mixing_time()) is None:
+        # On steps, walkers that are trapped in a few cases still move about within them.
+        is_varied = len(np.unique(chart.stacked(chart.place(walkers)), axis=0)) > len(walkers) / 2
+        if not is_varied or (moves := chains.mixing_time()) is None:
             reason = f"the possible cases lie too thinly to be drawn evenly; {WIDEN}"
             raise CannotDrawError(reason, chart.columns)
         return Chained(chart, chains, moves, chart.log_volume + log_volume)
 
 
-def _measured(charts: list[Chart]) -> Rejection:
-    rejection = Rejection([Envelope(chart, tilted=True) for chart in charts])
+def _measured(charts: list[Chart]) -> Rejection | None:
+    envelopes = [Envelope(chart, tilted=True) for chart in charts if chart.has_volume]
+    if not envelopes:
+        return None
+    rejection = Rejection(envelopes)
     rejection.measure(FIRST_TRIES)
     for _ in range(PILOT_BATCHES):
         if rejection.hits < ENOUGH_HITS:

@@ -8,6 +8,7 @@ import numpy as np
 from cgan.arrays import Floats, Indices
 from cgan.errors import InputError
 from cgan.space.constraints import Constraint
+from cgan.space.expressions import Apply
 from cgan.space.features import Feature, Value, all_numbers
 from cgan.space.sampling import words
 from cgan.space.sampling.laws import Handed, Law, Listing, Product, all_laws, descend
@@ -21,6 +22,7 @@ from cgan.space.sampling.logic import (
     independent_groups,
     is_a,
     nodes,
+    operands,
     substituted,
     violation,
 )
@@ -31,8 +33,8 @@ MAX_QUICK_LAWS = 200  # Beyond this, or the next, quick draws come from a stock.
 MAX_QUICK_REGIONS = 40
 STOCK = 50_000
 ROUNDING_ADVICE = (
-    "rounding keeps cases from meeting an equality; compare two sides, as in a + b == c, "
-    "rather than their difference with 0"
+    "a difference that is compared with 0 gets no tolerance for rounding, so compare its two "
+    "sides, as in a + b == c"
 )
 
 
@@ -62,9 +64,12 @@ class Sampler:
             raise self._cannot_draw(CannotDrawError(reason, columns_in(group))) from None
         if law.combinations:
             return law
-        named = _quoted(self._involved(columns_in(group)))
+        involved = self._involved(columns_in(group))
+        named = _quoted(involved)
         if law.unreached:
             message = f"no case was found that meets {named}; if there is one, {WIDEN}"
+        elif any(_has_exact_difference(constraint) for constraint in involved):
+            message = f"no case meets {named}; {ROUNDING_ADVICE}"
         else:
             message = f"no case meets {named} within the features' bounds and steps"
             message += "; loosen a constraint or widen a bound"
@@ -159,6 +164,15 @@ def _is_intricate(group: Law) -> bool:
     laws = all_laws(group)
     regions = sum(isinstance(law, Region) for law in laws)
     return len(laws) > MAX_QUICK_LAWS or regions > MAX_QUICK_REGIONS
+
+
+def _has_exact_difference(constraint: Constraint) -> bool:
+    return any(
+        is_a(side, "+", "-")
+        for node in nodes(constraint.expression)
+        if isinstance(node, Apply) and node.operator == "==" and 0.0 in operands(node)
+        for side in operands(node)
+    )
 
 
 def _quoted(constraints: Sequence[Constraint]) -> str:

@@ -6,7 +6,7 @@ from cgan.arrays import Floats
 from cgan.space.expressions import Apply, Column, Expression
 from cgan.space.features import Feature, is_logarithmic, is_switch
 from cgan.space.sampling.laws import Law, Mixture
-from cgan.space.sampling.leaves import Chained, Leaf
+from cgan.space.sampling.leaves import Chained, Leaf, Range
 from cgan.space.sampling.logic import Conditions, columns_of, operands, parts
 
 MAX_NAMED = 6
@@ -67,11 +67,17 @@ def population(features: Sequence[Feature], laws: Sequence[Law], constrained: bo
         for definition in law.chart.solution
         if columns_of(definition.root) and not definition.spread
     }
-    switches = [feature.name for feature in features if is_switch(feature)]
+    ranges = {law.columns[0] for law in laws if isinstance(law, Range)}
+    # Two numbers on a log scale keep their unequal shares while no constraint names them.
+    switches = [
+        feature.name
+        for column, feature in enumerate(features)
+        if is_switch(feature) and not (is_logarithmic(feature) and column in ranges)
+    ]
     logarithmic = [
         feature.name
         for column, feature in enumerate(features)
-        if is_logarithmic(feature) and column not in worked_out
+        if is_logarithmic(feature) and column not in worked_out and feature.name not in switches
     ]
     sentences = []
     if len(switches) == 1:
