@@ -17,7 +17,7 @@ MIN_SOBOL_SHARE = 0.02  # In a thinner region, the possible Sobol points are no 
 
 
 class Candidates:
-    """The source of one round's cases. It never gives a case that is asked, pending or taken."""
+    """The source of one round's cases. It gives none that is forbidden, asked, pending or taken."""
 
     def __init__(self, memory: Memory, pending: Floats, rng: np.random.Generator) -> None:
         self.memory, self.rng, self.space = memory, rng, memory.encoding.space
@@ -33,12 +33,22 @@ class Candidates:
         return fingerprints(numbers[None])[0] in self._taken
 
     def new(self, numbers: Floats) -> Indices:
-        """The first row of each case that has not been asked."""
+        """The first row of each possible case that has been neither asked nor imported."""
         firsts: dict[bytes, int] = {}
         for row, key in enumerate(fingerprints(numbers)):
-            if key not in self._taken and key not in self.memory.rows_of:
+            if self._is_open(key) and key not in self.memory.imported_rows_of:
                 firsts.setdefault(key, row)
-        return np.array(list(firsts.values()), np.intp)
+        rows = np.array(list(firsts.values()), np.intp)
+        return rows[self.space.contains(numbers[rows])]
+
+    def unasked_rows(self, most: int) -> Indices:
+        """A random choice of the memory's imported rows whose cases may be put to the donor."""
+        memory = self.memory
+        rows = np.array(
+            [rows[0] for key, rows in memory.imported_rows_of.items() if self._is_open(key)],
+            np.intp,
+        )
+        return self.rng.permutation(rows[self.space.contains(memory.numbers[rows])])[:most]
 
     def askable(self, numbers: Floats) -> Indices:
         """The new cases, less those next to one that the donor called impossible."""
@@ -113,6 +123,9 @@ class Candidates:
         """The rows that distances are measured to: all of them, up to a bound."""
         size = self.memory.size
         return self.rng.choice(size, min(size, REFERENCES), replace=False)
+
+    def _is_open(self, key: bytes) -> bool:
+        return key not in self._taken and key not in self.memory.rows_of
 
     def _near_impossible(self, numbers: Floats) -> Mask:
         memory = self.memory

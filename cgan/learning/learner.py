@@ -23,6 +23,7 @@ from cgan.learning.candidates import Candidates
 from cgan.learning.clone import Clone
 from cgan.learning.devices import without_subnormals
 from cgan.learning.examples import Examples
+from cgan.learning.imports import Imports
 from cgan.learning.memory import Entries, Memory, read
 from cgan.learning.realism import near_real, realistic_share, some_real
 from cgan.learning.slips import Slips, Verdicts
@@ -37,7 +38,7 @@ STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score t
 CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbours.
 MAPPING_SHARE = 0.5
 MARGIN_POOL = 4000
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 BUILD, LEARN, PROPOSE = range(3)
 
 
@@ -46,7 +47,7 @@ class Question:
     case: Case
     origin: str
     """A generator's name, or `sobol`, `real`, `margin`, `exploration`, `mapping`,
-    `random` or `repeat`."""
+    `random`, `repeat` or `imported`."""
 
 
 class Learner:
@@ -68,7 +69,8 @@ class Learner:
             raise InputError("must be two or more different names", "classes")
         self.space, self.classes, self.strategy = space, tuple(classes), strategy
         self.may_repeat = True
-        """Whether questions may be spent on checking suspected slips."""
+        """Whether questions may be spent on checking suspected slips. Once it is false, the next
+        `learn` takes in the answers that were waiting for a repeat, even with no new label."""
         self.measured: dict[str, float] = {}
         """The paper's terms on the last answers, taken before the clone learnt them."""
         self._options, self._human, self._seed = clone or CloneOptions(), human, seed
@@ -85,17 +87,19 @@ class Learner:
 
     @without_subnormals()
     def propose(self, count: int, pending: Iterable[Mapping[str, object]] = ()) -> list[Question]:
-        """The next questions; fewer than `count` only if the space has no more."""
+        """The next questions; fewer than `count` only if the donor has had every case."""
         waiting = self.space.numbers(pending)
         rng = np.random.default_rng([self._seed, PROPOSE, self._memory.entries, len(waiting)])
         source = Candidates(self._memory, waiting, rng)
         questions: list[Question] = []
         for supply in (
             self._repeats,
+            self._checks,
             self._opening,
             self._mapping,
             self._by_strategy,
             self._at_random,
+            self._imported,
         ):
             if len(questions) < count:
                 for numbers, origin in supply(count - len(questions), source):
@@ -117,7 +121,8 @@ class Learner:
 
     @property
     def trained_on(self) -> int:
-        return self._memory.size
+        """How many labels the clone was given: none that waits, was outvoted or was replaced."""
+        return int(np.count_nonzero(self._verdicts.slip_rates < 1))
 
     @property
     def digest(self) -> bytes:
@@ -163,6 +168,7 @@ class Learner:
         }
         tensors = {name: t.cpu().contiguous() for name, t in self._modules().state_dict().items()}
         tensors["nearest"] = torch.from_numpy(self._spacing.nearest)
+        tensors["outdated"] = torch.from_numpy(self._imports.outdated)
         tensors["notes"] = torch.frombuffer(
             bytearray(json.dumps(notes), "utf-8"), dtype=torch.uint8
         )
@@ -185,13 +191,15 @@ class Learner:
             self._learn_in_stages(entries)
             return
         self._spacing.nearest = tensors.pop("nearest").numpy()
+        self._imports.outdated = tensors.pop("outdated").numpy()
         self._slips.suspects, self.measured = notes["suspects"], notes["measured"]
         if notes["strategy"] == self.strategy.__class__.__name__:
             self._current_adversary()
         self._modules().load_state_dict(tensors, strict=False)
         self._clone.restore(notes["clone"])
-        if self.trained_on:
-            self._clone.condition(self._examples(notes["may_repeat"]))
+        if self._memory.size:
+            self._judge(notes["may_repeat"])
+            self._clone.condition(self._examples())
 
     def _forget(self) -> None:
         rng = np.random.default_rng([self._seed, BUILD])
@@ -199,6 +207,7 @@ class Learner:
         self._clone = Clone(self._encoding, len(self.classes), self._options, rng).to(self._device)
         self._slips, self._verdicts = Slips(self._memory, self._human), Verdicts(np.empty(0))
         self._spacing, self._judged_with_repeats = Spacing(), False
+        self._imports = Imports(self._memory)
         self._adversary: Adversary | None = None
 
     def _read(self, labels: Iterable[Label]) -> Entries:
@@ -206,7 +215,7 @@ class Learner:
 
     def _learn_in_stages(self, entries: Entries) -> None:
         answered = entries.answered()
-        known, total = self.trained_on, self.trained_on + len(answered)
+        known, total = self._memory.size, self._memory.size + len(answered)
         marks = [int(stage * total) for stage in STAGES]
         cuts = [int(answered[m - known]) for m in marks if m >= known + OPENING]
         for start, stop in zip([0, *cuts], [*cuts, len(entries)], strict=True):
@@ -214,16 +223,25 @@ class Learner:
 
     @without_subnormals()
     def _learn(self, entries: Entries) -> None:
-        memory, known = self._memory, self.trained_on
+        memory, known = self._memory, self._memory.size
         memory.add(entries)
-        if not (fresh := memory.size - known):
-            return
-        self.measured = {"uniformity": self._spacing.update(memory, fresh)}
-        if known:
-            self._measure(max(known, memory.size - 2000))
-        examples = self._examples(self.may_repeat and not isinstance(self.strategy, Sobol | Margin))
-        rng = np.random.default_rng([self._seed, LEARN, memory.size])
-        self._clone.fit(examples, fresh, 1 if known else 2, rng)
+        if fresh := memory.size - known:
+            self.measured = {"uniformity": self._spacing.update(memory, fresh)}
+            if known:
+                self._measure(max(known, memory.size - 2000))
+            self._imports.review(self._clone.networks.relevance())
+            self._judge(self._asks_repeats)
+            self._fit(fresh, effort=1 if known else 2)
+        elif waiting := self._verdicts.doubted:
+            # A repeat may have been skipped, or there may be no question left for one.
+            self._judge(self._asks_repeats)
+            if self._verdicts.doubted != waiting:
+                self._fit(memory.size - min(waiting), effort=1)
+
+    def _fit(self, fresh: int, effort: float) -> None:
+        examples = self._examples()
+        rng = np.random.default_rng([self._seed, LEARN, self._memory.size])
+        self._clone.fit(examples, min(fresh, len(examples)), effort, rng)
 
     def _measure(self, first: int) -> None:
         """Score the clone on answers that it has not learnt yet."""
@@ -249,11 +267,19 @@ class Learner:
         }
         self.measured |= {name: float(value.mean()) for name, value in values.items()}
 
-    def _examples(self, may_repeat: bool) -> Examples:
+    @property
+    def _asks_repeats(self) -> bool:
+        return self.may_repeat and not isinstance(self.strategy, Sobol | Margin)
+
+    def _judge(self, may_repeat: bool) -> None:
+        """Decide how far each label is trusted, and which are left out."""
         self._verdicts, self._judged_with_repeats = self._slips.judge(may_repeat), may_repeat
+        self._imports.discount(self._verdicts.slip_rates)
+
+    def _examples(self) -> Examples:
         examples = self._memory.examples(self._verdicts.slip_rates)
         copies = (self._verdicts.slip_rates < 1).astype(int)
-        copies[self._memory.checked] = CHECKED_WEIGHT
+        copies[self._memory.checked] *= CHECKED_WEIGHT
         return (
             examples
             if (copies == 1).all()
@@ -261,9 +287,17 @@ class Learner:
         )
 
     def _repeats(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        if not self._asks_repeats:
+            return []
         cases = [self._slips.question(row, self.noisy) for row in self._verdicts.doubted]
         open_cases = [case for case in cases if case is not None and not source.is_taken(case)]
         return [(source.take(case[None]), "repeat") for case in open_cases[: (count + 1) // 2]]
+
+    def _checks(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        return self._imported(self._imports.checks_due(count, source), source)
+
+    def _imported(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        return [(self._imports.questions(count, self._clone, source), "imported")]
 
     def _opening(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
         """Evenly spread cases, for as long as the clone knows of no boundary."""
@@ -289,7 +323,7 @@ class Learner:
         return [(source.around_finds(math.ceil(count * MAPPING_SHARE)), "mapping")]
 
     def _by_strategy(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        if self.trained_on < OPENING or isinstance(self.strategy, Sobol):
+        if self._memory.size < OPENING or isinstance(self.strategy, Sobol):
             return []
         if adversary := self._current_adversary():
             return adversary.propose(count, self._clone, source)
@@ -328,6 +362,6 @@ class Learner:
         ]
 
     def _trained(self) -> Clone:
-        if not self.trained_on:
+        if not self._memory.size:
             raise InputError("there is no clone yet; learn a label first")
         return self._clone

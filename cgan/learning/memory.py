@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cgan.arrays import Floats, Indices
+from cgan.arrays import Floats, Indices, Mask
 from cgan.errors import InputError
 from cgan.labels import Label, Skip, probabilities
 from cgan.learning.examples import Examples
@@ -64,9 +64,15 @@ class Memory:
         self.entries, self.digest = 0, blake2b()
         """The number and the hash of all labels, in order."""
         self.size = 0
-        """The number of answers that name a class. They are the *rows*."""
+        """The number of labels that name a class, imported ones included. They are the *rows*."""
+        self.answered = 0
+        """The number of rows that are the donor's own answers."""
         self.rows_of: dict[bytes, list[int]] = {}
-        """The rows of each case that was asked; none if it was skipped."""
+        """The donor's rows for each case that it was asked; none if it skipped the case."""
+        self.imported_rows_of: dict[bytes, list[int]] = {}
+        self.replaced: dict[int, int] = {}
+        """For an imported row whose case the donor has answered, the row of that answer."""
+        self.skipped: set[bytes] = set()
         self.keys: list[bytes] = []
         self.checked: list[int] = []
         self.repeated: dict[bytes, None] = {}
@@ -76,6 +82,7 @@ class Memory:
         self._log = [Entries(self.real, np.empty((0, classes)), np.empty(0, np.intp))]
         self._numbers = self.real
         self._classes = np.empty(0, np.intp)
+        self._imported = np.empty(0, bool)
         self._inputs = torch.empty(0, encoding.width, device=device)
         self._answers = torch.empty(0, classes, device=device)
 
@@ -94,6 +101,10 @@ class Memory:
     @property
     def classes(self) -> Indices:
         return self._classes[: self.size]
+
+    @property
+    def imported(self) -> Mask:
+        return self._imported[: self.size]
 
     def finds(self) -> Indices:
         """The rows of classes that are so rare that they came late, and are still barely known."""
@@ -121,18 +132,17 @@ class Memory:
             self.impossible = np.concatenate([self.impossible, entries.numbers[impossible]])
         for key in fingerprints(entries.numbers[entries.flags & (IMPOSSIBLE | SKIPPED) > 0]):
             self.rows_of.setdefault(key, [])
+            self.skipped.add(key)
         answered = entries[entries.answered()]
         new = slice(self.size, self.size + len(answered))
         self._reserve(new.stop)
         self._numbers[new], self._classes[new] = answered.numbers, answered.answers.argmax(axis=1)
+        self._imported[new] = answered.flags & REAL > 0
         self._inputs[new] = self.encode(answered.numbers)
         self._answers[new] = torch.from_numpy(answered.answers)
         self.class_counts += np.bincount(self._classes[new], minlength=len(self.class_counts))
         for row, key in enumerate(fingerprints(answered.numbers), self.size):
-            self.keys.append(key)
-            self.rows_of.setdefault(key, []).append(row)
-            if len(self.rows_of[key]) > 1:
-                self.repeated[key] = None
+            self._index(row, key)
         self.checked += (self.size + np.flatnonzero(answered.flags & CHECKED)).tolist()
         self.size = new.stop
 
@@ -152,10 +162,28 @@ class Memory:
             kept[places[identity].pop()] = False
         return whole[kept.nonzero()[0]]
 
+    def _index(self, row: int, key: bytes) -> None:
+        self.keys.append(key)
+        if self._imported[row]:
+            self.imported_rows_of.setdefault(key, []).append(row)
+            imported = [row]
+        else:
+            self.answered += 1
+            self.rows_of.setdefault(key, []).append(row)
+            if len(self.rows_of[key]) > 1:
+                self.repeated[key] = None
+            imported = self.imported_rows_of.get(key, [])
+        if answers := self.rows_of.get(key):
+            for old in imported:
+                if old not in self.replaced:
+                    self.class_counts[self._classes[old]] -= 1
+                self.replaced[old] = answers[-1]
+
     def _reserve(self, rows: int) -> None:
         if rows > len(self._numbers):
             extra = rows + rows // 2 - len(self._numbers)
             self._numbers = np.pad(self._numbers, ((0, extra), (0, 0)))
             self._classes = np.pad(self._classes, (0, extra))
+            self._imported = np.pad(self._imported, (0, extra))
             self._inputs = torch.nn.functional.pad(self._inputs, (0, 0, 0, extra))
             self._answers = torch.nn.functional.pad(self._answers, (0, 0, 0, extra))

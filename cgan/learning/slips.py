@@ -42,6 +42,8 @@ class Slips:
         follow_ups = {self._neighbour(row)[1] for row in self.suspects[-4 * LATEST :]}
         for row in (first_row + (chances < SURPRISE).nonzero()[0]).tolist():
             key = memory.keys[row]
+            if key in memory.imported_rows_of:
+                continue  # A row is no answer, and an answer against a row is bound to surprise.
             first = memory.rows_of[key][0] == row and key not in follow_ups
             if row >= MIN_LABELS and first and row not in memory.checked:
                 self.suspects.append(row)
@@ -67,13 +69,13 @@ class Slips:
                 outvoted += [row for row, c in zip(rows, classes, strict=True) if c != winner]
                 confirmed += rows * (not rest)
 
-        noisy = len(outvoted) >= 2 + memory.size // 200
+        noisy = len(outvoted) >= 2 + memory.answered // 200
         rate = HUMAN_RATE if self._human else SYSTEM_RATE
         if noisy:
-            rate = min(max(rate, RATE_FACTOR * len(outvoted) / memory.size), MAX_RATE)
+            rate = min(max(rate, RATE_FACTOR * len(outvoted) / memory.answered), MAX_RATE)
         verdicts = Verdicts(np.full(memory.size, rate), noisy=noisy)
         # One suspect in forty labels is checked even when none has turned out to be a slip.
-        worth_it = (overturned + 1) / (asked + 3) >= WORTH_ASKING or asked < memory.size // 40
+        worth_it = (overturned + 1) / (asked + 3) >= WORTH_ASKING or asked < memory.answered // 40
         if may_ask and (worth_it or self._human):
             latest = set(self.suspects[-LATEST:])
             verdicts.doubted = [
@@ -88,12 +90,15 @@ class Slips:
 
     def question(self, row: int, noisy: bool) -> Floats | None:
         """The case that would settle a suspect, if one may be asked."""
+        memory = self._memory
+        if not memory.encoding.space.contains(memory.numbers[row : row + 1])[0]:
+            return None
         neighbour, key = self._neighbour(row)
         # Where no close neighbour exists, a steady run of surprises is all the sign there is.
-        crowded = sum(suspect >= self._memory.size - 50 for suspect in self.suspects[-LATEST:])
-        if self._human or noisy or (key == self._memory.keys[row] and crowded == LATEST):
-            return self._memory.numbers[row, :]
-        return None if key in self._memory.rows_of else neighbour
+        crowded = sum(suspect >= memory.size - 50 for suspect in self.suspects[-LATEST:])
+        if self._human or noisy or (key == memory.keys[row] and crowded == LATEST):
+            return None if memory.keys[row] in memory.skipped else memory.numbers[row, :]
+        return None if key in memory.rows_of else neighbour
 
     def _neighbour(self, row: int) -> tuple[Floats, bytes]:
         if row not in self._neighbours:

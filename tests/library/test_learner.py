@@ -170,6 +170,50 @@ def test_one_slip_neither_bends_the_clone_nor_draws_questions(human):
     assert learner.predict([slip])[0].label == "inside"
 
 
+def surprised(space=SQUARE, human=True):
+    """A learner whose last answer, at the circle's centre, is a suspected slip."""
+    learner = Learner(space, SIDES, human=human)
+    labels = [*labelled(SQUARE, circle, 60), Label({"x": 0.5, "y": 0.5}, "outside")]
+    learner.learn(labels[:-1])
+    learner.learn(labels[-1:])
+    return learner, labels
+
+
+def repeats(learner):
+    return [question.case for question in learner.propose(10) if question.origin == "repeat"]
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_an_answer_stops_waiting_when_no_repeat_can_come(restart):
+    learner, labels = surprised()
+    waiting = learner.to_onnx()
+    learner.learn([])
+    assert learner.trained_on < 61
+    assert learner.to_onnx() == waiting
+    if restart:
+        checkpoint, learner = learner.checkpoint(), Learner(SQUARE, SIDES, human=True)
+        learner.restore(checkpoint, [labels])
+    learner.may_repeat = False
+    learner.learn([])
+    assert (learner.trained_on, repeats(learner)) == (61, [])
+    assert learner.to_onnx() != waiting
+
+
+def test_an_answer_stops_waiting_when_its_repeat_is_skipped():
+    learner, labels = surprised()
+    cases = repeats(learner)
+    assert labels[-1].case in cases
+    learner.learn(Label(case, Skip("unsure")) for case in cases)
+    assert (learner.trained_on, repeats(learner)) == (61, [])
+
+
+@pytest.mark.parametrize("human", [True, False])
+def test_a_suspect_that_is_forbidden_now_is_neither_asked_nor_kept_waiting(human):
+    learner, _ = surprised(Space(SQUARE.features, ["x <= 0.02"]), human)
+    assert learner.trained_on == 61
+    assert [question.case["x"] <= 0.02 for question in learner.propose(20)] == [True] * 20
+
+
 def test_a_surprise_that_is_confirmed_is_learnt():
     def donor(case):
         return "outside" if abs(case["x"] - 0.5) + abs(case["y"] - 0.5) < 0.12 else circle(case)
