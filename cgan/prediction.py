@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import BaseModel
 
 from cgan.arrays import Floats, Mask
+from cgan.errors import InputError
+
+NO_CLASS = -1
+"""In place of a class's index, for a case that holds a NaN or an infinity."""
 
 
 class Prediction(BaseModel):
@@ -15,6 +20,8 @@ class Prediction(BaseModel):
 
 
 def predictions(probabilities: Floats, classes: Sequence[str], in_range: Mask) -> list[Prediction]:
+    if len(undecided := np.flatnonzero(np.isnan(probabilities).any(axis=1))):
+        raise InputError("must hold only finite numbers", "cases", int(undecided[0]))
     rows = zip(probabilities.argmax(axis=1), probabilities.tolist(), in_range.tolist(), strict=True)
     return [
         Prediction(

@@ -6,6 +6,7 @@ from threading import Lock
 
 from app.store import clones, jobs
 from app.store.database import Database
+from app.store.errors import ConflictError
 from app.store.tables import Release
 from cgan.evidence.explanation import Explanation, explain
 from cgan.export import storage
@@ -25,7 +26,10 @@ class LoadedClone:
 
     @cached_property
     def blueprint(self) -> Blueprint:
-        return storage.load(self._blueprint)
+        try:
+            return storage.load(self._blueprint)
+        except storage.UnknownFormatError as error:  # The request is not at fault.
+            raise ConflictError(error.message) from None
 
     @cached_property
     def explanation(self) -> Explanation:

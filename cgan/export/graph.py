@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 Operand = str | ArrayLike
 
@@ -26,6 +26,13 @@ class Graph:
         name = f"c{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
+
+    def output(self, name: str, x: str, kind: int, shape: list[str | int]) -> ValueInfoProto:
+        self.nodes.append(helper.make_node("Identity", [x], [name]))
+        return helper.make_tensor_value_info(name, kind, shape)
+
+    def reshaped(self, x: str, *shape: int) -> str:
+        return self("Reshape", x, np.array(shape, np.int64))
 
     def columns(self, matrix: str, columns: ArrayLike) -> str:
         return self("Gather", matrix, np.array(columns, np.int64), axis=1)

@@ -1,14 +1,25 @@
-"""Writes a clone as one ONNX file."""
+"""Writes a clone as one ONNX file.
+
+The graph has no MatMul. On processors that have bfloat16, OpenVINO by default runs every MatMul,
+and all that leads up to one, with three significant digits. That changes up to a seventh of a
+clone's classes. A graph without one stays in float32.
+"""
 
 import json
 from itertools import groupby
+from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import ModelProto, TensorProto, helper
 
-from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights
+from cgan.arrays import Floats
+from cgan.export import onnx_range, vectors
+from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights, Weights
 from cgan.export.graph import Graph
+from cgan.export.runtime import CloneFile
 from cgan.forest import Forest
+from cgan.prediction import NO_CLASS
+from cgan.space import Space
 from cgan.space.encoding import HOT, Scaling
 
 OPSET, IR_VERSION = 17, 8  # Old enough for every current runtime.
@@ -16,8 +27,62 @@ OPERATORS = {"product": "Mul", "ratio": "Div", "sum": "Add", "difference": "Sub"
 
 
 def to_onnx(clone: Blueprint) -> bytes:
-    """Input `cases`: float64 [n, features]. Output `probabilities`: float32 [n, classes]."""
-    g, features = Graph(), clone.space.features
+    """Input `cases`: float64 [n, features].
+
+    Outputs `probabilities`: float32 [n, classes]; `in_range`: bool [n]; `class_index`: int64 [n].
+    A case with a NaN or an infinity gets NaN, false and -1.
+    """
+    model = _model(clone)
+    described = clone.space.described() | {"classes": clone.classes}
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in described.items()})
+    tests = _test_vectors(clone.space, CloneFile(model.SerializeToString()))
+    model.metadata_props.add(key="test_vectors", value=json.dumps(tests, allow_nan=False))
+    return bytes(model.SerializeToString())
+
+
+def _model(clone: Blueprint) -> ModelProto:
+    g = Graph()
+    # Against the largest number, as a runtime without float64 may turn infinity into its own.
+    finite = onnx_range.everywhere(g, g("Less", g("Abs", "cases"), np.finfo(float).max))
+    probabilities = _probabilities(g, clone)
+    class_index = g("Where", finite, g("ArgMax", probabilities, axis=1), np.int64(NO_CLASS))
+    in_range = onnx_range.in_range(g, "cases", clone.space)
+    outputs = [
+        g.output(
+            "probabilities",
+            g("Where", finite, probabilities, np.float32(np.nan)),
+            TensorProto.FLOAT,
+            ["n", len(clone.classes)],
+        ),
+        g.output("in_range", g.reshaped(in_range, -1), TensorProto.BOOL, ["n"]),
+        g.output("class_index", g.reshaped(class_index, -1), TensorProto.INT64, ["n"]),
+    ]
+    shape: list[str | int] = ["n", len(clone.space.features)]
+    cases = helper.make_tensor_value_info("cases", TensorProto.DOUBLE, shape)
+    return helper.make_model(
+        helper.make_graph(g.nodes, "clone", [cases], outputs, g.constants),
+        producer_name="cloning-gan",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+    )
+
+
+def _test_vectors(space: Space, file: CloneFile) -> dict[str, Any]:
+    cases = vectors.cases(space, file.classify)
+    return {
+        "cases": _json_rows(cases),
+        "probabilities": _json_rows(file.probabilities(cases).round(6)),
+        "in_range": space.contains(cases).tolist(),
+        "tolerance": vectors.TOLERANCE,
+    }
+
+
+def _json_rows(numbers: Floats) -> list[list[float | str]]:
+    """JSON has no NaN or Infinity, so these go as text."""
+    return [[x if np.isfinite(x) else json.dumps(x) for x in row] for row in numbers.tolist()]
+
+
+def _probabilities(g: Graph, clone: Blueprint) -> str:
     inputs = _inputs(g, clone.scaling)
     families = (
         _networks(g, inputs, clone.networks),
@@ -25,27 +90,7 @@ def to_onnx(clone: Blueprint) -> bytes:
         _forest(g, clone.forest) if clone.forest else None,
     )
     parts = [g("Mul", f, np.float32(s)) for f, s in zip(families, clone.shares, strict=True) if f]
-    g.nodes.append(helper.make_node("Sum", parts, ["probabilities"]))
-    graph = helper.make_graph(
-        g.nodes,
-        "clone",
-        [helper.make_tensor_value_info("cases", TensorProto.DOUBLE, ["n", len(features)])],
-        [
-            helper.make_tensor_value_info(
-                "probabilities", TensorProto.FLOAT, ["n", len(clone.classes)]
-            )
-        ],
-        g.constants,
-    )
-    model = helper.make_model(
-        graph,
-        producer_name="cloning-gan",
-        ir_version=IR_VERSION,
-        opset_imports=[helper.make_opsetid("", OPSET)],
-    )
-    described = clone.space.described() | {"classes": clone.classes}
-    helper.set_model_props(model, {key: json.dumps(value) for key, value in described.items()})
-    return bytes(model.SerializeToString())
+    return g("Sum", *parts)
 
 
 def _inputs(g: Graph, scaling: Scaling) -> str:
@@ -60,34 +105,54 @@ def _inputs(g: Graph, scaling: Scaling) -> str:
 
 
 def _networks(g: Graph, inputs: str, networks: NetworkWeights) -> str:
-    x = inputs
+    """Values are [1, members × units, n], so that a layer is a grouped convolution of size 1."""
+    members, width, _ = networks.layers[0][0].shape
+    # A convolution refuses an empty batch, so one case is added here and dropped at the end.
+    padded = g("Concat", np.zeros((1, width), np.float32), inputs, axis=0)
+    repeated = g.columns(padded, np.tile(np.arange(width), members))
+    start = g.reshaped(g("Transpose", repeated), 1, members * width, -1)
+    x = start
     for stair in range(networks.stair_places.shape[1]):
-        offset = g("Sub", inputs, networks.stair_places[:, stair])
+        offset = g("Sub", start, _channels(networks.stair_places[:, stair]))
         rise = g("Tanh", g("Mul", offset, np.float32(networks.stair_slope)))
-        x = g("Add", x, g("Mul", rise, networks.stair_heights[:, stair]))
+        x = g("Add", x, g("Mul", rise, _channels(networks.stair_heights[:, stair])))
     for layer, (weight, bias) in enumerate(networks.layers):
-        x = g("Add", g("MatMul", g("Mul", x, g("Sigmoid", x)) if layer else x, weight), bias)
-    return g("ReduceMean", g("Softmax", x, axis=-1), axes=[0], keepdims=0)
+        if layer:
+            x = g("Mul", x, g("Sigmoid", x))
+        # Transposed, as OpenVINO treats a plain Conv like a MatMul.
+        filters = weight.reshape(-1, weight.shape[-1], 1)
+        x = g("ConvTranspose", x, filters, bias.ravel(), group=members)
+    classes = networks.layers[-1][0].shape[-1]
+    logits = g("Transpose", g.reshaped(x, members, classes, -1), perm=[0, 2, 1])
+    mean = g("ReduceMean", g("Softmax", logits, axis=-1), axes=[0], keepdims=0)
+    return g("Slice", mean, np.array([1], np.int64), np.array([np.iinfo(np.int64).max]))
+
+
+def _channels(weights: Weights) -> Weights:
+    return weights.reshape(1, -1, 1)
 
 
 def _kernel(g: Graph, inputs: str, kernel: KernelWeights) -> str:
     # In float64, as large coefficients cancel; an input at a time, so memory stays [n, centres].
     x, centres = g.double(inputs), kernel.centres.astype(float)
-    scaled, others = (
-        g("Mul", x, kernel.smooth_scales.astype(float)),
-        centres * kernel.smooth_scales.astype(float),
-    )
-    norms = g("Add", g("ReduceSumSquare", scaled, axes=[1]), np.square(others).sum(axis=1))
-    r = g("Sqrt", g("Max", g("Add", norms, g("MatMul", scaled, -2 * others.T)), 0.0))
+    squares = g.constant(0.0)
+    blocks = g.constant(np.log(kernel.sharp_amplitude))
+    scales = zip(kernel.smooth_scales.tolist(), kernel.sharp_scales.tolist(), strict=True)
+    for column, (smooth_scale, sharp_scale) in enumerate(scales):
+        values, places = g.columns(x, [column]), centres[:, column]
+        gap = g("Sub", g("Mul", values, smooth_scale), places * smooth_scale)
+        squares = g("Add", squares, g("Mul", gap, gap))
+        gap = g("Sub", g("Mul", values, sharp_scale), places * sharp_scale)
+        blocks = g("Sub", blocks, g("Abs", gap))
+    r = g("Sqrt", squares)
     polynomial = g("Add", g("Mul", g("Add", g("Div", r, 3.0), 1.0), r), 1.0)
     smooth = g("Mul", g("Mul", polynomial, g("Exp", g("Neg", r))), kernel.smooth_amplitude)
-    blocks = g.constant(np.log(kernel.sharp_amplitude))
-    for column, scale in enumerate(kernel.sharp_scales.tolist()):
-        gap = g("Sub", g("Mul", g.columns(x, [column]), scale), centres[:, column] * scale)
-        blocks = g("Sub", blocks, g("Abs", gap))
-    near = g("MatMul", g("Add", smooth, g("Exp", blocks)), kernel.coefficients.astype(float))
-    trend = g("Add", g("MatMul", x, kernel.linear.astype(float)), kernel.bias.astype(float))
-    return g("Softmax", g.single(g("Add", near, trend)), axis=-1)
+    terms = g("Concat", g("Add", smooth, g("Exp", blocks)), x, axis=1)
+    by_class = np.concatenate([kernel.coefficients, kernel.linear]).astype(float).T
+    across = g.constant(np.array([1], np.int64))
+    sums = [g("ReduceSum", g("Mul", terms, weights), across) for weights in by_class]
+    logits = g("Add", g("Concat", *sums, axis=1), kernel.bias.astype(float))
+    return g("Softmax", g.single(logits), axis=-1)
 
 
 def _forest(g: Graph, forest: Forest) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 
 from cgan.arrays import Floats, Indices
-from cgan.prediction import Prediction, predictions
+from cgan.prediction import NO_CLASS, Prediction, predictions
 from cgan.space import Space
 from cgan.space.space import space_from_json
 
@@ -34,15 +34,20 @@ class CloneFile:
         )
 
     def probabilities(self, numbers: Floats) -> Floats:
+        """NaN for a case that holds a NaN or an infinity."""
         chunks = [
-            self._session.run(None, {"cases": numbers[start : start + CHUNK]})[0]
+            self._session.run(["probabilities"], {"cases": numbers[start : start + CHUNK]})[0]
             for start in range(0, len(numbers), CHUNK)
         ]
-        return np.concatenate([np.empty((0, len(self.classes))), *chunks])
+        probabilities = np.concatenate([np.empty((0, len(self.classes))), *chunks])
+        # The files of earlier releases do not see to this themselves.
+        probabilities[~np.isfinite(numbers).all(axis=1)] = np.nan
+        return probabilities
 
     def classify(self, numbers: Floats) -> Indices:
-        classes: Indices = self.probabilities(numbers).argmax(axis=1)
-        return classes
+        """`NO_CLASS` for a case that holds a NaN or an infinity."""
+        probabilities = self.probabilities(numbers)
+        return np.where(np.isnan(probabilities[:, 0]), NO_CLASS, probabilities.argmax(axis=1))
 
     def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
         return self.predict_numbers(self.space.numbers(cases))

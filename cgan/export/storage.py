@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from safetensors import SafetensorError
 
+from cgan.errors import InputError
 from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights
 from cgan.forest import Forest
 from cgan.space import Space
@@ -15,6 +17,10 @@ from cgan.space.signals import Signal
 from cgan.space.space import space_from_json
 
 FORMAT = 1
+
+
+class UnknownFormatError(InputError):
+    """The bytes are no blueprint that this version can read."""
 
 
 def dump(clone: Blueprint) -> bytes:
@@ -34,7 +40,16 @@ def dump(clone: Blueprint) -> bytes:
 
 
 def load(data: bytes) -> Blueprint:
-    arrays = safetensors.numpy.load(data)
+    try:
+        arrays = safetensors.numpy.load(data)
+        found = json.loads(arrays["note"].tobytes())["format"]
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise UnknownFormatError("the stored clone is damaged, or in an unknown format") from None
+    if found != FORMAT:
+        raise UnknownFormatError(
+            f"the clone is stored in format {found!r:.20}, but this version reads only "
+            f"format {FORMAT}; upgrade cloning-gan"
+        )
     note = json.loads(
         arrays["note"].tobytes(), object_hook=lambda d: arrays[d["array"]] if "array" in d else d
     )

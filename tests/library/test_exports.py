@@ -1,20 +1,25 @@
+import json
+import math
 import runpy
 import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
+import safetensors.numpy
 
-from cgan import Category, CloneOptions, Integer, Ordinal, Real, Space
+from cgan import Category, CloneOptions, InputError, Integer, Ordinal, Real, Space
 from cgan.evidence.explanation import explain
-from cgan.export import source, storage
+from cgan.export import literals, source, storage
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from tests.library import exported
 from tests.library.cloning import labelled
+from tests.programs import ROOT
 
-HOSTILE = '*/ *) """ \' \\ ??/ {{ 1 }} é\u2028'
+HOSTILE = '*/ *) """ \' \\ ??/ {{ 1 }} é\u2028 /* (* (*)'
 CLASSES = ("stop", f"go {HOSTILE}", "alarm")
 SPACE = Space(
     [
@@ -50,7 +55,7 @@ def numbers():
 
 
 def test_the_c_file_is_the_clone(clone, numbers, tmp_path):
-    (path := tmp_path / "clone.c").write_text(source.to_c(*clone), "ascii")
+    (path := tmp_path / "clone.c").write_text(source.to_c(*clone), "utf-8")
     probabilities, in_range = exported.run_c(path, numbers, len(CLASSES))
     assert probabilities[3:] == pytest.approx(clone[1].probabilities(numbers)[3:], abs=1e-5)
     assert in_range == SPACE.contains(numbers).tolist()
@@ -72,29 +77,115 @@ def test_the_python_file_is_the_clone(clone, numbers, tmp_path):
     )
 
 
+def test_the_onnx_file_flags_the_range_and_takes_any_number_of_cases(clone, numbers):
+    file = to_onnx(clone[0])
+    onnx.checker.check_model(file, full_check=True)
+    for count in (0, 1, len(numbers)):
+        probabilities, in_range = exported.run_onnx(file, numbers[:count])
+        assert probabilities == pytest.approx(clone[1].probabilities(numbers[:count]), abs=1e-4)
+        assert in_range == SPACE.contains(numbers[:count]).tolist()
+
+
 def test_the_structured_text_is_the_rule_list(clone, numbers):
     explanation = explain(*clone)
-    units = exported.structured_text_as_python(
-        source.to_structured_text(SPACE, CLASSES, explanation)
-    )
-    results = [units["CloneRules"](*row) for row in numbers.tolist()]
-    assert [r["ClassIndex"] for r in results] == explanation.classify(numbers, CLASSES).tolist()
-    assert [not r["OutOfRange"] for r in results] == SPACE.contains(numbers).tolist()
-    assert units["CloneRulesTest"]()["Failed"] == 0
+    text = source.to_structured_text(SPACE, CLASSES, explanation)
+    classes, in_range = exported.run_structured_text(text, numbers)
+    assert classes == explanation.classify(numbers, CLASSES).tolist()
+    assert in_range == SPACE.contains(numbers).tolist()
+    assert exported.structured_text_as_python(text)["CloneRulesTest"]()["Failed"] == 0
 
 
-def test_undefined_arithmetic_in_a_constraint_means_the_same_everywhere(tmp_path):
-    space = Space(
-        [Integer(name=name, low=-2, high=2) for name in "ab"],
-        ["1 / a > 0.7 or log(b) < 0.5 or sqrt(a) ** b > 1.2"],
-    )
-    learner = Learner(space, ["x", "y"])
-    learner.learn(labelled(space, lambda _: "x", 1))
-    box, clone = Space(space.features).listing, (learner.blueprint(), CloneFile(learner.to_onnx()))
-    (tmp_path / "clone.c").write_text(source.to_c(*clone))
+def test_a_nan_or_an_infinity_gets_no_class_in_any_form(clone, numbers, tmp_path):
+    good = numbers[SPACE.contains(numbers)][0]
+    cases = np.tile(good, (1 + 3 * len(good), 1))
+    for column in range(len(good)):
+        cases[1 + 3 * column : 4 + 3 * column, column] = math.nan, math.inf, -math.inf
+    only_first = [True] + [False] * (len(cases) - 1)
+    (tmp_path / "clone.c").write_text(source.to_c(*clone), "utf-8")
     (tmp_path / "clone.py").write_text(source.to_python(*clone))
-    assert exported.run_c(tmp_path / "clone.c", box, 2)[1] == space.contains(box).tolist()
-    assert (
-        exported.run_python(tmp_path / "clone.py", space.cases(box))[1]
-        == space.contains(box).tolist()
+    python = runpy.run_path(str(tmp_path / "clone.py"))
+    for probabilities, in_range in (
+        exported.run_c(tmp_path / "clone.c", cases, len(CLASSES)),
+        exported.run_onnx(to_onnx(clone[0]), cases),
+        zip(*map(python["evaluate"], cases.tolist()), strict=True),
+    ):
+        assert probabilities[0] == pytest.approx(clone[1].probabilities(good[None])[0], abs=1e-4)
+        assert np.isnan(probabilities[1:]).all()
+        assert list(in_range) == only_first
+    assert python["predict"](SPACE.cases(good[None])[0] | {"b": math.nan})["label"] is None
+    text = source.to_structured_text(SPACE, CLASSES, explain(*clone))
+    classes, in_range = exported.run_structured_text(text, cases)
+    assert ([index != -1 for index in classes], in_range) == (only_first, only_first)
+    assert (clone[1].classify(cases) != -1).tolist() == only_first
+    with pytest.raises(InputError, match=r"cases\.1: must hold only finite"):
+        clone[1].predict_numbers(cases)
+
+
+def test_c_is_not_compiled_on_the_promise_that_there_is_no_nan(clone):
+    command = ["cc", "-ffast-math", "-fsyntax-only", "-x", "c", "-"]
+    result = subprocess.run(command, input=source.to_c(*clone).encode(), capture_output=True)
+    assert result.returncode != 0
+    assert b"-fno-finite-math-only" in result.stderr
+
+
+def test_the_onnx_file_has_nothing_that_openvino_would_run_in_bfloat16(clone):
+    graph = onnx.load_from_string(to_onnx(clone[0])).graph
+    assert not {node.op_type for node in graph.node} & {"MatMul", "Gemm", "Einsum", "Conv"}
+
+
+def with_short_numbers(file):
+    """The file as a runtime would run it that keeps the networks' weights in bfloat16."""
+    model = onnx.load_from_string(file)
+    for constant in model.graph.initializer:
+        if constant.data_type == onnx.TensorProto.FLOAT:
+            bits = np.frombuffer(constant.raw_data, np.uint32)
+            constant.raw_data = ((bits + 0x8000) & 0xFFFF0000).tobytes()
+    return model.SerializeToString()
+
+
+def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(
+    clone, tmp_path, monkeypatch
+):
+    manual = (ROOT / "docs/export.md").read_text("utf-8")
+    [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
+    check = check.partition("```")[0]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clone.onnx").write_bytes(file := to_onnx(clone[0]))
+    exec(check, {})
+    (tmp_path / "clone.onnx").write_bytes(with_short_numbers(file))
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        exec(check, {})
+
+
+def test_names_in_any_script_stay_readable_and_distinct(tmp_path):
+    classes = ("годен", "брак", "grün", "合格")
+    space = Space(
+        [
+            Real(name="Größe", low=0, high=1, unit="µm/s²"),
+            Category(name="цвет", values=("белый", "серый")),
+        ]
     )
+    learner = Learner(space, classes)
+    learner.learn(labelled(space, lambda _: "брак", 1))
+    clone = learner.blueprint(), CloneFile(learner.to_onnx())
+    rules = source.to_structured_text(space, classes, explain(*clone))
+    for text in (source.to_c(*clone), rules):
+        for index, name in enumerate(classes):
+            assert f"{index} = {name}" in text
+        assert "Größe: 0.0 to 1.0 µm/s²" in text
+        assert "цвет: 0 = белый, 1 = серый" in text
+    assert "x1_Grosse : LREAL" in rules
+    alike = ["a*/", "a_/", "a\\u002a/", "a b", "a\u00a0b", "a\u200bb", "a??", "a{", "a}", "a(*)"]
+    assert len(set(map(literals.comment, alike))) == len(alike)
+
+
+def test_a_blueprint_of_an_unknown_format_is_refused(clone):
+    arrays = safetensors.numpy.load(storage.dump(clone[0]))
+    note = json.loads(arrays["note"].tobytes()) | {"format": 2}
+    arrays["note"] = np.frombuffer(json.dumps(note).encode(), np.uint8)
+    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+        storage.load(safetensors.numpy.save(arrays))
+    del arrays["note"]
+    for data in (safetensors.numpy.save(arrays), b"", b"something else"):
+        with pytest.raises(InputError, match="unknown format"):
+            storage.load(data)
