@@ -1,4 +1,4 @@
-"""Do the C and Python files give the service's class, on 10,000 cases of each suite donor?"""
+"""Do the exported files give the service's class, on 10,000 cases of each suite donor?"""
 
 import argparse
 from pathlib import Path
@@ -10,11 +10,20 @@ from benchmarks import harness
 from tests.library import exported
 
 
+def run_openvino(path: Path, numbers: np.ndarray) -> np.ndarray:
+    import openvino
+
+    model = openvino.compile_model(path, "CPU")
+    return np.concatenate([model(part)[0] for part in np.array_split(numbers, 20)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path)
+    parser.add_argument("--openvino", action="store_true", help="also ONNX under its defaults")
+    options = parser.parse_args()
     with harness.serving() as (client, _), TemporaryDirectory() as folder:
-        for donor in harness.suite(parser.parse_args().suite):
+        for donor in harness.suite(options.suite):
             space, classes = donor.space, donor.classes
             job = client.create_job(
                 name=donor.name,
@@ -39,10 +48,12 @@ def main() -> None:
                     job.download(Path(folder, "clone.py")), space.cases(numbers)
                 )[0],
             }
+            if options.openvino:
+                found["OpenVINO"] = run_openvino(job.download(Path(folder, "clone.onnx")), numbers)
             for form, probabilities in found.items():
                 differing = (probabilities.argmax(1) != served.argmax(1)) & (best - second > 1e-5)
                 print(
-                    f"{donor.name:16}{form:7}{differing.sum()} differ;",
+                    f"{donor.name:16}{form:9}{differing.sum()} differ;",
                     f"largest gap {np.abs(probabilities - served).max():.0e}",
                     flush=True,
                 )

@@ -75,7 +75,7 @@ def _modulo(g: Graph, a: str, b: str) -> str:
     """With the sign of `b`, as in Python."""
     rest = g("Mod", a, b, fmod=1)
     signs_differ = g("Less", g("Mul", g("Sign", rest), b), 0.0)
-    return g("Where", signs_differ, g("Add", rest, b), rest)
+    return g("Mul", g("Abs", g("Where", signs_differ, g("Add", rest, b), rest)), g("Sign", b))
 
 
 def _log10(g: Graph, a: str) -> str:
