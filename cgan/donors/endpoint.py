@@ -57,7 +57,11 @@ class _Link:
         mapping = self._mapping
         reply: Any = parsed(self._post(mapping.url, mapping.body(inputs)))
         if mapping.format == "kserve":
-            return mapping.answer(reply["outputs"][0]["data"])
+            # A server may send more outputs than the one that was asked for.
+            for output in reply["outputs"]:
+                if mapping.output in (None, output.get("name")):
+                    return mapping.answer(output["data"])
+            raise FaultError(f"the reply has no output {mapping.output or ''}".strip())
         if mapping.format == "mlflow":
             reply = reply["predictions"][0]
         if mapping.output:

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from cgan.donors.mapping import LABEL, FaultError, Link, Point
-from cgan.donors.tags import TagLink, TagMapping, check_whole_numbers, whole
+from cgan.donors.rounding import check_single_precision, check_whole_numbers, is_single
+from cgan.donors.tags import TagLink, TagMapping, whole
 from cgan.errors import InputError
 from cgan.space import Feature, Value
 from cgan.space.features import Choice
@@ -72,6 +73,10 @@ class Modbus(TagMapping[Register]):
             raise InputError("request and echo must be registers, not bits")
         for feature in features:
             self._check_input(feature, self.inputs[feature.name])
+        for name, point in self.outputs.items():
+            for code in (point.codes or {}).values():
+                if point.type == "float32" and not is_single(code):
+                    raise InputError(f"{code} does not fit {point}", "outputs", name, "codes")
 
     def _check_input(self, feature: Feature, point: Register) -> None:
         if isinstance(feature, Choice) and not point.codes:
@@ -79,8 +84,10 @@ class Modbus(TagMapping[Register]):
         extremes = feature.values if isinstance(feature, Choice) else (feature.low, feature.high)
         if beyond := [value for value in extremes if not point.holds(float(point.encode(value)))]:
             raise InputError(f"{beyond[0]!r} does not fit {point}", "inputs", feature.name)
-        if point.dtype.kind != "f":
+        if point.table in BITS or point.dtype.kind != "f":
             check_whole_numbers(feature, point)
+        elif point.type == "float32":
+            check_single_precision(feature, point)
 
     @contextmanager
     def open(self) -> Iterator[Link]:

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from pydantic import PrivateAttr
 
 from cgan.donors.mapping import Link, Point, secret
-from cgan.donors.tags import TagLink, TagMapping, check_whole_numbers, whole
+from cgan.donors.rounding import check_bit, check_single_precision, check_whole_numbers
+from cgan.donors.tags import TagLink, TagMapping, whole
 from cgan.space import Feature, Value
 
 CASTS = {
@@ -16,6 +17,7 @@ CASTS = {
     "String": str,
     "Boolean": lambda value: bool(whole(value)),
 }
+CHECKS = {"Float": check_single_precision, "Boolean": check_bit}
 
 
 class Node(Point):
@@ -57,11 +59,9 @@ class OpcUa(TagMapping[Node]):
             try:
                 link = _Link(self, client)
                 for feature in self._features:
-                    if link.type_of(point := self.inputs[feature.name]).name not in (
-                        "Float",
-                        "Double",
-                    ):
-                        check_whole_numbers(feature, point)
+                    point = self.inputs[feature.name]
+                    if (kind := link.type_of(point).name) != "Double":
+                        CHECKS.get(kind, check_whole_numbers)(feature, point)
                 yield link
             finally:
                 with suppress(Exception):  # The server may be gone already.

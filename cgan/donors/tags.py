@@ -7,14 +7,12 @@ from typing import Generic, Self
 
 from pydantic import Field, model_validator
 
-from cgan.donors.mapping import LABEL, DonorMapping, FaultError, P, Point, Values
+from cgan.donors.mapping import LABEL, DonorMapping, FaultError, P, Values
 from cgan.errors import InputError
 from cgan.space import Feature, Value
-from cgan.space.features import Numeric
 
 POLL_SECONDS = 0.005
 LAST_REQUEST = 32_767  # Fits any integer register.
-MIN_LEVELS = 1000
 
 
 class TagMapping(DonorMapping[P], Generic[P]):
@@ -101,16 +99,3 @@ class TagLink(ABC, Generic[P]):
 
 def whole(value: Value) -> int:
     return round(float(value))
-
-
-def check_whole_numbers(feature: Feature, point: Point) -> None:
-    """An integer tag must hold the case that is recorded, not a rounded one."""
-    if isinstance(feature, Numeric):
-        start, step = float(point.encode(feature.low)), (feature.step or 0) * point.scale
-        exact = step and all(abs(x - round(x)) < 1e-6 for x in (start, step))
-        finest = feature.low if feature.scale == "log" else feature.high - feature.low
-        if not exact and abs(finest * point.scale) < MIN_LEVELS:
-            advice = "raise its scale, or give the feature a step that it can hold"
-            raise InputError(
-                f"holds whole numbers, which would round the case; {advice}", "inputs", feature.name
-            )

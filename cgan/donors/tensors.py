@@ -1,47 +1,115 @@
 """Models that take a case as one row of numbers, and give a class or a score for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import PrivateAttr
 
 from cgan.donors.mapping import LABEL, DonorMapping, FaultError, Point, Values
+from cgan.errors import InputError
 from cgan.space import Feature
-from cgan.space.features import Choice
+from cgan.space.features import Choice, listed
+
+ModelLabel = str | int
+"""What a model calls one of its classes."""
 
 
 class ModelMapping(DonorMapping[Point]):
+    """A number or a position is read as a class only on the word of the model or of the codes.
+
+    The order in which a job lists its classes says nothing about a model's.
+    """
+
     input: str | None = None
     """The tensor's name; by default the model's first."""
     output: str | None = None
     scores: Literal["probabilities", "logits"] = "probabilities"
-    _choices: dict[str, tuple[str, ...]] = PrivateAttr(default_factory=dict)
-    _classes: list[str] = PrivateAttr(default_factory=list)
+    _features: Sequence[Feature] = PrivateAttr(default=())
+    _classes: tuple[str, ...] = PrivateAttr(default=())
 
     def check(
         self, features: Sequence[Feature], outputs: Sequence[str], classes: Sequence[str]
     ) -> None:
         super().check(features, outputs, classes)
-        self._choices = {f.name: f.values for f in features if isinstance(f, Choice)}
-        self._classes = list(classes)
+        self._features, self._classes = features, tuple(classes)
+
+    @property
+    def features(self) -> Sequence[Feature]:
+        return self._features
+
+    @property
+    def _codes(self) -> dict[str, int]:
+        return self.outputs.get(LABEL, Point()).codes or {}
 
     def row(self, inputs: Values) -> list[float]:
         """In the job's order. A choice without codes goes as its index."""
-        return [
-            self._choices[name].index(v) if isinstance(v, str) else v for name, v in inputs.items()
-        ]
+        row = []
+        for feature in self._features:
+            value = inputs[feature.name]
+            is_named = isinstance(feature, Choice) and isinstance(value, str)
+            row.append(int(feature.number(value)) if is_named else value)
+        return row
 
-    def answer(self, tensor: Any, classes: Sequence[str] | None = None) -> object:
-        """Scores come in the order of the label's codes, or else of the classes."""
-        codes, values = self.outputs.get(LABEL, Point()).codes, np.ravel(tensor)
-        names = sorted(codes, key=codes.__getitem__) if codes else list(classes or self._classes)
+    def answer(self, tensor: Any, order: Sequence[ModelLabel] | None = None) -> object:
+        """Reads one case's output. `order` is the model's own classes, if it names them."""
+        values = np.ravel(tensor)
         if len(values) == 1:
             [value] = values.tolist()
-            is_index = not codes and str(value) not in names and value in range(len(names))
-            return names[int(value)] if is_index else value
-        if len(values) != len(names):
-            raise FaultError(f"the model gave {len(values)} scores for {len(names)} classes")
+            if isinstance(value, Mapping):
+                # The runtime sorts a map's keys, which loses the places that codes may refer to.
+                labels = order if order and set(order) == set(value) else list(value)
+                return self._by_class(np.array([value[label] for label in labels]), labels)
+            return self._label(value)
+        return self._by_class(values, order)
+
+    def _label(self, value: object) -> object:
+        if self._codes or str(value) in self._classes:
+            return value
+        if isinstance(value, int | float) and float(value).is_integer():
+            if str(int(value)) in self._classes:
+                return str(int(value))
+            if value in range(len(self._classes)):
+                raise self._codes_needed(f"answers with a number, such as {value}")
+        return value
+
+    def _by_class(self, scores: np.ndarray, order: Sequence[ModelLabel] | None) -> object:
+        names = self._in_model_order(order) if order else self._in_code_order()
+        if not names:
+            raise self._codes_needed("gives scores without naming their classes")
+        if len(scores) != len(names):
+            raise FaultError(f"the model gave {len(scores)} scores for {len(names)} classes")
         if self.scores == "logits":
-            values = np.exp(values - np.logaddexp.reduce(values))
-        return {"probabilities": dict(zip(names, values.tolist(), strict=True))}
+            scores = np.exp(scores - np.logaddexp.reduce(scores))
+        return {"probabilities": dict(zip(names, scores.tolist(), strict=True))}
+
+    def _in_code_order(self) -> list[str]:
+        return sorted(self._codes, key=self._codes.__getitem__)
+
+    def _in_model_order(self, order: Sequence[ModelLabel]) -> list[str]:
+        names = [self._class_of(label) for label in order]
+        if all(names):
+            return names
+        # Where the model has other names, the codes may say what they mean, but not contradict it.
+        coded = self._in_code_order()
+        if len(coded) == len(names) and all(
+            name in ("", code_name) for name, code_name in zip(names, coded, strict=True)
+        ):
+            return coded
+        raise self._codes_needed(f"has the classes {listed(tuple(map(str, order)))}")
+
+    def _class_of(self, label: ModelLabel) -> str:
+        """Empty if the job has none for it."""
+        if self._codes and isinstance(label, int):
+            return next((name for name, code in self._codes.items() if code == label), "")
+        return str(label) if str(label) in self._classes else ""
+
+    def _codes_needed(self, finding: str) -> InputError:
+        return InputError(
+            f"the model {finding}. In a mapping file, give each of {listed(self._classes)} the "
+            "model's number for it, or else its place among the model's scores, counted from 0: "
+            "`outputs: {label: {codes: {CLASS: NUMBER, ...}}}`",
+            "outputs",
+            LABEL,
+            "codes",
+        )
