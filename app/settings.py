@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from app import private_files
 from cgan import home
 from cgan.errors import InputError
 
@@ -44,6 +45,7 @@ class Settings(BaseSettings):
                 os.fsync(draft.fileno())
                 with contextlib.suppress(FileExistsError):
                     path.hardlink_to(draft.name)
+        private_files.restrict(path)
         if not (token := path.read_text().strip()):
             raise InputError(f"{path} is empty; delete it to get a new token")
         return token

@@ -26,7 +26,6 @@ def backup(file: Path) -> None:
         raise InputError(f"{file} exists already")
     with TemporaryDirectory(dir=file.parent) as folder:  # So that no half backup gets the name.
         counts = _copy(Settings(), f"sqlite:///{folder}/backup.db")
-        Path(folder, "backup.db").chmod(0o600)
         Path(folder, "backup.db").rename(file)
     print(f"Saved {counts} in {file}")
 

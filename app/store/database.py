@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
@@ -11,8 +12,9 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, Operati
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
+from app import private_files
 from app.settings import Settings
-from app.store.queue import Queue
+from app.store.queue import Queue, sqlite_file
 from cgan.errors import InputError
 
 __all__ = ["UNAVAILABLE", "Database", "Session", "chunks", "now"]
@@ -20,6 +22,8 @@ __all__ = ["UNAVAILABLE", "Database", "Session", "chunks", "now"]
 UNAVAILABLE = (OperationalError, InterfaceError, InternalError, PoolTimeoutError)
 """What is raised while the database is away."""
 
+FILE_NAME = "cgan.db"
+SQLITE_SUFFIXES = ("", "-wal", "-shm", "-journal")
 POOL_SIZE = 15  # All are kept: connections made and dropped for each burst cost more than waiting.
 BUSY_SECONDS = 60
 ABANDONED_SECONDS = 20  # PostgreSQL ends a frozen process's transaction, and so its locks.
@@ -34,6 +38,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        _keep_private(self.url, settings)
         self.engine = _sqlite(self.url) if self.is_sqlite else _postgresql(self.url)
         self.queue = Queue(self.url)
         # SQLite's waiting writers sleep and retry; a lock lets one process's threads go at once.
@@ -79,7 +84,7 @@ def chunks(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
 
 def _url(settings: Settings) -> URL:
     if not settings.database_url:
-        return URL.create("sqlite", database=str(settings.folder / "cgan.db"))
+        return URL.create("sqlite", database=str(settings.folder / FILE_NAME))
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
@@ -88,9 +93,26 @@ def _url(settings: Settings) -> URL:
         ) from None
     if url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+    is_path = url.database not in (None, "", ":memory:") and "uri" not in url.query
+    if url.get_backend_name() != "sqlite" or not is_path:
         raise InputError("CGAN_DATABASE_URL must name a SQLite file or a PostgreSQL database")
     return url
+
+
+def _keep_private(url: URL, settings: Settings) -> None:
+    """SQLite would make its files readable by all. Its -wal and -shm take the main file's mode."""
+    in_use = _sqlite_files(url) if url.get_backend_name() == "sqlite" else []
+    for path in in_use:
+        private_files.create(path)
+    # After a move, the folder's own database stays behind with all that was in it.
+    own = URL.create("sqlite", database=str(settings.home.expanduser() / FILE_NAME))
+    for path in {*in_use, *_sqlite_files(own)}:
+        for suffix in SQLITE_SUFFIXES:
+            private_files.restrict(Path(f"{path}{suffix}"))
+
+
+def _sqlite_files(url: URL) -> list[Path]:
+    return [Path(str(url.database)).resolve(), Path(sqlite_file(url)).resolve()]
 
 
 def _postgresql(url: URL) -> Engine:

@@ -12,6 +12,11 @@ from sqlalchemy import URL
 logger = logging.getLogger(__name__)
 
 
+def sqlite_file(url: URL) -> str:
+    """The queues have a file of their own, beside the database's."""
+    return f"{url.database}.queue"
+
+
 class Queue:
     def __init__(self, url: URL) -> None:
         self._url = url
@@ -51,7 +56,7 @@ class Queue:
     def _make_task(self, pool: str) -> Any:
         options = {"results": False, "serializer": JSONSerializer(), "create_tables": False}
         if self._url.get_backend_name() == "sqlite":
-            huey = SqliteHuey(pool, filename=f"{self._url.database}.queue", fsync=False, **options)
+            huey = SqliteHuey(pool, filename=sqlite_file(self._url), fsync=False, **options)
         else:
             address = self._url.set(drivername="postgresql").render_as_string(hide_password=False)
             huey = PostgresHuey(pool, dsn=address, connect_timeout=5, **options)
