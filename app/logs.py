@@ -5,8 +5,22 @@ import logging
 from datetime import UTC, datetime
 
 from app.settings import Settings
+from cgan.printable import one_line, printable
 
 STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message"}
+
+
+class TextFormatter(logging.Formatter):
+    """Only an entry starts at the margin, and nothing in it steers a terminal."""
+
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return one_line(super().formatMessage(record))
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record)).replace("\n", "\n    ")
 
 
 class JsonFormatter(logging.Formatter):
@@ -24,10 +38,8 @@ class JsonFormatter(logging.Formatter):
 
 
 def configure(settings: Settings) -> None:
-    handler, text = logging.StreamHandler(), "%(asctime)s %(levelname)s %(name)s: %(message)s"
-    handler.setFormatter(
-        JsonFormatter() if settings.log_format == "json" else logging.Formatter(text)
-    )
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter() if settings.log_format == "json" else TextFormatter())
     logging.basicConfig(handlers=[handler])
     for name in ("app", "workers"):
         logging.getLogger(name).setLevel(settings.log_level.upper())

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, donor, evidence, jobs, records, service, storage
+from app.cli import demo, donor, evidence, jobs, records, service, storage, terminal
 from cgan.errors import InputError, ServiceError, explain
 
 cli = typer.Typer(
@@ -40,6 +40,7 @@ for panel, commands in PANELS.items():
 
 
 def main() -> None:
+    terminal.protect()
     try:
         cli(prog_name="cgan")
     except ValidationError as error:

@@ -11,6 +11,7 @@ from cgan.errors import ServiceError
 from cgan.labels import Answer, Skip
 from cgan.messages.episodes import Episode
 from cgan.messages.labels import Progress
+from cgan.printable import one_line
 from cgan.turing.system import DonorWithMemory
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def answer_queries(
             for query in lease.queries:
                 answer = answers[query.id] = donor(query.case)
                 if isinstance(answer, Skip) and answer.reason == "fault":
-                    logger.warning("fault: %s", answer.note)
+                    logger.warning("fault: %s", one_line(answer.note or ""))
         finally:
             seconds_each = (time.monotonic() - began) / len(answers) if answers else seconds_each
             _post(job, answers)
@@ -69,7 +70,7 @@ def _play(job: "Job", donor: DonorWithMemory, episode: Episode) -> None:
         while stimulus := job.observe(episode.id, step, donor.step(stimulus)) or {}:
             step += 1
     except FaultError as error:
-        logger.warning("fault: %s", error)
+        logger.warning("fault: %s", one_line(str(error)))
         job.observe(episode.id, step, Skip("fault", str(error)))
 
 
