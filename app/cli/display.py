@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich import progress
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
 
+from app.cli.terminal import Console
 from cgan.evidence.headline import Standing, percent
 from cgan.messages.jobs import JobStatus
 from cgan.messages.labels import Progress
+from cgan.printable import one_line
 
 STANDINGS: dict[Standing, str] = {
     "unmeasured": "",
@@ -40,7 +41,11 @@ def progress_bar() -> Iterator[Callable[[JobStatus | Progress], None]]:
                 note = f"agreement {standing(job)}"
             note = note if job.state in ("running", "finished") else f"{job.state}: {job.reason}"
             bar.update(
-                task, description=job.name, total=job.budget, completed=job.answered, note=note
+                task,
+                description=job.name,
+                total=job.budget,
+                completed=job.answered,
+                note=one_line(note),
             )
 
         yield show

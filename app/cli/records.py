@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 import yaml
 
+from app.cli import terminal
 from app.cli.options import PATIENCE, DryRun, ExistingFile, JobId, Release, connect, pairs
 from cgan import Client, InputError
 
@@ -42,11 +43,10 @@ def propose(
         for f in proposal.features
     ]
     described = {"name": file.stem, "features": features, "classes": proposal.classes}
-    print(
+    terminal.print_data(
         yaml.safe_dump(
             described, sort_keys=False, default_flow_style=None, allow_unicode=True, width=200
-        ),
-        end="",
+        )
     )
     notes = [f"The ranges are those of {proposal.rows} rows; widen them to all that can occur"]
     notes += proposal.notes
@@ -117,10 +117,10 @@ def predict(
     if output:
         output.write_bytes(text.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
     else:
-        sys.stdout.buffer.write(text.encode())
+        terminal.print_data(text)
 
 
 def _tell(notes: list[str]) -> None:
     for note in notes:
         # Notes quote the file's titles, which must not reach the terminal as control codes.
-        print("".join(c if c.isprintable() else " " for c in note) + ".", file=sys.stderr)
+        print(f"{note}.", file=sys.stderr)
