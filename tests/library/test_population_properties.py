@@ -46,7 +46,9 @@ def number(rng, depth):
 def condition(rng, kinds, depth=2):
     chance = rng.random()
     if depth and chance < 0.55:
-        form = pick(rng, ["({} or {})"] * 4 + ["({} and {})"] * 2 + ["not ({} and {})"])
+        # Negated, a strict comparison can pin a number to its bound.
+        negated = ["not ({} and {})"] if "==" in kinds else []
+        form = pick(rng, ["({} or {})"] * 4 + ["({} and {})"] * 2 + negated)
         return form.format(condition(rng, kinds, depth - 1), condition(rng, kinds, depth - 1))
     if chance > 0.88:
         return pick(rng, ["kind == 'x'", "kind in ['y', 'z']", "grade >= 'mid'", "on == 1"])

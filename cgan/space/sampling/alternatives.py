@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from cgan.space.expressions import Apply, Column, Expression
 from cgan.space.features import Feature
-from cgan.space.sampling.limits import MODES, Effort
+from cgan.space.sampling.limits import MODES, STEPS, Effort
 from cgan.space.sampling.logic import (
-    FAILS,
     Conditions,
+    columns_in,
     columns_of,
     conjuncts,
     is_a,
@@ -20,12 +20,20 @@ from cgan.space.sampling.logic import (
 from cgan.space.sampling.propagation import Cell, extreme_cases, negation, tightened
 
 MAX_COARSE_LEVELS = 100  # With more values than this, one of them is a negligible share.
+STEPS_A_CONDITION = 5
 
 
 class Alternative(NamedTuple):
     chosen: Conditions
     """What sets it apart from the others."""
     cell: Cell
+    weight: float = 1.0
+
+
+class _Fork(NamedTuple):
+    kept: Conditions
+    branches: dict[Conditions, float]
+    """The further conditions of each, and its weight."""
 
 
 def alternatives(cell: Cell, features: Sequence[Feature], effort: Effort) -> list[Alternative]:
@@ -35,28 +43,24 @@ def alternatives(cell: Cell, features: Sequence[Feature], effort: Effort) -> lis
     opened = conjuncts(_with_extremes_opened(one, features) for one in cell.conditions)
     waiting = [Alternative((), Cell(opened, cell.box))]
     while waiting:
-        chosen, loose = waiting.pop()
+        chosen, loose, weight = waiting.pop()
         key = frozenset(chosen)
         if (key, loose.conditions) in seen or (narrowed := tightened(loose, features)) is None:
             continue
         seen.add((key, loose.conditions))
-        if (fork := _fork(narrowed, features)) is None:
+        fork = _fork_at_or(narrowed, features) or _fork_at_zero(narrowed, features)
+        if fork is None:
             effort.spend(MODES, cell.box)
-            found[key] = Alternative(chosen, narrowed)
+            found[key] = Alternative(chosen, narrowed, weight)
             continue
-        others = [condition for condition in narrowed.conditions if condition != fork.condition]
-        for branch in reversed(fork.branches):
-            part = Cell(conjuncts([*others, *branch]), narrowed.box)
-            waiting.append(Alternative(chosen + branch, part))
+        for branch, share in reversed(fork.branches.items()):
+            part = Cell(conjuncts([*fork.kept, *branch]), narrowed.box)
+            effort.spend(STEPS, cell.box, STEPS_A_CONDITION * len(part.conditions))
+            waiting.append(Alternative(chosen + branch, part, weight * share))
     return [one for key, one in found.items() if not any(other < key for other in found)]
 
 
-class _Fork(NamedTuple):
-    condition: Expression
-    branches: list[Conditions]
-
-
-def _fork(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
+def _fork_at_or(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
     """The first `or` with a pin: a branch for each pinning option, and one for all the rest."""
     for condition in cell.conditions:
         if not is_a(condition, "or"):
@@ -67,8 +71,34 @@ def _fork(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
             rest = joined("or", [option for option in options if option not in pinning])
             # A pin has its share where it is needed: where the rest do not hold.
             branches = [conjuncts([option, negation(rest, cell.box)]) for option in pinning]
-            return _Fork(condition, branches if rest == FAILS else [(rest,), *branches])
+            kept = tuple(other for other in cell.conditions if other != condition)
+            return _Fork(kept, dict.fromkeys([(rest,), *branches], 1.0))
     return None
+
+
+def _fork_at_zero(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
+    """`power <= 5 * heaters` pins the power where there are no heaters, without an `or`.
+
+    That 0 gets the share that it would have without the constraint.
+    """
+    linked = columns_in(one for one in cell.conditions if _has_unstepped(one, features))
+    for column in sorted(linked):
+        levels = features[column].levels
+        if not levels or levels > MAX_COARSE_LEVELS or cell.box[column].low != 0:
+            continue
+        none, some = Apply("==", Column(column), 0.0), Apply(">", Column(column), 0.0)
+        narrowed = tightened(Cell((*cell.conditions, none), cell.box), features)
+        if narrowed and _freedom(narrowed, features) < _freedom(cell, features):
+            return _Fork(cell.conditions, {(some,): 1 - 1 / levels, (none,): 1 / levels})
+    return None
+
+
+def _freedom(cell: Cell, features: Sequence[Feature]) -> int:
+    """The unstepped numbers that can vary, less one for each equality among them."""
+    varying = sum(features[c].levels is None and i.width > 0 for c, i in cell.box.items())
+    return varying - sum(
+        is_a(one, "==") and _has_unstepped(one, features) for one in cell.conditions
+    )
 
 
 def _pins(option: Expression, cell: Cell, features: Sequence[Feature]) -> bool:

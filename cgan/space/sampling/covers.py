@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from cgan.space.expressions import Expression
+from cgan.space.expressions import Apply, Column, Expression
 from cgan.space.sampling.charts import Chart
 from cgan.space.sampling.intervals import Interval
 from cgan.space.sampling.logic import conjuncts, is_a, parts, violation
@@ -19,7 +19,8 @@ RARE = 0.05
 
 def split_at_options(chart: Chart, only_rare: bool = False) -> list[Chart]:
     """A chart for each option of each `or`, less the earlier options, as far as the limit allows."""
-    done, waiting = [], [chart]
+    done: list[Chart] = []
+    waiting = [chart]
     for _ in range(4 * MAX_OPTIONS):
         if not waiting:
             break
@@ -58,6 +59,15 @@ def bisected(charts: list[Chart]) -> list[Chart]:
             for part in _charts(propagated(half, chart.features), chart):
                 heapq.heappush(heap, (-part.log_volume, next(order), part))
     return done + [chart for _, _, chart in heap]
+
+
+def is_shown_empty(chart: Chart) -> bool:
+    """Whether the chart's own family of solutions has no case, though the cell's others may."""
+    definitions = [
+        Apply("==", Column(column), root) for column, root, spread in chart.solution if not spread
+    ]
+    cell = Cell(conjuncts([*chart.cell.conditions, *definitions]), chart.cell.box)
+    return not bisected(_charts(tightened(cell, chart.features), chart))
 
 
 def _halves(chart: Chart) -> list[Cell]:

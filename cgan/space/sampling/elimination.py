@@ -27,9 +27,10 @@ from cgan.space.sampling.roots import Roots, roots
 MAX_SOLUTIONS = 64
 MAX_NODES = 3000  # In an equation, once others have been put into it.
 PROBES = 200
+HEAD_START = 10
 UNSOLVED = (
-    "an equality cannot be solved for any of its unstepped numbers; write it with one of them "
-    "alone on a side, as in y == a * b, or give them a step"
+    "an equality could not be rearranged to give one of its unstepped numbers; write it with one "
+    "of them alone on a side, as in y == a * b, or give them a step"
 )
 
 
@@ -131,9 +132,7 @@ class _Elimination:
         candidates = self._candidates(equation)
         last_first = [column for column in dict.fromkeys(written[::-1]) if column in candidates]
         if is_flat:
-            slopes = excess(equation).slopes
-            column = min(last_first, key=lambda c: self._waste(c, abs(slopes[Column(c)])))
-            return roots(equation, column, self.box)
+            return roots(equation, self._roomiest(equation, last_first), self.box)
 
         options = [found for c in last_first if (found := roots(equation, c, self.box))]
         if not candidates & self.unstepped:
@@ -153,11 +152,19 @@ class _Elimination:
             default=None,
         )
 
-    def _waste(self, column: int, slope: float) -> tuple[float, float]:
-        """The finest and widest feature is the likeliest to have the value that is needed."""
-        feature = self.features[column]
-        step = feature.step if isinstance(feature, Numeric) else None
-        return slope * (step or 0), -slope * self.box[column].width
+    def _roomiest(self, equation: Apply, columns: list[int]) -> int:
+        """The finest and widest feature of a linear equation, which is likeliest to have the value
+        that is needed. One that stands alone has a head start, as the owner's own choice.
+        """
+        slopes, alone = excess(equation).slopes, _alone(equation)
+
+        def waste(column: int) -> tuple[float, float, bool]:
+            feature, slope = self.features[column], abs(slopes[Column(column)])
+            step = feature.step if isinstance(feature, Numeric) else None
+            reach = slope * self.box[column].width * (HEAD_START if column in alone else 1)
+            return slope * (step or 0), -reach, Column(column) != equation.a
+
+        return min(columns, key=waste)
 
     def _is_identity(self, equation: Apply) -> bool:
         """Whether it only repeats what other equations said, as `a / b * b == a` does."""

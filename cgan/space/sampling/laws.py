@@ -190,7 +190,7 @@ class Switch(Law):
 
 
 class Mixture(Law):
-    """One of several laws over the same numbers: each as likely, unless they have `volumes`.
+    """One of several laws over the same numbers, by their weights, which may be `by_volume`.
 
     `nearest` says, for cases, which law each is closest to.
     """
@@ -198,33 +198,30 @@ class Mixture(Law):
     def __init__(
         self,
         children: Sequence[Law],
+        weights: Floats,
         nearest: Callable[[Floats], Indices],
         unreached: Iterable[str],
-        volumes: Floats | None = None,
+        by_volume: bool = False,
     ) -> None:
         super().__init__(unreached)
         self._adopt(children)
-        self._nearest = nearest
-        self.has_equal_shares = volumes is None
-        weights = np.ones(len(children)) if volumes is None else volumes
-        self._weights = weights / weights.sum()
+        self.weights, self._nearest = weights / weights.sum(), nearest
+        self.has_alternatives = not by_volume and len(children) > 1
         self.columns, self.combinations = children[0].columns, 1
         # Alternatives overlap only where two pins meet, which is next to nothing.
         self.share = min(1.0, sum(child.share for child in children))
         self.size = sum(child.size for child in children)
-        self.is_uniform = (volumes is not None or len(children) == 1) and all(
-            child.is_uniform for child in children
-        )
+        self.is_uniform = not self.has_alternatives and all(law.is_uniform for law in children)
 
     def draw(
         self, numbers: Floats, rows: Indices, rng: np.random.Generator, independent: bool
     ) -> Handed:
-        picks = rng.choice(len(self.children), len(rows), p=self._weights)
+        picks = rng.choice(len(self.children), len(rows), p=self.weights)
         return dealt(rows, picks, self.children)
 
     def solve(self, numbers: Floats, rows: Indices) -> Handed:
-        return dealt(rows, self._nearest(numbers[np.ix_(rows, self.columns)]), self.children)
+        return dealt(rows, self._nearest(numbers[rows[:, None], self.columns]), self.children)
 
     def listed(self, children: Sequence[Listing]) -> Listing:
-        weights = [w * listing.weights for w, listing in zip(self._weights, children, strict=True)]
+        weights = [w * listing.weights for w, listing in zip(self.weights, children, strict=True)]
         return Listing(np.concatenate([one.numbers for one in children]), np.concatenate(weights))

@@ -27,7 +27,7 @@ class Limit(NamedTuple):
 
 UNLINK = "link fewer features, or make a job for each of the main modes"
 WIDEN = "bring the features' bounds closer to the possible cases, or write narrow bands with =="
-BRANCHES = Limit(5000, "distinct partial combinations of linked switches", UNLINK)
+STEPS = Limit(200_000, "steps in counting the combinations", UNLINK)
 MODES = Limit(1100, "combinations and alternatives with conditions of their own", UNLINK)
 THIN_REGIONS = Limit(128, "thin regions", WIDEN)
 SEARCHES = Limit(12, "regions too thin to hit by chance", WIDEN)
@@ -39,9 +39,9 @@ class Effort:
     def __init__(self) -> None:
         self._spent: Counter[Limit] = Counter()
 
-    def spend(self, limit: Limit, columns: Iterable[int]) -> None:
-        self.foresee(limit, 1, columns)
-        self._spent[limit] += 1
+    def spend(self, limit: Limit, columns: Iterable[int], amount: int = 1) -> None:
+        self.foresee(limit, amount, columns)
+        self._spent[limit] += amount
 
     def foresee(self, limit: Limit, more: int, columns: Iterable[int]) -> None:
         """Refuse now, if so much more work would pass the limit."""

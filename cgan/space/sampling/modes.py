@@ -17,7 +17,7 @@ from cgan.space.features import Feature, all_numbers, is_switch
 from cgan.space.sampling.alternatives import Alternative, alternatives
 from cgan.space.sampling.laws import Law, Switch, product
 from cgan.space.sampling.leaves import Range, table_of_switches
-from cgan.space.sampling.limits import BRANCHES, MODES, Effort
+from cgan.space.sampling.limits import MODES, STEPS, Effort
 from cgan.space.sampling.logic import (
     FAILS,
     Conditions,
@@ -35,6 +35,7 @@ from cgan.space.sampling.regions import Regions
 from cgan.space.sampling.words import under_switch
 
 SMALL_TABLE = 4096
+CELLS_A_STEP = 250  # A step is about the work of giving one condition a switch's value.
 
 
 class _Fork(NamedTuple):
@@ -82,16 +83,20 @@ class Modes:
             if columns.isdisjoint(self._switches):
                 numeric += 1
                 self._effort.foresee(MODES, numeric, columns_in(root))
-                continue
-            self._effort.spend(BRANCHES, columns_in(root))
-            if not self._is_small_table(columns):
+            elif self._is_small_table(columns):
+                cells = len(columns) * self._combinations(columns)
+                self._effort.spend(STEPS, columns_in(root), 1 + cells // CELLS_A_STEP)
+            else:
                 fork = self._forks[group] = self._fork(group)
+                self._effort.spend(STEPS, columns_in(root), len(fork.remainders) * (len(group) + 2))
                 waiting += [one for remainder in fork.remainders for one in remainder]
         return list(found)
 
     def _is_small_table(self, columns: frozenset[int]) -> bool:
-        levels = (self._features[column].levels or 0 for column in columns)
-        return columns <= self._switches and math.prod(levels) <= SMALL_TABLE
+        return columns <= self._switches and self._combinations(columns) <= SMALL_TABLE
+
+    def _combinations(self, switches: frozenset[int]) -> int:
+        return math.prod(self._features[column].levels or 0 for column in switches)
 
     def _fork(self, group: Conditions) -> _Fork:
         """On the switch in most conditions; among equals the first, so that sums fold as they go."""

@@ -10,7 +10,7 @@ from cgan.space.features import Feature
 from cgan.space.sampling.alternatives import Alternative
 from cgan.space.sampling.chains import Chains, subset_simulation
 from cgan.space.sampling.charts import Chart, narrowed
-from cgan.space.sampling.covers import bisected, split_at_options
+from cgan.space.sampling.covers import bisected, is_shown_empty, split_at_options
 from cgan.space.sampling.elimination import Definition, band, solutions
 from cgan.space.sampling.intervals import Box, Interval
 from cgan.space.sampling.laws import Law, Mixture, product
@@ -40,20 +40,25 @@ class Regions:
         self._made: dict[tuple[Conditions, tuple[tuple[int, Interval], ...]], Law] = {}
 
     def of_alternatives(self, alternatives: Sequence[Alternative]) -> Law:
-        """An equal share for each alternative that has cases."""
-        laws, boxes, unreached = [], [], []
-        for chosen, cell in alternatives:
-            law = self._of_cell(cell)
-            if law.unreached:
-                unreached += [spoken(chosen, self._features)] if chosen else law.unreached
+        """A share for each alternative that has cases."""
+        found: list[tuple[Alternative, Law]] = []
+        unreached: list[str] = []
+        for alternative in alternatives:
+            law = self._of_cell(alternative.cell)
+            if law.unreached and alternative.chosen:
+                unreached.append(spoken(alternative.chosen, self._features))
+            else:
+                unreached += law.unreached
             if law.combinations:
-                laws.append(law)
-                boxes.append(cell.box)
-        if not laws:
+                found.append((alternative, law))
+        if not found:
             return Law(unreached)
+        laws = [law for _, law in found]
         if len(alternatives) == 1:
             return laws[0]
-        return Mixture(laws, partial(_nearest_box, boxes, self._features), unreached)
+        weights = np.array([alternative.weight for alternative, _ in found])
+        boxes = [alternative.cell.box for alternative, _ in found]
+        return Mixture(laws, weights, partial(_nearest_box, boxes, self._features), unreached)
 
     def _of_cell(self, cell: Cell) -> Law:
         groups = [(group, columns_in(group)) for group in independent_groups(cell.conditions)]
@@ -93,7 +98,8 @@ class Regions:
                     found[chart] = law
         if not found:
             return Law(unreached)
-        return Mixture([*found.values()], partial(_nearest_chart, [*found]), unreached)
+        nearest = partial(_nearest_chart, [*found])
+        return Mixture([*found.values()], np.ones(len(found)), nearest, unreached)
 
     def _of_chart(self, chart: Chart) -> Law:
         """By the cheapest method that is exact."""
@@ -120,7 +126,10 @@ class Regions:
         if rejection is None or rejection.rate < FAIR_RATE:
             if not (cover := bisected(options)):
                 return Law()
-            if (closer := _measured(cover)) is None:
+            closer = _measured(cover)
+            if not (closer and closer.hits) and chart.solution and is_shown_empty(chart):
+                return Law()
+            if closer is None:
                 return self._not_found(chart)
             # Many small envelopes are dearer than a few, so they must be clearly better.
             if rejection is None or rejection.hits < MIN_HITS or closer.rate > 2 * rejection.rate:
@@ -144,7 +153,8 @@ class Regions:
             return Law(unreached)
         logs = np.array([_log_volume(law) for law in found.values()])
         nearest = partial(_nearest_box, [chart.cell.box for chart in found], self._features)
-        return Mixture([*found.values()], nearest, unreached, np.exp(logs - logs.max()))
+        volumes = np.exp(logs - logs.max())
+        return Mixture([*found.values()], volumes, nearest, unreached, by_volume=True)
 
     def _by_chains(self, chart: Chart) -> Law:
         self._effort.spend(SEARCHES, chart.columns)

@@ -1,6 +1,7 @@
 """Rearranges one equation for one feature."""
 
 import math
+from itertools import zip_longest
 from typing import NamedTuple
 
 from cgan.space.expressions import Apply, Column, Expression
@@ -45,8 +46,8 @@ def _isolate(side: Expression, target: Expression, box: Box, found: Roots) -> No
     if len(inner) == 2:
         if side.operator == "/":  # As in x / (x + y) == target.
             side, target = Apply("-", inner[0], folded("*", target, inner[1])), 0.0
-        slope, rest = _affine(side, found.column)
-        found.values.append(_quotient(folded("-", target, rest), slope, box, found))
+        coefficients = _polynomial(folded("-", side, target), found.column)
+        found.values.extend(_polynomial_roots(coefficients, box, found))
         return
     for value in _undone(side, inner[0], target, box, found):
         _isolate(inner[0], value, box, found)
@@ -102,23 +103,54 @@ def _with_signs(size: Expression, inner: Expression, box: Box) -> list[Expressio
 def _quotient(numerator: Expression, divisor: Expression, box: Box, found: Roots) -> Expression:
     if enclose(numerator, box).holds(0) and enclose(divisor, box).holds(0):
         found.singular.append((Apply("==", divisor, 0.0), Apply("==", numerator, 0.0)))
+    if numerator == divisor:
+        return 1.0
     return math.nan if divisor == 0.0 else folded("/", numerator, divisor)
 
 
-def _affine(expression: Expression, column: int) -> tuple[Expression, Expression]:
-    """The slope and the rest, neither with the feature in it, of `slope * feature + rest`."""
-    if column not in columns_of(expression):
-        return 0.0, expression
-    if isinstance(expression, Column):
-        return 1.0, 0.0
-    match expression:
-        case Apply("+" | "-" as sign, a, b) if b is not None:
-            (slope_a, rest_a), (slope_b, rest_b) = _affine(a, column), _affine(b, column)
-            return folded(sign, slope_a, slope_b), folded(sign, rest_a, rest_b)
-        case Apply("*" | "/" as operator, a, b) if b is not None:
-            if operator == "*" and column in columns_of(b):
-                a, b = b, a
-            if column not in columns_of(b):
-                slope, rest = _affine(a, column)
-                return folded(operator, slope, b), folded(operator, rest, b)
+def _polynomial_roots(coefficients: list[Expression], box: Box, found: Roots) -> list[Expression]:
+    match coefficients:
+        case [constant, slope]:
+            return [_quotient(_negated(constant), slope, box, found)]
+        case [c, b, a] if not enclose(a, box).holds(0):
+            discriminant = folded("-", folded("**", b, 2.0), folded("*", folded("*", 4.0, a), c))
+            root = folded("sqrt", discriminant)
+            numerators = folded("-", root, b), folded("-", folded("-", 0.0, root), b)
+            return [folded("/", numerator, folded("*", 2.0, a)) for numerator in numerators]
     raise _NoInverseError
+
+
+def _negated(expression: Expression) -> Expression:
+    match expression:
+        case Apply("-", a, b) if b is not None:
+            return folded("-", b, a)
+    return folded("-", 0.0, expression)
+
+
+def _polynomial(expression: Expression, column: int) -> list[Expression]:
+    """The coefficients of the feature's powers, from the constant up to the square at most."""
+    if column not in columns_of(expression):
+        return [expression]
+    match expression:
+        case Column():
+            return [0.0, 1.0]
+        case Apply("+" | "-" as sign, a, b) if b is not None:
+            pairs = zip_longest(_polynomial(a, column), _polynomial(b, column), fillvalue=0.0)
+            return [folded(sign, *pair) for pair in pairs]
+        case Apply("/", a, b) if b is not None and column not in columns_of(b):
+            return [folded("/", coefficient, b) for coefficient in _polynomial(a, column)]
+        case Apply("**", a, 2.0):
+            return _product(_polynomial(a, column), _polynomial(a, column))
+        case Apply("*", a, b) if b is not None:
+            return _product(_polynomial(a, column), _polynomial(b, column))
+    raise _NoInverseError
+
+
+def _product(first: list[Expression], second: list[Expression]) -> list[Expression]:
+    result: list[Expression] = [0.0] * (len(first) + len(second) - 1)
+    if len(result) > 3:
+        raise _NoInverseError
+    for power, a in enumerate(first):
+        for more, b in enumerate(second):
+            result[power + more] = folded("+", result[power + more], folded("*", a, b))
+    return result

@@ -18,6 +18,7 @@ from cgan.space.sampling.logic import (
     FAILS,
     Conditions,
     columns_in,
+    columns_of,
     conjuncts,
     independent_groups,
     is_a,
@@ -83,10 +84,8 @@ class Sampler:
     def _cannot_draw(self, error: CannotDrawError) -> InputError:
         involved = self._involved(error.columns)
         if isinstance(error, UnsolvedError):
-            equalities = [c for c in involved if any(is_a(n, "==") for n in nodes(c.expression))]
-            involved = (
-                [c for c in equalities if c.columns >= error.columns] or equalities or involved
-            )
+            involved = [c for c in involved if _equates(c, error.columns)] or involved
+            involved = [c for c in involved if c.columns >= error.columns] or involved
         place = [self._constraints.index(involved[0])] if len(involved) == 1 else []
         return InputError(f"in {_quoted(involved)}, {error.reason}", "constraints", *place)
 
@@ -164,6 +163,10 @@ def _is_intricate(group: Law) -> bool:
     laws = all_laws(group)
     regions = sum(isinstance(law, Region) for law in laws)
     return len(laws) > MAX_QUICK_LAWS or regions > MAX_QUICK_REGIONS
+
+
+def _equates(constraint: Constraint, columns: frozenset[int]) -> bool:
+    return any(is_a(n, "==") and columns_of(n) & columns for n in nodes(constraint.expression))
 
 
 def _has_exact_difference(constraint: Constraint) -> bool:

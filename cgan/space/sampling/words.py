@@ -84,9 +84,12 @@ def population(features: Sequence[Feature], laws: Sequence[Law], constrained: bo
         sentences.append(f"Each possible value of {switches[0]} is drawn equally often.")
     elif switches:
         sentences.append(f"Each possible combination of {series(switches)} is drawn equally often.")
-    if any(isinstance(law, Mixture) and law.has_equal_shares and law.children[1:] for law in laws):
+    mixtures = [law for law in laws if isinstance(law, Mixture) and law.has_alternatives]
+    if mixtures:
+        is_equal = all(len(set(law.weights)) == 1 for law in mixtures)
+        share = "an equal share" if is_equal else "a share of its own"
         sentences.append(
-            "Where a constraint offers alternatives that fix a number, each gets an equal share."
+            f"Where the constraints offer alternatives that fix a number, each gets {share}."
         )
     if len(switches) < len(features):
         scope = "the values that the constraints allow" if constrained else "their ranges"
