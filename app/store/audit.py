@@ -66,7 +66,8 @@ def verdicts(session: Session, job: Job, latest: int | None = None) -> Verdicts:
 
 def census(session: Session, job: Job, job_space: space.Space) -> Census | None:
     """What the donor has said since the audit began, if the space's cases can be listed."""
-    if job_space.listing is None:
+    listing, weights = job_space.listing, job_space.listing_weights
+    if listing is None or weights is None:
         return None
     replaceable = and_(Query.state == "ready", Query.trains)
     impossible = Query.blind["skip"].as_string() == "impossible"
@@ -81,7 +82,7 @@ def census(session: Session, job: Job, job_space: space.Space) -> Census | None:
         Response(case, lessons.answer_of(said) if said else None, trains)
         for case, (_, said, trains) in zip(numbers, rows, strict=True)
     )
-    return Census(job_space.listing, job_space.listing_weights, responses)
+    return Census(listing, weights, responses)
 
 
 def restart(session: Session, job: Job) -> None:

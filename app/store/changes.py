@@ -27,7 +27,8 @@ def revised(job: Job, asked: JobChange) -> Description | BehaviourDescription:
             return BehaviourDescription.model_validate(job.description | edits)
         description = Description.model_validate(job.description | edits)
     check_revision(jobs.describe(job), description)
-    description.check_space()
+    if edits.keys() & set(SPACE_FIELDS):
+        description.check_space()
     return description
 
 

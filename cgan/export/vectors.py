@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cgan.arrays import Floats, Indices
+from cgan.errors import InputError
 from cgan.space import Space
 
 COUNT = 20
@@ -20,7 +21,10 @@ def finite_cases(space: Space, classify: Callable[[Floats], Indices], count: int
     rng = np.random.default_rng(0)
     box = space.from_unit(rng.random((FROM_BOX, len(space.features))))
     box[0, 0] = space.features[0].bounds[1] + 1
-    possible = space.sample(CANDIDATES, rng, independent=False)
+    try:
+        possible = space.sample(CANDIDATES, rng, independent=False)
+    except InputError:  # A stored release exports even if a new job could not have its constraints.
+        possible = space.from_unit(rng.random((CANDIDATES, len(space.features))))
     return np.concatenate([_near_boundary(space, classify, possible), box, possible])[:count]
 
 

@@ -3,6 +3,7 @@ import math
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -52,6 +53,16 @@ def numbers():
     box = SPACE.from_unit(np.random.default_rng(0).random((400, 5)))
     box[:3, 0] = 0, -1, 1e9
     return box
+
+
+def test_a_clone_exports_although_its_cases_cannot_be_drawn(clone, tmp_path):
+    blueprint, file = clone
+    unsolvable = Space(SPACE.features, ["b > 2"])
+    (path := tmp_path / "clone.py").write_text(
+        source.to_python(replace(blueprint, space=unsolvable), file), "utf-8"
+    )
+    [case] = SPACE.cases(SPACE.sample(1, np.random.default_rng(0)))
+    assert runpy.run_path(path)["predict"](case)["label"] == file.predict([case])[0].label
 
 
 def test_the_c_file_is_the_clone(clone, numbers, tmp_path):

@@ -62,7 +62,7 @@ function showPreview({ features }, { cases, possible_share, size }) {
     byId("preview"),
     h("h2", {}, "Ten sample cases"),
     hint(
-      possible_share === 1 ? "Every combination of values is possible. " : `About ${share} of all combinations are possible. `,
+      { 0: "Some numbers follow from the others. ", 1: "Every combination of values is possible. " }[possible_share] ?? `About ${share} of all combinations are possible. `,
       size && `That makes about ${count(Math.round(size))} cases. `,
       "If one of these could never occur, add a constraint before anyone is booked.",
     ),
