@@ -20,7 +20,7 @@ from cgan.learning import Learner
 from cgan.messages import jobs as messages
 from cgan.space import Case
 from cgan.strategies import CloningGan
-from workers import testing
+from workers import measuring, testing
 from workers.learners import Learners, Lessons
 
 LIVE_AUDIT = 2000  # Until the job ends, only this many of the latest audit cases are checked.
@@ -77,7 +77,13 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
         files = to_onnx(blueprint), storage.dump(blueprint)
         if description.audit_share:
             latest = None if ending else LIVE_AUDIT
-            fidelity = _fidelity(database, job, CloneFile(files[0]), census, latest)
+            try:
+                fidelity = measuring.fidelity(database, job, CloneFile(files[0]), census, latest)
+            except measuring.ChangedDonorError:
+                with claims.committing(database, claim) as (session, now):
+                    measuring.audit_anew(session, now)
+                    jobs.want(session, now)
+                return
     checkpoint, suspects = learner.checkpoint(), learner.suspected_slips()
     summary = {
         "basis": jobs.basis(job),
@@ -167,20 +173,6 @@ def _batch(job: Job, plan: Plan, learner: Learner, census: Census | None) -> bat
     learnt = int.from_bytes(learner.digest)
     rng = np.random.default_rng([description.seed, AUDIT_STREAM, job.audit, plan.drawn, learnt])
     return batches.Batch(questions, space.cases(space.sample(draws, rng)), repeats)
-
-
-def _fidelity(
-    database: Database, job: Job, clone: CloneFile, census: Census | None, latest: int | None
-) -> agreement.Fidelity | None:
-    """Of the very file that users get."""
-    if census and (exact := census.exact(clone.classify(census.cases), clone.classes)):
-        return exact
-    with database.reading() as session:
-        verdicts = audit.verdicts(session, job, latest)
-    if not verdicts.cases:
-        return None
-    hits = testing.agreeing(clone, verdicts.cases, verdicts.classes)
-    return agreement.sampled(hits, len(verdicts.cases), verdicts.skipped)
 
 
 def _record(

@@ -6,20 +6,31 @@ from typing import get_args
 
 import numpy as np
 
-from app.store import audit, claims, clones, jobs, lessons, releases, reports, trial_plans, trials
+from app.store import (
+    audit,
+    claims,
+    clones,
+    jobs,
+    lessons,
+    releases,
+    reports,
+    trial_plans,
+    trials,
+)
 from app.store.claims import Claim
 from app.store.database import Database, Session
 from app.store.errors import ConflictError
 from app.store.tables import Job, Said
-from cgan.evidence import agreement, criteria, stopping, verdict
+from cgan.evidence import agreement, stopping, verdict
 from cgan.evidence.explanation import Explanation
+from cgan.evidence.scope import MAX_TESTED_VALUES
 from cgan.export.runtime import CloneFile
 from cgan.labels import Skip, likeliest
-from cgan.messages.releases import TestRequest
+from cgan.messages.releases import MODE_CASES, TestRequest
 from cgan.space import Case
+from workers import measuring
 
 READY = 100
-CHANGED_DONOR = 0.01  # The chance that a donor who has not changed is taken to have.
 
 
 def step(database: Database, claim: Claim) -> None:
@@ -31,7 +42,7 @@ def step(database: Database, claim: Claim) -> None:
             return
     with claims.reading(database, claim) as (session, job):
         trial = trials.get(session, job, job.trial or 0)
-        info = trials.info(trial)
+        info = trials.info(job, trial)
         release = clones.release(session, job, info.release)
         clone, scope = CloneFile(release.onnx), reports.scope(trial, release)
         answers, audited = trials.answers(session, job), audit.verdicts(session, job)
@@ -46,17 +57,13 @@ def step(database: Database, claim: Claim) -> None:
         samples, info.criteria, info.alpha, clone.space, classes, explanation, scope
     )
     comparable = trial.revision == job.revision and not scope.left_out
-    changed = comparable and _contradicts(findings, audited, clone)
+    changed = comparable and measuring.differs_from_audit(
+        clone, findings.groups["uniform"].agreement, audited
+    )
     with claims.committing(database, claim) as (session, job):
-        trials.conclude(session, job, findings)
         if changed:
-            audit.restart(session, job)
-
-
-def agreeing(clone: CloneFile, cases: Sequence[Case], right: Sequence[Sequence[str]]) -> int:
-    """On how many of the cases the clone gives one of their `right` classes."""
-    guesses = clone.classify(clone.space.numbers(cases))
-    return sum(clone.classes[guess] in some for guess, some in zip(guesses, right, strict=True))
+            measuring.audit_anew(session, job)
+        trials.conclude(session, job, findings)
 
 
 def attempt_size(session: Session, job: Job) -> int:
@@ -83,9 +90,15 @@ def attempt_size(session: Session, job: Job) -> int:
             left=left,
             batch=description.batch,
         )
-    if not size:
-        return 0
-    return min(max(size, criteria.cases_to_meet(description.space.switch_shares)), left)
+    # The cases that give each mode its due are paid from the budget too.
+    for_modes = sum(
+        max(0, MODE_CASES - round(size * share / 2))
+        for shares in description.space.switch_shares.values()
+        if len(shares) <= MAX_TESTED_VALUES
+        for share in shares.values()
+        if share
+    )
+    return max(0, min(size, left - for_modes))
 
 
 def attempt_target(database: Database, claim: Claim) -> bool:
@@ -126,20 +139,12 @@ def _sample(
 ) -> verdict.Sample:
     numbers = clone.space.numbers(case for case, _ in answers)
     guesses = clone.classify(numbers)
-    donor, ties = np.full(len(answers), verdict.UNDECIDED), 0
+    donor = np.full(len(answers), verdict.UNDECIDED)
     for row, (_, said) in enumerate(answers):
-        answer = lessons.answer_of(said) if said else Skip("later")
+        answer = lessons.as_evidence(said)
         if not isinstance(answer, Skip):
             right = [classes.index(name) for name in likeliest(answer)]
-            donor[row] = guesses[row] if guesses[row] in right else right[0]
-            ties += len(right) > 1
+            donor[row] = verdict.TIED if len(right) > 1 and guesses[row] in right else right[0]
         elif answer.reason == "impossible":
             donor[row] = verdict.IMPOSSIBLE
-    return verdict.Sample(numbers, donor, guesses, ties)
-
-
-def _contradicts(findings: verdict.Findings, audited: audit.Verdicts, clone: CloneFile) -> bool:
-    """Whether one clone fares so differently in the audit and the test that the donor has changed."""
-    tested = findings.groups["uniform"].agreement
-    before = agreeing(clone, audited.cases, audited.classes), len(audited.cases)
-    return agreement.differ(before, (tested.count, tested.of), CHANGED_DONOR)
+    return verdict.Sample(numbers, donor, guesses)

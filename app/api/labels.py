@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from app.api import guard
 from app.api.context import TheDatabase
-from app.store import answers, jobs, listing
+from app.store import answers, jobs, listing, trials
 from cgan.labels import in_words
 from cgan.messages import labels as messages
 from cgan.messages.base import Id
@@ -43,7 +43,9 @@ def correct_label(
     """Replace an answer. The clone is trained afresh without the old one."""
     with database.writing() as session:
         job = jobs.get(session, job_id, lock=True)
-        return answers.correct(session, job, caller.name, query_id, response)
+        receipt = answers.correct(session, job, caller.name, query_id, response)
+        trials.reconsider(session, job, query_id)
+    return receipt
 
 
 @router.get("/jobs/{job_id}/labels")

@@ -62,7 +62,7 @@ def start_test(
     dry_run: bool = False,
 ) -> TestPlan:
     """Fix the criteria, and ask the donor fresh cases. The budget is raised by their number."""
-    draft = trial_plans.plan(database, job_id, asked, draw=not dry_run)
+    draft = trial_plans.plan(database, job_id, asked, dry_run)
     if dry_run:
         response.status_code = 200
     else:
@@ -85,7 +85,7 @@ def stop_test(job_id: str, number: Number, database: TheDatabase) -> TestInfo:
         job = jobs.get(session, job_id, lock=True)
         if job.trial == number:
             trials.stop(session, job)
-        return trials.info(trials.get(session, job, number))
+        return trials.info(job, trials.get(session, job, number))
 
 
 @router.get("/jobs/{job_id}/tests/{number}/report.json")

@@ -7,19 +7,10 @@ from rich import progress
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
 
 from app.cli.terminal import Console
-from cgan.evidence.headline import Standing, percent
+from cgan.evidence.headline import percent
 from cgan.messages.jobs import JobStatus
 from cgan.messages.labels import Progress
 from cgan.printable import one_line
-
-STANDINGS: dict[Standing, str] = {
-    "unmeasured": "",
-    "audited": "",
-    "pass": "(test passed)",
-    "fail": "(test FAILED)",
-    "inconclusive": "(test inconclusive)",
-    "short": "(short of target)",
-}
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -55,7 +46,7 @@ def standing(job: JobStatus) -> str:
     """The headline, short enough for a column."""
     lead = job.headline
     figure = "-" if lead.agreement is None else percent(lead.agreement)
-    return f"{figure} {STANDINGS[lead.standing]}".strip()
+    return f"{figure} ({lead.label})" if lead.label else figure
 
 
 def summarise(job: JobStatus) -> None:

@@ -11,7 +11,8 @@ from cgan import InputError
 from cgan.evidence.headline import in_words, percent
 from cgan.messages.releases import Report
 
-EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
+EXIT_CODES = {"pass": 0, "fail": 1}
+INCONCLUSIVE = 3
 Limits = Annotated[
     list[str] | None,
     typer.Option(metavar="CLASS=SHARE", help="The most allowed, as in alarm=0.05 or alarm=5%."),
@@ -62,7 +63,7 @@ def report(
     html: Annotated[Path | None, typer.Option(help="Save the printable report here.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the whole report as JSON.")] = False,
 ) -> None:
-    """Print a test's verdict. Exits with 0 for pass, 1 for fail and 3 for inconclusive."""
+    """Print a test's verdict. Exits with 0 for pass, 1 for fail and 3 for anything else."""
     job = connect(job_id)
     if not (number := number or len(job.tests())):
         raise InputError("this job has no test yet; start one with `cgan test`")
@@ -75,7 +76,7 @@ def report(
         print(found.model_dump_json(indent=2))
     else:
         _print_report(found)
-    raise typer.Exit(EXIT_CODES["inconclusive" if found.test.withdrawn else found.verdict])
+    raise typer.Exit(EXIT_CODES.get(found.test.result, INCONCLUSIVE))
 
 
 def explain(job_id: JobId, release: Release = None) -> None:
@@ -113,14 +114,18 @@ def _print_report(found: Report) -> None:
     print(f"{test.result.upper()}: {found.job}, release {found.release.name}, test {test.number}")
     if test.withdrawn:
         print(f"  The verdict was {found.verdict}, and no longer stands: {test.withdrawn}.")
+    if test.superseded:
+        print(f"  It passed, but {'; '.join(test.superseded)}.")
     for one in found.findings.outcomes:
         rate, measured = one.measured, "not tested"
         if rate.of:
             bounds = f"{percent(rate.low)} and {percent(rate.high)}"
             measured = f"{rate.count} of {rate.of}, between {bounds}"
         print(f"  {one.criterion}: {measured}; limit {percent(one.limit)}")
-    for line in (*found.findings.reasons, *found.since):
+    for line in (*found.findings.reasons, *found.findings.caveats):
         print(f"  {line}")
-    untested = [f"{v.feature} {v.value}" for v in found.findings.values if not v.agreement.of]
-    if uncovered := [*found.scope.left_out, *untested]:
-        print(f"  Not tested: {'; '.join(uncovered)}")
+    if found.scope.left_out:
+        print(f"  not tested: {'; '.join(found.scope.left_out)}")
+    for other in found.attempts:
+        if other.number != test.number:
+            print(f"Test {other.number}, of release {other.release}: {other.result}")

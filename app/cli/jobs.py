@@ -26,7 +26,7 @@ def jobs() -> None:
     ids = Column("Id", no_wrap=True, min_width=16)
     table = Table(ids, "Name", "State", "Answers", "Agreement", box=None, pad_edge=False)
     for job in Client(patience=PATIENCE).jobs():
-        agreement = display.standing(job)
+        agreement = Text(display.standing(job))
         table.add_row(job.id, Text(job.name), job.state, f"{job.answered}/{job.budget}", agreement)
     display.console.print(table if table.rows else "No jobs yet; make one with `cgan create FILE`.")
 

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.spatial import KDTree
 from sqlalchemy import ColumnElement, and_, func, or_, select, true
 
 from app.store import cases, jobs, lessons
@@ -13,9 +11,8 @@ from app.store.database import Session
 from app.store.tables import Case, Draw, Job, Query
 from cgan import space
 from cgan.evidence.census import Census, Response
+from cgan.evidence.leakage import leaks
 from cgan.labels import Skip, likeliest
-
-SAME_CASE = 0.001  # Of each feature's range, as a file may have rounded the numbers.
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ def owed(job: Job, queries: int, alive: int) -> int:
 
 
 def verdicts(session: Session, job: Job, latest: int | None = None) -> Verdicts:
-    """Of the `latest` draws. One that was put off counts as skipped until it is answered."""
+    """Of the `latest` draws, newest first. One that was put off counts as skipped until it is answered."""
     statement = (
         select(Case.values, Query.blind)
         .join_from(Draw, Query)
@@ -55,7 +52,7 @@ def verdicts(session: Session, job: Job, latest: int | None = None) -> Verdicts:
     )
     decided, classes, skipped = [], [], 0
     for values, said in session.execute(statement.order_by(Draw.id.desc()).limit(latest)):
-        answer = lessons.answer_of(said) if said else Skip("later")
+        answer = lessons.as_evidence(said)
         if isinstance(answer, Skip):
             skipped += answer.reason != "impossible"
         else:
@@ -79,7 +76,7 @@ def census(session: Session, job: Job, job_space: space.Space) -> Census | None:
     ).all()
     numbers = job_space.numbers(cases.named(job, values) for values, _, _ in rows)
     responses = (
-        Response(case, lessons.answer_of(said) if said else None, trains)
+        Response(case, lessons.as_evidence(said) if said else None, trains)
         for case, (_, said, trains) in zip(numbers, rows, strict=True)
     )
     return Census(listing, weights, responses)
@@ -102,9 +99,7 @@ def keep_independent(session: Session, job: Job, imported: Sequence[space.Case])
     if not (draws and imported):
         return
     job_space = jobs.describe(job).space
-    audited, given = (job_space.to_unit(job_space.numbers(some)) for some in (draws, imported))
-    gaps, _ = KDTree(audited).query(given, p=math.inf, distance_upper_bound=SAME_CASE)
-    if np.min(gaps) < SAME_CASE:
+    if leaks(job_space, job_space.numbers(draws), job_space.numbers(imported)):
         restart(session, job)
 
 

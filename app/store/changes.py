@@ -1,5 +1,7 @@
 """The owner's changes to a job under way."""
 
+from typing import Any
+
 from app.store import audit, budget, cases, jobs, lessons, listing, tokens, trials
 from app.store.database import Session
 from app.store.errors import ConflictError
@@ -38,7 +40,7 @@ def apply(session: Session, job: Job, asked: JobChange) -> None:
     if new != old:
         budget.shrink(session, job, description.budget)
         job.description, job.pool = new, description.pool
-        another_space = any(new.get(field) != old.get(field) for field in SPACE_FIELDS)
+        another_space = _space_of(new) != _space_of(old)
         if another_person := new.get("clone_of") != old.get("clone_of"):
             _check_person(session, job, new["clone_of"])
             lessons.reteach(session, job)
@@ -52,6 +54,11 @@ def apply(session: Session, job: Job, asked: JobChange) -> None:
     elif asked.paused is False and job.state in ("paused", "failed"):
         job.state, job.reason, job.attempts, job.skips_in_a_row = "running", None, 0, 0
         jobs.want(session, job)
+
+
+def _space_of(description: dict[str, Any]) -> tuple[object, ...]:
+    constraints = set(description.get("constraints", ()))  # Their order means nothing.
+    return description.get("features"), description.get("classes"), constraints
 
 
 def _check_person(session: Session, job: Job, name: str | None) -> None:

@@ -9,12 +9,14 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, select, tuple_
 
+from app.store import history
 from app.store.database import Database, Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, Job, Query
 from cgan.description import CloneOptions, Description
+from cgan.evidence import stopping
 from cgan.evidence.agreement import Fidelity
-from cgan.evidence.headline import Headline, LeadingTest, headline
+from cgan.evidence.headline import Headline, MissedTarget, headline
 from cgan.messages.jobs import JobPage, JobStatus
 from cgan.turing.description import BehaviourDescription
 
@@ -65,21 +67,14 @@ def basis(job: Job) -> list[object]:
     return [job.withdrawals, job.revision, clone_options(job).width]
 
 
-def leading_test(job: Job) -> LeadingTest | None:
-    """None if there is none of the job as it is described now."""
-    stored = job.summary.get("leading_test")
-    return LeadingTest(**stored) if stored and stored["revision"] == job.revision else None
-
-
 def status(job: Job) -> JobStatus:
     """Read from the job's row alone, so it costs the same at any size."""
     fidelity = job.summary.get("fidelity")
-    ended_short = job.state == "finished" and not job.reached_target
     lead = headline(
         Fidelity.model_validate(fidelity) if fidelity else None,
-        leading_test(job),
+        history.of(job),
         version=(job.summary.get("clone") or {}).get("version", 0),
-        missed_target=job.description.get("target") if ended_short else None,
+        missed=_missed_target(job),
     )
     return JobStatus(**job.summary | _ledger(job), headline=lead)
 
@@ -131,6 +126,14 @@ def open_queries(session: Session, job: Job) -> list[Query]:
     return sorted(session.scalars(statement), key=lambda query: query.rank)
 
 
+def _missed_target(job: Job) -> MissedTarget | None:
+    target = job.description.get("target")
+    if not target or job.state != "finished" or job.reached_target:
+        return None
+    attempt = 1 + max((test.number for test in history.of(job).tests), default=0)
+    return MissedTarget(target, stopping.advice(target, job.summary["unseen_classes"], attempt))
+
+
 def _ledger(job: Job) -> dict[str, Any]:
     """The part of the status that is not the workers'."""
     return {
@@ -161,7 +164,7 @@ def _listed(job: Job) -> JobStatus:
     except Exception:
         logger.exception("the stored summary of job %s cannot be read", job.id)
     text = "This job's figures cannot be read; the service's log has the cause."
-    unreadable = Headline(standing="unmeasured", agreement=None, text=text)
+    unreadable = Headline(standing="unmeasured", text=text)
     return JobStatus(**_ledger(job), headline=unreadable)
 
 

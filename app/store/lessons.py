@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 from app.store import cases
 from app.store.database import Database, Session, chunks
 from app.store.tables import Case, Job, Lesson, Query, Said
-from cgan.labels import Answer, Label, Skip
+from cgan.labels import Answer, Label, Skip, likeliest
 
 PAGE = 2000
 
@@ -82,6 +82,12 @@ def answer_of(said: Said) -> Answer:
     if "skip" in said:
         return Skip(said["skip"])
     return dict(said["probabilities"]) if "probabilities" in said else str(said["label"])
+
+
+def as_evidence(blind: Said | None) -> Answer:
+    """A blind answer as a claim takes it. None yet, or a tie of three classes, decides nothing."""
+    answer = answer_of(blind) if blind else Skip("later")
+    return Skip("unsure") if not isinstance(answer, Skip) and len(likeliest(answer)) > 2 else answer
 
 
 def _supersede(session: Session, job: Job, query: Query, said: Said) -> None:

@@ -12,7 +12,7 @@ from cgan.evidence.explanation import Explanation
 from cgan.evidence.scope import Scope
 from cgan.evidence.verdict import Findings
 from cgan.export.runtime import CloneFile
-from cgan.messages.releases import Report, Respondent, TestInfo
+from cgan.messages.releases import Report, Respondent
 
 FIRST_POPULATION = (
     "Drawn at random from all possible cases, less any that the clone was trained on."
@@ -25,20 +25,19 @@ def report(session: Session, job: Job, number: int) -> Report:
     if trial.verdict is None or trial.findings is None:
         raise ConflictError("this test still waits for the donor's answers")
     release = clones.release(session, job, trial.plan["release"])
-    attempts = trials.listed(session, job)
     return Report(
         verdict=trial.verdict,
         job=job.description["name"],
         job_id=job.id,
         donor=job.description["donor"],
-        test=trials.info(trial),
+        test=trials.info(job, trial),
         release=releases.info(release),
         scope=scope(trial, release),
         respondents=_respondents(session, trial),
         findings=Findings(**trial.findings),
         explanation=Explanation(**release.explanation),
-        attempts=attempts,
-        since=_since(job, trial, attempts),
+        attempts=trials.listed(session, job),
+        corrections=trials.corrections(session, trial),
     )
 
 
@@ -69,14 +68,3 @@ def _respondents(session: Session, trial: Trial) -> list[Respondent]:
         )
         for name, count, first, last in rows
     ]
-
-
-def _since(job: Job, trial: Trial, attempts: list[TestInfo]) -> list[str]:
-    found = [
-        f"The same release failed test {later.number}."
-        for later in attempts[trial.number :]
-        if later.verdict == "fail" and later.release == trial.plan["release"]
-    ]
-    if trial.revision != job.revision:
-        found.append("The job's features, classes, constraints or cloned person have changed.")
-    return found

@@ -21,8 +21,10 @@ BOUNDARY_POOL = 50  # Random cases for each one that is kept as near a boundary.
 SURVEY = 4000  # Random cases from which the classes' shares are estimated.
 
 
-def plan(database: Database, job_id: str, asked: TestRequest, draw: bool = True) -> trials.Draft:
-    """Without `draw`, the test is only sized."""
+def plan(
+    database: Database, job_id: str, asked: TestRequest, dry_run: bool = False
+) -> trials.Draft:
+    """In a dry run, a size above the limit is told, not refused."""
     with database.reading() as session:
         job = jobs.get(session, job_id)
         release = clones.release(session, job, asked.release)
@@ -42,18 +44,21 @@ def plan(database: Database, job_id: str, asked: TestRequest, draw: bool = True)
     alpha = criteria.alpha_of(number)
     surveyed = population.sample(max(SURVEY, BOUNDARY_POOL * asked.boundary_cases), rng, False)
     survey = _Survey(clone.classes, surveyed, clone.probabilities(clone.space.numbers(surveyed)))
-    needs = criteria.size(fixed, survey.class_shares(), alpha, population.scope.shares)
+    needs = criteria.size(fixed, survey.class_shares(), alpha)
     count = asked.cases or needs.advised
-    if count > criteria.MAX_CASES and draw:
+    if count > criteria.MAX_CASES and not dry_run:
         raise InputError(
             f"would be {count:,}; loosen the criteria, or give at most {criteria.MAX_CASES:,}",
             "cases",
         )
+    uniform = population.sample(min(count, criteria.MAX_CASES), rng)
     groups: dict[Group, list[Case]] = {
-        "uniform": population.sample(count if draw else 0, rng),
+        "uniform": uniform,
         "real": population.among(rows)[: asked.real_cases],
         "boundary": survey.least_sure(asked.boundary_cases),
     }
+    if modes := population.top_up(uniform, asked.mode_cases, rng):
+        groups["modes"] = modes
     sizes = {group: count if group == "uniform" else len(found) for group, found in groups.items()}
     drawn = [(group, case) for group, found in groups.items() for case in found]
     made = TestPlan(

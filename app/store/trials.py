@@ -6,16 +6,27 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, and_, exists, func, insert, select, update
 
-from app.store import cases, clones, jobs
+from app.store import cases, clones, history, jobs
 from app.store.database import Session, now
 from app.store.errors import ConflictError, NotFoundError
-from app.store.tables import Case, Job, Query, RealRow, Said, Trial, TrialCase, new_id
+from app.store.tables import (
+    OWNER,
+    Answer,
+    Case,
+    Job,
+    Query,
+    RealRow,
+    Said,
+    Trial,
+    TrialCase,
+    new_id,
+)
 from cgan import space
 from cgan.description import MAX_BUDGET
 from cgan.errors import InputError
-from cgan.evidence.headline import LeadingTest
+from cgan.evidence.history import TestRecord
 from cgan.evidence.scope import Scope
-from cgan.evidence.verdict import Findings, Group
+from cgan.evidence.verdict import Findings, Group, survives
 from cgan.messages.releases import TestInfo, TestPlan
 
 MAX_REASONS = 3  # In a headline; the report has all.
@@ -33,7 +44,7 @@ class Draft:
 
 def listed(session: Session, job: Job) -> list[TestInfo]:
     statement = select(Trial).where(Trial.job_id == job.id).order_by(Trial.number)
-    return [info(trial) for trial in session.scalars(statement)]
+    return [info(job, trial) for trial in session.scalars(statement)]
 
 
 def get(session: Session, job: Job, number: int) -> Trial:
@@ -42,7 +53,11 @@ def get(session: Session, job: Job, number: int) -> Trial:
     return trial
 
 
-def info(trial: Trial) -> TestInfo:
+def info(job: Job, trial: Trial) -> TestInfo:
+    past = history.of(job)
+    overtaken = [
+        r for test in past.tests if test.number == trial.number for r in past.overtaken(test)
+    ]
     return TestInfo(
         **trial.plan,
         purpose=trial.purpose,
@@ -51,6 +66,7 @@ def info(trial: Trial) -> TestInfo:
         verdict=trial.verdict,
         stopped=trial.stopped,
         withdrawn=trial.withdrawn,
+        superseded=overtaken,
     )
 
 
@@ -140,7 +156,6 @@ def answers(session: Session, job: Job) -> list[tuple[Group, space.Case, Said | 
 
 def stop(session: Session, job: Job) -> None:
     """Ask no more. The test stays on record, and its unanswered cases count as undecided."""
-    get(session, job, job.trial or 0).stopped = True
     session.execute(
         update(TrialCase).where(_running(job), TrialCase.query_id.is_(None)).values(query_id="")
     )
@@ -155,10 +170,11 @@ def conclude(session: Session, job: Job, findings: Findings) -> None:
     trial.verdict = findings.verdict
     trial.findings = findings.model_dump(mode="json")
     trial.ended_at = now(session)
+    trial.stopped = any(said is None for _, _, said in answers(session, job))
     job.trial = None
     stands = trial.revision == job.revision and not trial.withdrawn
-    if stands:
-        _lead_with(session, job, trial, findings)
+    if not trial.withdrawn:
+        _record(session, job, trial, findings)
     if trial.purpose == "release":
         planned: Mapping[str, int] = trial.plan["cases"]
         spent = sum(group.agreement.of for group in findings.groups.values())
@@ -173,25 +189,54 @@ def conclude(session: Session, job: Job, findings: Findings) -> None:
     jobs.want(session, job)
 
 
-def _lead_with(session: Session, job: Job, trial: Trial, findings: Findings) -> None:
-    """Make this the test in the job's headline, unless it says less than the one that is there."""
+def corrections(session: Session, trial: Trial) -> int:
+    """How many of its answers their labellers have changed since it ended."""
+    changed = (
+        select(func.count(Query.id.distinct()))
+        .join_from(TrialCase, Query, Query.id == TrialCase.query_id)
+        .join(Answer)
+        .where(TrialCase.job_id == trial.job_id, TrialCase.trial == trial.number, Query.corrected)
+        .where(Answer.counts, Answer.supersedes.is_not(None), Answer.author != OWNER)
+        .where(Answer.created_at > trial.ended_at)
+    )
+    return session.scalar(changed) or 0
+
+
+def reconsider(session: Session, job: Job, query_id: str) -> None:
+    """After a correction: withdraw a pass that may have rested on the answers as they were."""
+    entry = select(TrialCase.trial).where(
+        TrialCase.job_id == job.id, TrialCase.query_id == query_id
+    )
+    if session.get_one(Query, query_id).purpose != "test":
+        return
+    trial = get(session, job, session.scalars(entry).one())
+    if trial.verdict != "pass" or trial.withdrawn or trial.findings is None:
+        return
+    count = corrections(session, trial)
+    if count and not survives(Findings(**trial.findings), trial.plan["alpha"], count):
+        trial.withdrawn = "labellers have since corrected answers on which it may have rested"
+        history.remove(job, trial.number)
+        if trial.purpose == "target":
+            job.reached_target = False
+
+
+def _record(session: Session, job: Job, trial: Trial, findings: Findings) -> None:
     rate = findings.groups["uniform"].agreement
     if not rate.of:
         return
-    test = LeadingTest(
+    test = TestRecord(
         number=trial.number,
         release=trial.plan["release"],
         verdict=findings.verdict,
         least_agreement=trial.plan["criteria"]["least_agreement"],
         agreeing=rate.count,
         cases=rate.of,
-        reasons=findings.reasons[:MAX_REASONS],
+        remarks=[*findings.reasons, *findings.caveats][:MAX_REASONS],
         left_out=trial.plan.get("left_out", [])[:MAX_REASONS],
         version=clones.release(session, job, trial.plan["release"]).version,
         revision=trial.revision,
     )
-    if test.outranks(jobs.leading_test(job)):
-        job.summary = job.summary | {"leading_test": test.model_dump()}
+    history.add(job, test)
 
 
 def _add_to_budget(job: Job, answers: int) -> None:

@@ -1,10 +1,13 @@
 """Agreement between clone and donor, with an exact interval."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
 ALPHA = 0.05
+SHIFT_ALPHA = 0.0005  # So small because it is looked at in every round.
 
 
 class Fidelity(BaseModel):
@@ -15,6 +18,8 @@ class Fidelity(BaseModel):
     high: float
     skipped: int = 0
     """Cases that the donor could not decide. They count against `low` and for `high`."""
+    ties: int = Field(default=0, exclude_if=lambda ties: not ties)
+    """Cases answered "between" two classes, either of which agrees."""
     exact: bool = False
     """Whether every possible case was asked, and the donor was shown to repeat itself."""
     repeats: int | None = Field(default=None, exclude_if=lambda repeats: repeats is None)
@@ -56,3 +61,14 @@ def differ(first: tuple[int, int], second: tuple[int, int], alpha: float) -> boo
 
     table = np.array([[hits, cases - hits] for hits, cases in (first, second)])
     return bool(fisher_exact(table).pvalue < alpha)
+
+
+def has_shifted(agrees: Sequence[bool]) -> bool:
+    """Whether a clone fares unlike before on the latest 10, 20, 40, ... cases, which come first."""
+    hits, cases, latest = sum(agrees), len(agrees), 10
+    while latest < cases:
+        recent = sum(agrees[:latest])
+        if differ((recent, latest), (hits - recent, cases - latest), SHIFT_ALPHA):
+            return True
+        latest *= 2
+    return False

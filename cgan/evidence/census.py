@@ -77,7 +77,9 @@ class Census:
             for guess, decisions in zip(guesses, self._decisions, strict=True)
         ]
         share = float(np.average(agreeing, weights=self._weights))
-        return agreement.counted(round(share, 12), len(counts), repeats)
+        fidelity = agreement.counted(round(share, 12), len(counts), repeats)
+        fidelity.ties = sum(len(decisions[0]) > 1 for decisions in self._decisions)
+        return fidelity
 
 
 def _decisions(responses: list[Response]) -> list[frozenset[str]]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -17,8 +17,6 @@ MAX_CASES = 50_000
 POWER = 0.85
 EXPECTED_ERROR = 1 / 3  # Sizes assume that the true error rate is this part of its limit.
 UNSEEN_SHARE = 0.005  # What a class is taken to hold if the clone never gives it.
-MAJOR_SHARE = 0.02  # No test passes without a case of each value that has this share or more.
-MISSED_VALUE = 0.01  # The chance, at the advised size, that some such value is not drawn.
 
 Limit = Annotated[float, Field(ge=0.0001, le=1)]
 
@@ -66,18 +64,7 @@ def cases_to_show(limit: float, rate: float, alpha: float) -> int:
     return int(high[likely.argmax() if likely.any() else -1])
 
 
-def cases_to_meet(value_shares: Mapping[str, Mapping[Any, float]]) -> int:
-    """The random cases among which every major value of every category probably occurs."""
-    major = [s for shares in value_shares.values() for s in shares.values() if s >= MAJOR_SHARE]
-    return math.ceil(math.log(len(major) / MISSED_VALUE) / min(major)) if major else 0
-
-
-def size(
-    criteria: Criteria,
-    class_shares: Mapping[str, float],
-    alpha: float,
-    value_shares: Mapping[str, Mapping[str, float]] | None = None,
-) -> Size:
+def size(criteria: Criteria, class_shares: Mapping[str, float], alpha: float) -> Size:
     """A rare class needs many random cases, since only its own count towards its misses."""
     needs = [(1 - criteria.least_agreement, 1.0)]
     for name, limits in criteria.classes.items():
@@ -90,4 +77,4 @@ def size(
         max(math.ceil(cases_to_show(limit, part * limit, alpha) / share) for limit, share in needs)
         for part in (0, EXPECTED_ERROR)
     )
-    return Size(least=least, advised=max(advised, cases_to_meet(value_shares or {})))
+    return Size(least=least, advised=advised)

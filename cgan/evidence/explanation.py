@@ -11,6 +11,7 @@ from cgan.errors import InputError
 from cgan.evidence import agreement
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.regions import Condition, Part, in_words, partition, tightest
+from cgan.space import Space
 from cgan.space.signals import SYMBOLS, plain_signals
 
 if TYPE_CHECKING:  # The client reads these models, and should not have to load ONNX Runtime.
@@ -18,6 +19,7 @@ if TYPE_CHECKING:  # The client reads these models, and should not have to load 
     from cgan.export.runtime import CloneFile
 
 SAMPLE, CHECK, SWAPS = 12_000, 4000, 20_000
+LEAST_FREE = 0.02  # Of a feature's changes, the share that must leave the case possible.
 MAX_REGIONS = 20
 LEAST_GAIN = 0.002  # Of the sample, for one more rule to be worth reading.
 
@@ -34,7 +36,10 @@ class Rule(BaseModel):
 
 class Explanation(BaseModel):
     importance: dict[str, float]
-    """For each feature, how often the decision changes when it alone is drawn anew."""
+    """For each feature, how often the decision changes when it alone is drawn anew.
+
+    One that cannot change alone is drawn with those that constraints tie to it.
+    """
     rules: list[Rule]
     """The first that holds decides; the last has no conditions."""
     agreement: Fidelity
@@ -142,7 +147,21 @@ def _importance(
     for column, name in enumerate(space.names):
         swapped = numbers[:count].copy()
         swapped[:, column] = numbers[-count:, column]
+        moved = swapped[:, column] != numbers[:count, column]
+        if space.contains(swapped[moved]).sum() < LEAST_FREE * moved.sum():
+            tied = _tied_to(column, space)  # It cannot change alone, as in a mixture.
+            swapped[:, tied] = numbers[-count:, tied]
         possible = space.contains(swapped)
         changed = clone.classify(swapped[possible]) != decided[:count][possible]
         found[name] = float(changed.sum() / max(1, possible.sum()))
     return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def _tied_to(column: int, space: Space) -> list[int]:
+    """The features that share a constraint with this one, directly or through others."""
+    tied = {column}
+    while (
+        more := {c for one in space.constraints if one.columns & tied for c in one.columns} - tied
+    ):
+        tied |= more
+    return sorted(tied)

@@ -1,85 +1,73 @@
 """The one line that every screen leads with. A test outranks the audit."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
 from cgan.evidence.agreement import Fidelity
-from cgan.evidence.verdict import Verdict
+from cgan.evidence.history import History, TestRecord
 
 Standing = Literal["unmeasured", "audited", "pass", "fail", "inconclusive", "short"]
-
-
-class LeadingTest(BaseModel):
-    """The test that speaks for a job."""
-
-    number: int
-    release: str
-    verdict: Verdict
-    least_agreement: float
-    agreeing: int
-    cases: int
-    reasons: list[str] = []
-    left_out: list[str] = []
-    """What the job allows, and the test did not cover."""
-    version: int
-    """Of the clone that was tested."""
-    revision: int
-    """Of the job when the test began."""
-
-    def outranks(self, earlier: "LeadingTest | None") -> bool:
-        """The newer test leads, but a fail is not hidden by a retest that settles nothing."""
-        if earlier is None:
-            return True
-        if self.verdict == "inconclusive" and earlier.verdict == "fail":
-            return self.version > earlier.version
-        return self.version >= earlier.version or self.verdict == "fail"
+FEWEST_CASES = 20  # For an inconclusive test to give the figure, where there is no audit.
 
 
 class Headline(BaseModel):
     standing: Standing
     """A test's verdict; else `short` of the job's target, `audited` or `unmeasured`."""
-    agreement: float | None
-    """The figure to show: a test's if it was of the present clone, else the audit's."""
+    label: str = ""
+    """The standing in a few words, such as "v1 failed"; empty if only the audit speaks."""
+    agreement: float | None = None
+    """Of the present clone: in its last test, or else in the audit."""
     text: str
 
 
+@dataclass(frozen=True)
+class MissedTarget:
+    agreement: float
+    advice: str
+
+
 def headline(
-    fidelity: Fidelity | None, test: LeadingTest | None, version: int, missed_target: float | None
+    fidelity: Fidelity | None, history: History, version: int, missed: MissedTarget | None
 ) -> Headline:
-    """`version` is the present clone's, and `missed_target` one that the job ended without."""
-    standing: Standing = "audited" if fidelity else "unmeasured"
-    agreement = fidelity.agreement if fidelity else None
-    sentences = [f"Audited agreement: {in_words(fidelity)}."]
-    if test:
-        standing = "inconclusive" if test.verdict == "pass" and test.left_out else test.verdict
-        if test.version == version and not test.left_out:
-            agreement, sentences = test.agreeing / test.cases, [_test_in_words(test)]
-        else:
-            sentences.insert(0, _test_in_words(test))
-        if test.version != version:
-            sentences.insert(1, "The present clone is another, and has not been tested.")
-            if test.verdict == "pass" and fidelity and fidelity.high < test.least_agreement:
-                standing = "inconclusive"
-    shown_by_test = test and standing == "pass" and test.least_agreement >= (missed_target or 0)
-    if missed_target and not shown_by_test:
-        sentences.insert(0, f"The job ended short of its target of {percent(missed_target)}.")
-        standing = "fail" if standing == "fail" else "short"
-    return Headline(standing=standing, agreement=agreement, text=" ".join(sentences))
+    """`version` is the present clone's."""
+    leading, own = history.leading(), _telling_test(history, version, fidelity)
+    standing, label = _standing(leading, history, fidelity)
+    sentences = _about_test(leading, history) if leading else []
+    if leading and leading.version != version:
+        tested = history.of_clone(version)
+        sentences.append("The present clone is another" + ("." if tested else ", and is untested."))
+        sentences += _about_test(tested[-1], history) if tested else []
+    if own:
+        agreement: float | None = own.agreeing / own.cases
+    else:
+        agreement = fidelity.agreement if fidelity else None
+        if history.donor_changed_after is not None:
+            sentences.append("The donor was seen to change, and the audit began anew.")
+        sentences.append(f"Audited agreement: {in_words(fidelity)}.")
+    shown = leading.least_agreement if leading and standing == "pass" else 0
+    if missed and shown < missed.agreement:
+        short = f"The job ended short of its target of {percent(missed.agreement)}."
+        sentences = [short, missed.advice, *sentences]
+        if standing != "fail":
+            standing, label = "short", "short of target"
+    return Headline(standing=standing, label=label, agreement=agreement, text=" ".join(sentences))
 
 
 def in_words(fidelity: Fidelity | None) -> str:
     if fidelity is None:
         return "not measured"
     share = percent(fidelity.agreement)
+    ties = f', {fidelity.ties} of them answered "between"' if fidelity.ties else ""
     if fidelity.exact:
         return (
-            f"exactly {share} on all {fidelity.cases} possible cases, "
+            f"exactly {share} on all {fidelity.cases} possible cases{ties}, "
             f"with {fidelity.repeats} repeats all answered alike"
         )
     skipped = f", with {fidelity.skipped} more undecided" if fidelity.skipped else ""
     interval = f"{percent(fidelity.low)} to {percent(fidelity.high)}"
-    return f"{share} on {fidelity.cases} cases{skipped} (95% interval: {interval})"
+    return f"{share} on {fidelity.cases} cases{ties}{skipped} (95% interval: {interval})"
 
 
 def percent(share: float) -> str:
@@ -87,14 +75,45 @@ def percent(share: float) -> str:
     return "100%" if share >= 1 else f"{min(round(100 * share, 2), 99.99):g}%"
 
 
-def _test_in_words(test: LeadingTest) -> str:
+def _standing(
+    test: TestRecord | None, history: History, fidelity: Fidelity | None
+) -> tuple[Standing, str]:
+    if test is None:
+        return "audited" if fidelity else "unmeasured", ""
+    if history.overtaken(test):
+        return "inconclusive", f"{test.release} superseded"
+    if test.verdict == "pass" and test.left_out:
+        return "inconclusive", f"{test.release} passed in part"
+    word = {"pass": "passed", "fail": "failed", "inconclusive": "inconclusive"}[test.verdict]
+    return test.verdict, f"{test.release} {word}"
+
+
+def _telling_test(history: History, version: int, fidelity: Fidelity | None) -> TestRecord | None:
+    """The present clone's last test, if it covers the job and says more than the audit."""
+    for test in reversed(history.of_clone(version)):
+        current = test.revision == history.revision and not history.overtaken(test)
+        telling = test.verdict != "inconclusive" or test.cases >= (
+            fidelity.cases if fidelity else FEWEST_CASES
+        )
+        if current and telling and not test.left_out:
+            return test
+    return None
+
+
+def _about_test(test: TestRecord, history: History) -> list[str]:
     did = {"pass": "passed", "fail": "failed", "inconclusive": "was inconclusive in"}[test.verdict]
-    text = (
+    sentences = [
         f"Release {test.release} {did} test {test.number}: it agreed on {test.agreeing} of "
         f"{test.cases} cases, against a limit of {percent(test.least_agreement)}."
-    )
-    if test.reasons:
-        text += f" Why: {'; '.join(test.reasons)}."
+    ]
+    sentences += [f"{remark[0].upper()}{remark[1:]}." for remark in test.remarks]
     if test.left_out:
-        text += f" That does not cover {'; '.join(test.left_out)}."
-    return text
+        sentences.append(f"That does not cover {'; '.join(test.left_out)}.")
+    if overtaken := history.overtaken(test):
+        sentences.append(f"That pass is superseded: {'; '.join(overtaken)}.")
+    if test.revision != history.revision and test.verdict != "pass":
+        sentences.append("The job has changed since.")
+    earlier = (other for other in history.of_clone(test.version) if other.number < test.number)
+    if failed := [str(other.number) for other in earlier if other.verdict == "fail"]:
+        sentences.append(f"The same clone failed test {', '.join(failed)}.")
+    return sentences

@@ -1,6 +1,7 @@
 """The population of a test: the cases that the release was made for, and the job still allows."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,10 +10,14 @@ from pydantic import BaseModel, ValidationError
 from cgan.arrays import Floats
 from cgan.errors import InputError
 from cgan.space import Case, Feature, Space
+from cgan.space.constraints import Constraint
 from cgan.space.features import Choice, Numeric, listed
 from cgan.space.space import shared_space
 
 MAX_ROUNDS = 200  # Of drawing, while cases with a value that is newer than the release are dropped.
+TOP_UP_POOL = 1000
+MAX_TESTED_VALUES = 100  # A category with more is covered by the random cases alone.
+SURVEY = 20_000
 NOTHING_SHARED = "shares too few cases with the job as it is now; make a new release"
 
 
@@ -59,7 +64,10 @@ class Population:
             unreached=self._space.unreached,
             left_out=[
                 *(text for now, then in pairs for text in _added(now, then)),
-                *(f"cases that break the release's constraint {text}" for text in dropped),
+                *(
+                    f"cases that break the release's constraint {text}"
+                    for text in _broken(job, dropped)
+                ),
             ],
         )
 
@@ -71,6 +79,25 @@ class Population:
             more = self._space.sample(max(count, 100), rng, independent)
             found = np.concatenate([found, self._of_known_values(more)])
         raise InputError(NOTHING_SHARED, "release")
+
+    def top_up(self, drawn: Sequence[Case], least: int, rng: np.random.Generator) -> list[Case]:
+        """More cases, so that each value of a category has at least `least` in all."""
+        lacking: dict[tuple[str, str], int] = {}
+        for name, shares in self.scope.shares.items():
+            if len(shares) <= MAX_TESTED_VALUES:
+                counts = Counter(str(case[name]) for case in drawn)
+                lacking |= {(name, v): least - counts[v] for v, share in shares.items() if share}
+        found: list[Case] = []
+        for _ in range(MAX_ROUNDS):
+            if not (lacking := {key: count for key, count in lacking.items() if count > 0}):
+                break
+            names = {name for name, _ in lacking}
+            for case in self.sample(TOP_UP_POOL, rng, independent=False):
+                own = [(name, str(case[name])) for name in names]
+                if any(lacking.get(key, 0) > 0 for key in own):
+                    found.append(case)
+                    lacking |= {key: lacking[key] - 1 for key in own if key in lacking}
+        return found
 
     def among(self, cases: Sequence[Case]) -> list[Case]:
         """Those of the job's cases that belong to the population."""
@@ -108,6 +135,14 @@ def _added(now: Feature, then: Feature) -> list[str]:
         )
         if widened
     ]
+
+
+def _broken(job: Space, constraints: Sequence[str]) -> list[str]:
+    """Those that some of the job's cases break. One that was replaced by a tighter one is not."""
+    if not constraints:
+        return []
+    numbers = job.sample(SURVEY, np.random.default_rng(0), independent=False)
+    return [text for text in constraints if Constraint(text, job.features).violation(numbers).any()]
 
 
 def _value_shares(space: Space, shown: Sequence[Feature]) -> dict[str, dict[str, float]]:

@@ -3,6 +3,8 @@
 The audit only picks the moment. The claim rests on the test's own fresh cases.
 """
 
+from collections.abc import Sequence
+
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.criteria import MAX_CASES, alpha_of, cases_to_show
 
@@ -23,12 +25,19 @@ def attempt_size(
         return 0
     allowed, error = 1 - target, 1 - hits / cases
     needed = min(cases_to_show(allowed, EXPECTED_ERROR * allowed, alpha_of(attempt)), MAX_CASES)
+    if left < 0.9 * needed:
+        # No full test fits any more, but a clone that looks far better may pass a smaller one.
+        likely_error = (cases - hits + 1) / (cases + 2)
+        if likely_error >= EXPECTED_ERROR * allowed:
+            return 0
+        smaller = cases_to_show(allowed, likely_error, alpha_of(attempt))
+        return left if left - batch < smaller <= left + batch else 0
     last_chance = left - batch < needed
     # A test is dear, so the clone first gets a comparable number of answers to improve on.
     ripe = attempt > 1 or since >= 0.7 * needed
     promising = ripe and error + 0.5 / cases <= 0.7 * allowed
     worth_it = promising or (last_chance and error < 1.3 * allowed)
-    return min(needed, left) if worth_it and left >= 0.9 * needed else 0
+    return min(needed, left) if worth_it else 0
 
 
 def final_attempt_size(target: float, fidelity: Fidelity, attempt: int, left: int) -> int:
@@ -38,3 +47,12 @@ def final_attempt_size(target: float, fidelity: Fidelity, attempt: int, left: in
         return 0
     error = min(1 - fidelity.low, EXPECTED_ERROR * allowed)
     return min(cases_to_show(allowed, error, alpha), MAX_CASES, left)
+
+
+def advice(target: float, unseen_classes: Sequence[str], attempt: int) -> str:
+    """For a job that has ended without its target."""
+    if unseen_classes:
+        names = ", ".join(unseen_classes)
+        return f"It was not tested, as the donor never answered {names}; test a release, and waive that."
+    needed = cases_to_show(1 - target, EXPECTED_ERROR * (1 - target), alpha_of(attempt))
+    return f"Showing it takes a good clone, and about {needed:,} more answers for a test."

@@ -9,16 +9,19 @@ from pydantic import BaseModel
 
 from cgan.arrays import Floats, Indices, Mask
 from cgan.evidence.agreement import ALPHA, lower_bound, upper_bound
-from cgan.evidence.criteria import MAJOR_SHARE, Criteria
+from cgan.evidence.criteria import Criteria
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.regions import in_words, partition, tightest
-from cgan.evidence.scope import Scope
+from cgan.evidence.scope import MAX_TESTED_VALUES, Scope
 from cgan.space import Space
+from cgan.space.features import listed
 from cgan.space.signals import plain_signals
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-Group = Literal["uniform", "real", "boundary"]
-UNDECIDED, IMPOSSIBLE = -1, -2
+Group = Literal["uniform", "real", "boundary", "modes"]
+UNDECIDED = -1  # Skipped or unanswered.
+IMPOSSIBLE = -2
+TIED = -3  # "Between" the clone's class and another. It agrees, but is a case of neither class.
 REGION_NATS = 5.0
 
 
@@ -26,10 +29,11 @@ REGION_NATS = 5.0
 class Sample:
     numbers: Floats
     donor: Indices
-    """A class, or UNDECIDED for a skipped or unanswered case, or IMPOSSIBLE."""
+    """A class, or UNDECIDED, IMPOSSIBLE or TIED."""
     clone: Indices
-    ties: int = 0
-    """Answers "between" classes. `donor` has the clone's class if that is one of them."""
+
+    def only(self, rows: Mask) -> "Sample":
+        return Sample(self.numbers[rows], self.donor[rows], self.clone[rows])
 
 
 class Rate(BaseModel):
@@ -53,7 +57,7 @@ class GroupResult(BaseModel):
     undecided: int
     impossible: int
     ties: int = 0
-    """Answers "between" classes, with any of which the clone agrees."""
+    """Answers "between" the clone's class and another. They agree, and are in no class's figures."""
     confusion: list[list[int]]
     """Counts: a row for each of the donor's classes, a column for each of the clone's."""
     classes: dict[str, ClassResult]
@@ -74,7 +78,7 @@ class WeakRegion(BaseModel):
 
 
 class ValueResult(BaseModel):
-    """The uniform cases that had one value of a category. With none decided, it is not tested."""
+    """The uniform and mode cases with one value of a category. If none is decided: not tested."""
 
     feature: str
     value: str
@@ -87,6 +91,9 @@ class ValueResult(BaseModel):
 class Findings(BaseModel):
     verdict: Verdict
     reasons: list[str]
+    """Why it is no pass."""
+    caveats: list[str] = []
+    """What a reader must know besides the verdict."""
     outcomes: list[Outcome]
     groups: dict[Group, GroupResult]
     values: list[ValueResult] = []
@@ -108,7 +115,7 @@ def judge(
     explanation: Explanation,
     scope: Scope,
 ) -> Findings:
-    """Only uniform cases decide; the other groups are reported beside them."""
+    """The criteria are judged on the uniform cases. The other groups can only bar a pass."""
     uniform = samples["uniform"]
     groups = {
         name: _describe(sample, classes)
@@ -116,17 +123,20 @@ def judge(
         if name == "uniform" or len(sample.donor)
     }
     outcomes, results = decide(uniform, criteria, alpha, classes), groups["uniform"]
-    values = _by_value(uniform, space, scope)
+    values = _by_value([samples[g] for g in ("uniform", "modes") if g in samples], space, scope)
     reasons = [_shortfall(outcome) for outcome in outcomes if outcome.verdict != "pass"]
-    if results.agreement.of:
-        reasons += _lost_classes(results, criteria, explanation) + _lost_modes(values, scope)
-    else:
+    reasons += _lost_classes(results, criteria, explanation) + _lost_modes(values, scope)
+    if "real" in groups and _is_lost(real := groups["real"].agreement):
+        reasons.append(f"the clone agreed on {real.count} of the {real.of} held-back real rows")
+    if not results.agreement.of:
         reasons = ["the donor decided no case"]
     failed = any(outcome.verdict == "fail" for outcome in outcomes)
-    ruled = Sample(uniform.numbers, uniform.donor, explanation.classify(uniform.numbers, classes))
+    firm = uniform.only(uniform.donor != TIED)
+    ruled = Sample(firm.numbers, firm.donor, explanation.classify(firm.numbers, classes))
     return Findings(
         verdict="fail" if failed else "inconclusive" if reasons else "pass",
         reasons=reasons,
+        caveats=_caveats(groups, values, criteria) if results.agreement.of else [],
         outcomes=outcomes,
         groups=groups,
         values=values,
@@ -167,6 +177,21 @@ def decide(
     return outcomes
 
 
+def survives(findings: Findings, alpha: float, corrections: int) -> bool:
+    """Whether every bound still holds if so many answers are turned against the clone."""
+    undecided = findings.groups["uniform"].undecided
+    overall, *limits = findings.outcomes
+    hits, cases = max(overall.measured.count - corrections, 0), overall.measured.of + undecided
+    if lower_bound(hits, cases, alpha) < overall.limit:
+        return False
+    against = corrections + undecided
+    return all(
+        upper_bound(min(one.measured.count + against, one.measured.of), one.measured.of, alpha)
+        <= one.limit
+        for one in limits
+    )
+
+
 def _shortfall(outcome: Outcome) -> str:
     if outcome.verdict == "fail":
         return f"the limit on {outcome.criterion} is not met"
@@ -196,28 +221,57 @@ def _lost_modes(values: Sequence[ValueResult], scope: Scope) -> list[str]:
     reasons = [f"not tested, as no case was found: {mode}; {rule_out}" for mode in scope.unreached]
     for one in values:
         mode, rate = f"{one.feature} is {one.value}", one.agreement
-        if rate.of and upper_bound(rate.count, rate.of, ALPHA) < 0.5:
+        if _is_lost(rate):
             reasons.append(f"the clone agreed on {rate.count} of the {rate.of} cases where {mode}")
-        elif not rate.of and one.share >= MAJOR_SHARE:
+        elif one.share and not rate.of and len(scope.shares[one.feature]) <= MAX_TESTED_VALUES:
             advice = rule_out if one.drawn else "test more cases"
             reasons.append(f"not tested, as the donor decided no case where {mode}; {advice}")
     return reasons
 
 
-def _by_value(sample: Sample, space: Space, scope: Scope) -> list[ValueResult]:
+def _is_lost(agreement: Rate) -> bool:
+    """Whether the clone is shown to be wrong more often than right."""
+    return upper_bound(agreement.count, agreement.of, ALPHA) < 0.5
+
+
+def _caveats(
+    groups: Mapping[Group, GroupResult], values: Sequence[ValueResult], criteria: Criteria
+) -> list[str]:
+    uniform, caveats = groups["uniform"], []
+    real = groups["real"].agreement if "real" in groups else None
+    if real and real.high < criteria.least_agreement and not _is_lost(real):
+        caveats.append(f"on held-back real rows it is under the limit: {real.count} of {real.of}")
+    if weak := [one for one in values if 2 * one.agreement.count < one.agreement.of]:
+        caveats.append(f"it was wrong on most of the cases with {_named(weak)}")
+    if untested := [one for one in values if one.share and not one.agreement.of]:
+        caveats.append(f"no case was decided with {_named(untested)}")
+    if uniform.impossible:
+        caveats.append(f"{uniform.impossible} more cases were called impossible, and are left out")
+    if uniform.ties:
+        caveats.append(f'{uniform.ties} of the agreeing answers were "between" two classes')
+    return caveats
+
+
+def _named(values: Sequence[ValueResult]) -> str:
+    return listed(tuple(f"{one.feature} {one.value}" for one in values), most=5)
+
+
+def _by_value(samples: Sequence[Sample], space: Space, scope: Scope) -> list[ValueResult]:
+    sample = Sample(
+        np.concatenate([one.numbers for one in samples]),
+        np.concatenate([one.donor for one in samples]),
+        np.concatenate([one.clone for one in samples]),
+    )
     results = []
     for name, shares in scope.shares.items():
         column = space.names.index(name)
         feature = space.features[column]
         values = np.array([str(feature.value(n)) for n in sample.numbers[:, column].tolist()])
         for value, share in shares.items():
-            rows = values == value
-            part = Sample(sample.numbers[rows], sample.donor[rows], sample.clone[rows])
-            rate = _agreement(part, ALPHA / 2, ALPHA / 2)
+            part = sample.only(values == value)
+            rate, drawn = _agreement(part, ALPHA / 2, ALPHA / 2), len(part.donor)
             results.append(
-                ValueResult(
-                    feature=name, value=value, share=share, drawn=rows.sum(), agreement=rate
-                )
+                ValueResult(feature=name, value=value, share=share, drawn=drawn, agreement=rate)
             )
     return results
 
@@ -241,7 +295,9 @@ def _rate(
 
 def _agreement(sample: Sample, below: float, above: float) -> Rate:
     unknown = sample.donor == UNDECIDED
-    return _rate(sample.donor >= 0, sample.donor == sample.clone, unknown, unknown, below, above)
+    tied = sample.donor == TIED
+    decided, agrees = (sample.donor >= 0) | tied, (sample.donor == sample.clone) | tied
+    return _rate(decided, agrees, unknown, unknown, below, above)
 
 
 def _misses(sample: Sample, index: int, below: float, above: float) -> Rate:
@@ -263,7 +319,7 @@ def _describe(sample: Sample, classes: Sequence[str]) -> GroupResult:
         agreement=_agreement(sample, tail, tail),
         undecided=int((sample.donor == UNDECIDED).sum()),
         impossible=int((sample.donor == IMPOSSIBLE).sum()),
-        ties=sample.ties,
+        ties=int((sample.donor == TIED).sum()),
         confusion=confusion.tolist(),
         classes={
             name: ClassResult(

@@ -12,6 +12,7 @@ from cgan.evidence.verdict import Findings, Group, Verdict
 from cgan.messages.base import Reply
 from cgan.model import Model
 
+MODE_CASES = 5
 RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 ReleaseName = Annotated[str, Field(pattern=RELEASE_NAME)]
 
@@ -42,6 +43,8 @@ class TestRequest(Criteria):
     real_cases: int = Field(default=100, ge=0, le=MAX_CASES)
     """Held-back real rows to ask, as far as there are any."""
     boundary_cases: int = Field(default=30, ge=0, le=1000)
+    mode_cases: int = Field(default=MODE_CASES, ge=0, le=100)
+    """More cases are drawn until each value of a category has this many."""
 
 
 class TestPlan(Reply):
@@ -67,16 +70,24 @@ class TestInfo(TestPlan):
     stopped: bool = False
     """Whether it was ended before all its cases were answered."""
     withdrawn: str | None = None
-    """Why its verdict, reached under earlier rules, no longer stands."""
+    """Why its verdict, reached under earlier rules or on answers corrected since, is void."""
+    superseded: list[str] = []
+    """Why a pass no longer speaks for the job: newer evidence, or a change to it."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def result(self) -> Literal["running", "withdrawn", "stopped"] | Verdict:
+    def result(
+        self,
+    ) -> Literal["running", "withdrawn", "superseded", "partial pass", "stopped"] | Verdict:
         """The word to show for it."""
         if self.verdict is None:
             return "running"
         if self.withdrawn:
             return "withdrawn"
+        if self.superseded:
+            return "superseded"
+        if self.verdict == "pass" and self.left_out:
+            return "partial pass"
         return "stopped" if self.stopped and self.verdict == "inconclusive" else self.verdict
 
 
@@ -101,5 +112,5 @@ class Report(Reply):
     explanation: Explanation
     attempts: list[TestInfo]
     """Every test of the job."""
-    since: list[str]
-    """What has happened since the test that a reader must know."""
+    corrections: int
+    """Answers that their authors have corrected since it ended. The findings are without them."""

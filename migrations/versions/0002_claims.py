@@ -60,8 +60,8 @@ class _Review:
     def all_jobs(self) -> None:
         jobs = self.table["jobs"]
         for job in self.connection.execute(sa.select(jobs).where(jobs.c.kind == "cases")).all():
-            leading = self._review_tests(job)
-            changes: dict[str, Any] = {"summary": job.summary | {"leading_test": leading}}
+            tests = self._review_tests(job)
+            changes: dict[str, Any] = {"summary": job.summary | {"tests": tests}}
             if job.census or _has_modes(job.description) or self._audit_is_dependent(job):
                 changes["summary"] |= {"fidelity": None, "curve": []}
                 changes["audit"] = job.audit + 1
@@ -83,9 +83,9 @@ class _Review:
         ).all()
         return len(dict(found)) < len(found) or any(dependent for _, dependent in found)
 
-    def _review_tests(self, job: Row) -> dict[str, Any] | None:
-        """Gives the test that leads the job's headline. A fail always may."""
-        trials, withdrawn, leading = self.table["trials"], _why_withdrawn(job), None
+    def _review_tests(self, job: Row) -> list[dict[str, Any]]:
+        """Gives the records of the verdicts that stand. A fail always does."""
+        trials, withdrawn, records = self.table["trials"], _why_withdrawn(job), []
         own = trials.c.job_id == job.id
         for trial in self.connection.execute(
             sa.select(trials).where(own).order_by(trials.c.number)
@@ -98,8 +98,8 @@ class _Review:
                 trials.update().where(own, trials.c.number == trial.number).values(changes)
             )
             if trial.verdict == "fail" or (trial.verdict == "pass" and not withdrawn):
-                leading = self._as_leading(job, trial)
-        return leading
+                records.append(self._record(job, trial))
+        return records
 
     def _stop(self, trial: Row) -> None:
         """Its cases may be ones that the job forbids."""
@@ -124,20 +124,19 @@ class _Review:
             answers.c.counts,
             answers.c.supersedes.is_(None),
         )
-        last, unanswered, dropped = self.connection.execute(
+        last, unanswered = self.connection.execute(
             sa.select(
                 sa.func.max(answers.c.created_at),
                 sa.func.count().filter(answers.c.id.is_(None)),
-                sa.func.count().filter(entries.c.query_id == ""),
             )
             .select_from(entries.outerjoin(answers, given))
             .where(entries.c.job_id == trial.job_id, entries.c.trial == trial.number)
         ).one()
         if trial.verdict is None:
-            return {"stopped": dropped > 0}
+            return {}
         return {"ended_at": last or trial.created_at, "stopped": unanswered > 0}
 
-    def _as_leading(self, job: Row, trial: Row) -> dict[str, Any]:
+    def _record(self, job: Row, trial: Row) -> dict[str, Any]:
         releases, rate = self.table["releases"], trial.findings["groups"]["uniform"]["agreement"]
         tested = releases.c.job_id == job.id, releases.c.name == trial.plan["release"]
         return {

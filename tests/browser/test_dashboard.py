@@ -120,7 +120,7 @@ def test_from_records_to_a_report(live, visit, tmp_path):
     expect(page.get_by_label("Next step")).to_contain_text("Do not use this clone")
     expect(page.get_by_text("Release v1 failed test 3")).to_be_visible()
     page.goto(client.url)
-    expect(page.get_by_role("row", name="line")).to_contain_text("Test failed")
+    expect(page.get_by_role("row", name="line")).to_contain_text("v1 failed")
 
     page.goto(f"{client.url}/jobs/{job.id}/edit")
     expect(page.get_by_label("Classes")).to_have_value("go\nstop")

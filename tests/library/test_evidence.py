@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from cgan import Real, Space
-from cgan.evidence import agreement, criteria, verdict
+from cgan.evidence import agreement, criteria, history, verdict
 from cgan.evidence.criteria import Criteria
 from cgan.evidence.explanation import compare, explain
+from cgan.evidence.headline import headline
+from cgan.evidence.leakage import leaks
 from cgan.evidence.scope import Population
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
@@ -120,3 +122,42 @@ def test_the_stopping_rule_is_seldom_wrong_and_usually_stops():
     )
     assert sum(truth is not None for truth in just_under) <= 7
     assert sum(truth is not None for truth in above) >= 80
+
+
+@pytest.mark.parametrize("decimals", [1, 2])
+def test_rounded_copies_of_audit_cases_are_told_from_other_rows(decimals):
+    space = Space([Real(name=f"f{n}", low=0, high=1) for n in range(8)])
+    rng = np.random.default_rng(0)
+    audited, others = space.sample(40, rng), space.sample(500, rng)
+    assert leaks(space, audited, np.concatenate([audited[:10], others]).round(decimals))
+    assert not leaks(space, audited, others.round(decimals))
+
+
+def test_a_share_of_a_mixture_is_seen_to_matter():
+    space = Space([Real(name=name, low=0, high=1) for name in "abcd"], ["a + b + c == 1"])
+    learner = Learner(space, CLASSES)
+    ask(learner, lambda case: CLASSES[case["a"] > 0.4], 4)
+    found = explain(learner.blueprint(), CloneFile(learner.to_onnx()))
+    assert found.importance["a"] > 0.3 > 0.1 > found.importance["d"]
+
+
+@pytest.mark.parametrize(
+    ("tests", "label"),
+    [
+        ([(2, "fail"), (1, "fail"), (1, "pass")], "v2 failed"),
+        ([(1, "fail"), (2, "inconclusive")], "v1 failed"),
+        ([(1, "fail"), (2, "pass")], "v2 passed"),
+        ([(2, "pass"), (1, "pass")], "v2 passed"),
+        ([(2, "pass"), (1, "fail")], "v1 failed"),
+        ([(2, "pass"), (2, "inconclusive")], "v2 inconclusive"),
+    ],
+)
+def test_a_fail_leads_until_that_clone_or_a_newer_one_passes(tests, label):
+    counts = {"least_agreement": 0.9, "agreeing": 90, "cases": 100, "revision": 0}
+    records = [
+        history.TestRecord(number=n, release=f"v{version}", version=version, verdict=said, **counts)
+        for n, (version, said) in enumerate(tests, 1)
+    ]
+    found = headline(None, history.History(records, 0, None), version=2, missed=None)
+    assert found.label == label
+    assert "untested" not in found.text

@@ -137,7 +137,7 @@ def test_a_failed_test_leads_until_another_settles_the_matter(service):
     )
     assert (listed["headline"]["standing"], listed["fidelity"]) == ("fail", None)
     assert listed["headline"]["agreement"] == rate["count"] / 100
-    assert "The same release failed test 2." in page(job)
+    assert "<h1>Superseded</h1>" in page(job)
 
 
 @on_sqlite
@@ -239,3 +239,96 @@ def test_a_statement_that_can_never_work_fails_the_job_with_its_cause(service):
         service.worker.step(job.id)
     assert job.status()["state"] == "failed"
     assert "rounds" in job.status()["reason"]
+
+
+def test_a_labellers_later_corrections_withdraw_a_pass_that_rested_on_them(service):
+    job = released(service)
+    token = job.call("POST", "/tokens", {"name": "night shift"})["token"]
+    labeller = Job(service, job.id, {"Authorization": f"Bearer {token}"})
+    job.call(
+        "POST",
+        "/tests",
+        {"release": "v1", "least_agreement": 0.8, "cases": 80, "boundary_cases": 0},
+    )
+    results = []
+    for query in labeller.play()[:20]:
+        other = {"go": "stop", "stop": "go"}[decide(query["case"])]
+        labeller.call("PUT", f"/labels/{query['id']}", {"label": other})
+        results.append(job.call("GET", "/tests")[0]["result"])
+    assert (results[0], results[-1]) == ("pass", "withdrawn")
+    assert job.call("GET", "/tests/1/report.json")["corrections"] == 20
+    assert job.status()["headline"]["standing"] == "audited"
+
+
+@on_sqlite
+def test_answers_between_classes_hide_no_miss_and_a_tie_of_all_decides_nothing(service):
+    def hedging(case):
+        if decide(case) == "go":
+            return {"probabilities": {"go": 0.5, "stop": 0.5}}
+        return "go" if case["y"] > 0.95 else "stop"
+
+    job = released(service)
+    report, _ = put_to_test(job, hedging, cases=200, classes={"go": {"most_misses": 0.3}})
+    misses = report["findings"]["outcomes"][1]["measured"]
+    assert (report["verdict"], misses["count"]) == ("fail", misses["of"])
+
+    job.call("PATCH", "", {"classes": ["stop", "go", "alarm"]})
+    flat = {"probabilities": dict.fromkeys(["stop", "go", "alarm"], 1 / 3)}
+    report, _ = put_to_test(job, lambda _: flat, cases=10)
+    assert report["findings"]["groups"]["uniform"]["undecided"] == 10
+
+
+@on_sqlite
+def test_a_rare_mode_gets_cases_of_its_own(service):
+    recipes = {"name": "recipe", "type": "category", "values": [f"r{n}" for n in range(150)]}
+    job = released(
+        service, features=[X, Y, PUMP, recipes], constraints=["pump == 'running' or recipe == 'r0'"]
+    )
+
+    def contrary_when_idle(case):
+        guess = job.predict(case, params={"release": "v1"})[0]["label"]
+        return {"go": "stop", "stop": "go"}[guess] if case["pump"] == "idle" else guess
+
+    report, _ = put_to_test(job, contrary_when_idle, cases=60, boundary_cases=0)
+    assert report["findings"]["reasons"] == [
+        "the clone agreed on 0 of the 5 cases where pump is idle"
+    ]
+    assert report["findings"]["caveats"][-1].startswith("no case was decided with 'recipe r")
+
+
+@on_sqlite
+def test_a_clone_that_is_wrong_on_the_real_rows_does_not_pass(service):
+    job = released(service)
+    rows = [{"case": {"x": 0.9 + n / 1000, "y": 0.1}} for n in range(20)]
+    job.call("POST", "/rows?hold_back=1", {"rows": rows})
+    report, _ = put_to_test(job, lambda case: "stop" if case["y"] == 0.1 else decide(case))
+    assert report["findings"]["reasons"] == ["the clone agreed on 0 of the 20 held-back real rows"]
+
+
+@on_sqlite
+def test_a_donor_that_changes_ends_the_audit_and_supersedes_a_pass(service):
+    job = released(service, budget=120, audit_share=0.5)
+    put_to_test(job)
+    job.call("PATCH", "", {"budget": job.status()["budget"] + 60})
+    job.play(lambda _: "go")
+    status = job.status()
+    assert (status["headline"]["standing"], status["headline"]["label"]) == (
+        "inconclusive",
+        "v1 superseded",
+    )
+    assert status["fidelity"]["cases"] <= 30
+
+
+@on_sqlite
+def test_a_tighter_constraint_leaves_nothing_out_and_their_order_is_no_change(service):
+    job = released(service, constraints=["x <= 0.9", "y <= 0.9"])
+    assert job.call("PATCH", "", {"constraints": ["y <= 0.9", "x <= 0.9"]})["fidelity"]
+    job.call("PATCH", "", {"constraints": ["x <= 0.8", "y <= 0.9"]})
+    assert put_to_test(job)[0]["test"]["result"] == "pass"
+
+
+@on_sqlite
+def test_a_flawless_clone_reaches_a_target_within_the_default_budget(service):
+    job = service.create(classes=["stop", "go"], audit_share=0.2, batch_size=30, target=0.9)
+    job.play()
+    assert job.status()["reason"] == "target"

@@ -42,7 +42,7 @@ def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, t
     report = cgan("report", job.id, "--json", "--html", tmp_path / "report.html")
     assert (report.returncode, json.loads(report.stdout)["verdict"]) == (1, "fail")
     assert "<h1>Fail" in (tmp_path / "report.html").read_text("utf-8")
-    assert "FAILED" in cgan("jobs").stdout
+    assert "v1 failed" in cgan("jobs").stdout
     assert "Release v1 failed test 1" in cgan("watch", job.id).stdout
 
     headers = {"Authorization": f"Bearer {job.add_token('scada', 'viewer').token}"}

@@ -42,7 +42,7 @@ function advice(job, links, people) {
     return ["Do not use this clone: a test failed. Open its report, under Releases; then ask more, release and test again.", ...raiseIfUseful];
   }
   if (standing === "short") {
-    return [`The target of ${percent(job.target)} is not reached. Ask more, or lower it.`, ...raise];
+    return [`The target of ${percent(job.target)} is not reached; the agreement below says what it takes.`, ...(job.unseen_classes.length ? raiseIfUseful : raise)];
   }
   if (split && !job.clone_of) {
     return [`${split.names.join(" and ")} agree on only ${percent(split.agreement, 0)} of shared cases. Settle their disputes, or choose whom to clone.`];

@@ -65,7 +65,7 @@ export function releases({ refresh }) {
       : hint("A release freezes the clone under a name. It can then be tested, and exported as C, Python or Structured Text."),
     tests.length > 0 && table(["Test", "Release", "Least agreement", "Verdict", "Report"], tests.map((test) => [
       test.number, test.release, percent(test.criteria.least_agreement),
-      h("span", { class: `badge ${test.result}` }, test.result, test.left_out.length > 0 && ", for part of the job"), outcome(test)])),
+      h("span", { class: `badge ${["pass", "fail", "running"].includes(test.result) ? test.result : "inconclusive"}` }, test.result), outcome(test)])),
   ]);
   const drawTester = redrawing(tester, (names, classes) => names.length > 0 && testForm(names, classes, refresh));
   const freeze = (typed) => call("POST", `${jobPath}/releases`, { name: typed.get("name") }).then(refresh);
