@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from cgan.arrays import Floats, Indices
 from cgan.learning import terms
-from cgan.learning.candidates import Candidates
+from cgan.learning.candidates import REFERENCES, Candidates
 from cgan.learning.clone import Clone
 from cgan.learning.generators import Generators
 from cgan.learning.realism import Discriminator, near_real, realistic_share, some_real
@@ -72,7 +72,7 @@ class Adversary(nn.Module):
         self._train(inputs, lifelike, clone, landmarks, ideal, losses, rng)
 
         generated = self.generators.generate(starts, inputs, rng)
-        kept = source.askable(generated)
+        kept = source.promising(generated, clone)
         if not len(kept):
             return []
         numbers, lifelike = generated[kept], lifelike[kept]
@@ -100,7 +100,7 @@ class Adversary(nn.Module):
                 chosen += picks
         if chosen:
             self.losses = {n: float(_weighted(values, w)[chosen].mean()) for n, w in losses.items()}
-        return [*batches, (self._explore(exploring, source, rows), "exploration")]
+        return [*batches, (self._explore(exploring, clone, source, rows), "exploration")]
 
     def _starts(
         self, source: Candidates, real: Floats, realism: float, count: int
@@ -160,14 +160,20 @@ class Adversary(nn.Module):
             return self.strategy.exploration
         return max(self.strategy.exploration, HUNT_SHARE * min(1, HUNT_LABELS / memory.size))
 
-    def _explore(self, count: int, source: Candidates, rows: Indices) -> Floats:
+    def _explore(self, count: int, clone: Clone, source: Candidates, rows: Indices) -> Floats:
         """Random cases far from all others, with every feature counting alike."""
         memory = source.memory
         numbers = source.uniform(EXPLORERS * count)
         if not count or not len(numbers := numbers[source.askable(numbers)]):
             return numbers
+        tried = source.pending
+        if source.hesitation:
+            tried = np.concatenate([tried, memory.replies(REFERENCES).numbers])
+            numbers = numbers[
+                source.rng.random(len(numbers)) > source.hesitation.risks(numbers, clone)
+            ]
         inputs = memory.encode(numbers)
-        asked = torch.cat([memory.inputs[rows], memory.encode(source.pending)])
+        asked = torch.cat([memory.inputs[rows], memory.encode(tried)])
         return source.take(numbers[farthest(inputs, torch.cdist(inputs, asked).amin(1), count)])
 
 

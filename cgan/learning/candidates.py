@@ -7,6 +7,8 @@ import torch
 from scipy.stats.qmc import Sobol
 
 from cgan.arrays import Floats, Indices, Mask
+from cgan.learning.clone import Clone
+from cgan.learning.hesitation import Hesitation
 from cgan.learning.memory import Memory
 from cgan.space.space import fingerprints
 
@@ -19,9 +21,15 @@ MIN_SOBOL_SHARE = 0.02  # In a thinner region, the possible Sobol points are no 
 class Candidates:
     """The source of one round's cases. It gives none that is forbidden, asked, pending or taken."""
 
-    def __init__(self, memory: Memory, pending: Floats, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        pending: Floats,
+        hesitation: Hesitation | None,
+        rng: np.random.Generator,
+    ) -> None:
         self.memory, self.rng, self.space = memory, rng, memory.encoding.space
-        self.pending = pending
+        self.pending, self.hesitation = pending, hesitation
         self._taken = set(fingerprints(pending))
 
     def take(self, numbers: Floats) -> Floats:
@@ -55,6 +63,13 @@ class Candidates:
         rows = self.new(numbers)
         if len(self.memory.impossible) and len(rows):
             return rows[~self._near_impossible(numbers[rows])]
+        return rows
+
+    def promising(self, numbers: Floats, clone: Clone) -> Indices:
+        """The askable cases, less those that the donor would probably skip."""
+        rows = self.askable(numbers)
+        if self.hesitation and len(rows):
+            return rows[self.hesitation.answerable(numbers[rows], clone)]
         return rows
 
     def uniform(self, count: int) -> Floats:
@@ -99,7 +114,7 @@ class Candidates:
         possible: Floats = numbers[self.space.contains(numbers)]
         return possible
 
-    def around_finds(self, count: int) -> Floats:
+    def around_finds(self, count: int, clone: Clone) -> Floats:
         """New cases that differ in a feature or two from those of a class that is barely known.
 
         The clone cannot yet doubt the right places there, and these show which features bound it.
@@ -116,8 +131,7 @@ class Candidates:
         )
         varied = rng.random(unit.shape) < max(1.5 / unit.shape[1], 0.2)
         numbers = np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
-        numbers = numbers[self.space.contains(numbers)]
-        return self.take(numbers[self.askable(numbers)[:count]])
+        return self.take(numbers[self.promising(numbers, clone)[:count]])
 
     def references(self) -> Indices:
         """The rows that distances are measured to: all of them, up to a bound."""

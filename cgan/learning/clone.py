@@ -67,11 +67,20 @@ class Clone(nn.Module):
         self._errors += np.einsum("inc,jnc,n->ij", misses, misses, ages)
         return np.tensordot(shares, predictions, 1)
 
-    def fit(self, examples: Examples, fresh: int, effort: float, rng: np.random.Generator) -> None:
-        self.size = len(examples)
-        self.networks.fit(
-            examples, fresh, self.options.loss, effort * max(1, fresh / 25) ** 0.5, rng
-        )
+    def fit(
+        self,
+        examples: Examples,
+        fresh: int,
+        effort: float,
+        rng: np.random.Generator,
+        ties: Examples | None = None,
+    ) -> None:
+        """`ties` are cases that lie at a boundary. Only the networks learn them."""
+        self.size, taught = len(examples), examples
+        if ties:
+            self.networks.revive(rng)
+            taught = ties.followed_by(examples)
+        self.networks.fit(taught, fresh, self.options.loss, effort * max(1, fresh / 25) ** 0.5, rng)
         if self.active[KERNEL]:
             self.kernel.fit(examples.take(_recent(self.size, KERNEL_ROWS)), effort)
         if self.active[RULES]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,6 +25,14 @@ class Examples:
         index = torch.as_tensor(rows, device=self.inputs.device)
         return Examples(
             self.numbers[rows], self.inputs[index], self.answers[index], self.slip_rates[index]
+        )
+
+    def followed_by(self, others: "Examples") -> "Examples":
+        return Examples(
+            np.concatenate([self.numbers, others.numbers]),
+            torch.cat([self.inputs, others.inputs]),
+            torch.cat([self.answers, others.answers]),
+            torch.cat([self.slip_rates, others.slip_rates]),
         )
 
     @property

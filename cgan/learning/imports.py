@@ -76,8 +76,9 @@ class Imports:
             FIRST_CHECKS + memory.answered // ANSWERS_PER_CHECK,
             len(memory.imported_rows_of) // ROWS_PER_CHECK,
         )
-        pending = sum(key in memory.imported_rows_of for key in fingerprints(source.pending))
-        return max(0, min(routine - len(checks) - pending, math.ceil(count * ROUTINE_SHARE)))
+        unanswered = [*fingerprints(source.pending), *memory.skipped]
+        made = len(checks) + sum(key in memory.imported_rows_of for key in unanswered)
+        return max(0, min(routine - made, math.ceil(count * ROUTINE_SHARE)))
 
     def questions(self, count: int, clone: Clone, source: Candidates) -> Floats:
         """The cases of up to `count` rows that the donor has not been asked.
@@ -89,6 +90,9 @@ class Imports:
         rows = source.unasked_rows(max(POOL, count)) if count else np.empty(0, np.intp)
         if not len(rows):
             return memory.numbers[:0]
+        if source.hesitation:
+            safer = rows[source.hesitation.answerable(memory.numbers[rows], clone)]
+            rows = safer if len(safer) >= count else rows
         relevance, classes = clone.networks.relevance(), memory.classes[rows]
         chances = np.sort(clone.predict(memory.numbers[rows], memory.inputs[rows]), axis=1)
         doubt = 1.001 - (chances[:, -1] - chances[:, -2])

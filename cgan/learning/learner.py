@@ -23,9 +23,11 @@ from cgan.learning.candidates import Candidates
 from cgan.learning.clone import Clone
 from cgan.learning.devices import without_subnormals
 from cgan.learning.examples import Examples
+from cgan.learning.hesitation import Hesitation
 from cgan.learning.imports import Imports
 from cgan.learning.memory import Entries, Memory, read
 from cgan.learning.realism import near_real, realistic_share, some_real
+from cgan.learning.selection import best_of_clusters
 from cgan.learning.slips import Slips, Verdicts
 from cgan.learning.spacing import Spacing
 from cgan.prediction import Prediction, predictions
@@ -37,9 +39,10 @@ OPENING = 20  # Questions spread evenly before the clone has a say.
 STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
 CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbours.
 MAPPING_SHARE = 0.5
+CONTROL_SHARE = 0.15
 MARGIN_POOL = 4000
 CHECKPOINT_FORMAT = 2
-BUILD, LEARN, PROPOSE = range(3)
+BUILD, LEARN, PROPOSE, HESITATE = range(4)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Question:
     case: Case
     origin: str
     """A generator's name, or `sobol`, `real`, `margin`, `exploration`, `mapping`,
-    `random`, `repeat` or `imported`."""
+    `random`, `repeat`, `imported` or `control`."""
 
 
 class Learner:
@@ -90,12 +93,13 @@ class Learner:
         """The next questions; fewer than `count` only if the donor has had every case."""
         waiting = self.space.numbers(pending)
         rng = np.random.default_rng([self._seed, PROPOSE, self._memory.entries, len(waiting)])
-        source = Candidates(self._memory, waiting, rng)
+        source = Candidates(self._memory, waiting, self._hesitation_with_cause, rng)
         questions: list[Question] = []
         for supply in (
             self._repeats,
             self._checks,
             self._opening,
+            self._controls,
             self._mapping,
             self._by_strategy,
             self._at_random,
@@ -169,6 +173,8 @@ class Learner:
         tensors = {name: t.cpu().contiguous() for name, t in self._modules().state_dict().items()}
         tensors["nearest"] = torch.from_numpy(self._spacing.nearest)
         tensors["outdated"] = torch.from_numpy(self._imports.outdated)
+        if self._hesitation:
+            tensors["skip_record"] = torch.from_numpy(self._hesitation.record)
         tensors["notes"] = torch.frombuffer(
             bytearray(json.dumps(notes), "utf-8"), dtype=torch.uint8
         )
@@ -195,6 +201,9 @@ class Learner:
         self._slips.suspects, self.measured = notes["suspects"], notes["measured"]
         if notes["strategy"] == self.strategy.__class__.__name__:
             self._current_adversary()
+        if "skip_record" in tensors:
+            self._hesitation = self._new_hesitation()
+            self._hesitation.restore(tensors.pop("skip_record").numpy())
         self._modules().load_state_dict(tensors, strict=False)
         self._clone.restore(notes["clone"])
         if self._memory.size:
@@ -209,6 +218,7 @@ class Learner:
         self._spacing, self._judged_with_repeats = Spacing(), False
         self._imports = Imports(self._memory)
         self._adversary: Adversary | None = None
+        self._hesitation: Hesitation | None = None
 
     def _read(self, labels: Iterable[Label]) -> Entries:
         return read(list(labels), self._encoding, self.classes)
@@ -225,6 +235,7 @@ class Learner:
     def _learn(self, entries: Entries) -> None:
         memory, known = self._memory, self._memory.size
         memory.add(entries)
+        self._learn_hesitation(entries.replies())
         if fresh := memory.size - known:
             self.measured = {"uniformity": self._spacing.update(memory, fresh)}
             if known:
@@ -238,10 +249,35 @@ class Learner:
             if self._verdicts.doubted != waiting:
                 self._fit(memory.size - min(waiting), effort=1)
 
+    def _new_hesitation(self) -> Hesitation:
+        rng = np.random.default_rng([self._seed, BUILD, 2])
+        return Hesitation(self._memory, rng).to(self._device)
+
+    def _learn_hesitation(self, replies: Entries) -> None:
+        """From the donor's first skip on; until then, this costs nothing."""
+        memory = self._memory
+        if not len(replies) or (self._hesitation is None and replies.answers.any(axis=1).all()):
+            return
+        rng = np.random.default_rng([self._seed, HESITATE, memory.entries])
+        if self._hesitation:
+            self._hesitation.score(replies, self._clone)
+            self._hesitation.fit(len(replies), 1, rng)
+        else:
+            self._hesitation = self._new_hesitation()
+            self._hesitation.fit(len(replies), 2, rng)
+
+    @property
+    def _hesitation_with_cause(self) -> Hesitation | None:
+        return self._hesitation if self._hesitation and self._hesitation.has_cause else None
+
     def _fit(self, fresh: int, effort: float) -> None:
         examples = self._examples()
         rng = np.random.default_rng([self._seed, LEARN, self._memory.size])
-        self._clone.fit(examples, min(fresh, len(examples)), effort, rng)
+        hesitation, ties = self._hesitation_with_cause, None
+        # Soft answers show the boundary by themselves, and too many ties would pass for such.
+        if hesitation and self._clone.size and not examples.soft:
+            ties = hesitation.ties(self._clone, most=len(examples) // 2)
+        self._clone.fit(examples, min(fresh, len(examples)), effort, rng, ties)
 
     def _measure(self, first: int) -> None:
         """Score the clone on answers that it has not learnt yet."""
@@ -317,20 +353,39 @@ class Learner:
             batches += [(numbers, "sobol"), *self._at_random(count - len(numbers), source)]
         return batches
 
+    def _controls(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
+        """The cases that the donor should find easiest; if it skips these too, it skips anything."""
+        if not (self._hesitation and self._hesitation.needs_controls):
+            return []
+        count = math.floor(count * CONTROL_SHARE + source.rng.random())
+        pool = source.uniform(10 * count)
+        if not len(pool := pool[source.askable(pool)]):
+            return []
+        risks = self._hesitation.risks(pool, self._clone)
+        return [(source.take(pool[np.argsort(risks, kind="stable")[:count]]), "control")]
+
     def _mapping(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
         if not isinstance(self.strategy, CloningGan):
             return []
-        return [(source.around_finds(math.ceil(count * MAPPING_SHARE)), "mapping")]
+        return [(source.around_finds(math.ceil(count * MAPPING_SHARE), self._clone), "mapping")]
 
     def _by_strategy(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
         if self._memory.size < OPENING or isinstance(self.strategy, Sobol):
             return []
         if adversary := self._current_adversary():
             return adversary.propose(count, self._clone, source)
+        return [(self._by_margin(count, source), "margin")]
+
+    def _by_margin(self, count: int, source: Candidates) -> Floats:
         pool = source.uniform(max(MARGIN_POOL, 40 * count))
-        pool = pool[source.askable(pool)]
+        pool = pool[source.promising(pool, self._clone)]
         second, best = np.sort(self.probabilities(pool), axis=1)[:, -2:].T
-        return [(source.take(pool[np.argsort(best - second, kind="stable")[:count]]), "margin")]
+        if not source.hesitation:
+            return source.take(pool[np.argsort(best - second, kind="stable")[:count]])
+        # With the boundary out of reach, the closest calls would all lie in one spot beside it.
+        points = self._memory.encode(pool) * self._clone.networks.relevance()
+        margins = torch.from_numpy(best - second).to(self._device)
+        return source.take(pool[best_of_clusters(points, margins, count, source.rng)])
 
     def _at_random(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
         return [(source.any(count), "random")] if count else []
@@ -347,8 +402,8 @@ class Learner:
         return self._adversary
 
     def _modules(self) -> nn.Module:
-        adversary = {"adversary": self._adversary} if self._adversary else {}
-        return nn.ModuleDict({"clone": self._clone, **adversary})
+        parts = {"clone": self._clone, "adversary": self._adversary, "hesitation": self._hesitation}
+        return nn.ModuleDict({name: part for name, part in parts.items() if part})
 
     def _identity(self) -> list[Any]:
         options = self._options.model_dump_json()

@@ -15,7 +15,7 @@ from cgan.learning.examples import Examples
 from cgan.space.encoding import Encoding
 from cgan.space.space import fingerprints
 
-REAL, IMPOSSIBLE, SKIPPED, CHECKED = 1, 2, 4, 8  # Bits of an entry's flags.
+REAL, IMPOSSIBLE, SKIPPED, CHECKED, UNSURE = 1, 2, 4, 8, 16  # Bits of an entry's flags.
 LATE = 60  # A class is rare if it has at most one of this many first answers.
 MAPPED = 30
 
@@ -37,9 +37,17 @@ class Entries:
     def answered(self) -> Indices:
         return np.flatnonzero(self.answers.any(axis=1))
 
+    def replies(self) -> "Entries":
+        """The donor's own answers, and its skips of cases that are possible."""
+        return self[np.flatnonzero(self.flags & (REAL | IMPOSSIBLE) == 0)]
+
     def identities(self) -> list[bytes]:
         answers = self.answers.astype(np.float32)
         return fingerprints(np.column_stack([self.numbers, answers, self.flags]))
+
+
+def joined(parts: Sequence[Entries]) -> Entries:
+    return Entries(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Entries)))
 
 
 def read(labels: Sequence[Label], encoding: Encoding, classes: Sequence[str]) -> Entries:
@@ -49,6 +57,7 @@ def read(labels: Sequence[Label], encoding: Encoding, classes: Sequence[str]) ->
         flags[row] = REAL * label.real | CHECKED * label.checked
         if isinstance(label.answer, Skip):
             flags[row] |= IMPOSSIBLE if label.answer.reason == "impossible" else SKIPPED
+            flags[row] |= UNSURE * (label.answer.reason == "unsure")
         elif label.answer is not None:
             answers[row] = probabilities(label.answer, classes)
         elif not label.real:
@@ -115,6 +124,15 @@ class Memory:
                 found.append(rows)
         return np.concatenate(found)
 
+    def replies(self, most: int) -> Entries:
+        """The donor's latest answers and skips, in order."""
+        parts, count = [], 0
+        for entries in reversed(self._log):
+            parts.append(entries.replies())
+            if (count := count + len(parts[-1])) >= most:
+                break
+        return joined(parts[::-1])[-most:]
+
     def encode(self, numbers: Floats) -> Tensor:
         return torch.from_numpy(self.encoding.encode(numbers)).to(self.device)
 
@@ -148,10 +166,7 @@ class Memory:
 
     def replayed(self, added: Entries, removed: Entries) -> Entries:
         """Everything so far and `added`, in order, less one entry for each of `removed`."""
-        parts = [*self._log, added]
-        whole = Entries(
-            *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(added))
-        )
+        whole = joined([*self._log, added])
         places: dict[bytes, list[int]] = {}
         for place, identity in enumerate(whole.identities()):
             places.setdefault(identity, []).append(place)

@@ -19,6 +19,7 @@ MINIBATCH = 512
 STAIRS = 6  # Half the members add this many learnt tanh steps to each input.
 STAIR_SLOPE = 6.0
 GATE_PENALTY = 0.3
+SHUT = 0.02
 STAIR_PENALTY = 0.3
 WEIGHT_PENALTY = 0.01
 TEMPERATURE = 3.0  # Soft answers are matched at this temperature, so that small odds count too.
@@ -78,6 +79,12 @@ class Networks(nn.Module):
 
         rate = RATE * min(1, (MINIBATCH / total) ** 0.35)
         descend(self.parameters(), objective, batches, rate, graphed=use_cuda_graphs())
+
+    def revive(self, rng: np.random.Generator) -> None:
+        """Start afresh if the penalty has shut every gate, which a few first labels can do."""
+        if self.gates.abs().max() < SHUT:
+            (_, inputs, width), classes = self.body.weights[0].shape, self.body.biases[-1].shape[-1]
+            self.load_state_dict(Networks(inputs, classes, width, rng).state_dict())
 
     def weights(self) -> NetworkWeights:
         first, *others = self.body.weights
