@@ -15,6 +15,7 @@ from cgan.space.space import fingerprints
 RARE_SHARE = 0.05  # A class with less of the answers than this gets starts of its own.
 FEW = 12
 REFERENCES = 1000
+STRATIFIED_POOL = 1000
 MIN_SOBOL_SHARE = 0.02  # In a thinner region, the possible Sobol points are no better than random.
 
 
@@ -76,7 +77,12 @@ class Candidates:
         return self.space.sample(count, self.rng, independent=False)
 
     def sobol(self, count: int, seed: int) -> Floats:
-        """The first cases of the seed's sequence that are still to ask; `count` at most."""
+        """The first cases of the seed's sequence that are still to ask; `count` at most.
+
+        Where filtering the sequence would miss modes, a stratified sample stands in.
+        """
+        if not self.space.is_uniform:
+            return self._stratified(count)
         share = self.space.possible_share
         if share < MIN_SOBOL_SHARE:
             return self.memory.numbers[:0]
@@ -110,7 +116,7 @@ class Candidates:
             return memory.numbers[:0]
         unit = self.space.to_unit(memory.numbers[self.rng.choice(rows, count)])
         unit += self.rng.normal(size=unit.shape) * 10 ** self.rng.uniform(-1.5, -0.5, (count, 1))
-        numbers = self.space.from_unit(1 - np.abs(1 - np.abs(unit)).clip(0, 1))
+        numbers = self.space.solved(self.space.from_unit(1 - np.abs(1 - np.abs(unit)).clip(0, 1)))
         possible: Floats = numbers[self.space.contains(numbers)]
         return possible
 
@@ -130,13 +136,27 @@ class Candidates:
             unit + rng.normal(0, 0.15, unit.shape),
         )
         varied = rng.random(unit.shape) < max(1.5 / unit.shape[1], 0.2)
-        numbers = np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
+        numbers = self.space.solved(
+            np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
+        )
         return self.take(numbers[self.promising(numbers, clone)[:count]])
 
     def references(self) -> Indices:
         """The rows that distances are measured to: all of them, up to a bound."""
         size = self.memory.size
         return self.rng.choice(size, min(size, REFERENCES), replace=False)
+
+    def _stratified(self, count: int) -> Floats:
+        """Cases at even steps through a sorted sample, so that each mode gets its share."""
+        numbers = self.uniform(max(STRATIFIED_POOL, 4 * count))
+        numbers = numbers[self.askable(numbers)]
+        if len(numbers) <= count:
+            return self.take(numbers)
+        levels = [feature.levels or math.inf for feature in self.space.features]
+        coarsest_last = np.argsort(levels, kind="stable")[::-1]  # The last key sorts first.
+        order = np.lexsort(numbers.T[coarsest_last])
+        places = (np.arange(count) + self.rng.random()) * len(numbers) / count
+        return self.take(numbers[order[places.astype(int)]])
 
     def _is_open(self, key: bytes) -> bool:
         return key not in self._taken and key not in self.memory.rows_of

@@ -66,14 +66,16 @@ class Generators(nn.Module):
     def generate(self, numbers: Floats, starts: Tensor, rng: np.random.Generator) -> Floats:
         """Generator g moves cases g, g + count and so on. The results are possible cases.
 
-        Each move has a random length, and is halved for as long as it breaks a constraint.
+        Each move has a random length, and is halved for as long as it breaks a constraint even
+        with its dependent numbers worked out again.
         """
+        space = self.encoding.space
         results, broken = numbers.copy(), np.ones(len(numbers), bool)
         reach = torch.from_numpy(rng.uniform(0.2, 1.5, (len(numbers), 1))).to(starts)
         for _ in range(RETREATS):
             moved = self(self._dealt(starts), self._dealt(reach)).transpose(0, 1).flatten(0, 1)
-            results[broken] = self.encoding.decode(moved.cpu().numpy()[broken])
-            broken = self.encoding.space.violation(results) > 0
+            results[broken] = space.solved(self.encoding.decode(moved.cpu().numpy()[broken]))
+            broken = ~space.contains(results)
             if not broken.any():
                 break
             reach /= 2

@@ -44,7 +44,8 @@ class Hesitation(nn.Module):
     def score(self, replies: Entries, clone: Clone) -> None:
         """Add replies that neither these networks nor the clone have learnt to the record."""
         replies = replies[-RECORD:]
-        new = np.column_stack([self._signs(replies.numbers, clone), ~replies.answers.any(axis=1)])
+        skipped = (~replies.answers.any(axis=1)).astype(float)
+        new = np.column_stack([self._signs(replies.numbers, clone), skipped])
         self.restore(np.concatenate([self.record, new])[-RECORD:])
 
     def fit(self, fresh: int, effort: float, rng: np.random.Generator) -> None:

@@ -71,7 +71,7 @@ class Imports:
         checks = list({memory.keys[row]: row for row in memory.replaced}.values())
         wrong = np.isin(checks[-RECENT:], self._contradicted())
         if wrong.any():
-            return math.floor(count * MAX_SHARE * wrong.mean() + source.rng.random())
+            return math.floor(count * MAX_SHARE * float(wrong.mean()) + source.rng.random())
         routine = min(
             FIRST_CHECKS + memory.answered // ANSWERS_PER_CHECK,
             len(memory.imported_rows_of) // ROWS_PER_CHECK,
@@ -137,6 +137,6 @@ class Imports:
         targets = inputs[others[-WITNESSES:]] * relevance
         parts = [
             torch.cdist(chunk * relevance, targets).topk(rank, largest=False).values[:, -1]
-            for chunk in inputs[rows].split(CHUNK)
+            for chunk in torch.split(inputs[rows], CHUNK)
         ]
         return torch.cat(parts).cpu().numpy().astype(float)

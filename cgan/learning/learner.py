@@ -41,7 +41,7 @@ CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbour
 MAPPING_SHARE = 0.5
 CONTROL_SHARE = 0.15
 MARGIN_POOL = 4000
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 BUILD, LEARN, PROPOSE, HESITATE = range(4)
 
 
@@ -78,6 +78,7 @@ class Learner:
         """The paper's terms on the last answers, taken before the clone learnt them."""
         self._options, self._human, self._seed = clone or CloneOptions(), human, seed
         self._encoding, self._device = Encoding(space), torch.device(device)
+        self._hesitation: Hesitation | None = None
         self._forget()
 
     def learn(self, added: Iterable[Label], removed: Iterable[Label] = ()) -> None:
@@ -218,7 +219,7 @@ class Learner:
         self._spacing, self._judged_with_repeats = Spacing(), False
         self._imports = Imports(self._memory)
         self._adversary: Adversary | None = None
-        self._hesitation: Hesitation | None = None
+        self._hesitation = None
 
     def _read(self, labels: Iterable[Label]) -> Entries:
         return read(list(labels), self._encoding, self.classes)

@@ -84,6 +84,6 @@ def near_real(real: Floats, memory: Memory, count: int, rng: np.random.Generator
     unit, ordered = space.to_unit(real), memory.encoding.ordered
     shifted, shifts = unit[rows], rng.random((count, 1)) ** 3 * (unit[a] - unit[b])
     shifted[:, ordered] += shifts[:, ordered] + rng.normal(0, 0.003, (count, len(ordered)))
-    moved = space.from_unit(shifted.clip(0, 1))
+    moved = space.solved(space.from_unit(shifted.clip(0, 1)))
     possible: Floats = moved[space.contains(moved)]
     return possible

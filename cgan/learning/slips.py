@@ -105,6 +105,7 @@ class Slips:
             space, case = self._memory.encoding.space, self._memory.numbers[row : row + 1]
             rng = np.random.default_rng(list(self._memory.keys[row]))
             near = space.from_unit(space.to_unit(case) + rng.uniform(-NUDGE, NUDGE, case.shape))
+            near = space.solved(near)
             near = near if space.contains(near)[0] else case
             self._neighbours[row] = near[0], fingerprints(near)[0]
         return self._neighbours[row]

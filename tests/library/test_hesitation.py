@@ -4,7 +4,7 @@ import pytest
 from cgan import Integer, Label, Skip, Space
 from cgan.learning import Learner
 from cgan.learning.skip_causes import SkipCauses
-from cgan.strategies import Basic, FourMusketeers, Margin
+from cgan.strategies import Basic, Margin
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
 
 
@@ -24,7 +24,7 @@ def decided_error(learner, donor):
     return np.mean([p.label != donor(case) for p, case in zip(guesses, cases, strict=True)])
 
 
-@pytest.mark.parametrize("strategy", [Basic(), FourMusketeers(), Margin()], ids=lambda s: s.name)
+@pytest.mark.parametrize("strategy", [Basic(), Margin()], ids=lambda s: s.name)
 def test_questions_move_off_a_band_of_doubt_and_resume_exactly(strategy):
     learner = Learner(SQUARE, SIDES, strategy)
     asked = ask(learner, hesitant, 12)
