@@ -17,6 +17,7 @@ FIRST_CHECKS = 4
 ANSWERS_PER_CHECK = 40
 ROWS_PER_CHECK = 10  # A handful of rows cannot outweigh the donor, so it is not worth a question.
 ROUTINE_SHARE, MAX_SHARE = 0.2, 0.8
+HAND_PICKED = 20  # An import of so few rows was probably made to put the clone right.
 RECENT = 8  # The checks that decide how many more are made.
 PATTERN = 3  # Fewer contradictions than this may be typing errors.
 RETIRED = 12  # So many contradictions, and no answer with the class: the donor has dropped it.
@@ -62,6 +63,16 @@ class Imports:
             slip_rates[rows] = np.maximum(slip_rates[rows], rates.clip(max=MAX_RATE))
         slip_rates[self.outdated] = 1
         slip_rates[list(memory.replaced)] = 1
+
+    def hand_picked(self) -> Indices:
+        """The rows of small imports that the donor has not contradicted."""
+        rows = np.flatnonzero(self._memory.imported)
+        if not len(rows):
+            return rows
+        imports = self._import_numbers()
+        small = np.bincount(imports[rows]) <= HAND_PICKED
+        small[imports[self._contradicted()]] = False
+        return rows[small[imports[rows]]]
 
     def checks_due(self, count: int, source: Candidates) -> int:
         """How many of `count` questions go to rows: many while they prove wrong, else very few."""

@@ -38,6 +38,7 @@ from cgan.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strateg
 OPENING = 20  # Questions spread evenly before the clone has a say.
 STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
 CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbours.
+PICKED_WEIGHT = 2
 MAPPING_SHARE = 0.5
 CONTROL_SHARE = 0.15
 MARGIN_POOL = 4000
@@ -316,6 +317,9 @@ class Learner:
     def _examples(self) -> Examples:
         examples = self._memory.examples(self._verdicts.slip_rates)
         copies = (self._verdicts.slip_rates < 1).astype(int)
+        if self._human:
+            # The allowance for a person's slips would let the clone write these rows off.
+            copies[self._imports.hand_picked()] *= PICKED_WEIGHT
         copies[self._memory.checked] *= CHECKED_WEIGHT
         return (
             examples
