@@ -7,21 +7,30 @@ import torch
 from scipy.stats.qmc import Sobol
 
 from cgan.arrays import Floats, Indices, Mask
+from cgan.learning.clone import Clone
+from cgan.learning.hesitation import Hesitation
 from cgan.learning.memory import Memory
 from cgan.space.space import fingerprints
 
 RARE_SHARE = 0.05  # A class with less of the answers than this gets starts of its own.
 FEW = 12
 REFERENCES = 1000
+STRATIFIED_POOL = 1000
 MIN_SOBOL_SHARE = 0.02  # In a thinner region, the possible Sobol points are no better than random.
 
 
 class Candidates:
     """The source of one round's cases. It gives none that is forbidden, asked, pending or taken."""
 
-    def __init__(self, memory: Memory, pending: Floats, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        pending: Floats,
+        hesitation: Hesitation | None,
+        rng: np.random.Generator,
+    ) -> None:
         self.memory, self.rng, self.space = memory, rng, memory.encoding.space
-        self.pending = pending
+        self.pending, self.hesitation = pending, hesitation
         self._taken = set(fingerprints(pending))
 
     def take(self, numbers: Floats) -> Floats:
@@ -57,11 +66,23 @@ class Candidates:
             return rows[~self._near_impossible(numbers[rows])]
         return rows
 
+    def promising(self, numbers: Floats, clone: Clone) -> Indices:
+        """The askable cases, less those that the donor would probably skip."""
+        rows = self.askable(numbers)
+        if self.hesitation and len(rows):
+            return rows[self.hesitation.answerable(numbers[rows], clone)]
+        return rows
+
     def uniform(self, count: int) -> Floats:
         return self.space.sample(count, self.rng, independent=False)
 
     def sobol(self, count: int, seed: int) -> Floats:
-        """The first cases of the seed's sequence that are still to ask; `count` at most."""
+        """The first cases of the seed's sequence that are still to ask; `count` at most.
+
+        Where filtering the sequence would miss modes, a stratified sample stands in.
+        """
+        if not self.space.is_uniform:
+            return self._stratified(count)
         share = self.space.possible_share
         if share < MIN_SOBOL_SHARE:
             return self.memory.numbers[:0]
@@ -95,11 +116,11 @@ class Candidates:
             return memory.numbers[:0]
         unit = self.space.to_unit(memory.numbers[self.rng.choice(rows, count)])
         unit += self.rng.normal(size=unit.shape) * 10 ** self.rng.uniform(-1.5, -0.5, (count, 1))
-        numbers = self.space.from_unit(1 - np.abs(1 - np.abs(unit)).clip(0, 1))
+        numbers = self.space.solved(self.space.from_unit(1 - np.abs(1 - np.abs(unit)).clip(0, 1)))
         possible: Floats = numbers[self.space.contains(numbers)]
         return possible
 
-    def around_finds(self, count: int) -> Floats:
+    def around_finds(self, count: int, clone: Clone) -> Floats:
         """New cases that differ in a feature or two from those of a class that is barely known.
 
         The clone cannot yet doubt the right places there, and these show which features bound it.
@@ -115,14 +136,27 @@ class Candidates:
             unit + rng.normal(0, 0.15, unit.shape),
         )
         varied = rng.random(unit.shape) < max(1.5 / unit.shape[1], 0.2)
-        numbers = np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
-        numbers = numbers[self.space.contains(numbers)]
-        return self.take(numbers[self.askable(numbers)[:count]])
+        numbers = self.space.solved(
+            np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
+        )
+        return self.take(numbers[self.promising(numbers, clone)[:count]])
 
     def references(self) -> Indices:
         """The rows that distances are measured to: all of them, up to a bound."""
         size = self.memory.size
         return self.rng.choice(size, min(size, REFERENCES), replace=False)
+
+    def _stratified(self, count: int) -> Floats:
+        """Cases at even steps through a sorted sample, so that each mode gets its share."""
+        numbers = self.uniform(max(STRATIFIED_POOL, 4 * count))
+        numbers = numbers[self.askable(numbers)]
+        if len(numbers) <= count:
+            return self.take(numbers)
+        levels = [feature.levels or math.inf for feature in self.space.features]
+        coarsest_last = np.argsort(levels, kind="stable")[::-1]  # The last key sorts first.
+        order = np.lexsort(numbers.T[coarsest_last])
+        places = (np.arange(count) + self.rng.random()) * len(numbers) / count
+        return self.take(numbers[order[places.astype(int)]])
 
     def _is_open(self, key: bytes) -> bool:
         return key not in self._taken and key not in self.memory.rows_of

@@ -17,6 +17,7 @@ FIRST_CHECKS = 4
 ANSWERS_PER_CHECK = 40
 ROWS_PER_CHECK = 10  # A handful of rows cannot outweigh the donor, so it is not worth a question.
 ROUTINE_SHARE, MAX_SHARE = 0.2, 0.8
+HAND_PICKED = 20  # An import of so few rows was probably made to put the clone right.
 RECENT = 8  # The checks that decide how many more are made.
 PATTERN = 3  # Fewer contradictions than this may be typing errors.
 RETIRED = 12  # So many contradictions, and no answer with the class: the donor has dropped it.
@@ -63,6 +64,16 @@ class Imports:
         slip_rates[self.outdated] = 1
         slip_rates[list(memory.replaced)] = 1
 
+    def hand_picked(self) -> Indices:
+        """The rows of small imports that the donor has not contradicted."""
+        rows = np.flatnonzero(self._memory.imported)
+        if not len(rows):
+            return rows
+        imports = self._import_numbers()
+        small = np.bincount(imports[rows]) <= HAND_PICKED
+        small[imports[self._contradicted()]] = False
+        return rows[small[imports[rows]]]
+
     def checks_due(self, count: int, source: Candidates) -> int:
         """How many of `count` questions go to rows: many while they prove wrong, else very few."""
         memory = self._memory
@@ -71,13 +82,14 @@ class Imports:
         checks = list({memory.keys[row]: row for row in memory.replaced}.values())
         wrong = np.isin(checks[-RECENT:], self._contradicted())
         if wrong.any():
-            return math.floor(count * MAX_SHARE * wrong.mean() + source.rng.random())
+            return math.floor(count * MAX_SHARE * float(wrong.mean()) + source.rng.random())
         routine = min(
             FIRST_CHECKS + memory.answered // ANSWERS_PER_CHECK,
             len(memory.imported_rows_of) // ROWS_PER_CHECK,
         )
-        pending = sum(key in memory.imported_rows_of for key in fingerprints(source.pending))
-        return max(0, min(routine - len(checks) - pending, math.ceil(count * ROUTINE_SHARE)))
+        unanswered = [*fingerprints(source.pending), *memory.skipped]
+        made = len(checks) + sum(key in memory.imported_rows_of for key in unanswered)
+        return max(0, min(routine - made, math.ceil(count * ROUTINE_SHARE)))
 
     def questions(self, count: int, clone: Clone, source: Candidates) -> Floats:
         """The cases of up to `count` rows that the donor has not been asked.
@@ -89,6 +101,9 @@ class Imports:
         rows = source.unasked_rows(max(POOL, count)) if count else np.empty(0, np.intp)
         if not len(rows):
             return memory.numbers[:0]
+        if source.hesitation:
+            safer = rows[source.hesitation.answerable(memory.numbers[rows], clone)]
+            rows = safer if len(safer) >= count else rows
         relevance, classes = clone.networks.relevance(), memory.classes[rows]
         chances = np.sort(clone.predict(memory.numbers[rows], memory.inputs[rows]), axis=1)
         doubt = 1.001 - (chances[:, -1] - chances[:, -2])
@@ -133,6 +148,6 @@ class Imports:
         targets = inputs[others[-WITNESSES:]] * relevance
         parts = [
             torch.cdist(chunk * relevance, targets).topk(rank, largest=False).values[:, -1]
-            for chunk in inputs[rows].split(CHUNK)
+            for chunk in torch.split(inputs[rows], CHUNK)
         ]
         return torch.cat(parts).cpu().numpy().astype(float)
