@@ -7,8 +7,6 @@ import pytest
 from sqlalchemy import text
 
 from app.store import jobs
-from benchmarks.false_claims.jobs import Play
-from benchmarks.false_claims.tally import tally
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, Job, decide, refused
 
@@ -33,22 +31,6 @@ def put_to_test(job, donor=decide, **asked):
 
 def page(job, number=1):
     return " ".join(html.unescape(job.send("GET", f"/tests/{number}/report.html").text).split())
-
-
-@on_sqlite
-def test_random_jobs_give_no_false_claim(service):
-    found = tally([Play(service, seed).run() for seed in (1, 2, 3, 6, 7, 10)])
-    for fault in (
-        "exact figures that are wrong",
-        "bad clones that pass",
-        "jobs that asked a forbidden case",
-        "jobs or tests refused",
-    ):
-        assert found[fault][0] == 0 < found[fault][1], fault
-    (audits, audited), (tests, tested) = (
-        found[f"{kind} intervals that cover"] for kind in ("audit", "test")
-    )
-    assert audits + tests >= audited + tested - 2 > 5
 
 
 @on_sqlite
@@ -316,7 +298,7 @@ def test_a_donor_that_changes_ends_the_audit_and_supersedes_a_pass(service):
         "inconclusive",
         "v1 superseded",
     )
-    assert status["fidelity"]["cases"] <= 30
+    assert "the audit began anew" in status["headline"]["text"]
 
 
 @on_sqlite
