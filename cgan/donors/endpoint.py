@@ -1,6 +1,7 @@
 """An HTTP endpoint: plain JSON, the Open Inference Protocol (KServe v2), or MLflow."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -9,7 +10,7 @@ import httpx
 from pydantic import Field
 
 from cgan.donors.mapping import FaultError, Link, Values, parsed, secret
-from cgan.donors.tensors import ModelMapping
+from cgan.donors.tensors import ModelMapping, NumberKind
 from cgan.errors import InputError
 
 
@@ -60,13 +61,15 @@ class _Link:
             # A server may send more outputs than the one that was asked for.
             for output in reply["outputs"]:
                 if mapping.output in (None, output.get("name")):
-                    return mapping.answer(output["data"])
+                    return mapping.answer(output["data"], _number_kind(output.get("name")))
             raise FaultError(f"the reply has no output {mapping.output or ''}".strip())
         if mapping.format == "mlflow":
             reply = reply["predictions"][0]
         if mapping.output:
             reply = reply[mapping.output]
-        return mapping.answer(reply) if isinstance(reply, list | int | float) else reply
+        if isinstance(reply, list | int | float):
+            return mapping.answer(reply, _number_kind(mapping.output))
+        return reply
 
     def reset(self) -> None:
         if not self._mapping.reset_url:
@@ -78,3 +81,8 @@ class _Link:
         if not reply.is_success:
             raise FaultError(f"the endpoint replied {reply.status_code}: {reply.text:.200}")
         return reply.content
+
+
+def _number_kind(output: str | None) -> NumberKind:
+    """An endpoint's prediction is a label, as scikit-learn's is, unless it is called an index."""
+    return "index" if re.search("index|indices|idx|argmax", output or "", re.I) else "label"

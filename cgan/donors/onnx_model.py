@@ -33,7 +33,7 @@ class _Link:
     def __init__(self, mapping: OnnxModel, file: bytes) -> None:
         from onnxruntime import InferenceSession
 
-        from cgan.donors.onnx_classes import class_order
+        from cgan.donors.onnx_classes import class_order, number_kind
 
         self._mapping = mapping
         self._session = InferenceSession(file, providers=["CPUExecutionProvider"])
@@ -47,6 +47,7 @@ class _Link:
                 check_whole_numbers(feature, mapping.inputs.get(feature.name, Point()))
         self._output = mapping.output or self._session.get_outputs()[0].name
         self._order = class_order(file)
+        self._kind = number_kind(file, self._output, self._order)
         about = self._session.get_modelmeta()
         if about.producer_name == "cloning-gan":
             _check_feature_order(mapping, json.loads(about.custom_metadata_map["features"]))
@@ -55,7 +56,7 @@ class _Link:
         row = np.array(self._mapping.row(inputs), float, ndmin=len(self._input.shape))
         row = row.round() if self._type is np.int64 else row
         [scores] = self._session.run([self._output], {self._input.name: row.astype(self._type)})
-        return self._mapping.answer(scores, self._order)
+        return self._mapping.answer(scores, self._kind, self._order)
 
     def reset(self) -> None:
         raise InputError("an ONNX model has no memory to reset")

@@ -13,6 +13,8 @@ from cgan.space.features import Choice, listed
 
 ModelLabel = str | int
 """What a model calls one of its classes."""
+NumberKind = Literal["label", "index", "unknown"]
+"""What a lone number in an output is: one of the model's labels, or a place among its classes."""
 
 
 class ModelMapping(DonorMapping[Point]):
@@ -51,7 +53,9 @@ class ModelMapping(DonorMapping[Point]):
             row.append(int(feature.number(value)) if is_named else value)
         return row
 
-    def answer(self, tensor: Any, order: Sequence[ModelLabel] | None = None) -> object:
+    def answer(
+        self, tensor: Any, kind: NumberKind, order: Sequence[ModelLabel] | None = None
+    ) -> object:
         """Reads one case's output. `order` is the model's own classes, if it names them."""
         values = np.ravel(tensor)
         if len(values) == 1:
@@ -60,18 +64,35 @@ class ModelMapping(DonorMapping[Point]):
                 # The runtime sorts a map's keys, which loses the places that codes may refer to.
                 labels = order if order and set(order) == set(value) else list(value)
                 return self._by_class(np.array([value[label] for label in labels]), labels)
-            return self._label(value)
+            if order and kind == "index":
+                return self._at_place(value, order)
+            if order and kind == "label" and value in order and not self._shares_labels(order):
+                return self._at_place(order.index(value), order)
+            return self._label(value, kind, order)
         return self._by_class(values, order)
 
-    def _label(self, value: object) -> object:
-        if self._codes or str(value) in self._classes:
+    def _at_place(self, place: float, order: Sequence[ModelLabel]) -> ModelLabel:
+        if place not in range(len(order)):
+            raise FaultError(f"the model answered {place}, which is no place among its classes")
+        name = self._in_model_order(order)[int(place)]
+        return self._codes.get(name, name)
+
+    def _shares_labels(self, order: Sequence[ModelLabel]) -> bool:
+        """A mere overlap, as of 0 and 1 with 1 and 2, is two ways of counting."""
+        ours = set(map(str, self._codes.values() or self._classes))
+        theirs = set(map(str, order))
+        return ours <= theirs or theirs <= ours
+
+    def _label(self, value: object, kind: NumberKind, order: Sequence[ModelLabel] | None) -> object:
+        if self._codes or not isinstance(value, int | float) or not float(value).is_integer():
             return value
-        if isinstance(value, int | float) and float(value).is_integer():
-            if str(int(value)) in self._classes:
-                return str(int(value))
-            if value in range(len(self._classes)):
+        number, places = int(value), order or self._classes
+        name = next((n for n in (str(value), str(number)) if n in self._classes), None)
+        if number in range(len(places)):
+            readings_differ = kind != "label" and str(places[number]) != name
+            if name is None or readings_differ:
                 raise self._codes_needed(f"answers with a number, such as {value}")
-        return value
+        return name or value
 
     def _by_class(self, scores: np.ndarray, order: Sequence[ModelLabel] | None) -> object:
         names = self._in_model_order(order) if order else self._in_code_order()

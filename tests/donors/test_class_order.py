@@ -157,3 +157,36 @@ def test_an_endpoints_bare_scores_and_numbers_need_codes(replying, form, data, e
 @pytest.mark.parametrize("number", [1, 1.0])
 def test_a_number_that_is_a_classs_name_is_that_class(replying, number):
     assert decide(replying({"predictions": [number]}, format="mlflow"), classes=("1", "0")) == "1"
+
+
+@pytest.mark.parametrize("classes", [("1", "0"), ("2", "1"), CLASSES])
+def test_a_clones_index_is_a_place_in_its_own_order(tmp_path, classes):
+    learner = Learner(Space(FEATURES), classes)
+    learner.learn(labelled(learner.space, lambda case: classes[case["x"] > 0.5], 20))
+    (tmp_path / "clone.onnx").write_bytes(learner.to_onnx())
+    mapping = {"protocol": "onnx", "file": tmp_path / "clone.onnx", "output": "class_index"}
+    for listed in (classes, classes[::-1]):
+        assert tuple(decide(mapping, classes=listed, case={"x": x}) for x in (0.0, 1.0)) == classes
+    assert decide(mapping, {"low": 0, "high": 1}, classes=("high", "low")) == "high"
+    assert decide(mapping, classes=classes, case={"x": np.nan}).reason == "fault"
+
+
+def test_an_index_that_names_a_class_in_another_place_needs_codes(tmp_path, replying):
+    served = {"outputs": [{"name": "class_index", "data": [0]}]}
+    in_file = bare(tmp_path / "model.onnx") | {"output": "index"}
+    for mapping in (in_file, replying(served, format="kserve")):
+        with pytest.raises(InputError, match=r"outputs\.label\.codes: the model"):
+            decide(mapping, classes=("1", "0"))
+        assert decide(mapping, {"1": 0, "0": 1}, classes=("1", "0")) == "1"
+        assert decide(mapping, classes=("0", "1")) == "0"
+
+
+@pytest.mark.parametrize("kind", ["plain", "lookup"])
+def test_a_classifiers_whole_labels_are_names_and_no_places(tmp_path, kind):
+    mapping = classifier(tmp_path / "model.onnx", [1, 2], kind) | {"output": "label"}
+    for classes in (("1", "2"), ("2", "1"), ("2", "0", "1")):
+        assert decide(mapping, classes=classes) == "1"
+    assert decide(mapping, {"fail": 1, "pass": 2}) == "fail"
+    for counted_from_0 in ({"codes": {"fail": 0, "pass": 1}}, {"classes": ("0", "1")}):
+        with pytest.raises(InputError, match="has the classes '1', '2'"):
+            decide(mapping, **counted_from_0)
