@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from app.store import budget, jobs, lessons
 from app.store.database import Session, now
@@ -41,8 +41,16 @@ def correct(session: Session, job: Job, author: str, query_id: str, response: Re
     return Receipt(stored=stored, duplicates=not stored)
 
 
+def rule(session: Session, job: Job, query: Query, label: str) -> bool:
+    """Make a class the owner's word on an answered query. Gives whether that overruled it."""
+    if correct(session, job, OWNER, query.id, Response(label=label)).stored:
+        return True
+    _Ledger(session, job, OWNER, [query.id]).confirm(query)
+    return False
+
+
 def reinstate(session: Session, job: Job, query: Query) -> bool:
-    """Put its author's answer back, if the owner overruled it. Gives whether that was so."""
+    """Put its author's answer back, if the owner ruled on it. Gives whether it differs."""
     if query.state != "answered" or query.author is None:
         return False
     if reinstated := _Ledger(session, job, query.author, [query.id]).reinstate(query):
@@ -113,7 +121,14 @@ class _Ledger:
         if decides and said != query.said:
             query.corrected = True
             self._settle(query, said, blind=self.author != OWNER)
+            self._reopen_review(query)
         return True
+
+    def confirm(self, query: Query) -> None:
+        """Adopt the answer that counts, so that a correction by its author no longer moves it."""
+        settling = self._settling(query.id)
+        if settling and settling.author != self.author:
+            self._append(query, settling.said, settling.note, settling).counts = True
 
     def reinstate(self, query: Query) -> bool:
         ruling, own = self._settling(query.id), self._own(query.id)
@@ -123,6 +138,8 @@ class _Ledger:
         again = self._append(query, last.said, last.note, ruling)
         again.counts, again.created_at = True, last.created_at
         query.corrected = any(answer.said != last.said for answer in own)
+        if last.said == ruling.said:
+            return False
         self._settle(query, last.said, blind=False)
         return True
 
@@ -134,6 +151,12 @@ class _Ledger:
         system = job.description["donor"] == "system"
         mid_batch = system and job.summary.get("clone") and jobs.open_queries(self.session, job)
         jobs.want(self.session, job, delay=QUIET_SECONDS if mid_batch else 0)
+
+    def _reopen_review(self, query: Query) -> None:
+        """What the owner let stand was another answer."""
+        if query.reviewed:
+            same_case = update(Query).where(Query.case_id == query.case_id)
+            self.session.execute(same_case.values(reviewed=False))
 
     def _settling(self, query_id: str) -> Answer | None:
         return next((answer for answer in reversed(self.history[query_id]) if answer.counts), None)

@@ -52,11 +52,16 @@ def current(
 ) -> Iterator[Entry]:
     """The answers and skips that no correction supersedes: all in order, or the `latest` first."""
     later = aliased(Answer)
+    superseded = exists().where(later.supersedes == Answer.id)
+    # A correction made under a ruling is stored again when the ruling is taken back.
+    restated = Answer.supersedes.is_not(None) & exists().where(
+        later.query_id == Answer.query_id, later.author == Answer.author, later.id > Answer.id
+    )
     statement = (
         select(*_ENTRY_COLUMNS)
         .join_from(Answer, Query)
         .join(Case)
-        .where(Answer.job_id == job.id, ~exists().where(later.supersedes == Answer.id), *conditions)
+        .where(Answer.job_id == job.id, ~superseded, ~restated, *conditions)
         .order_by(Answer.id.desc() if latest else Answer.id)
         .limit(latest)
     )

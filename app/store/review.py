@@ -10,9 +10,8 @@ from app.store import answers, listing
 from app.store.database import Session
 from app.store.errors import NotFoundError
 from app.store.listing import Entry
-from app.store.tables import OWNER, Job, Query
+from app.store.tables import Job, Query
 from cgan.evidence.labellers import agree, classes_of
-from cgan.messages.labels import Response
 from cgan.messages.people import ReviewItem
 
 MAX_ITEMS = 100
@@ -42,13 +41,12 @@ def rulings(session: Session, job: Job) -> list[ReviewItem]:
 
 def rule(session: Session, job: Job, query_id: str, label: str | None) -> int:
     """Close the review of a query's case, or rule anew; gives how many answers were overruled."""
+    answered = [q for q in _same_case(session, job, query_id) if q.state == "answered"]
     overruled = 0
-    for query in _same_case(session, job, query_id):
-        if label is not None and query.state == "answered":
-            overruled += answers.correct(
-                session, job, OWNER, query.id, Response(label=label)
-            ).stored
-        query.reviewed = query.state == "answered" or query.reviewed
+    if label is not None:
+        overruled = sum(answers.rule(session, job, query, label) for query in answered)
+    for query in answered:
+        query.reviewed = True
     job.changes += 1
     return overruled
 

@@ -226,6 +226,40 @@ def test_a_ruling_can_be_changed_and_taken_back(service):
     assert [row["label"] for row in job.table() if row["counts"] == "True"] == ["stop"]
 
 
+def counted(job):
+    return [row["label"] for row in job.table() if row["counts"] == "True"]
+
+
+@pytest.mark.parametrize("ruling", ["go", "stop"])
+def test_a_ruling_outlasts_a_labellers_correction(service, ruling):
+    job, day, [query] = answered_by_both(service, ({"label": "go"}, {"label": "stop"}))
+    path = f"/review/{query['id']}"
+    assert job.call("PUT", path, {"label": ruling})["stored"] == (ruling != "go")
+    assert day.call("PUT", f"/labels/{query['id']}", {"label": "alarm"})["stored"] == 1
+    assert day.call("GET", f"/queries/{query['id']}/answer")["label"] == "alarm"
+    assert counted(job) == [ruling]
+    [item] = job.call("GET", "/review?ruled=true")
+    assert (item["ruling"], {a["label"] for a in item["answers"]}) == (ruling, {"alarm", "stop"})
+
+    job.call("DELETE", path)
+    assert (counted(job), len(job.table())) == (["alarm"], 2)
+    [item] = job.call("GET", "/review")
+    assert sorted(answer["label"] for answer in item["answers"]) == ["alarm", "stop"]
+
+
+def test_a_shared_case_keeps_its_ruling_and_one_let_stand_is_listed_again(disputed):
+    job, people = disputed
+    ruled, let_stand, *_ = [i for i in job.call("GET", "/review") if i["kind"] == "dispute"]
+    ruling = ruled["answers"][0]["label"]
+    for item, label in ((ruled, ruling), (let_stand, None)):
+        first = item["answers"][0]
+        job.call("PUT", f"/review/{first['query_id']}", {"label": label})
+        people[first["author"]][0].call("PUT", f"/labels/{first['query_id']}", {"label": "alarm"})
+    assert [item["ruling"] for item in job.call("GET", "/review?ruled=true")] == [ruling]
+    listed = [item["answers"][0]["case"] for item in job.call("GET", "/review")]
+    assert [item["answers"][0]["case"] in listed for item in (ruled, let_stand)] == [False, True]
+
+
 def test_a_labeller_reads_back_their_own_answer_and_nothing_else(service):
     job, day, [query] = answered_by_both(service, ({"skip": "unsure"}, {"label": "stop"}))
     path = f"/queries/{query['id']}/answer"
