@@ -72,7 +72,7 @@ def test_label_by_key_and_touch_undo_and_reload(job, visit):
     assert [row["label"] or row["skip"] for row in rows] == [
         "rework",
         "accept",
-        "rework",
+        "rework or scrap",
         "unsure",
         "impossible",
     ]

@@ -104,7 +104,7 @@ def test_keys_under_other_layouts_with_many_classes_and_after_a_new_class(make_j
     case_on(page, 9)
     assert stored(page, job) == [
         *("grade 12", "grade 3", "accept", "accept"),
-        *("grade 2", "impossible", "grade 2", "hold"),
+        *("grade 2 or grade 10", "impossible", "grade 2", "hold"),
     ]
     assert table(job)[4]["p(grade 10)"] == "0.5"
 
@@ -186,3 +186,49 @@ def test_a_note_is_stored_as_it_was_left(make_job, visit):
     button(page, "scrap").click()
     assert stored(page, job, "note") == ["dent", "for the second case"]
     assert stored(page, job) == ["rework", "scrap"]
+
+
+def keys_shown(page):
+    return [text.split("\n") for text in page.locator("#classes button").all_inner_texts()]
+
+
+def test_a_class_named_by_a_number_has_that_key(make_job, visit):
+    classes = ["accept", "5", "0", "grade 3", "1", "10", "scrap"]
+    job = make_job(classes=classes)
+    page = visit(link(job, "day"))
+    for number, keys in enumerate((["5"], ["0"], ["3"], ["1", "Enter"], ["1", "0"], ["2"]), 1):
+        case_on(page, number)
+        press(page, *keys)
+    case_on(page, 7)
+    job.change(classes=["2", *classes])
+    expect(page.get_by_text("The key for “accept” is now 6")).to_be_visible()
+    page.reload()
+    for number, key in enumerate("246", 7):
+        case_on(page, number)
+        press(page, key)
+    assert stored(page, job) == ["5", "0", "grade 3", "1", "10", "accept", "2", "scrap", "accept"]
+    assert [key for key, _ in keys_shown(page)] == ["6", "5", "0", "3", "1", "10", "4", "2"]
+
+
+def test_a_note_typed_beside_its_box_answers_nothing(make_job, visit):
+    job = make_job()
+    page = visit(link(job, "day"))
+    case_on(page, 1)
+    press(page, "1")
+    second = case_on(page, 2)
+    saved(page)
+    page.get_by_label("Why?").fill("burr")
+    press(page, "Enter")
+    for text in ("Too deep, 2 pores", "2 pores", "Tube", "Ut", "but 3.5", "21 x 3 mm"):
+        page.keyboard.type(text + ".")
+        expect(page.get_by_text("Those keys were taken back")).to_be_visible()
+        assert case_on(page, 2) == second
+    press(page, "3")
+    case_on(page, 3)
+    assert stored(page, job) == ["accept", "scrap"]
+    assert stored(page, job, "note") == ["", "burr"]
+
+    press(page, "2")
+    page.reload()  # While the answer is still held.
+    case_on(page, 4)
+    assert stored(page, job) == ["accept", "scrap", "rework"]

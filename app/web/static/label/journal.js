@@ -1,10 +1,12 @@
-// What outlives a reload: the answers that can be undone, and the order of the cases and classes.
+// What outlives a reload: the answers that can be undone, and the order of the cases, and the classes' keys.
 
 import { jobPath, session } from "../api.js";
+import { numberClasses } from "./numbers.js";
 
 const UNDO_DEPTH = 20;
 const KEY = `labelling ${jobPath} ${session}`;
 const CLASSES_KEY = `classes ${jobPath}`;
+const NUMBERS_KEY = `class numbers ${jobPath}`;
 
 function keep(key, value) {
   try {
@@ -22,8 +24,10 @@ export class Journal {
     /** Records of `{ number, query, answer }`, oldest first. Earlier versions stored no number. */
     this.done = done.map((record, index) => ({ number: total - done.length + index + 1, ...record }));
     this.total = total;
-    /** In the order of their keys. */
+    /** In the order of their buttons. */
     this.classes = JSON.parse(localStorage.getItem(CLASSES_KEY)) ?? [];
+    /** What to type for each class. */
+    this.numbers = new Map(JSON.parse(localStorage.getItem(NUMBERS_KEY)));
   }
 
   /** The record before this one, or the latest if there is none. */
@@ -34,6 +38,13 @@ export class Journal {
   add(query, answer) {
     this.total += 1;
     this.done = [...this.done, { number: this.total, query, answer }].slice(-UNDO_DEPTH);
+    this.#save();
+  }
+
+  /** Reverses `add`. */
+  takeBack(queryId) {
+    this.total -= 1;
+    this.done = this.done.filter(({ query }) => query.id !== queryId);
     this.#save();
   }
 
@@ -51,12 +62,16 @@ export class Journal {
     this.#save();
   }
 
-  /** New classes go last, wherever the job lists them, so that no key or button changes meaning. */
+  /** New classes go last, wherever the job lists them. Gives those `added`, and those `renumbered` for them. */
   learnClasses(classes) {
     const added = classes.filter((name) => !this.classes.includes(name));
     this.classes = [...this.classes.filter((name) => classes.includes(name)), ...added];
+    const earlier = this.numbers;
+    this.numbers = numberClasses(this.classes, earlier);
     if (added.length) keep(CLASSES_KEY, this.classes);
-    return added;
+    if (this.numbers.size !== earlier.size) keep(NUMBERS_KEY, [...this.numbers]);
+    const renumbered = this.classes.filter((name) => earlier.has(name) && earlier.get(name) !== this.numbers.get(name));
+    return { added, renumbered };
   }
 
   #save() {

@@ -1,6 +1,6 @@
-// Reads the keyboard, under any layout, and numbers the classes for it.
+// Reads the keyboard, under any layout, and tells shortcuts from text.
 
-const TEXT_GAP_MS = 700;
+export const TEXT_GAP_MS = 700;
 const LETTERS = ["B", "T", "X", "U"];
 
 let textAt = -Infinity;
@@ -14,24 +14,14 @@ function nameOf({ key, code, shiftKey }) {
   return /^Key[A-Z]$/.test(code) && !latin ? code.at(-1) : key;
 }
 
-/** A digit, one of LETTERS or a name such as "Escape"; null if the press is no shortcut. */
-export function shortcut(event) {
+/** The key's name, such as "7", "B" or "Escape", and whether it `isText`; null if it is to be ignored. */
+export function readKey(event) {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.getModifierState("AltGraph")) return null;
-  const name = nameOf(event);
-  if (name.length > 1) return name;
+  const key = nameOf(event);
+  if (key.length > 1) return { key, isText: false };
   // A note typed beside its box must not answer with every T, X and digit in it.
   const inText = event.timeStamp - textAt < TEXT_GAP_MS;
-  if (/\d/.test(name)) return inText ? null : name;
-  if (!inText && (LETTERS.includes(name) || name === " ")) return name;
-  textAt = event.timeStamp;
-  return null;
-}
-
-/** Whether no further digit could follow, with `count` classes. */
-export const isComplete = (digits, count) => digits.length === String(count).length || Number(digits) * 10 > count;
-
-/** A class's number. If other numbers begin like it, zeros go in front: 01, 2, 3 … 12. */
-export function classKey(index, count) {
-  const number = String(index + 1);
-  return isComplete(number, count) ? number : number.padStart(String(count).length, "0");
+  const isText = inText || !(/[\d ]/.test(key) || LETTERS.includes(key));
+  if (isText) textAt = event.timeStamp;
+  return { key, isText };
 }

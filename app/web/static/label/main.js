@@ -3,9 +3,11 @@
 import { call, jobPath, sleep } from "../api.js";
 import { byId, h, put, redrawing } from "../dom.js";
 import { SKIPS, betweenClasses, inWords, storedAnswer } from "./answers.js";
+import { Burst } from "./burst.js";
 import { caseView } from "./case.js";
 import { Journal } from "./journal.js";
-import { classKey, isComplete, shortcut } from "./keys.js";
+import { readKey } from "./keys.js";
+import { classOf, isComplete, keyOf } from "./numbers.js";
 import { Outbox } from "./outbox.js";
 import { GLANCE_MS, SURPRISE_MS, endPause, isPaused, pause } from "./pause.js";
 import { drawProgress, drawSaving, notePace } from "./status.js";
@@ -25,6 +27,7 @@ const NOTICES = {
 };
 
 const journal = new Journal();
+const burst = new Burst({ onEnd: () => outbox?.release() });
 const drafts = new Map(); // Notes that are typed but not sent, by query id.
 let sheet, outbox, wake;
 let held = [];
@@ -45,8 +48,8 @@ const drawCase = redrawing(byId("case"), (number, features, values) => [
   caseView(features, values),
 ]);
 const drawClasses = redrawing(byId("classes"), (classes) =>
-  classes.map((name, index) => {
-    const key = classKey(index, classes.length);
+  classes.map((name) => {
+    const key = keyOf(name, journal.numbers);
     // A double click must not pick a class and drop it again.
     const onclick = (event) => !(event.detail > 1 && between?.includes(name)) && choose(name);
     const attributes = { "aria-keyshortcuts": key.length === 1 && key, onclick };
@@ -85,7 +88,7 @@ function beginCase() {
 
 function question() {
   if (typed) {
-    const name = journal.classes[Number(typed.digits) - 1];
+    const name = classOf(typed.digits, journal.numbers);
     return `${typed.digits}… Type the next digit${name ? `, or Enter for “${name}”` : ""}.`;
   }
   if (between) return "Pick the two classes.";
@@ -132,8 +135,9 @@ function submit(decision) {
   const note = noteOnScreen().trim();
   // In a correction, an empty note removes the old one.
   const answer = note || corrects ? { ...decision, note } : decision;
+  const entry = { queryId: shown.id, number: revisited?.number ?? journal.total + 1, answer, corrects };
   try {
-    outbox.add({ queryId: shown.id, number: revisited?.number ?? journal.total + 1, answer, corrects });
+    rememberAnswer(outbox.add(entry, { hold: burst.isOpen }));
   } catch {
     announce("That answer was not saved, because this browser's storage is full.");
     return false;
@@ -149,6 +153,32 @@ function submit(decision) {
   put(byId("news"));
   outbox.send();
   return true;
+}
+
+/** Let the burst withdraw the answer that the case on screen is about to get. */
+function rememberAnswer(entryId) {
+  const query = shown;
+  const earlier = revisited?.answer;
+  const draft = drafts.get(query.id);
+  burst.remember(() => {
+    if (!outbox.withdraw(entryId)) return;
+    if (draft !== undefined) drafts.set(query.id, draft);
+    if (earlier) return journal.amend(query.id, earlier);
+    journal.takeBack(query.id);
+    held = [query, ...held];
+    journal.keepOrder(held);
+  });
+}
+
+/** Let the burst return to the case on screen, and to what was picked on it. */
+function rememberScreen() {
+  const before = { revisited, between };
+  burst.remember(() => {
+    revisited = journal.done.includes(before.revisited) ? before.revisited : null;
+    draw(); // Coming back to a case clears its picks.
+    between = before.between;
+    typed = null;
+  });
 }
 
 /** Go to an earlier answer, or with null to the open case. A note that was changed is saved. */
@@ -189,12 +219,12 @@ function typeDigit(digit) {
   // A number begun too soon is dropped whole: without its first digit it would be another class.
   const tooSoon = typed?.tooSoon ?? (isPaused() && !between);
   typed = { digits: (typed?.digits ?? "") + digit, tooSoon };
-  if (isComplete(typed.digits, journal.classes.length)) enterNumber();
+  if (isComplete(typed.digits, journal.numbers)) enterNumber();
   else draw();
 }
 
 function enterNumber() {
-  const name = !typed.tooSoon && journal.classes[Number(typed.digits) - 1];
+  const name = !typed.tooSoon && classOf(typed.digits, journal.numbers);
   typed = null;
   if (name) choose(name);
   draw();
@@ -206,9 +236,16 @@ function onKey(event) {
     if (["Enter", "Escape"].includes(event.key) && !event.isComposing) event.target.blur();
     return;
   }
-  const key = shortcut(event);
+  const { key, isText } = readKey(event) ?? {};
+  if (!key) return;
+  if (key.length === 1) burst.hear(key, event.timeStamp);
+  if (isText) {
+    if (burst.takeBack()) announce("Those keys were taken back, as they began a text. For a note, click its box first.");
+    return;
+  }
+  if (key.length === 1 && key !== " ") rememberScreen();
   if (key === "U") return undo({ byKey: true });
-  if (!key || !shown) return;
+  if (!shown) return;
   if (/^\d$/.test(key)) {
     typeDigit(key);
   } else if (key === "Enter" && typed) {
@@ -232,7 +269,7 @@ function onKey(event) {
 const outboxEvents = {
   onChange() {
     draw();
-    if (!outbox.entries.length) wake?.();
+    if (!outbox.due) wake?.();
   },
   onRefusal(queryId, stored) {
     if (!outbox.holds(queryId)) journal.amend(queryId, stored);
@@ -252,10 +289,11 @@ async function refreshSheet() {
   outbox ??= new Outbox(sheet.labeller, outboxEvents);
   outbox.send();
   const knewClasses = journal.classes.length > 0;
-  const added = journal.learnClasses(sheet.classes);
+  const { added, renumbered } = journal.learnClasses(sheet.classes);
   if (knewClasses && added.length) {
     typed = null;
-    announce(`New class: ${added.join(", ")}.`);
+    const moves = renumbered.map((name) => ` The key for “${name}” is now ${keyOf(name, journal.numbers)}.`);
+    announce(`New class: ${added.join(", ")}.${moves.join("")}`);
   }
 }
 
@@ -292,6 +330,8 @@ byId("dismiss").addEventListener("click", () => {
   pause(GLANCE_MS);
 });
 addEventListener("keydown", onKey);
+// No text follows a click, or a page that is being left.
+for (const name of ["click", "beforeunload", "visibilitychange"]) addEventListener(name, () => burst.end(), { capture: true });
 addEventListener("mousedown", (event) => {
   if (!event.target.closest("button")) return;
   // A button that is clicked takes no focus, so that Space goes on scrolling.

@@ -5,14 +5,19 @@ import { call, jobPath, sleep } from "../api.js";
 import { covers, storedAnswer } from "./answers.js";
 
 const RETRY_MS = 1000;
+// A hold lapses by itself, as the tab that would release it may be gone.
+const HOLD_MS = 3000;
 const ANSWERED_ELSEWHERE = "You had already answered this case on another device or tab.";
 const BUDGET_SPENT = "The job has all the answers that its budget allows.";
 
 const read = (key) => JSON.parse(localStorage.getItem(key) ?? "[]");
 const write = (key, list) => localStorage.setItem(key, JSON.stringify(list));
+const isHeld = ({ heldAt }) => Boolean(heldAt) && Math.abs(Date.now() - heldAt) < HOLD_MS;
 
 export class Outbox {
   #sending = false;
+  #held = new Set();
+  #timer;
 
   /** Keyed by person, not by link, so that a new link sends what a revoked one could not. */
   constructor(labeller, { onChange, onRefusal, onRevoked }) {
@@ -30,13 +35,38 @@ export class Outbox {
     return read(this.refusalsKey);
   }
 
+  /** The entry to send next, if it may go. */
+  get due() {
+    const [entry] = this.entries;
+    return entry && !isHeld(entry) ? entry : null;
+  }
+
   holds(queryId) {
     return this.entries.some((entry) => entry.queryId === queryId);
   }
 
-  /** Takes `{ queryId, number, answer, corrects }`. Throws if the browser cannot store it. */
-  add(entry) {
-    write(this.key, [...this.entries, { id: Math.random(), ...entry }]);
+  /** Takes `{ queryId, number, answer, corrects }`, and gives its id. Throws if the browser cannot store it. */
+  add(entry, { hold }) {
+    const id = Math.random();
+    write(this.key, [...this.entries, { id, ...entry, heldAt: hold ? Date.now() : 0 }]);
+    if (hold) this.#held.add(id);
+    return id;
+  }
+
+  /** Gives false if it is too late. */
+  withdraw(id) {
+    const { entries } = this;
+    if (!entries.some((entry) => entry.id === id && isHeld(entry))) return false;
+    write(this.key, entries.filter((entry) => entry.id !== id));
+    return true;
+  }
+
+  /** Send what this tab has held. */
+  release() {
+    if (!this.#held.size) return;
+    write(this.key, this.entries.map((entry) => (this.#held.has(entry.id) ? { ...entry, heldAt: 0 } : entry)));
+    this.#held.clear();
+    this.send();
   }
 
   dismissRefusals() {
@@ -47,8 +77,8 @@ export class Outbox {
   async send() {
     if (this.#sending) return;
     this.#sending = true;
-    while (this.entries.length) {
-      const [entry] = this.entries;
+    clearTimeout(this.#timer);
+    for (let entry = this.due; entry; entry = this.due) {
       try {
         this.#settle(entry, await deliver(entry));
         this.stuck = false;
@@ -60,6 +90,7 @@ export class Outbox {
       if (this.stuck) await sleep(RETRY_MS);
     }
     this.stuck = this.#sending = false;
+    if (this.entries.length) this.#timer = setTimeout(() => this.send(), RETRY_MS);
   }
 
   #settle(entry, refusal) {
