@@ -1,6 +1,7 @@
 """One job of a service, as the client sees it."""
 
 import json
+import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -113,12 +114,23 @@ class Job:
             found += Predictions(**reply).predictions
         return found
 
-    def predict_file(self, path: str | Path, release: str | None = None, **options: Any) -> str:
-        """The file with the clone's decisions added, as CSV text with the file's delimiter."""
+    def predict_table(
+        self, path: str | Path, release: str | None = None, **options: Any
+    ) -> PredictedTable:
+        """The file with the clone's decisions added, and the rows that could not be read."""
         reply = self._json(
             "POST", "/predict/file", params=_given(release=release), **upload(path, options)
         )
-        return PredictedTable(**reply).csv
+        return PredictedTable(**reply)
+
+    def predict_file(self, path: str | Path, release: str | None = None, **options: Any) -> str:
+        """The CSV text of `predict_table`. Rows that could not be read give a warning."""
+        table = self.predict_table(path, release, **options)
+        if table.unanswered:
+            reasons = (f"{problem.place}: {problem.message}" for problem in table.problems)
+            summary = f"No prediction for {len(table.unanswered):,} of the rows"
+            warnings.warn("; ".join([summary, *reasons]), stacklevel=2)
+        return table.csv
 
     def release(self, name: str) -> ReleaseInfo:
         return ReleaseInfo(**self._json("POST", "/releases", {"name": name}, repeatable=False))

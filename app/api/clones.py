@@ -16,6 +16,7 @@ from cgan.messages.base import Id
 from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
 from cgan.tables import predicted, records
+from cgan.tables.cells import rows_named
 
 MAX_PROBABILITIES = 3_000_000
 
@@ -47,15 +48,25 @@ def predict(asked: PredictRequest, clone: TheClone) -> Predictions:
     openapi_extra=guard.open_to("viewer") | uploads.BODY,
 )
 def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Response:
-    """Predict for each row of a CSV or XLSX file."""
+    """Predict for each row of a CSV or XLSX file whose features can be read, and name the rest."""
     file = clone.file
-    found, table = records.from_file(upload.data, upload.options, file.space, classes=None)
-    if found.problems:
+    found, table = records.to_predict(upload.data, upload.options, file.space)
+    if not found.row_numbers:
         return problems.in_rows(found.first_problems())
-    check_count(clone, len(table.rows))
+    check_count(clone, len(found.row_numbers))
     rows = file.predict_numbers(found.numbers)
     text = predicted.as_csv(table, found, file.space, rows)
-    return PredictedTable(version=clone.version, rows=len(rows), csv=text)
+    unanswered = sorted({number for number, _ in table.rows} - set(found.row_numbers))
+    if unanswered:
+        found.notes.append(f"No prediction for {rows_named(unanswered)}")
+    return PredictedTable(
+        version=clone.version,
+        rows=len(rows),
+        csv=text,
+        unanswered=unanswered,
+        problems=found.first_problems(),
+        notes=found.notes,
+    )
 
 
 @router.get("/jobs/{job_id}/clone.{form}", response_class=Response)

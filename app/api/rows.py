@@ -46,7 +46,7 @@ def add_rows(
         description = jobs.describe(jobs.get(session, job_id))
     space, classes = description.space, description.classes
     if isinstance(given, Upload):
-        found, _ = records.from_file(given.data, given.options, space, classes)
+        found = records.from_file(given.data, given.options, space, classes)
     else:
         found = records.from_rows(given.rows, space, classes)
     found.require_possible(space)

@@ -19,6 +19,7 @@ FORM: dict[str, Any] = {
                 "file": {"type": "string", "format": "binary"},
                 "columns": {"type": "string", "description": 'JSON, as in {"depth": "Tiefe"}'},
                 "sheet": {"type": "string"},
+                "header_row": {"type": "integer"},
                 "encoding": {"type": "string"},
                 "decimal": {"enum": [".", ","]},
             },

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 import yaml
@@ -19,6 +19,7 @@ Columns = Annotated[
     ),
 ]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.")]
+HeaderRow = Annotated[int | None, typer.Option(help="The number of the row of column names.")]
 Encoding = Annotated[str | None, typer.Option(help="If not UTF-8, UTF-16 or Windows-1252.")]
 Decimal = Annotated[str | None, typer.Option(help="'.' or ',', if the file leaves it open.")]
 HoldBack = Annotated[float | None, typer.Option(min=0, max=1, help="The share kept for tests.")]
@@ -31,13 +32,13 @@ def propose(
     file: ExistingFile,
     columns: Columns = None,
     sheet: Sheet = None,
+    header_row: HeaderRow = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
 ) -> None:
     """Print a job description that fits a file of past cases."""
-    proposal = Client(patience=PATIENCE).propose(
-        file, columns=pairs(columns), sheet=sheet, encoding=encoding, decimal=decimal
-    )
+    options = _file_options(columns, sheet, header_row, encoding, decimal)
+    proposal = Client(patience=PATIENCE).propose(file, **options)
     features = [
         {"name": f.name, "type": f.type} | f.model_dump(mode="json", exclude_defaults=True)
         for f in proposal.features
@@ -66,6 +67,7 @@ def import_(
     remove_all: RemoveAll = False,
     columns: Columns = None,
     sheet: Sheet = None,
+    header_row: HeaderRow = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
 ) -> None:
@@ -79,7 +81,7 @@ def import_(
         else:
             print(f"{job.remove_rows()} rows removed.")
         return
-    options = {"columns": pairs(columns), "sheet": sheet, "encoding": encoding, "decimal": decimal}
+    options = _file_options(columns, sheet, header_row, encoding, decimal)
     result = job.import_file(file, dry_run=True, hold_back=hold_back, **options)
     for problem in result.problems:
         print(f"error: {problem.place}: {problem.message}", file=sys.stderr)
@@ -107,17 +109,30 @@ def predict(
     release: Release = None,
     columns: Columns = None,
     sheet: Sheet = None,
+    header_row: HeaderRow = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
 ) -> None:
     """Add the clone's decision to each row of a file."""
-    text = connect(job_id).predict_file(
-        file, release, columns=pairs(columns), sheet=sheet, encoding=encoding, decimal=decimal
-    )
+    options = _file_options(columns, sheet, header_row, encoding, decimal)
+    table = connect(job_id).predict_table(file, release, **options)
     if output:
-        output.write_bytes(text.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
+        output.write_bytes(table.csv.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
     else:
-        terminal.print_data(text)
+        terminal.print_data(table.csv)
+    _tell(table.notes + [f"{problem.place}: {problem.message}" for problem in table.problems])
+
+
+def _file_options(
+    columns: Columns, sheet: Sheet, header_row: HeaderRow, encoding: Encoding, decimal: Decimal
+) -> dict[str, Any]:
+    return {
+        "columns": pairs(columns),
+        "sheet": sheet,
+        "header_row": header_row,
+        "encoding": encoding,
+        "decimal": decimal,
+    }
 
 
 def _tell(notes: list[str]) -> None:

@@ -74,5 +74,11 @@ class Proposal(Reply):
 class PredictedTable(Reply):
     version: int
     rows: int
+    """Those that were answered."""
     csv: str
     """The file as it came, with the clone's class, probabilities and range flag added."""
+    unanswered: list[int] = []
+    """The numbers of the rows whose features could not be read."""
+    problems: list[RowProblem] = []
+    """Why not, for the first of them."""
+    notes: list[str] = []

@@ -15,6 +15,12 @@ MISSING = re.compile(
     r"|[-—?*.]+|n[/.]?a\.?|k\.a\.|<na>|nan|\(?null\)?|\\n|missing"
     r"|#(n/[ad]|nv|(div/0|value|wert|ref|bezug|num|zahl|null|spill|calc)!|name\?|#+)"
 )
+# What a historian or a gauge writes in place of a reading. Elsewhere, "bad" may be a class.
+NO_READING = re.compile(
+    r"bad( input| data| quality)?|err(or)?|fault|fehler|invalid|no data|off(line)?|over(range|load)"
+    r"|(i/o )?timeout|(comm|calc) fail(ed)?|shutdown|scan off|pt created|not connect(ed)?"
+)
+CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 MAX_ROWS_NAMED = 10
 
 
@@ -62,12 +68,12 @@ def folded(text: str) -> str:
     return " ".join(plain.split())
 
 
-def words_of(text: str) -> set[str]:
-    return {word.strip(".,:;()[]") for word in folded(text).split()}
-
-
 def is_missing(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(MISSING.fullmatch(folded(text_of(cell))))
+
+
+def is_no_reading(cell: Cell) -> bool:
+    return isinstance(cell, str) and bool(NO_READING.fullmatch(folded(cell)))
 
 
 def is_filled(row: Iterable[Cell]) -> bool:

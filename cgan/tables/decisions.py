@@ -5,26 +5,16 @@ from collections.abc import Collection, Sequence
 
 from scipy.stats import kruskal
 
-from cgan.tables.cells import Cell, folded, text_of
+from cgan.tables.cells import Cell, text_of
 from cgan.tables.choices import Chooser, meaning, split_missing
 from cgan.tables.numbers import is_number, readings
 from cgan.tables.table import Table
+from cgan.tables.titles import DECISION_TITLE, POSSIBLE_TITLE, is_titled
 
-DECISION_TITLE = re.compile(
-    r"\b(labels?|decision|verdict|results?|outcome|disposition|judge?ment|diagnosis|pass.?fail"
-    r"|décision|decisión|résultat|resultado|resultaat|resultat|risultato|esito|wynik|oordeel)\b"
-    r"|(befund|ergebnis|urteil|entscheid|entscheidung|bewertung)\b|判定|结果|結果|результат"
-)
-# These may as well be inputs, as in a pressure class or a steel's grade.
-POSSIBLE_TITLE = re.compile(
-    r"\b(class|classe|clase|klasse|classification|target|quality|qualität|qc|status|state|grade"
-    r"|rating|action|failure|fault|defect|defective|alarm|trip)\b"
-)
 VERDICT = re.compile(
     r"n?ok|not ok|ng|n?\.? ?i\.? ?o|pass(ed)?|fail(ed)?|accept(ed)?|reject(ed)?|scrap|rework"
     r"|good|bad|go|no.?go|gut|schlecht|ausschuss|nacharbeit|(non.?)?conform(e|ing)?|不?合格"
 )
-CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 MAX_CLASSES = 30
 SAMPLE = 1000
 SIGNIFICANCE = 0.01
@@ -39,8 +29,8 @@ def likely_decision(table: Table) -> int | None:
         if not (title and (values := _values(column))):
             continue
         verdicts = sum(bool(VERDICT.fullmatch(str(value))) for value in values)
-        signs = _is_titled(DECISION_TITLE, title) + (2 * verdicts >= len(values) > 1)
-        hints = _is_titled(POSSIBLE_TITLE, title) + (place == last)
+        signs = is_titled(DECISION_TITLE, title) + (2 * verdicts >= len(values) > 1)
+        hints = is_titled(POSSIBLE_TITLE, title) + (place == last)
         is_count = len(values) > 2 and all(isinstance(value, float) for value in values)
         # One hint alone also fits an input, but a decision depends on the other columns.
         if signs or hints == 2 or (hints and not is_count and _depends_on_others(columns, place)):
@@ -53,7 +43,7 @@ def overlooked_labels(table: Table, unused: Collection[int], classes: Sequence[s
     chooser, titled = Chooser(classes), None
     for place in unused:
         column = table.column(place)
-        if _is_titled(DECISION_TITLE, table.titles[place]) and _values(column):
+        if is_titled(DECISION_TITLE, table.titles[place]) and _values(column):
             titled = place
         if len(different := set(column)) > MAX_CLASSES + 2 * len(classes):
             continue
@@ -63,10 +53,6 @@ def overlooked_labels(table: Table, unused: Collection[int], classes: Sequence[s
         if known and known / len(given) >= (1 if all(map(is_number, given)) else 0.5):
             return place
     return titled
-
-
-def _is_titled(words: re.Pattern[str], title: str) -> bool:
-    return bool(words.search(folded(CAMEL_CASE_JOINT.sub(" ", title))))
 
 
 def _values(column: list[Cell]) -> set[str | float]:

@@ -11,6 +11,7 @@ from cgan.tables.cells import Cell, cell_at, folded, is_filled, is_missing, text
 from cgan.tables.limits import HEAD
 from cgan.tables.numbers import is_number, readings
 from cgan.tables.sheets import Sheet
+from cgan.tables.titles import DECISION_TITLE, is_titled
 
 WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
 DIGITS = re.compile(r"\d+")
@@ -47,10 +48,12 @@ def matches(titles: Sequence[str], name: str) -> list[int]:
     return []
 
 
-def find_header(sheets: Sequence[Sheet], names: Collection[str]) -> Header:
-    """The row that has most of the `names`; with none, the fullest row of words."""
+def find_header(sheets: Sequence[Sheet], names: Collection[str], number: int | None) -> Header:
+    """The row of this `number`, or that with most of the `names`, or else with most words."""
     wanted = set(map(folded, names))
-    headers = [found for sheet in sheets if (found := _best_row(sheet, wanted))]
+    headers = [found for sheet in sheets if (found := _best_row(sheet, wanted, number))]
+    if number and not headers:
+        raise InputError("is an empty row", "header_row")
     if not headers:
         raise InputError("is empty", "file")
     if headers[0].sheet.delimiter:
@@ -66,28 +69,32 @@ def find_header(sheets: Sequence[Sheet], names: Collection[str]) -> Header:
     return best
 
 
-def above_the_data(sheet: Sheet, row: int) -> int:
+def above_the_data(sheet: Sheet, row: int, label_title: str) -> int:
     """With no names to go by, the fullest row of words may be a case. Gives the real header."""
     filled = [place for place in range(row, -1, -1) if is_filled(sheet.rows[place])]
     width = sum(map(bool, map(text_of, sheet.rows[row])))
     for place in filled:
         if 2 * sum(map(bool, map(text_of, sheet.rows[place]))) < width:
             break  # A title above the table.
-        if not _is_data(sheet, place):
+        if not _is_data(sheet, place, label_title):
             return place
         row = place
     raise InputError(
-        f"has no header, as row {row + 1} holds values; add a row of column names above it", "file"
+        f"has no header, as row {row + 1} holds values; add a row of column names above it. If "
+        f"those are the names, make them unlike the values, or give {row + 1} as the header row",
+        "file",
     )
 
 
-def _best_row(sheet: Sheet, wanted: set[str]) -> Header | None:
+def _best_row(sheet: Sheet, wanted: set[str], number: int | None) -> Header | None:
     def rank(header: Header) -> tuple[int, bool, int]:
         if wanted:
             return header.named, header.fits, 0 if header.named else header.words
         return header.fits * header.words, header.fits, header.words
 
     rows = [place for place, cells in enumerate(sheet.rows[:HEAD]) if is_filled(cells)]
+    if number:
+        rows = [place for place in rows if place + 1 == number]
     return max((_header(sheet, row, wanted) for row in rows), key=rank, default=None)
 
 
@@ -125,7 +132,7 @@ def _sheet_rank(header: Header, headers: Sequence[Header]) -> tuple[int, bool, b
     return header.named, not header.sheet.hidden, not is_legend, size
 
 
-def _is_data(sheet: Sheet, top: int) -> bool:
+def _is_data(sheet: Sheet, top: int, label_title: str = "") -> bool:
     """Whether most cells of this row are like those under them."""
     cells = sheet.rows[top]
     below = [row for row in sheet.rows[top + 1 : top + 4 * HEAD] if row != cells]
@@ -136,8 +143,15 @@ def _is_data(sheet: Sheet, top: int) -> bool:
             if not is_number(cell) and 2 * sum(map(is_number, column)) > len(column):
                 return False  # A word over numbers.
             is_alike = _is_like(cell, column)
+            if not is_alike and _names_the_decision(text_of(cell), label_title):
+                return False
             alike, unlike = alike + is_alike, unlike + (not is_alike)
     return alike > 0 and alike >= unlike
+
+
+def _names_the_decision(title: str, label_title: str) -> bool:
+    names = (folded(label_title), "class", "target")
+    return folded(title) in names or is_titled(DECISION_TITLE, title)
 
 
 def _is_like(cell: Cell, column: list[Cell]) -> bool:

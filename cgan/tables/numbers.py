@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from cgan.errors import InputError
 from cgan.tables.cells import Cell, Percent, folded, is_missing, text_of
@@ -16,6 +17,8 @@ FORMS = {
     )
     for mark, other in OTHER.items()
 }
+TO_PLAIN = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in OTHER.items()}
+OUT_OF_SCALE = 10  # A number this many times beyond all others may be written another way.
 SIGNS = str.maketrans({"−": "-"})
 RAISED_DIGIT = re.compile(r"\d[.,]?[⁰¹²³⁴-⁹₀-₉]")  # Folding would make 103 of 10³.
 PERCENT_UNIT = re.compile(r"%|^(percent|per cent|pct|prozent)$")
@@ -42,7 +45,7 @@ def readings(cell: Cell, unit: str = "") -> Readings:
     elif is_percent(unit):
         text = text.removesuffix("%").strip()
     return {
-        mark: float(re.sub(f"[{OTHER[mark]} ']", "", text).replace(",", "."))
+        mark: float(text.translate(TO_PLAIN[mark]))
         for mark, form in FORMS.items()
         if form.fullmatch(text)
     }
@@ -84,11 +87,51 @@ class Column:
             raise InputError(_why_no_number(cell))
         values = set(found.values())
         if len(values) == 1:
-            return values.pop()
+            return self._unless_a_fraction(cell, values.pop())
         if len(self.marks) != 1:
             either = " or ".join(f"{value:.15g}" for value in sorted(values))
             raise InputError(f"{cell!r} could be {either}; say which decimal mark the file uses")
-        return found[next(iter(self.marks))]
+        [mark] = self.marks
+        number, text = found[mark], text_of(cell)
+        if mark not in text and 0 < OUT_OF_SCALE * self._largest_with_decimals < abs(number):
+            raise InputError(
+                f"{text!r} has another decimal mark than its column, or is far larger; write "
+                f"{text.replace(OTHER[mark], mark)} or {number:.15g}"
+            )
+        return number
+
+    def _unless_a_fraction(self, cell: Cell, number: float) -> float:
+        """Among percentages, a bare 0.02 may be 2% as well as 0.02%."""
+        if number and self._least_percentage and not text_of(cell).endswith("%"):
+            is_small = abs(number) <= min(1, self._least_percentage / OUT_OF_SCALE)
+            # In a workbook, it takes no more than a lost format.
+            if is_small or (isinstance(cell, float) and abs(number) <= 1):
+                raise InputError(
+                    f"{text_of(cell)} stands among percentages without being one; write it as "
+                    f"{100 * number:.12g}% or {number:.12g}%"
+                )
+        return number
+
+    @cached_property
+    def _least_percentage(self) -> float:
+        shown = [
+            abs(number)
+            for cell, found in self.found.items()
+            if isinstance(cell, Percent) or (isinstance(cell, str) and "%" in cell)
+            for number in found.values()
+        ]
+        return min(filter(None, shown), default=0)
+
+    @cached_property
+    def _largest_with_decimals(self) -> float:
+        """Of the cells that are not in doubt; 0 if none of them has decimals."""
+        [mark] = self.marks
+        plain = [
+            abs(found[mark])
+            for cell, found in self.found.items()
+            if mark in found and not (len(set(found.values())) > 1 and mark not in text_of(cell))
+        ]
+        return 0 if all(number.is_integer() for number in plain) else max(plain)
 
 
 def settle_marks(columns: Collection[Column], delimiter: str, given: str | None) -> set[str]:

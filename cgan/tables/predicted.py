@@ -28,7 +28,9 @@ def as_csv(table: Table, records: Records, space: Space, predictions: Sequence[P
         shares = (f"{share:.6f}".replace(".", mark) for share in one.probabilities.values())
         added[number] = [written_classes[one.label], *shares, str(one.in_range)]
     units = {records.columns[f.name]: f.unit for f in space.features if not isinstance(f, Choice)}
-    width = max(len(table.sheet.rows[number - 1]) for number in added)
+    width = max(
+        len(table.sheet.rows[number - 1]) for number in [*added, *(n for n, _ in table.rows)]
+    )
     text = io.StringIO()
     writer = csv.writer(text, delimiter=table.sheet.delimiter or ",")
     for number, row in enumerate(table.sheet.rows, 1):

@@ -14,13 +14,13 @@ from cgan.messages.cases import Proposal
 from cgan.space import Category, Feature, Integer, Real
 from cgan.space.features import MAX_MAGNITUDE
 from cgan.tables import answers, decisions, numbers
-from cgan.tables.cells import Cell, folded, is_filled, tally, text_of
-from cgan.tables.choices import spellings, split_missing
+from cgan.tables.cells import Cell, folded, is_filled, is_missing, is_no_reading, tally, text_of
+from cgan.tables.choices import Chooser, meaning, spellings, split_missing
 from cgan.tables.header import matches, name_and_unit
-from cgan.tables.records import LABEL
 from cgan.tables.sentinels import sentinels
-from cgan.tables.sheets import FileOptions, TableFile
-from cgan.tables.table import Table, find_table
+from cgan.tables.sheets import FileOptions
+from cgan.tables.summaries import without_summaries
+from cgan.tables.table import LABEL, Table, find_table
 
 MAX_CATEGORIES = 50
 MAX_STEPS = 10_000
@@ -37,13 +37,18 @@ class _Column:
 
 
 def propose(data: bytes, options: FileOptions) -> Proposal:
-    table = find_table(TableFile(data, options))
-    if not table.rows:
+    whole = find_table(data, options)
+    if not whole.rows:
         raise InputError("has no rows under the header", "file")
+    table, notes = without_summaries(whole), list[str]()
+    label = _label_column(table, options, notes)
+    if label is not None and table is not whole:
+        # Now that the classes are known, a row that has one is a case after all.
+        known = Chooser(list(spellings(split_missing(table.column(label))[0])))
+        table = without_summaries(whole, label, lambda cell: known.find(cell) is not None)
     for number, message in table.misshapen_rows():
         raise InputError(f"row {number} {message}", "file")
-    notes = list(table.notes)
-    label = _label_column(table, options, notes)
+    notes = table.notes + notes
     others = [place for place in range(len(table.titles)) if place != label]
     classes = [] if label is None else _classes(table, label, notes)
     inputs = _inputs(table, others, classes, notes)
@@ -52,7 +57,7 @@ def propose(data: bytes, options: FileOptions) -> Proposal:
     numbers.settle_marks(numeric, table.sheet.delimiter, options.decimal)
     features = []
     for column in columns:
-        remarks = _about_gaps(column.title, column.gaps, len(table.rows))
+        remarks = _about_gaps(column.title, column.gaps, len(table.rows), _advice_on_gaps(column))
         try:
             features.append(_feature(column, remarks))
             notes += remarks
@@ -91,7 +96,8 @@ def _label_column(table: Table, options: FileOptions, notes: list[str]) -> int |
 def _classes(table: Table, label: int, notes: list[str]) -> list[str]:
     title = table.titles[label]
     cells, gaps = split_missing(table.column(label))
-    notes += _about_gaps(title, gaps, len(table.rows))
+    advice = "; if that is a decision, add it to the classes" if any(map(text_of, gaps)) else ""
+    notes += _about_gaps(title, gaps, len(table.rows), advice)
     # An export has a p() column for each class, and "a or b" in it is a tie, not a class.
     exported = [match[1] for match in map(answers.SHARE_TITLE.fullmatch, table.titles) if match]
     reader = answers.AnswerReader(list(dict.fromkeys(exported)), [], [])
@@ -117,21 +123,30 @@ def _inputs(table: Table, places: list[int], classes: list[str], notes: list[str
 
 
 def _column(title: str, all_cells: list[Cell]) -> _Column:
-    cells, gaps = split_missing(all_cells)
+    cells, gaps = split_missing(all_cells, is_feature=True)
     unit = name_and_unit(title)[1]
     if not unit and any(text_of(cell).endswith("%") for cell in cells[:100]):
         unit = "%"
     numeric = numbers.Column.of(cells, unit)
     mostly_numbers = 2 * sum(bool(numeric.found[cell]) for cell in cells) > len(cells)
-    return _Column(title, unit, cells, gaps, numeric if mostly_numbers else None)
+    if not mostly_numbers:
+        return _Column(title, unit, cells, gaps, None)
+    states = {cell for cell, found in numeric.found.items() if not found and is_no_reading(cell)}
+    gaps += [cell for cell in cells if cell in states]
+    return _Column(title, unit, [cell for cell in cells if cell not in states], gaps, numeric)
 
 
-def _about_gaps(title: str, gaps: list[Cell], rows: int) -> list[str]:
-    return (
-        [f"{title:.60} is missing in {len(gaps):,} of {rows:,} rows ({tally(gaps)})"]
-        if gaps
-        else []
-    )
+def _about_gaps(title: str, gaps: list[Cell], rows: int, advice: str) -> list[str]:
+    if not gaps:
+        return []
+    return [f"{title:.60} is missing in {len(gaps):,} of {rows:,} rows ({tally(gaps)}){advice}"]
+
+
+def _advice_on_gaps(column: _Column) -> str:
+    advice = "; fill in or delete those rows before importing"
+    if not column.numeric and any(map(text_of, column.gaps)):
+        advice += ", or add what is a real value to the feature"
+    return advice
 
 
 def _names(title: str, cells: list[Cell], notes: list[str]) -> list[str]:
@@ -139,6 +154,12 @@ def _names(title: str, cells: list[Cell], notes: list[str]) -> list[str]:
     for name, texts in found.items():
         if others := [text for text in texts if folded(text) != folded(name)]:
             notes.append(f"{title:.60}: {', '.join(map(repr, others))} is read as {name!r}")
+    first_of: dict[str | float, str] = {}
+    for name in found:
+        if (first := first_of.setdefault(meaning(name), name)) != name and not is_missing(name):
+            notes.append(f"{title:.60}: {first!r} and {name!r} are kept apart; remove one if alike")
+        if is_missing(name) and name.isalpha():
+            notes.append(f'{title:.60}: {name!r} is taken as a value; remove it if it is "missing"')
     return list(found)
 
 
@@ -159,11 +180,15 @@ def _feature(column: _Column, notes: list[str]) -> Feature:
         raise InputError("it only counts the rows")
     codes = sentinels(found)
     for code in codes:
-        notes.append(
-            f'{name:.60}: {code:.15g} looks like a code for "missing", in {found.count(code):,} '
-            f"of {len(found):,} rows, and is left out of the range"
+        seen = f'{code.number:.15g} looks like a code for "missing", in {code.count:,}'
+        advice = (
+            "and is left out of the range; delete those rows before importing, or widen the range"
+            if code.is_clear
+            else "but may be real and is within the range; if it is a code, delete those rows"
         )
-    return _number_feature(name, column.unit, sorted(x for x in found if x not in codes))
+        notes.append(f"{name:.60}: {seen} of {len(found):,} rows, {advice}")
+    left_out = {code.number for code in codes if code.is_clear}
+    return _number_feature(name, column.unit, sorted(x for x in found if x not in left_out))
 
 
 def _number_feature(name: str, unit: str, ordered: list[float]) -> Feature:

@@ -18,11 +18,12 @@ from cgan.tables.cells import Cell, Percent, folded, rows_named, tally
 from cgan.tables.choices import Chooser
 from cgan.tables.header import matches, name_and_unit
 from cgan.tables.sentinels import sentinels
-from cgan.tables.sheets import FileOptions, TableFile
-from cgan.tables.table import Table, find_table
+from cgan.tables.sheets import FileOptions
+from cgan.tables.summaries import without_summaries
+from cgan.tables.table import ALL_TOO_LONG, LABEL, Table, find_table
 
-LABEL = "label"
 MAX_PROBLEMS = 100
+NO_ROWS = "there are no rows under the header"
 
 Given = TypeVar("Given", bound=Hashable)
 Read = TypeVar("Read")
@@ -49,7 +50,8 @@ class Records:
         for feature, column in zip(space.features, self.numbers.T, strict=True):
             low, high = feature.bounds
             known = column[np.isfinite(column)]
-            codes = [] if isinstance(feature, Choice) else sentinels(known.tolist())
+            likely = [] if isinstance(feature, Choice) else sentinels(known.tolist())
+            codes = [code.number for code in likely]
             for code in codes:
                 self.notes.append(f'{feature.name}: {code:.15g} looks like a code for "missing"')
             for place in np.flatnonzero((column < low) | (column > high))[:MAX_PROBLEMS]:
@@ -83,24 +85,14 @@ def from_rows(rows: Sequence[Row], space: Space, classes: Sequence[str]) -> Reco
     return records
 
 
-def from_file(
-    data: bytes, options: FileOptions, space: Space, classes: Sequence[str] | None
-) -> tuple[Records, Table]:
-    """With no `classes`, labels are not read."""
-    if unknown := options.columns.keys() - {*space.names, LABEL}:
-        raise InputError(
-            f"is not a feature; there are {listed(space.names)}", "columns", min(unknown)
-        )
-    names = {name: name for name in (*space.names, LABEL)} | options.columns
-    if not classes:
-        del names[LABEL]
-    values = [v for f in space.features if isinstance(f, Choice) for v in f.values]
-    titles = [title for title in names.values() if title]
-    table = find_table(TableFile(data, options), titles, [*values, *(classes or ())])
-    columns, problems = _locate(table, names, options, space)
+def from_file(data: bytes, options: FileOptions, space: Space, classes: Sequence[str]) -> Records:
+    """The file's cases and their labels, for an import."""
+    table, columns, problems = _find_columns(data, options, space, (*space.names, LABEL))
     unused = [i for i, title in enumerate(table.titles) if title and i not in columns.values()]
-    if classes:
-        table = _without_non_answers(table, unused, columns.get(LABEL))
+    values = [v for f in space.features if isinstance(f, Choice) for v in f.values]
+    is_class = answers.AnswerReader(classes, [], []).named
+    table = without_summaries(table, columns.get(LABEL), is_class, [*values, *classes])
+    table = _without_non_answers(table, unused, columns.get(LABEL))
     records = _blank([number for number, _ in table.rows], space)
     records.columns, records.problems, records.notes = columns, problems, list(table.notes)
     records.ignored_columns = [table.titles[place] for place in unused]
@@ -108,14 +100,50 @@ def from_file(
         for number, message in table.misshapen_rows()[:MAX_PROBLEMS]:
             records.complain(number, None, message)
         if not table.rows:
-            records.complain(None, None, "there are no rows under the header")
+            records.complain(None, None, NO_ROWS)
     if not records.problems:
         _read_features(table, options, space, records)
-        if classes and LABEL in columns:
+        if LABEL in columns:
             _read_labels(table, unused, classes, records)
-        if classes and LABEL not in options.columns and not any(records.labels):
+        if LABEL not in options.columns and not any(records.labels):
             _require_no_labels(table, unused, classes, records)
+    return records
+
+
+def to_predict(data: bytes, options: FileOptions, space: Space) -> tuple[Records, Table]:
+    """Every row whose features can be read, even a total. The table has the other rows too."""
+    table, columns, problems = _find_columns(data, options, space, space.names)
+    if problems:
+        return replace(_blank([], space), problems=problems), table
+    misshapen = dict(table.misshapen_rows())
+    if any(message == ALL_TOO_LONG for message in misshapen.values()):
+        rows = []
+    else:
+        rows = [(number, row) for number, row in table.rows if number not in misshapen]
+    records = _blank([number for number, _ in rows], space)
+    records.columns, records.notes = columns, list(table.notes)
+    for number, message in list(misshapen.items())[:MAX_PROBLEMS]:
+        records.complain(number, None, message)
+    _read_features(replace(table, rows=rows), options, space, records)
+    readable = np.flatnonzero(np.isfinite(records.numbers).all(axis=1)).tolist()
+    records.row_numbers = [records.row_numbers[place] for place in readable]
+    records.numbers, records.labels = records.numbers[readable], [None] * len(readable)
     return records, table
+
+
+def _find_columns(
+    data: bytes, options: FileOptions, space: Space, wanted: Sequence[str]
+) -> tuple[Table, dict[str, int], list[RowProblem]]:
+    if unknown := options.columns.keys() - {*space.names, LABEL}:
+        raise InputError(
+            f"is not a feature; there are {listed(space.names)}", "columns", min(unknown)
+        )
+    names = {name: options.columns.get(name, name) for name in wanted}
+    table = find_table(data, options, [title for title in names.values() if title])
+    columns, problems = _locate(table, names, options, space)
+    if not (problems or table.rows):
+        problems = [RowProblem(row=None, column=None, message=NO_ROWS)]
+    return table, columns, problems
 
 
 def _blank(row_numbers: Sequence[int], space: Space) -> Records:

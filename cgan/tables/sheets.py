@@ -2,12 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from statistics import mode
 from typing import Literal
 
 import chardet
@@ -17,13 +15,12 @@ from cgan.errors import InputError
 from cgan.model import Model
 from cgan.tables.cells import Cell
 from cgan.tables.limits import HEAD, MAX_ROWS, check_size
+from cgan.tables.quotes import check_quotes
 from cgan.tables.workbooks import Workbook
 
 DELIMITERS = (",", ";", "\t", "|")
 # With more code pages to choose from, Western text is taken for one of the others.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-LINE_BREAK = re.compile(r"[\r\n]+")
-PLAIN_NUMBER = re.compile(r'"?[+-]?\d[\d.,]*"?')
 
 
 class FileOptions(Model):
@@ -32,6 +29,8 @@ class FileOptions(Model):
     columns: dict[str, str] = Field(default_factory=dict)
     """The file's column for a feature or for `label`, where the names differ."""
     sheet: str | None = None
+    header_row: int | None = Field(default=None, ge=1, le=HEAD)
+    """The number of the row that holds the column names."""
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
 
@@ -77,7 +76,10 @@ class TableFile:
         except csv.Error:
             raise _unclosed_quote(len(rows) + 1) from None
         check_size(len(rows) - 1, sum(map(len, rows)))
-        _check_quotes(rows, head.delimiter)
+        if '"' in self._text:
+            check_quotes(rows[:-1], head.delimiter)
+        if rows[-1]:
+            raise _unclosed_quote(len(rows))
         return Sheet(rows[:-1], delimiter=head.delimiter)
 
     def _rows(self, delimiter: str) -> Iterator[list[Cell]]:
@@ -97,23 +99,6 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         with suppress(UnicodeError):
             return data.decode(found)
     raise InputError("is not UTF-8, UTF-16 or Windows-1252 text; give its encoding", "file")
-
-
-def _check_quotes(rows: list[list[Cell]], delimiter: str) -> None:
-    """A stray quote makes one cell of all the rows up to the next quote, or to the end."""
-    width = mode([len(row) for row in rows if row] or [0])
-    for number, row in enumerate(rows, 1):
-        lines = LINE_BREAK.split(delimiter.join(map(str, row)))
-        if len(lines) > 1 and sum(_is_row(line.split(delimiter), width) for line in lines) > 1:
-            raise _unclosed_quote(number)
-    if rows[-1]:
-        raise _unclosed_quote(len(rows))
-
-
-def _is_row(cells: list[str], width: int) -> bool:
-    """Whether a line could be a row by itself, rather than a line of someone's remark."""
-    has_number = any(PLAIN_NUMBER.fullmatch(cell.strip()) for cell in cells)
-    return len(cells) >= width if has_number else len(cells) == width > 3
 
 
 def _unclosed_quote(row: int) -> InputError:

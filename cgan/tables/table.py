@@ -1,4 +1,4 @@
-"""The table in a file: its titles, and the rows that are cases."""
+"""The table in a file: its titles and its rows."""
 
 import re
 from collections.abc import Collection
@@ -6,12 +6,20 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import mode
 
-from cgan.tables.cells import Cell, NumberedRow, cell_at, is_filled, is_missing, rows_named, text_of
+from cgan.tables.cells import (
+    Cell,
+    NumberedRow,
+    cell_at,
+    is_filled,
+    is_missing,
+    is_no_reading,
+    text_of,
+)
 from cgan.tables.header import above_the_data, find_header
 from cgan.tables.numbers import is_number
-from cgan.tables.sheets import Sheet, TableFile
-from cgan.tables.summaries import summary_rows
+from cgan.tables.sheets import FileOptions, Sheet, TableFile
 
+LABEL = "label"
 TOO_LONG = "has more cells than the header; is a comma or quote astray?"
 TOO_SHORT = "has fewer cells than the header; is one left out, or the file cut off?"
 ALL_TOO_LONG = (
@@ -27,7 +35,7 @@ class Table:
     """Its number in the file."""
     titles: list[str]
     rows: list[NumberedRow]
-    """Without empty rows, repeats of the header, totals and limits."""
+    """Without empty rows, units and repeats of the header."""
     notes: list[str]
     """What was chosen or left out on the user's behalf."""
 
@@ -53,29 +61,33 @@ class Table:
         return sorted(found.items())
 
 
-def find_table(file: TableFile, names: Collection[str] = (), values: Collection[str] = ()) -> Table:
-    """`names` are the columns to look for, and `values` the job's categories and classes."""
+def find_table(data: bytes, options: FileOptions, names: Collection[str] = ()) -> Table:
+    """`names` are the columns to look for."""
+    file = TableFile(data, options)
     heads = file.heads()
-    header = find_header(heads, names)
+    header = find_header(heads, names, options.header_row)
     sheet = file.whole(header.sheet)
-    top = header.row if names else above_the_data(sheet, header.row)
+    top = header.row
+    if not (names or options.header_row):
+        top = above_the_data(sheet, top, options.columns.get(LABEL, LABEL))
     body = enumerate(sheet.rows[top + 1 :], top + 2)
     rows = [(number, row) for number, row in body if is_filled(row) and row != sheet.rows[top]]
     titles = list(map(text_of, sheet.rows[top]))
+    notes = []
     if len(rows) > 1 and (units := _units(rows[0][1], rows[1][1])):
+        named = ", ".join(filter(None, units)) or "none"
+        notes.append(f"Row {rows[0][0]} is read as units, and not as a case: {named:.200}")
         pairs = zip_longest(titles, units[: len(titles)], fillvalue="")
         titles, rows = [f"{title} ({unit})" if unit else title for title, unit in pairs], rows[1:]
-    notes = []
     if others := [head.name for head in heads if head.name != sheet.name and head.rows]:
         notes.append(f"The sheet {sheet.name!r} was read, and not {', '.join(map(repr, others))}")
-    if summaries := summary_rows(rows, values):
-        notes.append(f"Left out as totals, limits or footers: {rows_named(sorted(summaries))}")
-    rows = [(number, row) for number, row in rows if number not in summaries]
     return Table(sheet, top + 1, titles, rows, notes)
 
 
 def _units(row: list[Cell], below: list[Cell]) -> list[str]:
     """Those of a row of units, which has words over numbers and nothing else."""
+    if any(map(is_no_reading, row)):
+        return []
     units = ["" if is_missing(cell) else text_of(cell).strip("[]()").strip("-–") for cell in row]
     pairs = zip(units, below, strict=False)
     fits = all(

@@ -99,6 +99,12 @@ def test_from_records_to_a_report(live, visit, tmp_path):
     with page.expect_download() as download:
         button(page, "Predict its rows").click()
     assert len(download.value.path().read_text("utf-8").splitlines()) == 61
+    (gaps := tmp_path / "gaps.csv").write_text("x,y\n0.5,0.5\n0.5,Bad\n")
+    page.get_by_label("CSV or XLSX file").set_input_files(gaps)
+    with page.expect_download():
+        button(page, "Predict its rows").click()
+    expect(page.get_by_text("No prediction for row 3.")).to_be_visible()
+    expect(page.get_by_role("cell", name="'Bad' is not a number")).to_be_visible()
     button(page, "Work out the rules").click()
     expect(page.get_by_role("cell", name="otherwise")).to_be_visible()
     page.get_by_label("Name of a new release").fill("v1")

@@ -40,13 +40,13 @@ def propose(data, **options):
 
 
 def read(data, space=SPACE, classes=CLASSES, **options):
-    return records.from_file(as_bytes(data), FileOptions(**options), space, classes)[0]
+    return records.from_file(as_bytes(data), FileOptions(**options), space, classes)
 
 
 def predict(data, space=SPACE):
-    found, table = records.from_file(as_bytes(data), FileOptions(), space, None)
+    found, table = records.to_predict(as_bytes(data), FileOptions(), space)
     said = Prediction(label="keep", probabilities={"keep": 0.75, "drop": 0.25}, in_range=True)
-    return predicted.as_csv(table, found, space, [said] * len(table.rows)).splitlines()
+    return predicted.as_csv(table, found, space, [said] * len(found.row_numbers)).splitlines()
 
 
 def styled(rows, number_format):
@@ -175,7 +175,7 @@ def test_ordinary_extremes_are_no_codes(column):
     [
         [*ROWS, ["Grand total", 68.8, 647, ""]],
         [*ROWS, [], ["Mittelwert", 4.9, 46.2, ""], ["Std. dev.", 2.7, 21.9, ""]],
-        [*ROWS, ["Razem", 700, 700, ""]],
+        [*ROWS, ["Razem", 68.8, 647, ""]],
         [*ROWS, ["", 68.8, 647, ""]],
         [*ROWS, ["", 700, 700, "Total"]],
         [*ROWS[:7], ["Subtotal line 1", 30.4, 289, ""], *ROWS[7:]],
@@ -355,7 +355,7 @@ def test_predictions_are_added_to_the_file_as_it_came():
         "007;-0,52;1.200;-1,5;'=1+1;keep;0,750000;0,250000;True",
         "008;-3 mm;4;+2;-;keep;0,750000;0,250000;True",
         "009;2,0;5;0;;keep;0,750000;0,250000;True",
-        "Summe;-1,52;1.209;;",
+        "Summe;-1,52;1.209;;;keep;0,750000;0,250000;True",
     ]
     book = workbook(log=[["gap", "load", "drift"], [1.5, 2, -0.25]])
     assert predict(book)[1] == "1.5,2,-0.25,keep,0.750000,0.250000,True"

@@ -43,7 +43,7 @@ CELLS = [
 
 def read(data, **options):
     data = data if isinstance(data, bytes) else data.encode()
-    found, _ = records.from_file(data, FileOptions(**options), SPACE, CLASSES)
+    found = records.from_file(data, FileOptions(**options), SPACE, CLASSES)
     found.require_possible(SPACE)
     return found
 
@@ -110,9 +110,7 @@ def test_options_settle_what_is_ambiguous():
 
 
 def test_one_column_of_decimal_commas_is_not_two_columns():
-    found, _ = records.from_file(
-        b"pores\n1,0\n2,0\n", FileOptions(), Space(SPACE.features[1:2]), None
-    )
+    found, _ = records.to_predict(b"pores\n1,0\n2,0\n", FileOptions(), Space(SPACE.features[1:2]))
     assert (found.problems, found.numbers.tolist()) == ([], [[1], [2]])
 
 

@@ -34,6 +34,13 @@ def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, t
     assert cgan("predict", job.id, log).stdout.startswith(
         "x;y;label;prediction;p(go);p(stop);in_range\n"
     )
+    (gaps := tmp_path / "gaps.csv").write_text("x,y\n0.5,\n0.5,0.5\n")
+    partly = cgan("predict", job.id, gaps, "--header-row", 1)
+    assert [line.count(",") for line in partly.stdout.splitlines()] == [5, 1, 5]
+    assert partly.stderr == "No prediction for row 2.\nrow 2, y: is empty.\n"
+    with pytest.warns(UserWarning, match="row 2, y: is empty"):
+        assert job.predict_file(gaps).splitlines() == partly.stdout.splitlines()
+    assert job.predict_table(gaps).unanswered == [2]
     cgan("release", job.id, "v1")
     assert (
         "Test 1 asks" in cgan("test", job.id, "v1", "--agreement", 0.8, "--misses", "go=30%").stdout

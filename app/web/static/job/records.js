@@ -15,6 +15,9 @@ function save(text) {
 
 const told = (notes) => notes.map((note) => h("p", {}, `${note}.`));
 
+const listed = (problems) =>
+  h("div", { class: "items" }, table(["Row", "Column", "Problem"], problems.map((p) => [p.row, p.column, p.message])));
+
 function answer({ label, probabilities }) {
   if (!probabilities) return label;
   return Object.entries(probabilities).map(([name, share]) => `${name} ${Math.round(100 * share)}%`).join(", ");
@@ -24,7 +27,7 @@ function findings({ rows, preview, problems, ignored_columns, notes }, names) {
   if (problems.length) {
     return [
       h("p", { class: "problem" }, "Nothing was stored. Mend these in the file, or under “Columns and format”."),
-      h("div", { class: "items" }, table(["Row", "Column", "Problem"], problems.map((p) => [p.row, p.column, p.message]))),
+      listed(problems),
     ];
   }
   return [
@@ -46,7 +49,11 @@ export function records({ refresh }) {
       upload.set("columns", JSON.stringify(Object.fromEntries(mapped.map(([name, column]) => [name, column === "-" ? "" : column]))));
       const post = (path) => call("POST", jobPath + path, upload, UPLOAD_SECONDS);
       put(result);
-      if (action === "predict") return save((await post("/predict/file")).csv);
+      if (action === "predict") {
+        const { csv, rows, problems, notes } = await post("/predict/file");
+        put(result, h("p", {}, `${count(rows)} rows predicted.`), told(notes), problems.length > 0 && listed(problems));
+        return save(csv);
+      }
       const checked = await post("/rows?dry_run=true");
       put(result, findings(checked, names));
       if (action !== "import" || checked.problems.length) return;

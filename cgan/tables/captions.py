@@ -1,0 +1,59 @@
+"""What people write beside a row of totals or limits."""
+
+import re
+from enum import Enum, auto
+
+from cgan.tables.cells import CAMEL_CASE_JOINT, folded
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(folded(text).split())
+
+
+TOTALS = _words(
+    """total totals subtotal sum summe zwischensumme gesamt gesamtsumme gesamtergebnis ergebnis
+    somme suma totale totaal 合計 合计 小計 小计"""
+)
+TERMS = TOTALS | _words(
+    """avg stdev stddev dev deviation cpk lsl usl lcl ucl ltl utl mittelwert durchschnitt
+    standardabweichung sollwert nennmaß grenzwert untergrenze obergrenze toleranzgrenze ugw ogw
+    utg otg moyenne promedio gemiddelde 上限 下限"""
+)
+MAXIMA = _words("max maximum")
+MINIMA = _words("min minimum")
+# These are also names of people, levels of a setting, or remarks.
+EVERYDAY_WORDS = (MAXIMA | MINIMA) | _words(
+    """count mean average median std sd sigma range cp limit limits spec specification tolerance
+    tol nominal target setpoint upper lower soll toleranz grenze ot ut"""
+)
+KEYWORDS = TERMS | EVERYDAY_WORDS
+QUALIFIERS = _words("grand overall standard control value high low hi lo obere untere wert")
+IN_BRACKETS = re.compile(r"\([^()]*\)")
+WORD = re.compile(r"\w+")
+MAX_LENGTH = 80
+
+
+class Caption(Enum):
+    TERM = auto()
+    """It says nothing else, as `Grand total` or `USL`."""
+    EVERYDAY = auto()
+    """It says nothing else, but a case may say the same, as `Max` or `Nominal`."""
+    SUBTOTAL = auto()
+    """A total among other words, as in `Line A total`, but also `total loss`."""
+    MENTION = auto()
+    """Any other such word among others, as in `Mean of line A`, but also `Max Weber`."""
+
+
+def words_of(text: str) -> set[str]:
+    plain = IN_BRACKETS.sub(" ", CAMEL_CASE_JOINT.sub(" ", text[:MAX_LENGTH]))
+    return set(WORD.findall(folded(plain)))
+
+
+def caption_of(text: str) -> Caption | None:
+    words = words_of(text)
+    if words.isdisjoint(KEYWORDS):
+        return None
+    if words <= KEYWORDS | QUALIFIERS:
+        is_term = words & TERMS or len(words) > 1
+        return Caption.TERM if is_term else Caption.EVERYDAY
+    return Caption.SUBTOTAL if words & TOTALS else Caption.MENTION
