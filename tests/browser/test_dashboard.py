@@ -116,7 +116,7 @@ def test_from_records_to_a_report(live, visit, tmp_path):
     page.get_by_role("link", name="Report").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Pass")
 
-    page.go_back()
+    page.goto(f"{client.url}/jobs/{job.id}")
     job.test("v1", least_agreement=0.9)
     page.once("dialog", lambda question: question.accept())
     button(page, "Stop").click()

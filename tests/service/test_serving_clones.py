@@ -1,16 +1,11 @@
 """What a served clone refuses."""
 
-import gzip
 import math
-from contextlib import closing
 
 import numpy as np
 import pytest
 from sqlalchemy import select
 
-from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
 from app.store.tables import Release
 from cgan.export import stepper, storage
 from cgan.export.runtime import CloneFile
@@ -18,7 +13,7 @@ from cgan.turing.description import BehaviourDescription
 from tests.fixtures import on_sqlite
 from tests.service.inline import refused
 from tests.service.test_episodes import MACHINE
-from tests.service.test_stored_formats import STORED
+from tests.service.test_stored_formats import opened
 
 JSON = {"Content-Type": "application/json"}
 CHANNEL = {"type": "real", "low": 0, "high": 1}
@@ -57,11 +52,8 @@ def test_a_clone_in_a_later_format_is_refused_where_it_would_be_read(service, mo
 
 
 def test_the_onnx_file_of_an_earlier_release_gives_no_class_for_a_nan():
-    (Settings().folder / "cgan.db").write_bytes(gzip.decompress(STORED[0].read_bytes()))
-    with closing(Database(Settings())) as database:
-        schema.migrate(database)
-        with database.reading() as session:
-            file = CloneFile(session.scalars(select(Release.onnx)).one())
+    with opened("0001.db.gz") as service, service.database.reading() as session:
+        file = CloneFile(session.scalars(select(Release.onnx)).one())
     classes = file.classify(np.array([[0.9, 0.1], [math.nan, 0.1], [0.9, math.inf]]))
     assert classes.tolist() == [file.classes.index("go"), -1, -1]
 
