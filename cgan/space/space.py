@@ -99,7 +99,7 @@ class Space:
 
     @property
     def population(self) -> list[str]:
-        """How the cases are drawn, in one to four sentences for a report."""
+        """How the cases are drawn, in one to five sentences for a report."""
         return self._sampler.sentences()
 
     def described(self) -> dict[str, Any]:

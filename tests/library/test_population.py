@@ -223,7 +223,7 @@ def test_where_stepped_alternatives_meet_a_case_has_both_their_weights():
 @pytest.mark.parametrize(
     ("text", "share"),
     [
-        ("abs(x0 - 0.2) < 1e-6 or x0 > 0.9", 1),
+        ("x0 < 0.1 or x0 > 0.7", 0.75),
         ("abs(x0 - 0.2) < 1e-9 or abs(x0 - 0.7) < 3e-9", 0.75),
         ("abs((x0 - 0.25) * (x0 - 0.75)) < 1e-9", 0.5),
         (f"{total(10)} < 0.1 or {total(10)} > 9.9", 0.5),
@@ -332,3 +332,95 @@ def test_a_pinned_or_nearly_constant_feature_is_not_magnified_out_of_scale(text)
     encoding, numbers = Encoding(space), np.array([[0, 0.0], [0, 1.0]])
     assert np.abs(encoding.encode(numbers)).max() < 12
     assert encoding.decode(encoding.encode(numbers)) == pytest.approx(numbers, abs=1e-6)
+
+
+def counts(names, high):
+    return [Integer(name=name, low=0, high=high) for name in names]
+
+
+def idle_or_running(count):
+    rules = [f"{name} <= 0.001 or {name} >= 0.2" for name in numbered(count)]
+    return reals(numbered(count)), [*rules, f"{total(count)} < {count - 0.5}"]
+
+
+def test_a_rare_range_has_an_equal_share_and_is_named():
+    space = Space(reals(["flow"], 0, 1000), ["flow <= 0.01 or flow >= 200"])
+    [flow] = drawn(space)
+    assert np.mean(flow <= 0.01) == about(0.5)
+    assert follows(flow[flow <= 0.01], stats.uniform(0, 0.01))
+    assert follows(flow[flow > 0.01], stats.uniform(200, 800))
+    assert not space.is_uniform
+    assert space.possible_share == pytest.approx(0.8, abs=0.01)
+    assert space.population == [
+        'Though rare by volume, "flow <= 0.01" gets a share of its own.',
+        "Numbers are then drawn evenly over the values that the constraints allow.",
+    ]
+
+
+@pytest.mark.parametrize(("limit", "share"), [(0.1, 1 / 2), (2.5, 1 / 2), (4, 4 / 304)])
+def test_an_option_is_rare_by_the_cases_that_it_holds_alone(limit, share):
+    features = [*counts(["gear"], 3), *reals(["speed"], 0, 100)]
+    gear, speed = drawn(Space(features, [f"gear > 0 or speed < {limit}"]), 20_000)
+    assert np.mean(gear == 0) == pytest.approx(share, rel=0.15)
+    assert follows(speed[gear == 0], stats.uniform(0, limit))
+    assert follows(speed[gear > 0], stats.uniform(0, 100))
+
+
+def test_the_listing_has_the_weights_of_rare_options():
+    space = Space([*counts(["gear"], 3), *counts(["speed"], 999)], ["gear > 0 or speed < 2"])
+    assert space.listing_weights == pytest.approx([1 / 4] * 2 + [1 / 6000] * 3000)
+    assert space.estimated_size == pytest.approx(3002)
+    gear, speed = drawn(space)
+    assert np.bincount(speed[gear == 0].astype(int)) / 3000 == about([1 / 4] * 2)
+
+
+@pytest.mark.parametrize(
+    ("rules", "share"),
+    [
+        (["abs(x - 0.0005) < 1e-6 or x > 0.9"], 1 / 2),
+        (["y == 0 or x < 0.001 or x > 0.5"], 1 / 3),
+        (["x < 0.001 or x > 0.999 or 0.3 < x < 0.4 or 0.6 < x < 0.7"], 1 / 3),
+        (["x < 0.001 or 0.001 < y < 0.9"], 1 / 2),
+        (["y < 0.2 or (y > 0.5 and (x < 0.001 or x > 0.2))"], 1 / 2),
+        (["x + y + z == 1", "x < 0.001 or x > 0.3"], 1 / 2),
+        (["heater == 'on' or x < 0.001 or x > 0.3"], 1 / 4),
+    ],
+)
+def test_rare_options_combine_with_other_constraints(rules, share):
+    assert np.mean(drawn(Space([*reals("xyz"), HEATER], rules))[0] < 0.001) == about(share)
+
+
+def test_linked_rare_options_are_multiplied_out_in_any_order():
+    features, rules = idle_or_running(3)
+    for order in (rules, rules[::-1]):
+        idle = drawn(Space(features, order)) <= 0.001
+        assert np.bincount([4, 2, 1] @ idle) / 3000 == about([1 / 8] * 8)
+    assert np.array_equal(drawn(Space(features, rules)), drawn(Space(features, rules)))
+
+
+@pytest.mark.parametrize(
+    ("features", "rules"),
+    [
+        (reals("xy"), ["x < 0.5 or y < 0.5 or x + y < 1.001"]),
+        (reals("xyz"), ["x < 0.95 or y < 0.95 or z < 0.95"]),
+        (reals("xy"), ["x ** 2 + y ** 2 < 1 or (abs(x - 0.7) < 0.001 and abs(y - 0.7) < 0.001)"]),
+        (counts("ab", 99), [f"a + 100 * b in {list(range(0, 10_000, 50))}"]),
+        ([*counts("n", 99), *reals("x")], [f"n in {list(range(0, 100, 2))} or x > 0.5"]),
+    ],
+)
+def test_slivers_covered_options_and_listed_values_are_no_modes(features, rules):
+    space = Space(features, rules)
+    assert space.is_uniform
+    assert (len(space.population), space.unreached) == (1, [])
+
+
+def test_where_a_range_fails_beside_a_pin_is_not_split():
+    x, y = drawn(Space(reals("xy"), ["x == 0 or 0.0001 < y < 0.9"]))
+    assert np.mean(x == 0) == about(0.5)
+    assert np.mean(y < 0.0001) == about(0)
+
+
+def test_too_many_rare_options_stay_by_volume_and_spare_the_others():
+    features, rules = idle_or_running(12)
+    columns = drawn(Space([*features, *reals("y")], [*rules, "y <= 0.001 or y >= 0.2"]))
+    assert (columns <= 0.001).mean(axis=1) == about([0] * 12 + [0.5])

@@ -1,12 +1,13 @@
 """Splits a cell at each `or` that pins a number, since by volume such a part would weigh nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cgan.space.expressions import Apply, Column, Expression
 from cgan.space.features import Feature
 from cgan.space.sampling.limits import MODES, STEPS, Effort
 from cgan.space.sampling.logic import (
+    HOLDS,
     Conditions,
     columns_in,
     columns_of,
@@ -28,39 +29,54 @@ class Alternative(NamedTuple):
     """What sets it apart from the others."""
     cell: Cell
     weight: float = 1.0
+    negated: Conditions = ()
+    """The conditions that only say that other options fail."""
 
 
-class _Fork(NamedTuple):
+class Fork(NamedTuple):
     kept: Conditions
     branches: dict[Conditions, float]
     """The further conditions of each, and its weight."""
+    outside: Expression = HOLDS
+    """Where the options that get no branch of their own fail."""
 
 
-def alternatives(cell: Cell, features: Sequence[Feature], effort: Effort) -> list[Alternative]:
-    """The cell in disjunctive normal form, as far as its pins need, less the absorbed terms."""
+def alternatives(
+    cell: Cell,
+    features: Sequence[Feature],
+    effort: Effort,
+    further: Callable[[Cell, Conditions], Fork | None] | None = None,
+) -> list[Alternative]:
+    """The cell in disjunctive normal form, as far as its pins need, less the absorbed terms.
+
+    `further` may fork a part that has no pins left, given the part and its `negated`.
+    """
     found: dict[frozenset[Expression], Alternative] = {}
     seen: set[tuple[frozenset[Expression], Conditions]] = set()
     opened = conjuncts(_with_extremes_opened(one, features) for one in cell.conditions)
     waiting = [Alternative((), Cell(opened, cell.box))]
     while waiting:
-        chosen, loose, weight = waiting.pop()
+        chosen, loose, weight, negated = waiting.pop()
         key = frozenset(chosen)
         if (key, loose.conditions) in seen or (narrowed := tightened(loose, features)) is None:
             continue
         seen.add((key, loose.conditions))
         fork = _fork_at_or(narrowed, features) or _fork_at_zero(narrowed, features)
+        if fork is None and further:
+            fork = further(narrowed, negated)
         if fork is None:
             effort.spend(MODES, cell.box)
-            found[key] = Alternative(chosen, narrowed, weight)
+            found[key] = Alternative(chosen, narrowed, weight, negated)
             continue
+        negated += tuple(one for one in conjuncts([fork.outside]) if one not in fork.kept)
         for branch, share in reversed(fork.branches.items()):
             part = Cell(conjuncts([*fork.kept, *branch]), narrowed.box)
             effort.spend(STEPS, cell.box, STEPS_A_CONDITION * len(part.conditions))
-            waiting.append(Alternative(chosen + branch, part, weight * share))
+            waiting.append(Alternative(chosen + branch, part, weight * share, negated))
     return [one for key, one in found.items() if not any(other < key for other in found)]
 
 
-def _fork_at_or(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
+def _fork_at_or(cell: Cell, features: Sequence[Feature]) -> Fork | None:
     """The first `or` with a pin: a branch for each pinning option, and one for all the rest."""
     for condition in cell.conditions:
         if not is_a(condition, "or"):
@@ -70,13 +86,14 @@ def _fork_at_or(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
         if pinning:
             rest = joined("or", [option for option in options if option not in pinning])
             # A pin has its share where it is needed: where the rest do not hold.
-            branches = [conjuncts([option, negation(rest, cell.box)]) for option in pinning]
+            outside = negation(rest, cell.box)
+            branches = [conjuncts([option, outside]) for option in pinning]
             kept = tuple(other for other in cell.conditions if other != condition)
-            return _Fork(kept, dict.fromkeys([(rest,), *branches], 1.0))
+            return Fork(kept, dict.fromkeys([(rest,), *branches], 1.0), outside)
     return None
 
 
-def _fork_at_zero(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
+def _fork_at_zero(cell: Cell, features: Sequence[Feature]) -> Fork | None:
     """`power <= 5 * heaters` pins the power where there are no heaters, without an `or`.
 
     That 0 gets the share that it would have without the constraint.
@@ -89,7 +106,7 @@ def _fork_at_zero(cell: Cell, features: Sequence[Feature]) -> _Fork | None:
         none, some = Apply("==", Column(column), 0.0), Apply(">", Column(column), 0.0)
         narrowed = tightened(Cell((*cell.conditions, none), cell.box), features)
         if narrowed and _freedom(narrowed, features) < _freedom(cell, features):
-            return _Fork(cell.conditions, {(some,): 1 - 1 / levels, (none,): 1 / levels})
+            return Fork(cell.conditions, {(some,): 1 - 1 / levels, (none,): 1 / levels})
     return None
 
 

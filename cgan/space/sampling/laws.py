@@ -206,12 +206,15 @@ class Mixture(Law):
         super().__init__(unreached)
         self._adopt(children)
         self.weights, self._nearest = weights / weights.sum(), nearest
-        self.has_alternatives = not by_volume and len(children) > 1
+        has_alternatives = not by_volume and len(children) > 1
+        self.has_pins = has_alternatives
+        self.rare: list[str] = []
+        """In words, the options that have a share although they pin nothing."""
         self.columns, self.combinations = children[0].columns, 1
         # Alternatives overlap only where two pins meet, which is next to nothing.
         self.share = min(1.0, sum(child.share for child in children))
         self.size = sum(child.size for child in children)
-        self.is_uniform = not self.has_alternatives and all(law.is_uniform for law in children)
+        self.is_uniform = not has_alternatives and all(law.is_uniform for law in children)
 
     def draw(
         self, numbers: Floats, rows: Indices, rng: np.random.Generator, independent: bool

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MAX_LISTED_CELLS = 10_000_000
+CELLS_A_STEP = 250  # A step is about the work of giving one condition a switch's value.
 
 
 class CannotDrawError(Exception):

@@ -17,7 +17,7 @@ from cgan.space.features import Feature, all_numbers, is_switch
 from cgan.space.sampling.alternatives import Alternative, alternatives
 from cgan.space.sampling.laws import Law, Switch, product
 from cgan.space.sampling.leaves import Range, table_of_switches
-from cgan.space.sampling.limits import MODES, STEPS, Effort
+from cgan.space.sampling.limits import CELLS_A_STEP, MODES, STEPS, Effort
 from cgan.space.sampling.logic import (
     FAILS,
     Conditions,
@@ -31,11 +31,11 @@ from cgan.space.sampling.logic import (
     violation,
 )
 from cgan.space.sampling.propagation import Cell, whole_box
+from cgan.space.sampling.rare import RareOptions
 from cgan.space.sampling.regions import Regions
 from cgan.space.sampling.words import under_switch
 
 SMALL_TABLE = 4096
-CELLS_A_STEP = 250  # A step is about the work of giving one condition a switch's value.
 
 
 class _Fork(NamedTuple):
@@ -53,6 +53,7 @@ class Modes:
     def __init__(self, features: Sequence[Feature]) -> None:
         self._features, self._effort = features, Effort()
         self._regions = Regions(features, self._effort)
+        self._rare = RareOptions(features, self._regions)
         self._switches = {column for column, feature in enumerate(features) if is_switch(feature)}
         self._forks: dict[Conditions, _Fork] = {}
         self._alternatives: dict[Conditions, list[Alternative]] = {}
@@ -114,9 +115,10 @@ class Modes:
         return _Fork(column, kinds, [independent_groups(one) for one in remainders])
 
     def _make(self, group: Conditions) -> Law:
-        if group in self._alternatives:
-            return self._regions.of_alternatives(self._alternatives[group])
         columns = columns_in(group)
+        if group in self._alternatives:
+            cell, plain = Cell(group, whole_box(columns, self._features)), self._alternatives[group]
+            return self._rare.law(cell, plain, self._regions.of_alternatives(plain))
         if group not in self._forks:
             return self._table(group, tuple(sorted(columns)))
         column, kinds, remainders = self._forks[group]

@@ -1,6 +1,7 @@
 """The law of the numbers that go with one combination of switches."""
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import MutableMapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -31,20 +32,24 @@ MIN_HITS = 20
 ENOUGH_HITS = 300
 FEW_PARTS = 4  # With more, each `or` that often holds is left to the chains.
 
+_Key = tuple[Conditions, tuple[tuple[int, Interval], ...]]
+
 
 class Regions:
-    """Makes the laws of cells, and each only once."""
+    """Makes the laws of cells, and each only once, even if `earlier` made it."""
 
-    def __init__(self, features: Sequence[Feature], effort: Effort) -> None:
+    def __init__(
+        self, features: Sequence[Feature], effort: Effort, earlier: "Regions | None" = None
+    ) -> None:
         self._features, self._effort = features, effort
-        self._made: dict[tuple[Conditions, tuple[tuple[int, Interval], ...]], Law] = {}
+        self._made: MutableMapping[_Key, Law] = ChainMap({}, earlier._made) if earlier else {}
 
     def of_alternatives(self, alternatives: Sequence[Alternative]) -> Law:
         """A share for each alternative that has cases."""
         found: list[tuple[Alternative, Law]] = []
         unreached: list[str] = []
         for alternative in alternatives:
-            law = self._of_cell(alternative.cell)
+            law = self.of_cell(alternative.cell)
             if law.unreached and alternative.chosen:
                 unreached.append(spoken(alternative.chosen, self._features))
             else:
@@ -60,7 +65,7 @@ class Regions:
         boxes = [alternative.cell.box for alternative, _ in found]
         return Mixture(laws, weights, partial(_nearest_box, boxes, self._features), unreached)
 
-    def _of_cell(self, cell: Cell) -> Law:
+    def of_cell(self, cell: Cell) -> Law:
         groups = [(group, columns_in(group)) for group in independent_groups(cell.conditions)]
         linked = columns_in(cell.conditions)
         groups += [((), frozenset([column])) for column in cell.box if column not in linked]

@@ -59,7 +59,7 @@ def under_switch(feature: Feature, values: Floats, modes: list[str]) -> list[str
 
 
 def population(features: Sequence[Feature], laws: Sequence[Law], constrained: bool) -> list[str]:
-    """One to four sentences on how the cases of these laws are drawn."""
+    """One to five sentences on how the cases of these laws are drawn."""
     worked_out = {
         definition.column
         for law in laws
@@ -84,13 +84,16 @@ def population(features: Sequence[Feature], laws: Sequence[Law], constrained: bo
         sentences.append(f"Each possible value of {switches[0]} is drawn equally often.")
     elif switches:
         sentences.append(f"Each possible combination of {series(switches)} is drawn equally often.")
-    mixtures = [law for law in laws if isinstance(law, Mixture) and law.has_alternatives]
-    if mixtures:
-        is_equal = all(len(set(law.weights)) == 1 for law in mixtures)
+    mixtures = [law for law in laws if isinstance(law, Mixture)]
+    if pinned := [law for law in mixtures if law.has_pins]:
+        is_equal = all(len(set(law.weights)) == 1 for law in pinned)
         share = "an equal share" if is_equal else "a share of its own"
         sentences.append(
             f"Where the constraints offer alternatives that fix a number, each gets {share}."
         )
+    if rare := dict.fromkeys(f'"{option}"' for law in mixtures for option in law.rare):
+        named = series(rare) if len(rare) == 1 else f"each of {series(rare)}"
+        sentences.append(f"Though rare by volume, {named} gets a share of its own.")
     if len(switches) < len(features):
         scope = "the values that the constraints allow" if constrained else "their ranges"
         text = f"Numbers are {'then ' if sentences else ''}drawn evenly over {scope}"
