@@ -152,27 +152,42 @@ def _plan(session: Session, job: Job, description: Description) -> Plan:
 
 
 def _batch(job: Job, plan: Plan, learner: Learner, census: Census | None) -> batches.Batch:
-    description = jobs.describe(job)
-    space = description.space
-    questions = [(one.case, one.origin) for one in learner.propose(plan.questions, plan.pending)]
-    draws, repeats = plan.draws, []
     if census is not None and not len(census.cases):
         return batches.Batch()  # The donor has called every case impossible.
+    questions = [(one.case, one.origin) for one in learner.propose(plan.questions, plan.pending)]
     if census is not None and len(questions) < plan.questions:
-        # The learner has run out. Cases last asked before a change come first, then the audit.
-        chosen = {cases.digest(case) for case, _ in questions}
-        stale = [case for case in space.cases(census.untaught) if cases.digest(case) not in chosen]
-        questions += [(case, "census") for case in stale[: plan.questions - len(questions)]]
-        spare = plan.questions - len(questions) if description.audit_share else 0
-        wanted = draws_wanted(len(census.cases), human=description.donor == "human")
-        draws += max(0, min(spare, wanted - plan.audited - draws))
-        affordable = len(census.unrepeated) <= description.budget - job.answered
-        if census.steady and affordable and not (questions or draws):
-            repeats = space.cases(census.unrepeated[:spare])
-    # What was learnt is in the seed, so another job's file cannot hold these very draws.
-    learnt = int.from_bytes(learner.digest)
+        return _census_batch(job, plan, learner, census, questions)
+    return batches.Batch(questions, _draws(job, plan, learner, plan.draws))
+
+
+def _census_batch(
+    job: Job, plan: Plan, learner: Learner, census: Census, questions: list[tuple[Case, str]]
+) -> batches.Batch:
+    """The learner has run out of questions, so the rest of the batch goes to making sure.
+
+    First come the cases last asked before a change, then the audit, then those asked only once.
+    """
+    description = jobs.describe(job)
+    space = description.space
+    chosen = {cases.digest(case) for case, _ in questions}
+    stale = [case for case in space.cases(census.untaught) if cases.digest(case) not in chosen]
+    questions = [*questions, *((case, "census") for case in stale)][: plan.questions]
+
+    spare = plan.questions - len(questions) if description.audit_share else 0
+    wanted = draws_wanted(len(census.cases), human=description.donor == "human") - plan.audited
+    draws = max(plan.draws, min(plan.draws + spare, wanted))
+    if questions or draws:
+        return batches.Batch(questions, _draws(job, plan, learner, draws))
+
+    can_be_exact = census.steady and len(census.unrepeated) <= description.budget - job.answered
+    return batches.Batch(repeats=space.cases(census.unrepeated[:spare]) if can_be_exact else [])
+
+
+def _draws(job: Job, plan: Plan, learner: Learner, count: int) -> list[Case]:
+    """What was learnt is in the seed, so another job's file cannot hold these very draws."""
+    description, learnt = jobs.describe(job), int.from_bytes(learner.digest)
     rng = np.random.default_rng([description.seed, AUDIT_STREAM, job.audit, plan.drawn, learnt])
-    return batches.Batch(questions, space.cases(space.sample(draws, rng)), repeats)
+    return description.space.cases(description.space.sample(count, rng))
 
 
 def _record(

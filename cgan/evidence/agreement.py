@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
 ALPHA = 0.05
-SHIFT_ALPHA = 0.0005  # So small because it is looked at in every round.
+SHIFT_ALPHA = 0.03  # Shared among the cases, as a shift is looked for whenever more come.
 
 
 class Fidelity(BaseModel):
@@ -68,7 +68,7 @@ def has_shifted(agrees: Sequence[bool]) -> bool:
     hits, cases, latest = sum(agrees), len(agrees), 10
     while latest < cases:
         recent = sum(agrees[:latest])
-        if differ((recent, latest), (hits - recent, cases - latest), SHIFT_ALPHA):
+        if differ((recent, latest), (hits - recent, cases - latest), SHIFT_ALPHA / cases):
             return True
         latest *= 2
     return False
