@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
 ALPHA = 0.05
-SHIFT_ALPHA = 0.03  # Shared among the cases, as a shift is looked for whenever more come.
+SHIFT_ALPHA = 0.0005
+SHIFT_CASES = 60
 
 
 class Fidelity(BaseModel):
@@ -66,9 +67,11 @@ def differ(first: tuple[int, int], second: tuple[int, int], alpha: float) -> boo
 def has_shifted(agrees: Sequence[bool]) -> bool:
     """Whether a clone fares unlike before on the latest 10, 20, 40, ... cases, which come first."""
     hits, cases, latest = sum(agrees), len(agrees), 10
+    # It is looked for whenever more cases come, so the chances of a false alarm must have a sum.
+    alpha = SHIFT_ALPHA * (SHIFT_CASES / max(cases, SHIFT_CASES)) ** 2
     while latest < cases:
         recent = sum(agrees[:latest])
-        if differ((recent, latest), (hits - recent, cases - latest), SHIFT_ALPHA / cases):
+        if differ((recent, latest), (hits - recent, cases - latest), alpha):
             return True
         latest *= 2
     return False

@@ -71,8 +71,9 @@ def in_words(fidelity: Fidelity | None) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounded up to 100%."""
-    return "100%" if share >= 1 else f"{min(round(100 * share, 2), 99.99):g}%"
+    """To one decimal, or two where the second counts; never rounded up to 100%."""
+    text = f"{100 if share >= 1 else min(100 * share, 99.99):.2f}"
+    return f"{text.removesuffix('0')}%"
 
 
 def _standing(

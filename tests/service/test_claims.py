@@ -128,7 +128,7 @@ def test_a_job_that_ends_short_of_its_target_says_so(service):
     job.play()
     headline = job.status()["headline"]
     assert headline["standing"] == "short"
-    assert headline["text"].startswith("The job ended short of its target of 99%.")
+    assert headline["text"].startswith("The job ended short of its target of 99.0%.")
 
 
 def test_a_stopped_test_uses_up_no_rows_and_leaves_the_clone_as_it_is(service):
