@@ -42,7 +42,7 @@ def test_a_choice_stays_with_its_case_and_a_ruling_can_be_changed(live, visit):
     expect(rows.filter(has_text="day: stop; night: go").get_by_role("option")).to_have_count(5)
     expect(rows.first.get_by_label("Right answer")).to_have_value("go")
     expect(row.get_by_label("Right answer")).to_be_focused()
-    assert counted(tied) == [("day", "stop")]
+    assert counted(tied) == [("day", "stop or go")]
     button(row, "Rule so").click()
     expect(row).to_have_count(0)
     assert (counted(tied), counted(other)) == ([("owner", "go")], [("day", "stop")])
@@ -56,7 +56,7 @@ def test_a_choice_stays_with_its_case_and_a_ruling_can_be_changed(live, visit):
     button(row, "Take back").click()
     expect(page.get_by_text("No rulings yet.")).to_be_visible()
     expect(row.get_by_label("Right answer")).to_have_value("")
-    assert counted(tied) == [("day", "stop")]
+    assert counted(tied) == [("day", "stop or go")]
 
     whom = page.get_by_label("Whom to clone")
     whom.select_option("night")

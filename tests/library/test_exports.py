@@ -161,7 +161,10 @@ def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(
     [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
     check = check.partition("```")[0]
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "clone.onnx").write_bytes(file := to_onnx(clone[0]))
+    networks = replace(
+        clone[0], shares=(1.0, 0.0, 0.0), kernel=None, forest=None
+    )  # Trees round nothing.
+    (tmp_path / "clone.onnx").write_bytes(file := to_onnx(networks))
     exec(check, {})
     (tmp_path / "clone.onnx").write_bytes(with_short_numbers(file))
     with pytest.raises(AssertionError, match="Not equal to tolerance"):

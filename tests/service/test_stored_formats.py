@@ -85,3 +85,15 @@ def test_figures_that_the_rules_of_a_claim_would_not_give_are_no_longer_current(
             "idle",
             "running",
         }
+
+
+def test_the_second_format_opens_with_its_soft_rows_and_its_tests():
+    with opened("0002.db.gz") as service:
+        [job] = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])
+        status, report = job.status(), job.call("GET", "/tests/1/report.json")
+        assert (status["rows"], status["headline"]["label"]) == (1, "v1 passed")
+        assert report["scope"]["constraints"] == ["pump == 'running' or y == 0"]
+        assert "<h1>Pass</h1>" in job.send("GET", "/tests/1/report.html").text
+        assert "stop or go" in job.send("GET", "/releases/v1/data.csv").text
+        job.call("PATCH", "", {"budget": status["budget"] + 5})
+        assert len(job.play()) == 5
