@@ -49,9 +49,11 @@ def headline(
     shown = leading.least_agreement if leading and standing == "pass" else 0
     if missed and shown < missed.agreement:
         short = f"The job ended short of its target of {percent(missed.agreement)}."
-        sentences = [short, missed.advice, *sentences]
-        if standing != "fail":
+        if standing == "fail":
+            sentences.append(short)
+        else:
             standing, label = "short", "short of target"
+            sentences = [short, missed.advice, *sentences]
     return Headline(standing=standing, label=label, agreement=agreement, text=" ".join(sentences))
 
 

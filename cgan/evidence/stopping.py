@@ -54,5 +54,8 @@ def advice(target: float, unseen_classes: Sequence[str], attempt: int) -> str:
     if unseen_classes:
         names = ", ".join(unseen_classes)
         return f"It was not tested, as the donor never answered {names}; test a release, and waive that."
-    needed = cases_to_show(1 - target, EXPECTED_ERROR * (1 - target), alpha_of(attempt))
-    return f"Showing it takes a good clone, and about {needed:,} more answers for a test."
+    allowed, alpha = 1 - target, alpha_of(attempt)
+    least, usual = (cases_to_show(allowed, part * allowed, alpha) for part in (0, EXPECTED_ERROR))
+    return (
+        f"Its test takes {least:,} more answers for a flawless clone, and {usual:,} for a good one."
+    )
