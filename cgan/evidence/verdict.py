@@ -241,7 +241,8 @@ def _caveats(
     real = groups["real"].agreement if "real" in groups else None
     if real and real.high < criteria.least_agreement and not _is_lost(real):
         caveats.append(f"on held-back real rows it is under the limit: {real.count} of {real.of}")
-    if weak := [one for one in values if 2 * one.agreement.count < one.agreement.of]:
+    mostly_wrong = (one for one in values if 2 * one.agreement.count < one.agreement.of)
+    if weak := [one for one in mostly_wrong if not _is_lost(one.agreement)]:
         caveats.append(f"it was wrong on most of the cases with {_named(weak)}")
     if untested := [one for one in values if one.share and not one.agreement.of]:
         caveats.append(f"no case was decided with {_named(untested)}")
