@@ -65,7 +65,7 @@ def differ(first: tuple[int, int], second: tuple[int, int], alpha: float) -> boo
 
 
 def has_shifted(agrees: Sequence[bool]) -> bool:
-    """Whether a clone fares unlike before on the latest 10, 20, 40, ... cases, which come first."""
+    """Whether a clone fares unlike before on the latest 10, 14, 20, ... cases, which come first."""
     hits, cases, latest = sum(agrees), len(agrees), 10
     # It is looked for whenever more cases come, so the chances of a false alarm must have a sum.
     alpha = SHIFT_ALPHA * (SHIFT_CASES / max(cases, SHIFT_CASES)) ** 2
@@ -73,5 +73,5 @@ def has_shifted(agrees: Sequence[bool]) -> bool:
         recent = sum(agrees[:latest])
         if differ((recent, latest), (hits - recent, cases - latest), alpha):
             return True
-        latest *= 2
+        latest = round(1.4 * latest)
     return False
