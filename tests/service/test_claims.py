@@ -292,7 +292,7 @@ def test_a_donor_that_changes_ends_the_audit_and_supersedes_a_pass(service):
     job = released(service, budget=120, audit_share=0.5)
     put_to_test(job)
     job.call("PATCH", "", {"budget": job.status()["budget"] + 60})
-    job.play(lambda _: "go")
+    job.play(lambda case: "stop" if case["x"] > case["y"] else "go")
     status = job.status()
     assert (status["headline"]["standing"], status["headline"]["label"]) == (
         "inconclusive",
