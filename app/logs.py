@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 
 from app.settings import Settings
-from cgan.printable import one_line, printable
+from cgan.base.printable import one_line, printable
 
 STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 

@@ -11,8 +11,8 @@ from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app import private_files
-from cgan import home
-from cgan.errors import InputError
+from cgan.base import home
+from cgan.base.errors import InputError
 
 
 class Settings(BaseSettings):

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import harness
 from cgan.learning import Learner
-from cgan.strategies import DEFAULT_STRATEGY, Sobol
+from cgan.schema.strategies import DEFAULT_STRATEGY, Sobol
 
 MARKS = range(50, 301, 50)
 

@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from benchmarks import harness, synthetic
-from cgan.learning import Learner, adversary, generators
-from cgan.strategies import DEFAULT_STRATEGY, Strategy
+from cgan.learning import Learner
+from cgan.learning.acquisition import adversary, generators
+from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 
 POOL = 9000  # As many untouched cases as take the time of 4,000 generated ones.
 

@@ -16,7 +16,7 @@ from app.cli import service
 from app.cli.supervisor import Children
 from app.settings import Settings
 from cgan import Client, Label, Space
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.learning import Learner
 
 BATCH = 10

@@ -16,7 +16,7 @@ from app.store import schema
 from app.store.database import Database
 from benchmarks import harness  # noqa: F401 - one thread.
 from cgan import Space
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.export.runtime import CloneFile
 from tests.service.inline import Service
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks import harness, synthetic
 from cgan.learning import Learner
-from cgan.strategies import DEFAULT_STRATEGY, Sobol
+from cgan.schema.strategies import DEFAULT_STRATEGY, Sobol
 
 
 def main() -> None:

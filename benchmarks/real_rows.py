@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import harness
 from cgan import Label
 from cgan.learning import Learner
-from cgan.strategies import DEFAULT_STRATEGY
+from cgan.schema.strategies import DEFAULT_STRATEGY
 
 GIVEN = 500
 

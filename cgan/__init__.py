@@ -3,11 +3,10 @@
 `Client` talks to the service. `cgan.learning.Learner` does the same work in this process.
 """
 
-from cgan.client import Client
-from cgan.description import CloneOptions, Description
-from cgan.errors import InputError, ServiceError
-from cgan.job import Job
-from cgan.labels import Label, Skip
+from cgan.base.errors import InputError, ServiceError
+from cgan.client import Client, Job
+from cgan.schema.description import CloneOptions, Description
+from cgan.schema.labels import Label, Skip
 from cgan.space import Category, Integer, Ordinal, Real, Space
 
 __all__ = [

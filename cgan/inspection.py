@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cgan.description import Description
+from cgan.schema.description import Description
 from cgan.space import Category, Integer, Ordinal, Real
 
 DESCRIPTION = Description(

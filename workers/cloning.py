@@ -10,7 +10,6 @@ from app.store import audit, batches, cases, claims, clones, jobs, lessons
 from app.store.claims import Claim
 from app.store.database import Database, Session
 from app.store.tables import Job
-from cgan.description import Description
 from cgan.evidence import agreement
 from cgan.evidence.census import Census, draws_wanted
 from cgan.export import storage
@@ -18,8 +17,9 @@ from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from cgan.messages import jobs as messages
+from cgan.schema.description import Description
+from cgan.schema.strategies import CloningGan
 from cgan.space import Case
-from cgan.strategies import CloningGan
 from workers import measuring, testing
 from workers.learners import Learners, Lessons
 
@@ -73,7 +73,7 @@ def _round(database: Database, claim: Claim, learners: Learners) -> None:
     exhausted = ending and (plan.questions > 0 or (census is not None and not len(census.untaught)))
     files = fidelity = None
     if learner.trained_on:
-        blueprint = learner.blueprint()
+        blueprint = learner.weights()
         files = to_onnx(blueprint), storage.dump(blueprint)
         if description.audit_share:
             latest = None if ending else LIVE_AUDIT

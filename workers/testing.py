@@ -25,8 +25,8 @@ from cgan.evidence import agreement, stopping, verdict
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.scope import MAX_TESTED_VALUES
 from cgan.export.runtime import CloneFile
-from cgan.labels import Skip, likeliest
 from cgan.messages.releases import MODE_CASES, TestRequest
+from cgan.schema.labels import Skip, likeliest
 from cgan.space import Case
 from workers import measuring
 

@@ -10,8 +10,8 @@ from app.store.errors import ConflictError
 from app.store.tables import Release
 from cgan.evidence.explanation import Explanation, explain
 from cgan.export import storage
-from cgan.export.blueprint import Blueprint
 from cgan.export.runtime import CloneFile
+from cgan.export.weights import CloneWeights
 
 SIZE = 16
 
@@ -25,7 +25,7 @@ class LoadedClone:
         return CloneFile(self.onnx)
 
     @cached_property
-    def blueprint(self) -> Blueprint:
+    def blueprint(self) -> CloneWeights:
         try:
             return storage.load(self._blueprint)
         except storage.UnknownFormatError as error:  # The request is not at fault.

@@ -9,14 +9,15 @@ from app.api.clone_cache import LoadedClone
 from app.api.context import TheService
 from app.api.uploads import TheUpload
 from app.store import clones, jobs
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.evidence import explanation
-from cgan.export import source, stepper
+from cgan.export import source
 from cgan.messages.base import Id
 from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
 from cgan.tables import predicted, records
 from cgan.tables.cells import rows_named
+from cgan.turing import python_export
 
 MAX_PROBABILITIES = 3_000_000
 
@@ -81,7 +82,9 @@ def download_clone(
     with service.database.reading() as session:
         job = jobs.get(session, job_id, kind=None if form == "py" and not release else "cases")
         if job.kind == "behaviour":
-            text = stepper.to_python(jobs.describe_behaviour(job), clones.parameters(session, job))
+            text = python_export.to_python(
+                jobs.describe_behaviour(job), clones.parameters(session, job)
+            )
             return Response(text, media_type="text/plain", headers=headers)
     clone = service.clones.get(job_id, release)
     headers["Clone-Version"] = str(clone.version)

@@ -9,7 +9,7 @@ from fastapi import Query, Request
 from app.api import guard
 from app.api.context import TheDatabase, TheService
 from app.store import clones, episodes, jobs
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.messages.base import Id
 from cgan.messages.episodes import EpisodeLease, EpisodeRequest, NextStimulus, Step, Trace
 from cgan.turing.system import Channel

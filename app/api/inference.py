@@ -12,8 +12,8 @@ from app.api.clone_cache import LoadedClone
 from app.api.clones import check_count
 from app.api.context import TheDatabase, TheService
 from app.store import jobs, releases
-from cgan.arrays import Floats
-from cgan.errors import InputError, user_input
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError, user_input
 from cgan.space.features import MAX_MAGNITUDE, Choice
 
 OUTPUTS = {"label": "BYTES", "probabilities": "FP32", "in_range": "BOOL"}

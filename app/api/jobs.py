@@ -9,9 +9,9 @@ from app.api import guard
 from app.api.context import TheDatabase
 from app.store import changes, clones, jobs
 from app.store.tables import Job
-from cgan.description import Description
-from cgan.kinds import AnyDescription
+from cgan.messages.descriptions import AnyDescription
 from cgan.messages.jobs import JobChange, JobDetail, JobPage, Preview, Round
+from cgan.schema.description import Description
 
 router = guard.router("jobs")
 Limit = Annotated[int, Query(ge=1, le=1000)]

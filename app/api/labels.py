@@ -12,10 +12,10 @@ from fastapi.responses import StreamingResponse
 from app.api import guard
 from app.api.context import TheDatabase
 from app.store import answers, jobs, listing, trials
-from cgan.labels import in_words
 from cgan.messages import labels as messages
 from cgan.messages.base import Id
 from cgan.messages.labels import LabelBatch, Receipt
+from cgan.schema.labels import in_words
 from cgan.tables.cells import as_text, free_names
 
 router = guard.router("queries and labels")

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from app.store.database import UNAVAILABLE
 from app.store.errors import ConflictError, ForbiddenError, NotFoundError
 from app.store.outages import is_outage
-from cgan.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
+from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
 from cgan.messages.cases import RowProblem
 
 MEDIA_TYPE = "application/problem+json"

@@ -10,9 +10,9 @@ from app.api import guard, problems, uploads
 from app.api.context import TheDatabase
 from app.api.uploads import TheUpload, Upload
 from app.store import jobs, rows
-from cgan.errors import user_input
-from cgan.labels import likeliest
+from cgan.base.errors import user_input
 from cgan.messages.cases import Import, Proposal, RemovedRows, Row, Rows
+from cgan.schema.labels import likeliest
 from cgan.space import Case
 from cgan.tables import proposal, records
 from cgan.tables.answers import Answer

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
-from cgan.errors import InputError, user_input
+from cgan.base.errors import InputError, user_input
 from cgan.tables.sheets import FileOptions
 
 FORM: dict[str, Any] = {

@@ -7,7 +7,7 @@ import typer
 from pydantic import ValidationError
 
 from app.cli import demo, donor, evidence, jobs, records, service, storage, terminal
-from cgan.errors import InputError, ServiceError, explain
+from cgan.base.errors import InputError, ServiceError, explain
 
 cli = typer.Typer(
     help="Copy a decision-maker into a small model, with few questions.",

@@ -7,10 +7,10 @@ from rich import progress
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
 
 from app.cli.terminal import Console
+from cgan.base.printable import one_line
 from cgan.evidence.headline import percent
 from cgan.messages.jobs import JobStatus
 from cgan.messages.labels import Progress
-from cgan.printable import one_line
 
 console = Console(markup=False, highlight=False, emoji=False)
 

@@ -14,9 +14,10 @@ from app.cli import display
 from app.cli.files import read_model
 from app.cli.options import DryRun, JobId, connect
 from cgan import InputError, Space
+from cgan.base.errors import FaultError
+from cgan.client.answering import answer_queries, play_episodes
 from cgan.donors.connection import MAPPING, AnyMapping, Connection
-from cgan.donors.loop import answer_queries, play_episodes
-from cgan.donors.mapping import LABEL, FaultError
+from cgan.donors.mapping import LABEL
 from cgan.donors.probe import probe
 
 DRY_CASES = 3

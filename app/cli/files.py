@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import TypeAdapter
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 MAX_BYTES = 8 * 2**20
 T = TypeVar("T")

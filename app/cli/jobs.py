@@ -12,7 +12,7 @@ from app.cli import display
 from app.cli.files import read_model
 from app.cli.options import PATIENCE, ExistingFile, JobId, Release, connect
 from cgan import Client
-from cgan.kinds import ANY_DESCRIPTION
+from cgan.messages.descriptions import ANY_DESCRIPTION
 
 
 def create(file: ExistingFile) -> None:

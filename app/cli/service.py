@@ -15,8 +15,9 @@ from app import logs
 from app.cli.storage import upgrade
 from app.cli.supervisor import Children, end_with_parent
 from app.settings import Settings
-from cgan import Client, home
-from cgan.errors import InputError
+from cgan import Client
+from cgan.base import home
+from cgan.base.errors import InputError
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]

@@ -11,7 +11,8 @@ import typer
 from pydantic import SecretStr
 
 from app.settings import Settings
-from cgan import InputError, home
+from cgan import InputError
+from cgan.base import home
 
 
 def migrate() -> None:

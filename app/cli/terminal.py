@@ -7,7 +7,7 @@ from typing import IO, Any, TextIO
 import rich.console
 from rich.segment import Segment
 
-from cgan.printable import printable
+from cgan.base.printable import printable
 
 
 def protect() -> None:

@@ -9,9 +9,10 @@ from app.store import budget, jobs, lessons
 from app.store.database import Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, OWNER, Answer, Job, Offer, Query, Said
-from cgan import labels
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.messages.labels import LabelEntry, Receipt, Response
+from cgan.schema import labels
+from cgan.schema.outputs import CategoryOutput
 
 POSTPONING = ("later", "fault")
 MAX_POSTPONEMENTS = 3
@@ -61,7 +62,7 @@ def reinstate(session: Session, job: Job, query: Query) -> bool:
 def as_said(answer: labels.Answer, classes: Sequence[str]) -> Said:
     if isinstance(answer, labels.Skip):
         return {"skip": answer.reason}
-    shares = labels.probabilities(answer, classes)
+    shares = CategoryOutput(tuple(classes)).encode(answer)
     best = classes[shares.index(max(shares))]
     given = {name: share for name, share in zip(classes, shares, strict=True) if share}
     return {"label": best} if len(given) == 1 else {"label": best, "probabilities": given}

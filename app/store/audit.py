@@ -12,7 +12,7 @@ from app.store.tables import Case, Draw, Job, Query
 from cgan import space
 from cgan.evidence.census import Census, Response
 from cgan.evidence.leakage import leaks
-from cgan.labels import Skip, likeliest
+from cgan.schema.labels import Skip, likeliest
 
 
 @dataclass(frozen=True)

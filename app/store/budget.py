@@ -3,7 +3,7 @@
 from app.store import episodes, jobs
 from app.store.database import Session
 from app.store.tables import Episode, Job, Query
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 
 def make_room(session: Session, job: Job, author: str | None = None) -> bool:

@@ -6,10 +6,10 @@ from app.store import audit, budget, cases, jobs, lessons, listing, tokens, tria
 from app.store.database import Session
 from app.store.errors import ConflictError
 from app.store.tables import Job
-from cgan.description import Description
-from cgan.errors import InputError, user_input
+from cgan.base.errors import InputError, user_input
 from cgan.messages.jobs import JobChange
-from cgan.revision import check_revision
+from cgan.schema.description import Description
+from cgan.schema.revision import check_revision
 from cgan.turing.description import BehaviourDescription
 
 SPACE_FIELDS = ("features", "classes", "constraints")

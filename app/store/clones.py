@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 from app.store.database import Session
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import Checkpoint, Clone, Job, Release, Round
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.messages import jobs as messages
 
 CURVE_POINTS = 60

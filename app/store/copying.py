@@ -5,7 +5,7 @@ from sqlalchemy import Connection, Table, func, select
 from app.store import schema
 from app.store.database import Database
 from app.store.tables import Base, Job
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 FILE_TABLES = ("checkpoints", "clones", "releases")  # Their rows are large.
 

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from app import private_files
 from app.settings import Settings
 from app.store.queue import Queue, sqlite_file
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 __all__ = ["UNAVAILABLE", "Database", "Session", "chunks", "now"]
 

@@ -9,7 +9,7 @@ from app.store import jobs
 from app.store.database import Database, Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, Episode, Job, Purpose
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.messages import episodes as messages
 from cgan.space import Case
 from cgan.turing.families.family import Episodes, Family

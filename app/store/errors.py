@@ -1,6 +1,6 @@
 """Why the store refuses a request that is well formed."""
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 
 class NotFoundError(InputError):

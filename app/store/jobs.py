@@ -13,11 +13,11 @@ from app.store import history
 from app.store.database import Database, Session, now
 from app.store.errors import ConflictError, NotFoundError
 from app.store.tables import OPEN, Job, Query
-from cgan.description import CloneOptions, Description
 from cgan.evidence import stopping
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.headline import Headline, MissedTarget, headline
 from cgan.messages.jobs import JobPage, JobStatus
+from cgan.schema.description import CloneOptions, Description
 from cgan.turing.description import BehaviourDescription
 
 logger = logging.getLogger(__name__)

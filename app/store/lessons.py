@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 from app.store import cases
 from app.store.database import Database, Session, chunks
 from app.store.tables import Case, Job, Lesson, Query, Said
-from cgan.labels import Answer, Label, Skip, likeliest
+from cgan.schema.labels import Answer, Label, Skip, likeliest
 
 PAGE = 2000
 

@@ -11,9 +11,9 @@ from app.store.database import Session
 from app.store.errors import NotFoundError
 from app.store.tables import Answer, Case, Job, Query, Said
 from cgan.evidence.labellers import concords
-from cgan.labels import likeliest
 from cgan.messages.labels import GivenAnswer, StoredAnswer
 from cgan.messages.people import Labellers
+from cgan.schema.labels import likeliest
 from cgan.space import Value
 
 

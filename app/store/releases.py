@@ -15,8 +15,8 @@ from app.store.tables import Case, Clone, Job, Lesson, Release
 from cgan.evidence import explanation
 from cgan.export import storage
 from cgan.export.runtime import CloneFile
-from cgan.labels import in_words
 from cgan.messages.releases import ReleaseInfo
+from cgan.schema.labels import in_words
 from cgan.tables.cells import csv_text, free_names
 
 

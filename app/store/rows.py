@@ -17,7 +17,7 @@ from app.store.database import Session, chunks
 from app.store.errors import ConflictError
 from app.store.tables import Job, Lesson, RealRow, Release, Said
 from cgan import space
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.tables.cells import as_text
 
 MAX_ROWS = 500_000

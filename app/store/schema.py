@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from app.store.database import Database
 from app.store.tables import Base
-from cgan.errors import ServiceError
+from cgan.base.errors import ServiceError
 
 MIGRATION_LOCK = 0x6367616E
 

@@ -9,7 +9,7 @@ from app.store import jobs
 from app.store.database import Session, now
 from app.store.errors import NotFoundError
 from app.store.tables import OWNER, Job, Token
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.messages.people import TokenRequest
 
 MAX_TOKENS = 1000

@@ -7,8 +7,8 @@ import numpy as np
 from app.store import clones, jobs, trials
 from app.store.database import Database
 from app.store.errors import ConflictError
-from cgan.arrays import Floats
-from cgan.errors import InputError
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError
 from cgan.evidence import criteria
 from cgan.evidence.scope import Population
 from cgan.evidence.verdict import Group

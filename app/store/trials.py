@@ -22,12 +22,12 @@ from app.store.tables import (
     new_id,
 )
 from cgan import space
-from cgan.description import MAX_BUDGET
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.evidence.history import TestRecord
 from cgan.evidence.scope import Scope
 from cgan.evidence.verdict import Findings, Group, survives
 from cgan.messages.releases import TestInfo, TestPlan
+from cgan.schema.description import MAX_BUDGET
 
 MAX_REASONS = 3  # In a headline; the report has all.
 

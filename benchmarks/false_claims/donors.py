@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.false_claims.spaces import Columns, Part
-from cgan.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Floats, Indices, Mask
 
 HABITS = ("steady", "noisy", "unsure", "steady", "between", "skipping", "impossible")
 CLASSES = ["low", "high", "rare", "new"]

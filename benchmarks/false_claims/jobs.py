@@ -13,7 +13,7 @@ from app.store import schema
 from app.store.database import Database
 from benchmarks.false_claims import spaces
 from benchmarks.false_claims.donors import CLASSES, HABITS, Donor
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.export.runtime import CloneFile
 from tests.service.inline import Job, Service
 

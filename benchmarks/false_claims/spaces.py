@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 
 SAMPLE = 40_000
 Columns = dict[str, Floats]

@@ -10,7 +10,8 @@ from typing import IO, Literal
 
 from pydantic import Field
 
-from cgan.donors.mapping import DonorMapping, FaultError, Link, Point, Values, parsed
+from cgan.base.errors import FaultError
+from cgan.donors.mapping import DonorMapping, Link, Point, Values, parsed
 
 
 class Command(DonorMapping[Point]):

@@ -8,18 +8,18 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import Field, TypeAdapter
 
-from cgan import labels
+from cgan.base.errors import FaultError, InputError
 from cgan.donors.command import Command
 from cgan.donors.endpoint import Endpoint
 from cgan.donors.function import Function
-from cgan.donors.mapping import LABEL, DonorMapping, FaultError, Link
+from cgan.donors.mapping import LABEL, DonorMapping, Link
 from cgan.donors.modbus import Modbus
 from cgan.donors.mqtt import Mqtt
 from cgan.donors.onnx_model import OnnxModel
 from cgan.donors.opcua import OpcUa
-from cgan.errors import InputError
-from cgan.labels import Answer, Skip
 from cgan.messages.labels import Response
+from cgan.schema.labels import Answer, Skip
+from cgan.schema.outputs import CategoryOutput
 from cgan.space import Feature, Value
 
 AnyMapping = Function | Command | OnnxModel | Endpoint | OpcUa | Modbus | Mqtt
@@ -104,7 +104,7 @@ class Connection:
                 if given
                 else str(self._mapping.decode(LABEL, fields[LABEL]))
             )
-            labels.probabilities(answer, self._classes)
+            CategoryOutput(tuple(self._classes)).encode(answer)
         except (KeyError, ValueError) as error:
             raise FaultError(f"the donor answered {reply!r:.200}: {error}") from None
         return answer

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import httpx
 from pydantic import Field
 
-from cgan.donors.mapping import FaultError, Link, Values, parsed, secret
+from cgan.base.errors import FaultError, InputError
+from cgan.donors.mapping import Link, Values, parsed, secret
 from cgan.donors.tensors import ModelMapping, NumberKind
-from cgan.errors import InputError
 
 
 class Endpoint(ModelMapping):

@@ -9,8 +9,8 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, Literal
 
-from cgan.donors.mapping import DonorMapping, FaultError, Link, Point, Values
-from cgan.errors import InputError
+from cgan.base.errors import FaultError, InputError
+from cgan.donors.mapping import DonorMapping, Link, Point, Values
 
 
 class Function(DonorMapping[Point]):

@@ -10,17 +10,13 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import Field
 
-from cgan.errors import InputError
-from cgan.model import Model
+from cgan.base.errors import FaultError, InputError
+from cgan.base.model import Model
 from cgan.space import Feature, Value
 from cgan.space.features import Choice, listed
 
 LABEL = "label"
 Values = dict[str, Any]
-
-
-class FaultError(Exception):
-    """The donor gave no usable answer. That is never read as a class."""
 
 
 class Point(Model):

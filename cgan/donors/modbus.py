@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from cgan.donors.mapping import LABEL, FaultError, Link, Point
+from cgan.base.errors import FaultError, InputError
+from cgan.donors.mapping import LABEL, Link, Point
 from cgan.donors.rounding import check_single_precision, check_whole_numbers, is_single
 from cgan.donors.tags import TagLink, TagMapping, whole
-from cgan.errors import InputError
 from cgan.space import Feature, Value
 from cgan.space.features import Choice
 

@@ -11,7 +11,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from cgan.donors.mapping import DonorMapping, FaultError, Link, Point, Values, parsed, secret
+from cgan.base.errors import FaultError
+from cgan.donors.mapping import DonorMapping, Link, Point, Values, parsed, secret
 
 
 class Mqtt(DonorMapping[Point]):

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from cgan.base.errors import InputError
 from cgan.donors.mapping import Link, Point, Values
 from cgan.donors.rounding import check_whole_numbers
 from cgan.donors.tensors import ModelMapping
-from cgan.errors import InputError
 from cgan.space.features import Choice, listed
 
 TYPES = {"tensor(double)": np.float64, "tensor(float)": np.float32, "tensor(int64)": np.int64}

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from cgan.arrays import Floats
-from cgan.donors.mapping import FaultError
-from cgan.labels import Answer, Skip
+from cgan.base.arrays import Floats
+from cgan.base.errors import FaultError
+from cgan.schema.labels import Answer, Skip
 from cgan.space import Case, Space
 
 CASES = 10

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from cgan.base.errors import InputError
 from cgan.donors.mapping import Point
-from cgan.errors import InputError
 from cgan.space import Feature
 from cgan.space.features import Choice, Numeric
 

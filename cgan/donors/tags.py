@@ -7,8 +7,8 @@ from typing import Generic, Self
 
 from pydantic import Field, model_validator
 
-from cgan.donors.mapping import LABEL, DonorMapping, FaultError, P, Values
-from cgan.errors import InputError
+from cgan.base.errors import FaultError, InputError
+from cgan.donors.mapping import LABEL, DonorMapping, P, Values
 from cgan.space import Feature, Value
 
 POLL_SECONDS = 0.005

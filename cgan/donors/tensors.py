@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import PrivateAttr
 
-from cgan.donors.mapping import LABEL, DonorMapping, FaultError, Point, Values
-from cgan.errors import InputError
+from cgan.base.errors import FaultError, InputError
+from cgan.donors.mapping import LABEL, DonorMapping, Point, Values
 from cgan.space import Feature
 from cgan.space.features import Choice, listed
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.evidence import agreement
-from cgan.labels import Answer, Skip, likeliest
+from cgan.schema.labels import Answer, Skip, likeliest
 from cgan.space.space import fingerprints
 
 LEAST_REPEATS = 100  # A donor that slips on 3% of its answers is then caught 19 times in 20.

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import bdtr, betaincinv
 
-from cgan.description import MAX_CLASSES
+from cgan.base.model import Model
 from cgan.evidence.agreement import ALPHA
-from cgan.model import Model
+from cgan.schema.description import MAX_CLASSES
 
 MAX_CASES = 50_000
 POWER = 0.85

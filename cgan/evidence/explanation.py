@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel
 
-from cgan.arrays import Floats, Indices
-from cgan.errors import InputError
+from cgan.base.arrays import Floats, Indices
+from cgan.base.errors import InputError
 from cgan.evidence import agreement
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.regions import Condition, Part, in_words, partition, tightest
@@ -15,8 +15,8 @@ from cgan.space import Space
 from cgan.space.signals import SYMBOLS, plain_signals
 
 if TYPE_CHECKING:  # The client reads these models, and should not have to load ONNX Runtime.
-    from cgan.export.blueprint import Blueprint
     from cgan.export.runtime import CloneFile
+    from cgan.export.weights import CloneWeights
 
 SAMPLE, CHECK, SWAPS = 12_000, 4000, 20_000
 LEAST_FREE = 0.02  # Of a feature's changes, the share that must leave the case possible.
@@ -67,7 +67,7 @@ class Comparison(BaseModel):
     regions: list[Difference]
 
 
-def explain(blueprint: "Blueprint", clone: "CloneFile") -> Explanation:
+def explain(blueprint: "CloneWeights", clone: "CloneFile") -> Explanation:
     space, classes, rng = blueprint.space, blueprint.classes, np.random.default_rng(0)
     numbers = space.sample(SAMPLE + CHECK, rng, independent=False)
     decided = clone.classify(numbers)
@@ -140,7 +140,7 @@ def _classify(rules: Sequence[Rule], numbers: Floats, classes: Sequence[str]) ->
 
 
 def _importance(
-    blueprint: "Blueprint", clone: "CloneFile", numbers: Floats, decided: Indices
+    blueprint: "CloneWeights", clone: "CloneFile", numbers: Floats, decided: Indices
 ) -> dict[str, float]:
     space, found = blueprint.space, {}
     count = max(200, min(CHECK, SWAPS // len(space.names)))

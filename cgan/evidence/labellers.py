@@ -6,7 +6,7 @@ from itertools import combinations
 
 from pydantic import BaseModel
 
-from cgan.labels import likeliest
+from cgan.schema.labels import likeliest
 
 Pair = tuple[str, str]
 Classes = frozenset[str]

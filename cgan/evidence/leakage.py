@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import chdtrc
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space import Space
 
 SAME_CASE = 0.001  # Of each feature's range.

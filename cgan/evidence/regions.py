@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from cgan.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Floats, Indices, Mask
 from cgan.space import Space
 from cgan.space.features import Choice
 from cgan.space.signals import SYMBOLS, Signal

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from cgan.arrays import Floats
-from cgan.errors import InputError
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError
 from cgan.space import Case, Feature, Space
 from cgan.space.constraints import Constraint
 from cgan.space.features import Choice, Numeric, listed

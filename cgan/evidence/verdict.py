@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from cgan.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Floats, Indices, Mask
 from cgan.evidence.agreement import ALPHA, lower_bound, upper_bound
 from cgan.evidence.criteria import Criteria
 from cgan.evidence.explanation import Explanation

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.export import onnx_range, vectors
-from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights, Weights
+from cgan.export.forest import Forest
 from cgan.export.graph import Graph
 from cgan.export.runtime import CloneFile
-from cgan.forest import Forest
-from cgan.prediction import NO_CLASS
+from cgan.export.weights import CloneWeights, KernelWeights, NetworkWeights, Weights
+from cgan.schema.prediction import NO_CLASS
 from cgan.space import Space
 from cgan.space.encoding import HOT, Scaling
 
@@ -26,7 +26,7 @@ OPSET, IR_VERSION = 17, 8  # Old enough for every current runtime.
 OPERATORS = {"product": "Mul", "ratio": "Div", "sum": "Add", "difference": "Sub"}
 
 
-def to_onnx(clone: Blueprint) -> bytes:
+def to_onnx(clone: CloneWeights) -> bytes:
     """Input `cases`: float64 [n, features].
 
     Outputs `probabilities`: float32 [n, classes]; `in_range`: bool [n]; `class_index`: int64 [n].
@@ -40,7 +40,7 @@ def to_onnx(clone: Blueprint) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _model(clone: Blueprint) -> ModelProto:
+def _model(clone: CloneWeights) -> ModelProto:
     g = Graph()
     # Against the largest number, as a runtime without float64 may turn infinity into its own.
     finite = onnx_range.everywhere(g, g("Less", g("Abs", "cases"), np.finfo(float).max))
@@ -82,7 +82,7 @@ def _json_rows(numbers: Floats) -> list[list[float | str]]:
     return [[x if np.isfinite(x) else json.dumps(x) for x in row] for row in numbers.tolist()]
 
 
-def _probabilities(g: Graph, clone: Blueprint) -> str:
+def _probabilities(g: Graph, clone: CloneWeights) -> str:
     inputs = _inputs(g, clone.scaling)
     families = (
         _networks(g, inputs, clone.networks),

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import onnxruntime
 
-from cgan.arrays import Floats, Indices
-from cgan.prediction import NO_CLASS, Prediction, predictions
+from cgan.base.arrays import Floats, Indices
+from cgan.schema.prediction import NO_CLASS, Prediction, predictions
 from cgan.space import Space
 from cgan.space.space import space_from_json
 

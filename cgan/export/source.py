@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgan.evidence.explanation import Explanation
 from cgan.export import literals, structured_text, vectors
-from cgan.export.blueprint import Blueprint
 from cgan.export.runtime import CloneFile
+from cgan.export.weights import CloneWeights
 from cgan.space import Space
 from cgan.space.encoding import HOT
 from cgan.space.expressions import TOLERANCE, Apply, Column, Expression
@@ -46,11 +46,11 @@ PYTHON = (
 )
 
 
-def to_c(clone: Blueprint, file: CloneFile) -> str:
+def to_c(clone: CloneWeights, file: CloneFile) -> str:
     return _model("clone.c", clone, file, C)
 
 
-def to_python(clone: Blueprint, file: CloneFile) -> str:
+def to_python(clone: CloneWeights, file: CloneFile) -> str:
     return _model("clone.py", clone, file, PYTHON)
 
 
@@ -88,7 +88,7 @@ def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Expl
     )
 
 
-def _model(template: str, clone: Blueprint, file: CloneFile, forms: Mapping[str, str]) -> str:
+def _model(template: str, clone: CloneWeights, file: CloneFile, forms: Mapping[str, str]) -> str:
     space, numbers = clone.space, vectors.cases(clone.space, file.classify)
     names = [f"x[{index}]" for index in range(len(space.features))]
     signals = clone.forest.signals if clone.forest else []

@@ -8,9 +8,9 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from cgan.errors import InputError
-from cgan.export.blueprint import Blueprint, KernelWeights, NetworkWeights
-from cgan.forest import Forest
+from cgan.base.errors import InputError
+from cgan.export.forest import Forest
+from cgan.export.weights import CloneWeights, KernelWeights, NetworkWeights
 from cgan.space import Space
 from cgan.space.encoding import Scaling
 from cgan.space.signals import Signal
@@ -23,7 +23,7 @@ class UnknownFormatError(InputError):
     """The bytes are no blueprint that this version can read."""
 
 
-def dump(clone: Blueprint) -> bytes:
+def dump(clone: CloneWeights) -> bytes:
     arrays: dict[str, np.ndarray] = {}
 
     def plain(value: Any) -> Any:
@@ -39,7 +39,7 @@ def dump(clone: Blueprint) -> bytes:
     return safetensors.numpy.save(arrays | {"note": np.frombuffer(note.encode(), np.uint8)})
 
 
-def load(data: bytes) -> Blueprint:
+def load(data: bytes) -> CloneWeights:
     try:
         arrays = safetensors.numpy.load(data)
         found = json.loads(arrays["note"].tobytes())["format"]
@@ -54,7 +54,7 @@ def load(data: bytes) -> Blueprint:
         arrays["note"].tobytes(), object_hook=lambda d: arrays[d["array"]] if "array" in d else d
     )
     parts, forest = note["clone"], note["clone"]["forest"]
-    return Blueprint(
+    return CloneWeights(
         space_from_json(**parts["space"]),
         Scaling(**parts["scaling"]),
         tuple(parts["classes"]),

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
-from cgan.errors import InputError
+from cgan.base.arrays import Floats, Indices
+from cgan.base.errors import InputError
 from cgan.space import Space
 
 COUNT = 20

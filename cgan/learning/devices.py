@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 
 def pick_device(name: str) -> torch.device:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)

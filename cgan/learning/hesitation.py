@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from cgan.arrays import Floats, Mask
-from cgan.learning.clone import Clone
+from cgan.base.arrays import Floats, Mask
+from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
-from cgan.learning.memory import UNSURE, Entries, Memory
-from cgan.learning.networks import Networks
+from cgan.learning.members.networks import Networks
 from cgan.learning.skip_causes import SIGNS, SkipCauses
+from cgan.learning.training_set import UNSURE, Entries, TrainingSet
 
 WIDTH = 32
 REPLIES = 1500  # The latest answers and skips that are learnt.
@@ -30,7 +30,7 @@ class Hesitation(nn.Module):
     of the donor's, or its skip of a possible case.
     """
 
-    def __init__(self, memory: Memory, rng: np.random.Generator) -> None:
+    def __init__(self, memory: TrainingSet, rng: np.random.Generator) -> None:
         super().__init__()
         self._memory, self._classes = memory, len(memory.class_counts)
         self.networks = Networks(memory.encoding.width, self._classes + 1, WIDTH, rng)
@@ -41,7 +41,7 @@ class Hesitation(nn.Module):
         """For each of the latest replies, the signs of a skip beforehand, and 1 if it was one."""
         self._causes = SkipCauses(record[:, :-1], record[:, -1])
 
-    def score(self, replies: Entries, clone: Clone) -> None:
+    def score(self, replies: Entries, clone: Ensemble) -> None:
         """Add replies that neither these networks nor the clone have learnt to the record."""
         replies = replies[-RECORD:]
         skipped = (~replies.answers.any(axis=1)).astype(float)
@@ -71,11 +71,11 @@ class Hesitation(nn.Module):
     def _recent_share(self) -> float:
         return float(self.record[-RECENT:, -1].sum() / RECENT)
 
-    def risks(self, numbers: Floats, clone: Clone) -> Floats:
+    def risks(self, numbers: Floats, clone: Ensemble) -> Floats:
         """The chance that each case is skipped for what it is, and not at random."""
         return self._causes.risks(self._signs(numbers, clone))
 
-    def answerable(self, numbers: Floats, clone: Clone) -> Mask:
+    def answerable(self, numbers: Floats, clone: Ensemble) -> Mask:
         """Which of some candidates are worth asking; never none of them."""
         risks = self.risks(numbers, clone)
         # The most telling candidates are also those whose risk is most underrated.
@@ -83,7 +83,7 @@ class Hesitation(nn.Module):
         answerable: Mask = risks <= np.quantile(risks, SAFEST) + MAX_RISK / excess**2
         return answerable
 
-    def ties(self, clone: Clone, most: int) -> Examples:
+    def ties(self, clone: Ensemble, most: int) -> Examples:
         """The latest unsure cases, each as a tie between the clone's two likeliest classes."""
         replies = self._memory.replies(REPLIES)
         numbers = replies.numbers[np.flatnonzero(replies.flags & UNSURE)[::-1][:most]]
@@ -94,7 +94,7 @@ class Hesitation(nn.Module):
         return self._examples(numbers, answers, NO_BOUNDARY)
 
     @torch.no_grad()
-    def _signs(self, numbers: Floats, clone: Clone) -> Floats:
+    def _signs(self, numbers: Floats, clone: Ensemble) -> Floats:
         """The log-odds of a skip, and those of the clone's second class against its first.
 
         The latter are its networks' alone. Going by the whole blend would keep questions from
@@ -104,7 +104,7 @@ class Hesitation(nn.Module):
         skip = self.networks(inputs).softmax(-1).mean(0)[:, -1].logit()
         doubt = torch.zeros_like(skip)
         if clone.size:
-            best, second = clone.networks(inputs).softmax(-1).mean(0).topk(2).values.T
+            best, second = clone.smooth_probabilities(inputs).topk(2).values.T
             doubt = (second / best).log()
         signs = torch.stack([skip, doubt], 1).clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS)
         return signs.cpu().numpy().astype(float)

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cgan.arrays import Floats, Indices
-from cgan.learning.candidates import Candidates
-from cgan.learning.clone import Clone
-from cgan.learning.memory import Memory
+from cgan.base.arrays import Floats, Indices
+from cgan.learning.acquisition.candidates import Candidates
+from cgan.learning.ensemble import Ensemble
 from cgan.learning.slips import MAX_RATE, RATE_FACTOR
+from cgan.learning.training_set import TrainingSet
 from cgan.space.space import fingerprints
 
 FIRST_CHECKS = 4
@@ -29,7 +29,7 @@ CHUNK = 10_000
 class Imports:
     """A *check* is a case that has both an imported row and an answer of the donor's."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: TrainingSet) -> None:
         self.outdated: Indices = np.empty(0, np.intp)
         """Rows that lie among contradicted ones, and so are taken to be wrong too."""
         self._memory = memory
@@ -91,7 +91,7 @@ class Imports:
         made = len(checks) + sum(key in memory.imported_rows_of for key in unanswered)
         return max(0, min(routine - made, math.ceil(count * ROUTINE_SHARE)))
 
-    def questions(self, count: int, clone: Clone, source: Candidates) -> Floats:
+    def questions(self, count: int, clone: Ensemble, source: Candidates) -> Floats:
         """The cases of up to `count` rows that the donor has not been asked.
 
         A limit that has moved shows first beside the old one, where the clone is in doubt. Every
@@ -104,7 +104,7 @@ class Imports:
         if source.hesitation:
             safer = rows[source.hesitation.answerable(memory.numbers[rows], clone)]
             rows = safer if len(safer) >= count else rows
-        relevance, classes = clone.networks.relevance(), memory.classes[rows]
+        relevance, classes = clone.relevance(), memory.classes[rows]
         chances = np.sort(clone.predict(memory.numbers[rows], memory.inputs[rows]), axis=1)
         doubt = 1.001 - (chances[:, -1] - chances[:, -2])
         points = (memory.inputs[rows] * relevance).cpu().numpy()

@@ -11,29 +11,29 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from cgan.arrays import Floats
-from cgan.description import CloneOptions
-from cgan.errors import InputError
-from cgan.export.blueprint import Blueprint
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError
 from cgan.export.onnx_file import to_onnx
-from cgan.labels import Label
+from cgan.export.weights import CloneWeights
 from cgan.learning import terms
-from cgan.learning.adversary import Adversary
-from cgan.learning.candidates import Candidates
-from cgan.learning.clone import Clone
+from cgan.learning.acquisition.adversary import Adversary
+from cgan.learning.acquisition.candidates import Candidates
+from cgan.learning.acquisition.realism import near_real, realistic_share, some_real
 from cgan.learning.devices import without_subnormals
+from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
 from cgan.learning.hesitation import Hesitation
 from cgan.learning.imports import Imports
-from cgan.learning.memory import Entries, Memory, read
-from cgan.learning.realism import near_real, realistic_share, some_real
 from cgan.learning.selection import best_of_clusters
 from cgan.learning.slips import Slips, Verdicts
 from cgan.learning.spacing import Spacing
-from cgan.prediction import Prediction, predictions
+from cgan.learning.training_set import Entries, TrainingSet, read
+from cgan.schema.description import CloneOptions
+from cgan.schema.labels import Label
+from cgan.schema.prediction import Prediction, predictions
+from cgan.schema.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strategy
 from cgan.space import Case, Space
 from cgan.space.encoding import Encoding
-from cgan.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strategy
 
 OPENING = 20  # Questions spread evenly before the clone has a say.
 STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
@@ -119,11 +119,11 @@ class Learner:
     def probabilities(self, numbers: Floats) -> Floats:
         return self._trained().predict(numbers, self._memory.encode(numbers))
 
-    def blueprint(self) -> Blueprint:
-        return self._trained().blueprint(self.classes)
+    def weights(self) -> CloneWeights:
+        return self._trained().weights(self.classes)
 
     def to_onnx(self) -> bytes:
-        return to_onnx(self.blueprint())
+        return to_onnx(self.weights())
 
     @property
     def trained_on(self) -> int:
@@ -156,7 +156,7 @@ class Learner:
     @property
     def shares(self) -> dict[str, float]:
         """Each family's weight in the clone."""
-        return dict(zip(("networks", "kernel", "rules"), self._clone.shares.tolist(), strict=True))
+        return self._clone.named_shares()
 
     @property
     def generator_losses(self) -> dict[str, float]:
@@ -214,8 +214,10 @@ class Learner:
 
     def _forget(self) -> None:
         rng = np.random.default_rng([self._seed, BUILD])
-        self._memory = Memory(self._encoding, len(self.classes), self._device)
-        self._clone = Clone(self._encoding, len(self.classes), self._options, rng).to(self._device)
+        self._memory = TrainingSet(self._encoding, len(self.classes), self._device)
+        self._clone = Ensemble(self._encoding, len(self.classes), self._options, rng).to(
+            self._device
+        )
         self._slips, self._verdicts = Slips(self._memory, self._human), Verdicts(np.empty(0))
         self._spacing, self._judged_with_repeats = Spacing(), False
         self._imports = Imports(self._memory)
@@ -242,7 +244,7 @@ class Learner:
             self.measured = {"uniformity": self._spacing.update(memory, fresh)}
             if known:
                 self._measure(max(known, memory.size - 2000))
-            self._imports.review(self._clone.networks.relevance())
+            self._imports.review(self._clone.relevance())
             self._judge(self._asks_repeats)
             self._fit(fresh, effort=1 if known else 2)
         elif waiting := self._verdicts.doubted:
@@ -388,7 +390,7 @@ class Learner:
         if not source.hesitation:
             return source.take(pool[np.argsort(best - second, kind="stable")[:count]])
         # With the boundary out of reach, the closest calls would all lie in one spot beside it.
-        points = self._memory.encode(pool) * self._clone.networks.relevance()
+        points = self._memory.encode(pool) * self._clone.relevance()
         margins = torch.from_numpy(best - second).to(self._device)
         return source.take(pool[best_of_clusters(points, margins, count, source.rng)])
 
@@ -421,7 +423,7 @@ class Learner:
             labels,
         ]
 
-    def _trained(self) -> Clone:
+    def _trained(self) -> Ensemble:
         if not self._memory.size:
             raise InputError("there is no clone yet; learn a label first")
         return self._clone

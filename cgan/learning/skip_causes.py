@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, softmax
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 
 SIGNS = 2
 DISCOUNT = 0.995  # Of the record, for each reply.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cgan.arrays import Floats
-from cgan.learning.memory import Memory
+from cgan.base.arrays import Floats
+from cgan.learning.training_set import TrainingSet
 from cgan.space.space import fingerprints
 
 SURPRISE = 0.04  # An answer that the clone gave less than this chance is a suspect.
@@ -31,7 +31,7 @@ class Verdicts:
 class Slips:
     """A human is asked a suspect again; a system a close neighbour, until it looks noisy."""
 
-    def __init__(self, memory: Memory, human: bool) -> None:
+    def __init__(self, memory: TrainingSet, human: bool) -> None:
         self.suspects: list[int] = []
         self._memory, self._human = memory, human
         self._neighbours: dict[int, tuple[Floats, bytes]] = {}

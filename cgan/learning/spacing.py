@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from scipy.spatial.distance import cdist
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.learning import terms
-from cgan.learning.memory import Memory
+from cgan.learning.training_set import TrainingSet
 
 WINDOW = 2000  # It starts afresh after this many cases, so a round's cost has a bound.
 
@@ -16,7 +16,7 @@ class Spacing:
         self.nearest: Floats = np.empty(0)
         """The distance from each case of the window to its nearest neighbour."""
 
-    def update(self, memory: Memory, fresh: int) -> float:
+    def update(self, memory: TrainingSet, fresh: int) -> float:
         """Take in the last `fresh` cases, and give formula (5)."""
         if len(self.nearest) + fresh > WINDOW:
             self.nearest, fresh = np.empty(0), min(fresh, WINDOW)

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
+from cgan.base.model import Model
 from cgan.messages.base import MAX_CASES, Reply
-from cgan.model import Model
-from cgan.prediction import Prediction
+from cgan.schema.prediction import Prediction
 from cgan.space import Feature
 
 

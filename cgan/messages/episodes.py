@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from cgan.base.model import Model
 from cgan.messages.base import Reply, State
 from cgan.messages.labels import Note, Waiting
-from cgan.model import Model
 from cgan.space import Case
 
 

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from cgan.description import Budget, Classes, Constraints, Pool, Target
+from cgan.base.model import Model, Name
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.headline import Headline
 from cgan.messages.base import Reply, State
-from cgan.model import Model, Name
+from cgan.schema.description import Budget, Classes, Constraints, Pool, Target
+from cgan.schema.strategies import Strategy
 from cgan.space import Case
 from cgan.space.space import Features
-from cgan.strategies import Strategy
 
 
 class LabelCounts(Reply):

@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from cgan.description import MAX_BATCH, MAX_CLASSES
-from cgan.labels import Answer, Skip, SkipReason
+from cgan.base.model import Model
 from cgan.messages.base import Id, Reply, State
-from cgan.model import Model
+from cgan.schema.description import MAX_BATCH, MAX_CLASSES
+from cgan.schema.labels import Answer, Skip, SkipReason
 from cgan.space import Case, Feature
 
 MAX_WAIT = 60

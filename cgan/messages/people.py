@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from cgan.base.model import Model, Name
 from cgan.evidence.labellers import Concord
 from cgan.messages.base import Reply
 from cgan.messages.labels import GivenAnswer
-from cgan.model import Model, Name
 
 Role = Literal["labeller", "viewer"]
 

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, computed_field
 
+from cgan.base.model import Model
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.scope import Scope
 from cgan.evidence.verdict import Findings, Group, Verdict
 from cgan.messages.base import Reply
-from cgan.model import Model
 
 MODE_CASES = 5
 RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgan.arrays import Floats
-from cgan.errors import InputError
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError
 from cgan.space.expressions import Apply, Column, Expression, evaluate
 from cgan.space.features import Category, Choice, Feature, listed
 

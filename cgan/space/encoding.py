@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cgan.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Floats, Indices, Mask
 from cgan.space.features import Category, Numeric
 from cgan.space.space import Space
 

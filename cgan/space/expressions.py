@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 
 TOLERANCE = 1e-12  # Relative, so that 0.1 + 0.2 <= 0.3 holds.
 UNDEFINED = 1e30  # The violation of a comparison with NaN.

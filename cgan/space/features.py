@@ -13,9 +13,9 @@ from typing import Annotated, Literal, Self, cast
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from cgan.arrays import Floats
-from cgan.errors import InputError
-from cgan.model import Model, Name, distinct
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError
+from cgan.base.model import Model, Name, distinct
 
 Value = float | int | str
 

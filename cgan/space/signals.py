@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space.features import Category, Numeric
 from cgan.space.space import Space
 

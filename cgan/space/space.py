@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import AfterValidator, Field, TypeAdapter
 
-from cgan.arrays import Floats, Mask
-from cgan.errors import InputError
-from cgan.model import require_distinct
+from cgan.base.arrays import Floats, Mask
+from cgan.base.errors import InputError
+from cgan.base.model import require_distinct
 from cgan.space.constraints import Constraint
 from cgan.space.features import Category, Feature, Value
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from cgan import labels
-from cgan.errors import InputError
+from cgan.base.errors import InputError
+from cgan.schema import labels
+from cgan.schema.outputs import CategoryOutput
 from cgan.tables.cells import Cell, cell_at, folded, is_filled, is_missing, text_of
 from cgan.tables.choices import Chooser
 from cgan.tables.numbers import readings
@@ -82,7 +83,7 @@ class AnswerReader:
             return Reading(plain)
         given = dict(zip(self._shares_of, map(_share, shares), strict=True))
         try:
-            labels.probabilities(given, self._classes)
+            CategoryOutput(tuple(self._classes)).encode(given)
         except InputError as error:
             raise InputError(f"its p() columns {error.message}; mend or empty them") from None
         given = {name: share for name, share in given.items() if share}

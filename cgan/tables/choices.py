@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.space.features import listed
 from cgan.tables.cells import Cell, folded, is_missing, text_of
 from cgan.tables.numbers import readings

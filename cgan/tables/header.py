@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import mode
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.tables.cells import Cell, cell_at, folded, is_filled, is_missing, text_of
 from cgan.tables.limits import HEAD
 from cgan.tables.numbers import is_number, readings

@@ -1,6 +1,6 @@
 """How large a table may be."""
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 
 MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.tables.cells import Cell, Percent, folded, is_missing, text_of
 
 MAX_LENGTH = 80

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from cgan.prediction import Prediction
+from cgan.schema.prediction import Prediction
 from cgan.space import Space
 from cgan.space.features import Choice
 from cgan.tables import numbers

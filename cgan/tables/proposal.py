@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from cgan.description import RESERVED_NAMES
-from cgan.errors import InputError, explain
+from cgan.base.errors import InputError, explain
 from cgan.messages.cases import Proposal
+from cgan.schema.description import RESERVED_NAMES
 from cgan.space import Category, Feature, Integer, Real
 from cgan.space.features import MAX_MAGNITUDE
 from cgan.tables import answers, decisions, numbers

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import islice
 from statistics import mode
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.tables.cells import Cell, is_missing
 from cgan.tables.numbers import is_number
 

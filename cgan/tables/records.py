@@ -6,10 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from cgan import labels
-from cgan.arrays import Floats
-from cgan.errors import InputError
+from cgan.base.arrays import Floats
+from cgan.base.errors import InputError
 from cgan.messages.cases import Row, RowProblem
+from cgan.schema import labels
+from cgan.schema.outputs import CategoryOutput
 from cgan.space import Space
 from cgan.space.features import Choice, Numeric, listed
 from cgan.tables import answers, decisions, numbers
@@ -156,7 +157,7 @@ def _answer_of(row: Row, classes: Sequence[str]) -> Answer | None:
         raise InputError(f"must be one of {listed(tuple(classes))}", LABEL)
     if row.probabilities is None:
         return row.label
-    labels.probabilities(row.probabilities, classes)
+    CategoryOutput(tuple(classes)).encode(row.probabilities)
     if row.label is not None and row.label not in labels.likeliest(row.probabilities):
         raise InputError("is not the likeliest class of the probabilities", LABEL)
     return row.probabilities

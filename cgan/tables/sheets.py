@@ -11,8 +11,8 @@ from typing import Literal
 import chardet
 from pydantic import Field
 
-from cgan.errors import InputError
-from cgan.model import Model
+from cgan.base.errors import InputError
+from cgan.base.model import Model
 from cgan.tables.cells import Cell
 from cgan.tables.limits import HEAD, MAX_ROWS, check_size
 from cgan.tables.quotes import check_quotes

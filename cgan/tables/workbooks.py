@@ -10,7 +10,7 @@ from functools import cache, lru_cache, reduce
 import openpyxl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from cgan.errors import InputError
+from cgan.base.errors import InputError
 from cgan.tables.cells import Cell, Percent
 from cgan.tables.limits import check_size
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import rel_entr
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.evidence.agreement import ALPHA, Fidelity
 from cgan.turing.families.family import Episodes, Family
 

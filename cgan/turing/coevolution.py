@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from cgan.arrays import Array, Mask
+from cgan.base.arrays import Array, Mask
 from cgan.turing.elman import Elman, gene_count
 from cgan.turing.evolution import Population
 from cgan.turing.system import System, from_unit, limits

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from cgan.description import Pool, Seed
-from cgan.errors import InputError
-from cgan.model import Model, Name, require_distinct
+from cgan.base.errors import InputError
+from cgan.base.model import Model, Name, require_distinct
+from cgan.schema.description import Pool, Seed
 from cgan.space import Real
 from cgan.turing.families.alarm import Alarm
 from cgan.turing.families.family import Family

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 
 HIDDEN = 5
 

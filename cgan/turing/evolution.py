@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.turing import elman
 from cgan.turing.system import Channel, System, from_unit, limits
 

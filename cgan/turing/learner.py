@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.turing.evolution import Population
 from cgan.turing.families.family import Episodes, Family, Fit
 from cgan.turing.interrogator import Interrogators, gene_count, interrogate, reflexes

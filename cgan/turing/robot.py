@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.space import Real
 from cgan.turing.system import System
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.space import Integer, Real
 
 Channel = Real | Integer

@@ -6,10 +6,10 @@ import torch
 
 from cgan import InputError
 from cgan.learning import Learner
+from cgan.learning.acquisition.generators import Generators
 from cgan.learning.devices import pick_device
 from cgan.learning.examples import Examples
-from cgan.learning.generators import Generators
-from cgan.learning.networks import Networks
+from cgan.learning.members.networks import Networks
 from cgan.space.encoding import Encoding
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled
 

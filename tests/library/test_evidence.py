@@ -20,7 +20,7 @@ CLASSES = ["ok", "hot"]
 def clone_of(limit):
     learner = Learner(SPACE, CLASSES)
     ask(learner, lambda case: CLASSES[case["heat"] > limit], 5)
-    return learner.blueprint(), CloneFile(learner.to_onnx())
+    return learner.weights(), CloneFile(learner.to_onnx())
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +137,7 @@ def test_a_share_of_a_mixture_is_seen_to_matter():
     space = Space([Real(name=name, low=0, high=1) for name in "abcd"], ["a + b + c == 1"])
     learner = Learner(space, CLASSES)
     ask(learner, lambda case: CLASSES[case["a"] > 0.4], 4)
-    found = explain(learner.blueprint(), CloneFile(learner.to_onnx()))
+    found = explain(learner.weights(), CloneFile(learner.to_onnx()))
     assert found.importance["a"] > 0.3 > 0.1 > found.importance["d"]
 
 

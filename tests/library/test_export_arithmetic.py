@@ -28,7 +28,7 @@ def plain():
     """A small clone and its explanation, for each test to give constraints or rules of its own."""
     learner = Learner(Space(FEATURES), CLASSES, clone=CloneOptions(model="networks", width=8))
     learner.learn(labelled(learner.space, lambda _: "x", 1))
-    return learner.blueprint(), explain(learner.blueprint(), CloneFile(learner.to_onnx()))
+    return learner.weights(), explain(learner.weights(), CloneFile(learner.to_onnx()))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def donor(case):
 def clone(request):
     learner = Learner(SPACE, CLASSES, clone=CloneOptions(model=request.param))
     learner.learn(labelled(SPACE, donor, 150))
-    blueprint = storage.load(storage.dump(learner.blueprint()))
+    blueprint = storage.load(storage.dump(learner.weights()))
     assert to_onnx(blueprint) == learner.to_onnx()
     return blueprint, CloneFile(learner.to_onnx())
 
@@ -181,7 +181,7 @@ def test_names_in_any_script_stay_readable_and_distinct(tmp_path):
     )
     learner = Learner(space, classes)
     learner.learn(labelled(space, lambda _: "брак", 1))
-    clone = learner.blueprint(), CloneFile(learner.to_onnx())
+    clone = learner.weights(), CloneFile(learner.to_onnx())
     rules = source.to_structured_text(space, classes, explain(*clone))
     for text in (source.to_c(*clone), rules):
         for index, name in enumerate(classes):

@@ -4,7 +4,7 @@ import pytest
 from cgan import Integer, Label, Skip, Space
 from cgan.learning import Learner
 from cgan.learning.skip_causes import SkipCauses
-from cgan.strategies import Basic, Margin
+from cgan.schema.strategies import Basic, Margin
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from cgan import Integer, Label, Space
 from cgan.learning import Learner
-from cgan.strategies import Basic, Margin, Sobol
+from cgan.schema.strategies import Basic, Margin, Sobol
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, random_cases
 
 GRID = Space([Integer(name=name, low=0, high=9) for name in "xy"])

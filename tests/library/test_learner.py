@@ -7,9 +7,9 @@ import torch
 from cgan import Category, CloneOptions, InputError, Integer, Label, Real, Skip, Space, inspection
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
-from cgan.learning.generators import Generators
+from cgan.learning.acquisition.generators import Generators
+from cgan.schema.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
 from cgan.space.encoding import Encoding
-from cgan.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
 
 FLANGE = inspection.DESCRIPTION

@@ -8,12 +8,12 @@ import torch
 
 from cgan import Category, Label, Real, Space
 from cgan.learning import Learner
-from cgan.learning.candidates import Candidates
-from cgan.learning.generators import Generators
-from cgan.learning.memory import Memory, read
-from cgan.learning.realism import near_real
+from cgan.learning.acquisition.candidates import Candidates
+from cgan.learning.acquisition.generators import Generators
+from cgan.learning.acquisition.realism import near_real
+from cgan.learning.training_set import Memory, read
+from cgan.schema.strategies import Basic, FourMusketeers, Margin, Sobol
 from cgan.space.encoding import Encoding
-from cgan.strategies import Basic, FourMusketeers, Margin, Sobol
 from tests.library.cloning import ask, error, labelled, random_cases
 
 PUMP = Space(

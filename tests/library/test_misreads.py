@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from cgan import Category, InputError, Integer, Real, Space
-from cgan.prediction import Prediction
+from cgan.schema.prediction import Prediction
 from cgan.tables import numbers, predicted, proposal, records
 from cgan.tables.sentinels import sentinels
 from cgan.tables.sheets import FileOptions

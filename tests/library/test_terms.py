@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 from cgan import Label, Real, Space
 from cgan.evidence import agreement
 from cgan.learning import Learner, terms
-from cgan.learning.realism import Niches
-from cgan.strategies import Dynamic
+from cgan.learning.acquisition.realism import Niches
+from cgan.schema.strategies import Dynamic
 
 
 def t(*values):

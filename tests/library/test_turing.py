@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cgan.export import stepper
-from cgan.turing import robot
+from cgan.turing import python_export, robot
 from cgan.turing.coevolution import coevolve
 from cgan.turing.description import BehaviourDescription
 from cgan.turing.evolution import Population
@@ -28,7 +27,7 @@ def rng(seed=0):
 
 def exported(description, parameters, **options):
     names = {}
-    exec(stepper.to_python(description, parameters), names)
+    exec(python_export.to_python(description, parameters), names)
     return names["Clone"](**options)
 
 

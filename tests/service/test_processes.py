@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.store import jobs
-from cgan import Client, ServiceError, home
+from cgan import Client, ServiceError
+from cgan.base import home
 from cgan.export.runtime import CloneFile
 from tests.fixtures import on_sqlite
 from tests.programs import EXAMPLES

@@ -7,8 +7,9 @@ import pytest
 from sqlalchemy import select
 
 from app.store.tables import Release
-from cgan.export import stepper, storage
+from cgan.export import storage
 from cgan.export.runtime import CloneFile
+from cgan.turing import python_export
 from cgan.turing.description import BehaviourDescription
 from tests.fixtures import on_sqlite
 from tests.service.inline import refused
@@ -75,7 +76,7 @@ def test_a_clone_with_memory_refuses_a_nan_and_keeps_its_state(model):
     description = BehaviourDescription(**MACHINE | {"model": model})
     family, names = description.family, {}
     size = len(family.parameters) or sum(map(math.prod, family.shapes))
-    exec(stepper.to_python(description, np.full(size, 1.0)), names)
+    exec(python_export.to_python(description, np.full(size, 1.0)), names)
     clone, twin = names["Clone"](), names["Clone"]()
     stimulus = {channel.name: channel.high for channel in family.stimuli}
     for name in stimulus:

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from app.logs import TextFormatter
 from cgan import Skip
-from cgan.printable import printable
+from cgan.base.printable import printable
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE
 from tests.service.live import CGAN, cgan

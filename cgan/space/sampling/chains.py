@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 
 WALKERS = 2000
 SURVIVING = 0.2  # The share of walkers kept at each level of the descent.

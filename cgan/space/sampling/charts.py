@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space.expressions import Column, evaluate
 from cgan.space.features import Feature, Numeric, Real, all_numbers, is_logarithmic
 from cgan.space.sampling.elimination import Solution

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.arrays import Mask
+from cgan.base.arrays import Mask
 from cgan.space.expressions import Apply, Column, Expression, evaluate
 from cgan.space.features import Feature, Numeric, is_logarithmic
 from cgan.space.sampling.intervals import Box, enclose

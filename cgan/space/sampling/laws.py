@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 
 MAX_UNREACHED = 20
 

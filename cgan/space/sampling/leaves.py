@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.space.features import Feature, all_numbers, is_logarithmic, is_switch
 from cgan.space.sampling.chains import Chains
 from cgan.space.sampling.charts import Chart

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space.expressions import COMPARISONS, Apply, Column, Columns, Expression, evaluate
 
 HOLDS, FAILS = 0.0, 1.0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.space.expressions import COMPARISONS, Apply, Column, Expression, evaluate
 from cgan.space.features import Feature, all_numbers, is_switch
 from cgan.space.sampling.alternatives import Alternative, alternatives

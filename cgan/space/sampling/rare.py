@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space.expressions import Expression
 from cgan.space.features import Feature
 from cgan.space.sampling.alternatives import Alternative, Fork, alternatives

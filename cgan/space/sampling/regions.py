@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.space.features import Feature
 from cgan.space.sampling.alternatives import Alternative
 from cgan.space.sampling.chains import Chains, subset_simulation

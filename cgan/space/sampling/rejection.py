@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space.sampling.charts import Chart
 
 BATCH_CELLS = 1_000_000

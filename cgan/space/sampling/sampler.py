@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cgan.arrays import Floats, Indices
-from cgan.errors import InputError
+from cgan.base.arrays import Floats, Indices
+from cgan.base.errors import InputError
 from cgan.space.constraints import Constraint
 from cgan.space.expressions import Apply
 from cgan.space.features import Feature, Value, all_numbers

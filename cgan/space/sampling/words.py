@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.space.expressions import Apply, Column, Expression
 from cgan.space.features import Feature, is_logarithmic, is_switch
 from cgan.space.sampling.laws import Law, Mixture

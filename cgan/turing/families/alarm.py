@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.space import Integer, Real
 from cgan.turing.families.family import Family
 from cgan.turing.system import binary

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cgan.arrays import Array, Mask
+from cgan.base.arrays import Array, Mask
 from cgan.turing.system import System, from_unit, limits, to_unit
 
 SEARCHERS = 96

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.turing.families.family import Family
 from cgan.turing.system import Channel, limits
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.arrays import Array
+from cgan.base.arrays import Array
 from cgan.learning.layers import descend
 from cgan.turing.families.family import Episodes, Fit
 from cgan.turing.families.recurrent import INPUT_GAIN, Recurrent

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
-from cgan.arrays import Array, Mask
+from cgan.base.arrays import Array, Mask
 from cgan.space import Real
 from cgan.turing.families.family import Episodes, Family, Fit
 from cgan.turing.system import binary

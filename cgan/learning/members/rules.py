@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cgan.arrays import Floats
-from cgan.forest import Forest
+from cgan.base.arrays import Floats
+from cgan.export.forest import Forest
 from cgan.learning.examples import Examples
-from cgan.learning.tree_search import Split, Tree, TreeSearch
+from cgan.learning.members.tree_search import Split, Tree, TreeSearch
 from cgan.space import Space
 from cgan.space.signals import Signal, paired_signals, plain_signals
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from cgan.model import Model
+from cgan.base.model import Model
 
 Term = Literal["turing", "challenge", "uniformity", "hostility"]
 Weights = dict[Term, float]

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.arrays import Floats, Indices
-from cgan.description import CloneOptions
-from cgan.export.blueprint import Blueprint
+from cgan.base.arrays import Floats, Indices
+from cgan.export.weights import CloneWeights
 from cgan.learning.examples import Examples
-from cgan.learning.kernel import Kernel
-from cgan.learning.networks import Networks
-from cgan.learning.rules import Rules
+from cgan.learning.members.kernel import Kernel
+from cgan.learning.members.networks import Networks
+from cgan.learning.members.rules import Rules
+from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
 
 NETWORKS, KERNEL, RULES = range(3)
@@ -26,7 +26,7 @@ KERNEL_INPUTS, KERNEL_ROWS, KERNEL_UNTIL = 64, 500, 1500
 RULES_ROWS = 1500
 
 
-class Clone(nn.Module):
+class Ensemble(nn.Module):
     def __init__(
         self, encoding: Encoding, classes: int, options: CloneOptions, rng: np.random.Generator
     ) -> None:
@@ -115,6 +115,24 @@ class Clone(nn.Module):
         together = self.sharpened(torch.cat(list(votes.values())))
         return together, torch.from_numpy(weights / weights.sum()).to(inputs)
 
+    def relevance(self) -> Tensor:
+        """How much each input matters, [inputs], with a mean square of 1."""
+        return self.networks.relevance()
+
+    def differentiable_votes(self, inputs: Tensor) -> Tensor:
+        """The votes through which a gradient reaches the inputs, [voters, cases, classes]."""
+        return self.networks.votes(inputs, self.soft)
+
+    @torch.no_grad()
+    def smooth_probabilities(self, inputs: Tensor) -> Tensor:
+        """The networks' own probabilities, [cases, classes], whatever their share in the clone."""
+        probabilities: Tensor = self.networks(inputs).softmax(-1).mean(0)
+        return probabilities
+
+    def named_shares(self) -> dict[str, float]:
+        """Each member's weight in the clone, by its name."""
+        return dict(zip(("networks", "kernel", "rules"), self.shares.tolist(), strict=True))
+
     def sharpened(self, votes: Tensor) -> Tensor:
         """Soft answers hold the donor's doubt; questions should go by the clone's own."""
         return ((votes + 1e-20).log() * SHARPNESS).softmax(-1) if self.soft else votes
@@ -129,8 +147,8 @@ class Clone(nn.Module):
             predictions[RULES] = self.rules.forest.votes(numbers).mean(axis=0)
         return predictions
 
-    def blueprint(self, classes: tuple[str, ...]) -> Blueprint:
-        return Blueprint(
+    def weights(self, classes: tuple[str, ...]) -> CloneWeights:
+        return CloneWeights(
             self.encoding.space,
             self.encoding.scaling(),
             classes,

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from scipy.stats.qmc import Sobol
 
-from cgan.arrays import Floats, Indices, Mask
-from cgan.learning.clone import Clone
+from cgan.base.arrays import Floats, Indices, Mask
+from cgan.learning.ensemble import Ensemble
 from cgan.learning.hesitation import Hesitation
-from cgan.learning.memory import Memory
+from cgan.learning.training_set import TrainingSet
 from cgan.space.space import fingerprints
 
 RARE_SHARE = 0.05  # A class with less of the answers than this gets starts of its own.
@@ -24,7 +24,7 @@ class Candidates:
 
     def __init__(
         self,
-        memory: Memory,
+        memory: TrainingSet,
         pending: Floats,
         hesitation: Hesitation | None,
         rng: np.random.Generator,
@@ -66,7 +66,7 @@ class Candidates:
             return rows[~self._near_impossible(numbers[rows])]
         return rows
 
-    def promising(self, numbers: Floats, clone: Clone) -> Indices:
+    def promising(self, numbers: Floats, clone: Ensemble) -> Indices:
         """The askable cases, less those that the donor would probably skip."""
         rows = self.askable(numbers)
         if self.hesitation and len(rows):
@@ -120,7 +120,7 @@ class Candidates:
         possible: Floats = numbers[self.space.contains(numbers)]
         return possible
 
-    def around_finds(self, count: int, clone: Clone) -> Floats:
+    def around_finds(self, count: int, clone: Ensemble) -> Floats:
         """New cases that differ in a feature or two from those of a class that is barely known.
 
         The clone cannot yet doubt the right places there, and these show which features bound it.

@@ -8,22 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from cgan.donors.loop import Donor, OnProgress, answer_queries, play_episodes
-from cgan.errors import InputError
+from cgan.base.errors import InputError
+from cgan.client.answering import Donor, OnProgress, answer_queries, play_episodes
 from cgan.evidence.explanation import Comparison, Explanation
-from cgan.labels import Answer, Skip
 from cgan.messages.cases import Import, PredictedTable, Predictions, RemovedRows
 from cgan.messages.episodes import EpisodeLease, NextStimulus
 from cgan.messages.jobs import JobDetail, Round
 from cgan.messages.labels import Lease, Receipt, Worksheet
 from cgan.messages.people import NewToken, Role, TokenInfo
 from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan
-from cgan.prediction import Prediction
+from cgan.schema.labels import Answer, Skip
+from cgan.schema.prediction import Prediction
 from cgan.space import Case
 from cgan.turing.system import DonorWithMemory
 
 if TYPE_CHECKING:
-    from cgan.client import Client
+    from cgan.client.client import Client
 
 PREDICT_PAGE = 10_000
 

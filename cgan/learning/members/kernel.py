@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.export.blueprint import KernelWeights
+from cgan.export.weights import KernelWeights
 from cgan.learning.examples import Examples
 from cgan.learning.layers import array, descend, normal
 

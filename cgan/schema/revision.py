@@ -1,7 +1,7 @@
 """Which changes to a job's description keep every label meaningful."""
 
-from cgan.description import Description
-from cgan.errors import InputError
+from cgan.base.errors import InputError
+from cgan.schema.description import Description
 from cgan.space.features import Choice, Feature, Numeric, Ordinal
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cgan.forest import Forest
+from cgan.export.forest import Forest
 from cgan.space import Space
 from cgan.space.encoding import Scaling
 
@@ -45,7 +45,7 @@ class KernelWeights:
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class CloneWeights:
     space: Space
     scaling: Scaling
     classes: tuple[str, ...]

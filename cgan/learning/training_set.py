@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cgan.arrays import Floats, Indices, Mask
-from cgan.errors import InputError
-from cgan.labels import Label, Skip, probabilities
+from cgan.base.arrays import Floats, Indices, Mask
+from cgan.base.errors import InputError
 from cgan.learning.examples import Examples
+from cgan.schema.labels import Label, Skip
+from cgan.schema.outputs import CategoryOutput
 from cgan.space.encoding import Encoding
 from cgan.space.space import fingerprints
 
@@ -59,13 +60,13 @@ def read(labels: Sequence[Label], encoding: Encoding, classes: Sequence[str]) ->
             flags[row] |= IMPOSSIBLE if label.answer.reason == "impossible" else SKIPPED
             flags[row] |= UNSURE * (label.answer.reason == "unsure")
         elif label.answer is not None:
-            answers[row] = probabilities(label.answer, classes)
+            answers[row] = CategoryOutput(tuple(classes)).encode(label.answer)
         elif not label.real:
             raise InputError("needs an answer, unless it is a real case", "labels", row)
     return Entries(numbers, answers, flags)
 
 
-class Memory:
+class TrainingSet:
     """Grows in place, so that adding a batch costs the same however much is there."""
 
     def __init__(self, encoding: Encoding, classes: int, device: torch.device) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.learning.layers import Perceptrons, descend
-from cgan.learning.memory import Memory
 from cgan.learning.selection import cluster
-from cgan.strategies import CloningGan
+from cgan.learning.training_set import TrainingSet
+from cgan.schema.strategies import CloningGan
 
 WIDTH = 64
 STEPS = 15
@@ -63,17 +63,17 @@ class Discriminator(nn.Module):
         descend(self.parameters(), objective, torch.stack([genuine, fake], 1), RATE, momentum=0.5)
 
 
-def realistic_share(strategy: CloningGan, memory: Memory) -> float:
+def realistic_share(strategy: CloningGan, memory: TrainingSet) -> float:
     """A handful of rows says little of where real cases lie, so it gets few questions."""
     return strategy.realism * min(1, len(memory.real) / ENOUGH_ROWS)
 
 
-def some_real(memory: Memory, rng: np.random.Generator) -> Floats:
+def some_real(memory: TrainingSet, rng: np.random.Generator) -> Floats:
     rows = rng.choice(len(memory.real), min(len(memory.real), MAX_ROWS), replace=False)
     return memory.real[rows]
 
 
-def near_real(real: Floats, memory: Memory, count: int, rng: np.random.Generator) -> Floats:
+def near_real(real: Floats, memory: TrainingSet, count: int, rng: np.random.Generator) -> Floats:
     """Real cases shifted by the difference of two neighbours, so they follow the data's grain."""
     space, inputs = memory.encoding.space, memory.encode(real)
     inputs = inputs / inputs.std(0, correction=0).clamp_min(0.1)

@@ -4,12 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from cgan.errors import InputError
-from cgan.model import Model, Name, distinct
+from cgan.base.errors import InputError
+from cgan.base.model import Model, Name, distinct
+from cgan.schema.outputs import CategoryOutput, Output
+from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 from cgan.space import Feature, Space
 from cgan.space.constraints import MAX_LENGTH
 from cgan.space.space import MAX_CONSTRAINTS, Features, shared_space
-from cgan.strategies import DEFAULT_STRATEGY, Strategy
 
 MAX_CLASSES = 256
 MAX_BUDGET = 1_000_000
@@ -83,6 +84,10 @@ class Description(Model):
     @property
     def space(self) -> Space:
         return shared_space(self.features, self.constraints)
+
+    @property
+    def output(self) -> Output:
+        return CategoryOutput(self.classes)
 
     def check_space(self) -> None:
         """Refuse constraints that are wrong, that nothing meets, or whose cases cannot be drawn."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from cgan.arrays import Floats, Mask
-from cgan.errors import InputError
+from cgan.base.arrays import Floats, Mask
+from cgan.base.errors import InputError
 
 NO_CLASS = -1
 """In place of a class's index, for a case that holds a NaN or an infinity."""

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices
 from cgan.learning import terms
-from cgan.learning.candidates import REFERENCES, Candidates
-from cgan.learning.clone import Clone
-from cgan.learning.generators import Generators
-from cgan.learning.realism import Discriminator, near_real, realistic_share, some_real
+from cgan.learning.acquisition.candidates import REFERENCES, Candidates
+from cgan.learning.acquisition.generators import Generators
+from cgan.learning.acquisition.realism import Discriminator, near_real, realistic_share, some_real
+from cgan.learning.ensemble import Ensemble
 from cgan.learning.selection import best_of_clusters, farthest
+from cgan.schema.strategies import CloningGan, Term, Weights
 from cgan.space.encoding import Encoding
-from cgan.strategies import CloningGan, Term, Weights
 
 CANDIDATES, MAX_CANDIDATES = 4000, 12_000
 EXPLORERS = 10  # Random cases looked at for each exploring question.
@@ -54,11 +54,11 @@ class Adversary(nn.Module):
         self.losses: dict[str, float] = {}
         """Each generator's loss over the last batch that they made together."""
 
-    def propose(self, count: int, clone: Clone, source: Candidates) -> list[tuple[Floats, str]]:
+    def propose(self, count: int, clone: Ensemble, source: Candidates) -> list[tuple[Floats, str]]:
         """Batches of cases, each with its origin."""
         memory, rng = source.memory, source.rng
         losses = self.strategy.generators(memory.size)
-        rows, relevance = source.references(), clone.networks.relevance()
+        rows, relevance = source.references(), clone.relevance()
         landmarks = Landmarks(
             relevance, memory.inputs[rows] * relevance, clone.sharpened(memory.answers[rows])
         )
@@ -118,7 +118,7 @@ class Adversary(nn.Module):
         self,
         starts: Tensor,
         lifelike: Tensor,
-        clone: Clone,
+        clone: Ensemble,
         landmarks: Landmarks,
         ideal: Tensor,
         losses: dict[str, Weights],
@@ -129,7 +129,7 @@ class Adversary(nn.Module):
 
         def loss(moved: Tensor, rows: Tensor) -> Tensor:
             inputs = moved.flatten(0, 1)
-            votes = clone.networks.votes(inputs, clone.soft)
+            votes = clone.differentiable_votes(inputs)
             values = self._terms(inputs, votes, torch.ones_like(votes[:, 0, 0]), landmarks, ideal)
             own = [_weighted(values, w).view(rows.shape)[g] for g, w in enumerate(losses.values())]
             if not realistic:
@@ -160,7 +160,7 @@ class Adversary(nn.Module):
             return self.strategy.exploration
         return max(self.strategy.exploration, HUNT_SHARE * min(1, HUNT_LABELS / memory.size))
 
-    def _explore(self, count: int, clone: Clone, source: Candidates, rows: Indices) -> Floats:
+    def _explore(self, count: int, clone: Ensemble, source: Candidates, rows: Indices) -> Floats:
         """Random cases far from all others, with every feature counting alike."""
         memory = source.memory
         numbers = source.uniform(EXPLORERS * count)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.arrays import Floats
+from cgan.base.arrays import Floats
 from cgan.learning.layers import Perceptrons, descend
 from cgan.space.encoding import HOT, SPAN, Encoding
 

@@ -9,12 +9,12 @@ from typing import Any, Self
 import httpx
 from pydantic_core import to_json
 
-from cgan import home
-from cgan.errors import ServiceError
-from cgan.job import Job, upload
+from cgan.base import home
+from cgan.base.errors import ServiceError
+from cgan.base.model import Model
+from cgan.client.job import Job, upload
 from cgan.messages.cases import Proposal
 from cgan.messages.jobs import JobPage, JobStatus
-from cgan.model import Model
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 PASSING_TROUBLE = (502, 503, 504)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from cgan.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Floats, Indices, Mask
 from cgan.space.signals import Signal
 
 MAX_DEPTH = 16

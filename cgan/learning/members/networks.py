@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.export.blueprint import NetworkWeights
+from cgan.export.weights import NetworkWeights
 from cgan.learning import terms
 from cgan.learning.devices import use_cuda_graphs
 from cgan.learning.examples import Examples

@@ -47,6 +47,10 @@ class ServiceError(Exception):
         self.status, self.fields = status, tuple(fields)
 
 
+class FaultError(Exception):
+    """The donor gave no usable answer. That is never read as a class."""
+
+
 class InvalidFieldsError(ValueError):
     """All that is wrong with one input."""
 

@@ -5,17 +5,16 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from cgan.description import MAX_BATCH
-from cgan.donors.mapping import FaultError
-from cgan.errors import ServiceError
-from cgan.labels import Answer, Skip
+from cgan.base.errors import FaultError, ServiceError
+from cgan.base.printable import one_line
 from cgan.messages.episodes import Episode
 from cgan.messages.labels import Progress
-from cgan.printable import one_line
+from cgan.schema.description import MAX_BATCH
+from cgan.schema.labels import Answer, Skip
 from cgan.turing.system import DonorWithMemory
 
 if TYPE_CHECKING:
-    from cgan.job import Job
+    from cgan.client.job import Job
 
 Donor = Callable[[dict[str, Any]], Answer]
 """Takes a case; gives a class, probabilities by class, or a `Skip`."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Discriminator, Tag, TypeAdapter
 
-from cgan.description import Description
+from cgan.schema.description import Description
 from cgan.turing.description import BehaviourDescription
 
 

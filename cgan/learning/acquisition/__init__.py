@@ -1,0 +1,1 @@
+"""Strategies for choosing the next questions."""

@@ -1,0 +1,1 @@
+"""What users write down: a job's description, its output, its strategy, and answers."""
