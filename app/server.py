@@ -22,12 +22,12 @@ from app.api import (
     releases,
     rows,
 )
-from app.api.clone_cache import CloneCache
 from app.api.context import Service
 from app.api.watcher import Watcher
 from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
+from app.store.core import schema
+from app.store.core.database import Database
+from app.store.lifecycle.clone_cache import CloneCache
 from app.web import routes
 
 GRACE_SECONDS = 5
@@ -45,9 +45,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     problems.install(app)
     for resource in (jobs, queries, labels, clones, rows, people, releases, inference, episodes):
         app.include_router(resource.router)
-
     app.include_router(inference.public)
-
     operations.install(app, database)
     routes.install(app)
     return app

@@ -17,12 +17,7 @@ from tests.programs import Postgres
 
 JOBS, BUDGET, BLOWS = 20, 60, 50
 DONOR = synthetic.many_features(4, 4)
-DESCRIPTION = {
-    "name": "chaos",
-    "features": DONOR.space.features,
-    "classes": DONOR.classes,
-    "donor": "system",
-}
+DESCRIPTION = DONOR.description
 
 
 def decide(case: dict) -> str:

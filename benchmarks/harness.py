@@ -34,6 +34,16 @@ class Donor:
     """Probabilities for an array of cases."""
     rows: Floats | None = None
 
+    @property
+    def description(self) -> dict[str, object]:
+        """Of a job that clones it."""
+        return {
+            "name": self.name,
+            "features": self.space.features,
+            "classes": self.classes,
+            "donor": "system",
+        }
+
     def answers(self, numbers: Floats) -> list[dict[str, float]]:
         return [dict(zip(self.classes, p, strict=True)) for p in self.decide(numbers).tolist()]
 

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
+from app.store.core import schema
+from app.store.core.database import Database
 from benchmarks import harness  # noqa: F401 - one thread.
 from cgan import Space
 from cgan.base.arrays import Floats, Indices

@@ -14,10 +14,12 @@ from random import Random
 import numpy as np
 
 from app.settings import Settings
-from app.store import batches, jobs
-from app.store.answers import post
-from app.store.database import Database
-from app.store.leases import lease
+from app.store.cases import batches
+from app.store.cases.answers import post
+from app.store.cases.leases import lease
+from app.store.core import jobs
+from app.store.core.database import Database
+from app.store.core.tables import CaseJob
 from benchmarks import harness, synthetic
 from cgan import Client, Job
 from cgan.messages.labels import LabelEntry, LeaseRequest
@@ -25,12 +27,7 @@ from tests.programs import Postgres
 
 SECONDS = 30
 DONOR = synthetic.many_features(5, 5)
-DESCRIPTION = {
-    "name": "polled",
-    "features": DONOR.space.features,
-    "classes": DONOR.classes,
-    "donor": "system",
-}
+DESCRIPTION = DONOR.description
 
 
 def caller(client: Client):
@@ -106,7 +103,7 @@ def grown(client: Client, labels: int) -> Job:
         with database.writing() as session:
             batches.replace(
                 session,
-                jobs.get(session, job.id, lock=True),
+                jobs.lock(session, job.id, CaseJob),
                 batches.Batch([(case, "random") for case in cases]),
             )
         if count == 1000:
@@ -114,7 +111,7 @@ def grown(client: Client, labels: int) -> Job:
             with database.writing() as session:
                 post(
                     session,
-                    jobs.get(session, job.id, lock=True),
+                    jobs.lock(session, job.id, CaseJob),
                     "owner",
                     [LabelEntry(query_id=q.id, label="low") for q in queries],
                 )

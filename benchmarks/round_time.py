@@ -15,7 +15,7 @@ def main() -> None:
     jobs = {
         "inspection": (inspection.DESCRIPTION, inspection.inspect),
         wide.name: (
-            {"name": wide.name, "features": wide.space.features, "classes": wide.classes},
+            wide.description,
             lambda case: wide.answers(wide.space.numbers([case]))[0],
         ),
     }

@@ -1,4 +1,4 @@
-"""Runs on the connection that `app.store.schema` passes in."""
+"""Runs on the connection that `app.store.core.schema` passes in."""
 
 from alembic import context
 

@@ -1,8 +1,8 @@
 import pytest
 
 from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
+from app.store.core import schema
+from app.store.core.database import Database
 from tests.programs import Postgres
 from tests.service.inline import Service
 from tests.service.live import LiveService

@@ -1,1 +1,1 @@
-"""Workers claim a job, run one learner step, and commit it."""
+"""Workers lock a job, run one step of its kind, and commit it."""

@@ -6,39 +6,53 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
 
 import torch
 
 from app.settings import Settings
-from app.store import claims, schema
-from app.store.database import UNAVAILABLE, Database
-from app.store.outages import is_outage
+from app.store.core import job_locks, scheduling, schema
+from app.store.core.database import UNAVAILABLE, Database
+from app.store.core.job_locks import JobLock
+from app.store.core.outages import is_outage
+from app.store.core.tables import CaseJob, EpisodeJob, Job
 from cgan.learning.devices import pick_device
-from workers import behaviour, cloning
-from workers.learners import Learners
+from workers import episodes
+from workers.cases import step as cases
+from workers.cases.learners import Learners
 
 SWEEP_SECONDS = 1
 LONG_STEP_SECONDS = 1
-LONGEST_STEP_SECONDS = 3600  # A step that hangs stops renewing its claim after this.
+LONGEST_STEP_SECONDS = 3600  # A step that hangs stops renewing its lock after this.
 GRACE_SECONDS = 8
+RENEWALS = 5  # In the time for which a lock is taken.
+MAX_ERROR_LENGTH = 500
 
-STEPS = {"cases": cloning.step, "behaviour": behaviour.step}
 logger = logging.getLogger(__name__)
 
 
 class Worker:
+    """Steps the jobs of one pool. It locks each for `lock_seconds`, and renews that as it works."""
+
     def __init__(
-        self, database: Database, device: torch.device, lease_seconds: float, pool: str = "default"
+        self, database: Database, device: torch.device, lock_seconds: float, pool: str = "default"
     ) -> None:
-        self.database, self.lease_seconds, self.pool = database, lease_seconds, pool
-        self._learners = Learners(device)
-        self._held: set[claims.Claim] = set()
+        self.database = database
+        self.lock_seconds = lock_seconds
+        self.pool = pool
+        self.steps: dict[type[Job], Callable[[JobLock[Any]], None]] = {
+            CaseJob: partial(cases.step, learners=Learners(device)),
+            EpisodeJob: episodes.step,
+        }
+        """The step of each kind of job."""
+        self._held: set[JobLock[Any]] = set()
 
     def serve(self, job_id: str) -> None:
         """Step a job. Should that take long, people's jobs are stepped alongside it."""
 
         def help_people() -> None:
-            for waiting in claims.waiting_people(self.database, self.pool):
+            for waiting in scheduling.due_with_human_donors(self.database, self.pool):
                 self.step(waiting)
 
         with _outage_logged(), _every(LONG_STEP_SECONDS, help_people):
@@ -46,61 +60,70 @@ class Worker:
 
     def step(self, job_id: str) -> bool:
         """Run one step of the job if it is due, and say whether it was."""
-        claim = claims.claim(self.database, job_id, self.lease_seconds, self.pool)
-        if claim is None:
+        lock = job_locks.acquire(self.database, job_id, self.lock_seconds, self.pool)
+        if lock is None:
             return False
-        began, about = time.monotonic(), {"job": job_id}
-
-        def renew() -> None:
-            if time.monotonic() - began < LONGEST_STEP_SECONDS:
-                claims.renew(self.database, claim, self.lease_seconds)
-
-        self._held.add(claim)
+        about = {"job": job_id}
+        self._held.add(lock)
         try:
-            with _every(self.lease_seconds / 5, renew):
-                STEPS[claim.kind](self.database, claim, self._learners)
-            seconds = time.monotonic() - began
+            seconds = self._run(lock)
             logger.debug(
                 "stepped job %s in %.2f s", job_id, seconds, extra=about | {"seconds": seconds}
             )
-        except claims.SupersededError:
+        except job_locks.SupersededError:
             logger.info("job %s changed hands; its step is dropped", job_id, extra=about)
         except Exception as error:
             if is_outage(error):
                 logger.warning("the database is away: %s", error, extra=about)
-                self._release(claim, None)
+                _give_back(lock, error=None)
             else:
                 logger.exception("a step of job %s failed", job_id, extra=about)
-                self._release(claim, f"{type(error).__name__}: {error}"[:500])
+                _give_back(lock, f"{type(error).__name__}: {error}"[:MAX_ERROR_LENGTH])
         finally:
-            self._held.discard(claim)
+            self._held.discard(lock)
         return True
 
     def let_go(self) -> None:
         """On shutting down: another worker may take over at once."""
-        for claim in list(self._held):
+        for lock in list(self._held):
             with _outage_logged():
-                claims.release(self.database, claim, None)
+                lock.give_back(error=None)
 
-    def _release(self, claim: claims.Claim, error: str | None) -> None:
-        """Waits out an outage, which would otherwise count as a failure of the job's."""
-        while True:
-            with suppress(*UNAVAILABLE):
-                return claims.release(self.database, claim, error)
-            time.sleep(SWEEP_SECONDS)
+    def _run(self, lock: JobLock[Any]) -> float:
+        """Gives the seconds that the step took."""
+        began = time.monotonic()
+
+        def renew() -> None:
+            if time.monotonic() - began < LONGEST_STEP_SECONDS:
+                lock.renew(self.lock_seconds)
+
+        with _every(self.lock_seconds / RENEWALS, renew):
+            self.steps[lock.row_type](lock)
+        return time.monotonic() - began
 
 
-def run(settings: Settings, device: str, threads: int, pool: str) -> None:
+def run(settings: Settings, device_name: str, threads: int, pool: str) -> None:
+    """Serve the pool's queue until a signal comes."""
     torch.set_num_threads(threads)
     database = Database(settings)
     schema.require_current(database)
-    worker = Worker(database, chosen := pick_device(device), settings.worker_lease, pool)
+    device = pick_device(device_name)
+    worker = Worker(database, device, settings.worker_lease, pool)
     torch.optim.Adam([torch.zeros(1)])  # The first optimiser loads much of torch.
     gc.freeze()  # Or each full collection walks all of that, in the middle of a round.
-    logger.info("worker ready on %s, in pool %s", chosen, pool)
-    with _every(SWEEP_SECONDS, lambda: claims.sweep(database, pool)):
+    logger.info("worker ready on %s, in pool %s", device, pool)
+    with _every(SWEEP_SECONDS, lambda: scheduling.sweep(database, pool)):
         database.queue.consume(pool, worker.serve, GRACE_SECONDS)
     worker.let_go()
+
+
+def _give_back(lock: JobLock[Any], error: str | None) -> None:
+    """Waits out an outage, which would otherwise count as a failure of the job's."""
+    while True:
+        with suppress(*UNAVAILABLE):
+            lock.give_back(error)
+            return
+        time.sleep(SWEEP_SECONDS)
 
 
 @contextmanager

@@ -1,38 +1,37 @@
 """Using the clone: the latest, or with `?release=` a frozen one."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Depends, Response
 
 from app.api import guard, problems, uploads
-from app.api.clone_cache import LoadedClone
 from app.api.context import TheService
 from app.api.uploads import TheUpload
-from app.store import clones, jobs
+from app.store.cases.clone import CaseClone
+from app.store.core.job_kind import ExportForm
 from cgan.base.errors import InputError
 from cgan.evidence import explanation
-from cgan.export import source
 from cgan.messages.base import Id
 from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
 from cgan.tables import predicted, records
 from cgan.tables.cells import rows_named
-from cgan.turing import python_export
 
 MAX_PROBABILITIES = 3_000_000
 
 router = guard.router("clone", guard.TableRoute)
 
 
-def _chosen(job_id: str, service: TheService, release: ReleaseName | None = None) -> LoadedClone:
-    return service.clones.get(job_id, release)
+def _chosen(job_id: str, service: TheService, release: ReleaseName | None = None) -> CaseClone:
+    return service.clones.of_cases(job_id, release)
 
 
-TheClone = Annotated[LoadedClone, Depends(_chosen)]
+TheClone = Annotated[CaseClone, Depends(_chosen)]
 
 
-def check_count(clone: LoadedClone, cases: int) -> None:
-    if cases > (most := MAX_PROBABILITIES // len(clone.file.classes)):
+def check_count(clone: CaseClone, cases: int) -> None:
+    most = MAX_PROBABILITIES // len(clone.file.classes)
+    if cases > most:
         raise InputError(f"must be at most {most:,} for this many classes", "cases")
 
 
@@ -73,30 +72,18 @@ def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Respons
 @router.get("/jobs/{job_id}/clone.{form}", response_class=Response)
 def download_clone(
     job_id: str,
-    form: Literal["onnx", "c", "py", "st"],
+    form: ExportForm,
     service: TheService,
     release: ReleaseName | None = None,
 ) -> Response:
     """As ONNX, C or Python, or its rules as Structured Text. With memory, as Python only."""
-    headers = {"Content-Disposition": f'attachment; filename="clone.{form}"'}
-    with service.database.reading() as session:
-        job = jobs.get(session, job_id, kind=None if form == "py" and not release else "cases")
-        if job.kind == "behaviour":
-            text = python_export.to_python(
-                jobs.describe_behaviour(job), clones.parameters(session, job)
-            )
-            return Response(text, media_type="text/plain", headers=headers)
     clone = service.clones.get(job_id, release)
-    headers["Clone-Version"] = str(clone.version)
-    if form == "onnx":
-        return Response(clone.onnx, media_type="application/octet-stream", headers=headers)
-    if form == "st":
-        text = source.to_structured_text(
-            clone.blueprint.space, clone.blueprint.classes, clone.explanation
-        )
-    else:
-        text = (source.to_c if form == "c" else source.to_python)(clone.blueprint, clone.file)
-    return Response(text, media_type="text/plain", headers=headers)
+    headers = {
+        "Content-Disposition": f'attachment; filename="clone.{form}"',
+        "Clone-Version": str(clone.version),
+    }
+    media_type = "application/octet-stream" if form == "onnx" else "text/plain"
+    return Response(clone.export(form), media_type=media_type, headers=headers)
 
 
 @router.get("/jobs/{job_id}/explanation")
@@ -110,4 +97,4 @@ def compare_clones(
     clone: TheClone, service: TheService, other: Id, other_release: ReleaseName | None = None
 ) -> explanation.Comparison:
     """Where this clone and the clone of the `other` job differ."""
-    return explanation.compare(clone.file, service.clones.get(other, other_release).file)
+    return explanation.compare(clone.file, service.clones.of_cases(other, other_release).file)

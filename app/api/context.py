@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from app.api.clone_cache import CloneCache
 from app.api.watcher import Watcher
-from app.store.database import Database
+from app.store.core.database import Database
+from app.store.lifecycle.clone_cache import CloneCache
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ from fastapi import Query, Request
 
 from app.api import guard
 from app.api.context import TheDatabase, TheService
-from app.store import clones, episodes, jobs
+from app.store.core import clones, jobs
+from app.store.core.tables import EpisodeJob
+from app.store.episodes import ledger
+from app.store.episodes.clone import EpisodeClone
 from cgan.base.arrays import Floats
 from cgan.messages.base import Id
 from cgan.messages.episodes import EpisodeLease, EpisodeRequest, NextStimulus, Step, Trace
@@ -27,7 +30,7 @@ async def lease_episodes(
 ) -> EpisodeLease:
     """Wait up to `wait` seconds for an episode. Each step renews its lease."""
     asked = asked or EpisodeRequest()
-    attempt = partial(episodes.lease, service.database, job_id, caller.name, asked)
+    attempt = partial(ledger.lease, service.database, job_id, caller.name, asked)
     return await service.watcher.until(
         job_id, attempt, lambda lease: lease.episodes, asked.wait, request
     )
@@ -39,8 +42,9 @@ def post_step(
 ) -> NextStimulus:
     """Say what was observed after the last stimulus, and get the next."""
     with database.writing() as session:
-        job = jobs.get(session, job_id, kind=episodes.KIND)
-        return NextStimulus(stimulus=episodes.observe(session, job, episode_id, caller.name, step))
+        job = jobs.get(session, job_id, EpisodeJob)
+        stimulus = ledger.observe(session, job, episode_id, caller.name, step)
+    return NextStimulus(stimulus=stimulus)
 
 
 @router.get("/jobs/{job_id}/episodes")
@@ -49,22 +53,27 @@ def list_episodes(
 ) -> list[Trace]:
     """The latest whole episodes, oldest first, with what the present clone expects of each step."""
     with database.reading() as session:
-        job = jobs.get(session, job_id, kind=episodes.KIND)
-        played = episodes.finished(session, job, limit)
-        parameters = clones.parameters(session, job) if clones.version(job) else None
+        job = jobs.get(session, job_id, EpisodeJob)
+        played = ledger.finished(session, job, limit)
+        clone = (
+            EpisodeClone(job.description, clones.latest(session, job))
+            if job.summary.clone
+            else None
+        )
     if not played:
         return []
-    family, arrays = jobs.describe_behaviour(job).family, episodes.as_arrays(played)
-    expected = None if parameters is None else family.expected(parameters, arrays)
+    family = job.description.family
+    arrays = ledger.as_arrays(played)
+    expected = family.expected(clone.parameters, arrays) if clone else None
     return [
         Trace(
             id=episode.id,
             purpose=episode.purpose,
-            stimuli=_series(family.stimuli, arrays.stimuli[..., n]),
-            donor=_series(family.observations, arrays.observations[..., n]),
-            clone=None if expected is None else _series(family.observations, expected[..., n]),
+            stimuli=_series(family.stimuli, arrays.stimuli[..., place]),
+            donor=_series(family.observations, arrays.observations[..., place]),
+            clone=None if expected is None else _series(family.observations, expected[..., place]),
         )
-        for n, episode in enumerate(played)
+        for place, episode in enumerate(played)
     ]
 
 

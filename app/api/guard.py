@@ -30,7 +30,8 @@ class GuardedRoute(APIRoute):
     limit = MAX_BODY
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, roles = super().get_route_handler(), (self.openapi_extra or {}).get("x-roles", ())
+        handle = super().get_route_handler()
+        roles = (self.openapi_extra or {}).get("x-roles", ())
 
         async def guarded(request: Request) -> Response:
             caller = request.state.caller = await _identify(request)
@@ -70,6 +71,11 @@ def require_own_page(request: Request) -> None:
 
 
 def limited(request: Request, limit: int) -> Request:
+    """The request, with a body of at most `limit` bytes.
+
+    FastAPI's `max_body_size` will not do: for a declared length it replaces any reply by a 413 in
+    plain text, which is no problem reply and does not name the limit.
+    """
     refusal = HTTPException(413, f"the body is larger than {limit / MEGABYTE:.3g} MB")
     if int(request.headers.get("content-length", 0)) > limit:
         raise refusal

@@ -8,10 +8,12 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api import guard
-from app.api.clone_cache import LoadedClone
 from app.api.clones import check_count
 from app.api.context import TheDatabase, TheService
-from app.store import jobs, releases
+from app.store.cases.clone import CaseClone
+from app.store.core import jobs
+from app.store.core.tables import CaseJob
+from app.store.releases import releases
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError, user_input
 from cgan.space.features import MAX_MAGNITUDE, Choice
@@ -24,7 +26,7 @@ public = APIRouter(prefix="/v2", tags=["inference protocol"])
 router = guard.router("inference protocol", guard.TableRoute, prefix="/v2")
 
 
-class Input(BaseModel):
+class InputTensor(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
     name: Literal["cases"]
     shape: tuple[Annotated[int, Field(ge=0)], int]
@@ -32,14 +34,14 @@ class Input(BaseModel):
     data: list[float] | list[list[float]]
 
 
-class Output(BaseModel):
+class RequestedOutput(BaseModel):
     name: Literal["label", "probabilities", "in_range"]
 
 
 class Inference(BaseModel):
     id: str | None = None
-    inputs: tuple[Input]
-    outputs: list[Output] = Field(default=[], max_length=len(OUTPUTS))
+    inputs: tuple[InputTensor]
+    outputs: list[RequestedOutput] = Field(default=[], max_length=len(OUTPUTS))
 
 
 @public.get("")
@@ -58,8 +60,8 @@ def server_ready(database: TheDatabase) -> dict[str, bool]:
     return {"ready": True}
 
 
-def _model(job_id: str, service: TheService, release: str | None = None) -> LoadedClone:
-    return service.clones.get(job_id, release)
+def _model(job_id: str, service: TheService, release: str | None = None) -> CaseClone:
+    return service.clones.of_cases(job_id, release)
 
 
 async def _inference(request: Request) -> bytes:
@@ -69,14 +71,15 @@ async def _inference(request: Request) -> bytes:
     return await request.body()
 
 
-TheModel = Annotated[LoadedClone, Depends(_model)]
+TheModel = Annotated[CaseClone, Depends(_model)]
 
 
 @router.get(MODEL, openapi_extra=VIEWER)
 @router.get(RELEASE, openapi_extra=VIEWER)
 def model_metadata(job_id: str, clone: TheModel, database: TheDatabase) -> dict[str, Any]:
     with database.reading() as session:
-        names = [release.name for release in releases.listed(session, jobs.get(session, job_id))]
+        job = jobs.get(session, job_id, CaseJob)
+        names = [release.name for release in releases.listed(session, job)]
     shapes = {"probabilities": [-1, len(clone.file.classes)]}
     return {
         "name": job_id,
@@ -86,8 +89,8 @@ def model_metadata(job_id: str, clone: TheModel, database: TheDatabase) -> dict[
             {"name": "cases", "datatype": "FP64", "shape": [-1, len(clone.file.space.names)]}
         ],
         "outputs": [
-            {"name": n, "datatype": kind, "shape": shapes.get(n, [-1])}
-            for n, kind in OUTPUTS.items()
+            {"name": name, "datatype": datatype, "shape": shapes.get(name, [-1])}
+            for name, datatype in OUTPUTS.items()
         ],
     }
 
@@ -116,6 +119,7 @@ def infer(
         "probabilities": probabilities,
         "in_range": clone.file.space.contains(numbers),
     }
+    wanted: list[str] = [output.name for output in asked.outputs] or list(OUTPUTS)
     outputs = [
         {
             "name": name,
@@ -123,13 +127,13 @@ def infer(
             "shape": found[name].shape,
             "data": found[name].ravel().tolist(),
         }
-        for name in [output.name for output in asked.outputs] or OUTPUTS
+        for name in wanted
     ]
     reply = {"model_name": job_id, "model_version": release, "id": asked.id, "outputs": outputs}
     return {key: value for key, value in reply.items() if value is not None}
 
 
-def _numbers(given: Input, clone: LoadedClone) -> Floats:
+def _numbers(given: InputTensor, clone: CaseClone) -> Floats:
     features = clone.file.space.features
     check_count(clone, given.shape[0])
     try:

@@ -7,11 +7,15 @@ from fastapi import Header, Query, Response
 
 from app.api import guard
 from app.api.context import TheDatabase
-from app.store import changes, clones, jobs
-from app.store.tables import Job
+from app.store.core import clones, jobs
+from app.store.core.tables import Job
+from app.store.lifecycle import changes, status
 from cgan.messages.descriptions import AnyDescription
 from cgan.messages.jobs import JobChange, JobDetail, JobPage, Preview, Round
 from cgan.schema.description import Description
+
+PREVIEW_CASES = 10
+COUNTLESS = 1e15
 
 router = guard.router("jobs")
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -20,22 +24,19 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 @router.post("/jobs", status_code=201)
 def create_job(description: AnyDescription, database: TheDatabase, response: Response) -> JobDetail:
     """Describe the cases and the classes. The first queries follow within a second."""
-    if isinstance(description, Description):
-        description.check_space()
-    with database.writing() as session:
-        job = jobs.create(session, description)
+    job = changes.create(database, description)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
-    return _detail(job)
+    return status.detail(job)
 
 
 @router.post("/previews")
 def preview_job(description: Description) -> Preview:
     """Ten sample cases of a job that is not made yet."""
     space = description.space
-    cases = space.cases(space.sample(10, np.random.default_rng()))
+    cases = space.cases(space.sample(PREVIEW_CASES, np.random.default_rng()))
     size = space.estimated_size
     return Preview(
-        cases=cases, possible_share=space.possible_share, size=size if size < 1e15 else None
+        cases=cases, possible_share=space.possible_share, size=size if size < COUNTLESS else None
     )
 
 
@@ -47,7 +48,7 @@ def list_jobs(
 ) -> JobPage:
     """Newest first."""
     with database.reading() as session:
-        return jobs.page(session, after, limit)
+        return status.page(session, after, limit)
 
 
 @router.get(
@@ -61,30 +62,25 @@ def read_job(
 ) -> Response:
     """The job's status and description. Send the last `ETag` as `If-None-Match` when polling."""
     with database.reading() as session:
-        job = jobs.get(session, job_id, kind=None)
+        job = jobs.get(session, job_id, Job)
     headers = {"ETag": f'"{job.changes}"', "Cache-Control": "private, no-cache"}
     if headers["ETag"] in if_none_match:
         return Response(status_code=304, headers=headers)
-    return Response(_detail(job).model_dump_json(), headers=headers, media_type="application/json")
+    body = status.detail(job).model_dump_json()
+    return Response(body, headers=headers, media_type="application/json")
 
 
 @router.patch("/jobs/{job_id}")
 def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDetail:
     """A higher budget resumes a finished job; `paused: false` also retries a failed one."""
-    with database.reading() as session:
-        job = jobs.get(session, job_id, kind=None)
-    changes.revised(job, change)
-    with database.writing() as session:
-        job = jobs.get(session, job_id, lock=True, kind=None)
-        changes.apply(session, job, change)
-    return _detail(job)
+    return status.detail(changes.change(database, job_id, change))
 
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(job_id: str, database: TheDatabase) -> None:
     """Remove the job with its labels and its clone, for good."""
     with database.writing() as session:
-        jobs.remove(session, jobs.get(session, job_id, lock=True, kind=None))
+        jobs.remove(session, jobs.lock(session, job_id, Job))
 
 
 @router.get("/jobs/{job_id}/rounds")
@@ -96,8 +92,4 @@ def list_rounds(
 ) -> list[Round]:
     """The record of each version of the clone, oldest first."""
     with database.reading() as session:
-        return clones.rounds(session, jobs.get(session, job_id, kind=None), after, limit)
-
-
-def _detail(job: Job) -> JobDetail:
-    return JobDetail(**job.description | dict(jobs.status(job)))
+        return clones.rounds(session, jobs.get(session, job_id, Job), after, limit)

@@ -1,8 +1,7 @@
 """Posting, correcting and downloading labels."""
 
 import csv
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
 from tempfile import TemporaryFile
 from typing import IO, Annotated
 
@@ -11,12 +10,20 @@ from fastapi.responses import StreamingResponse
 
 from app.api import guard
 from app.api.context import TheDatabase
-from app.store import answers, jobs, listing, trials
+from app.store.cases import answers, listing
+from app.store.cases.listing import ListedAnswer
+from app.store.core import jobs
+from app.store.core.database import as_datetime
+from app.store.core.tables import CaseJob
 from cgan.messages import labels as messages
 from cgan.messages.base import Id
 from cgan.messages.labels import LabelBatch, Receipt
-from cgan.schema.labels import in_words
+from cgan.schema.description import Description
+from cgan.schema.labels import Skip, in_words, shares_of
 from cgan.tables.cells import as_text, free_names
+
+LEDGER_COLUMNS = ("skip", "purpose", "origin", "author", "counts", "answered_at", "note")
+CHUNK = 2**18
 
 router = guard.router("queries and labels")
 
@@ -27,9 +34,8 @@ def post_labels(
 ) -> Receipt:
     """Store all of the labels or none. Sending the same again is harmless."""
     with database.writing() as session:
-        return answers.post(
-            session, jobs.get(session, job_id, lock=True), caller.name, batch.labels
-        )
+        job = jobs.lock(session, job_id, CaseJob)
+        return answers.post(session, job, caller.name, batch.labels)
 
 
 @router.put("/jobs/{job_id}/labels/{query_id}", openapi_extra=guard.open_to("labeller"))
@@ -42,10 +48,8 @@ def correct_label(
 ) -> Receipt:
     """Replace an answer. The clone is trained afresh without the old one."""
     with database.writing() as session:
-        job = jobs.get(session, job_id, lock=True)
-        receipt = answers.correct(session, job, caller.name, query_id, response)
-        trials.reconsider(session, job, query_id)
-    return receipt
+        job = jobs.lock(session, job_id, CaseJob)
+        return answers.correct(session, job, caller.name, query_id, response)
 
 
 @router.get("/jobs/{job_id}/labels")
@@ -57,7 +61,7 @@ def list_labels(
 ) -> list[messages.GivenAnswer]:
     """The latest answers, or with `skips` the latest skips, newest first."""
     with database.reading() as session:
-        return listing.latest(session, jobs.get(session, job_id), skips, limit)
+        return listing.latest(session, jobs.get(session, job_id, CaseJob), skips, limit)
 
 
 @router.get("/jobs/{job_id}/labels.csv", response_class=StreamingResponse)
@@ -66,31 +70,44 @@ def download_labels(job_id: str, database: TheDatabase, skips: bool = False) -> 
     # Through a file, so that a slow reader holds neither memory nor a transaction.
     file = TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115
     with database.reading() as session:
-        job = jobs.get(session, job_id)
-        classes, names = (
-            job.description["classes"],
-            [f["name"] for f in job.description["features"]],
-        )
-        extras = ["skip", "purpose", "origin", "author", "counts", "answered_at", "note"]
-        extras = free_names([*(f"p({name})" for name in classes), *extras], taken=names)
+        job = jobs.get(session, job_id, CaseJob)
         writer = csv.writer(file)
-        writer.writerow(map(as_text, ["query_id", *names, "label", *extras]))
-        for entry in listing.current(session, job):
-            label = entry.said.get("label")
-            if label or skips:
-                shares = entry.said.get("probabilities", {label: 1})
-                cells = [entry.query_id, *entry.values, label and in_words(shares)]
-                cells += [label and shares.get(name, 0) for name in classes]
-                cells += [entry.said.get("skip"), entry.purpose, entry.origin, entry.author]
-                moment = datetime.fromtimestamp(entry.created_at, UTC)
-                cells += [entry.counts, moment.isoformat(timespec="seconds"), entry.note]
-                writer.writerow(map(as_text, cells))
+        writer.writerow(map(as_text, _header(job.description)))
+        for listed in listing.current(session, job):
+            if skips or not isinstance(listed.answer, Skip):
+                writer.writerow(map(as_text, _cells(listed, job.description.classes)))
     headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
     return StreamingResponse(_drain(file), media_type="text/csv", headers=headers)
+
+
+def _header(description: Description) -> list[str]:
+    names = description.feature_names
+    extras = [*(f"p({name})" for name in description.classes), *LEDGER_COLUMNS]
+    return ["query_id", *names, "label", *free_names(extras, taken=names)]
+
+
+def _cells(listed: ListedAnswer, classes: Sequence[str]) -> list[object]:
+    answer = listed.answer
+    answer_cells: list[object]
+    if isinstance(answer, Skip):
+        answer_cells = [None, *(None for _ in classes), answer.reason]
+    else:
+        answer_cells = [in_words(answer), *shares_of(answer, classes), None]
+    return [
+        listed.query_id,
+        *listed.values,
+        *answer_cells,
+        listed.purpose,
+        listed.origin,
+        listed.author,
+        listed.counts,
+        as_datetime(listed.created_at).isoformat(timespec="seconds"),
+        listed.note,
+    ]
 
 
 def _drain(file: IO[str]) -> Iterator[str]:
     with file:
         file.seek(0)
-        while chunk := file.read(2**18):
+        while chunk := file.read(CHUNK):
             yield chunk

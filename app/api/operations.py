@@ -18,10 +18,19 @@ from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.context import TheService
-from app.store import claims
-from app.store.database import UNAVAILABLE, Database
+from app.store.core import scheduling
+from app.store.core.database import UNAVAILABLE, Database
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+GAUGES = {
+    "jobs": "Jobs",
+    "jobs_waiting": "Jobs that wait for a worker",
+    "jobs_training": "Jobs that a worker holds",
+    "answers": "Answers in all jobs",
+    "steps": "Steps that workers have begun",
+}
+"""The help text for each count of `scheduling.PoolCounts`."""
+
 router = APIRouter(tags=["operations"])
 logger = logging.getLogger(__name__)
 
@@ -66,48 +75,41 @@ class _Jobs(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         rows = None
         with suppress(*UNAVAILABLE):
-            rows = claims.overview(self._database)
-        yield GaugeMetricFamily(
-            "cgan_database_up", "Whether the database answers", rows is not None
-        )
-        for name, text in {
-            "jobs": "Jobs",
-            "jobs_waiting": "Jobs that wait for a worker",
-            "jobs_training": "Jobs that a worker holds",
-            "answers": "Answers in all jobs",
-            "steps": "Steps that workers have begun",
-        }.items():
+            rows = scheduling.pool_counts(self._database)
+        is_up = rows is not None
+        yield GaugeMetricFamily("cgan_database_up", "Whether the database answers", is_up)
+        for name, text in GAUGES.items():
             family = GaugeMetricFamily(f"cgan_{name}", text, labels=["pool", "state"])
             for row in rows or ():
-                family.add_metric([row["pool"], row["state"]], float(row[name]))
+                family.add_metric([row.pool, row.state], float(getattr(row, name)))
             yield family
 
 
 class _Timed:
-    def __init__(self, app: ASGIApp, seconds: Histogram) -> None:
-        self._app, self._seconds = app, seconds
+    """Middleware that measures and logs each request."""
+
+    def __init__(self, app: ASGIApp, histogram: Histogram) -> None:
+        self._app = app
+        self._histogram = histogram
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        began, status = time.perf_counter(), 500
+        began = time.perf_counter()
+        status = 500
 
-        async def noting(message: Message) -> None:
+        async def note_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         try:
-            await self._app(scope, receive, noting)
+            await self._app(scope, receive, note_status)
         finally:
             if scope.get("method") in METHODS:
-                route, seconds = (
-                    getattr(scope.get("route"), "path", "other"),
-                    time.perf_counter() - began,
-                )
-                self._seconds.labels(scope["method"], route, status).observe(seconds)
-                told = {
-                    "method": scope["method"],
-                    "route": route,
-                    "status": status,
-                    "seconds": seconds,
-                }
-                logger.debug("%(method)s %(route)s %(status)s in %(seconds).3f s", told, extra=told)
+                self._record(scope, status, time.perf_counter() - began)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        method = scope["method"]
+        route = getattr(scope.get("route"), "path", "other")
+        self._histogram.labels(method, route, status).observe(seconds)
+        fields = {"method": method, "route": route, "status": status, "seconds": seconds}
+        logger.debug("%(method)s %(route)s %(status)s in %(seconds).3f s", fields, extra=fields)

@@ -2,8 +2,10 @@
 
 from app.api import guard
 from app.api.context import TheDatabase
-from app.store import jobs, listing, review, tokens
-from app.store.tables import Token
+from app.store.access import tokens
+from app.store.cases import listing, review
+from app.store.core import jobs
+from app.store.core.tables import CaseJob, Job, Token
 from cgan.messages.base import Id
 from cgan.messages.labels import Receipt
 from cgan.messages.people import Labellers, NewToken, ReviewItem, Ruling, TokenInfo, TokenRequest
@@ -15,39 +17,36 @@ router = guard.router("people")
 def create_token(job_id: str, asked: TokenRequest, database: TheDatabase) -> NewToken:
     """A `labeller` leases and labels in this job. A `viewer` reads its status and predicts."""
     with database.writing() as session:
-        token, secret = tokens.create(
-            session, jobs.get(session, job_id, lock=True, kind=None), asked
-        )
+        token, secret = tokens.create(session, jobs.lock(session, job_id, Job), asked)
     return NewToken(**dict(_info(token)), token=secret, link=f"/signin#{secret}")
 
 
 @router.get("/jobs/{job_id}/tokens")
 def list_tokens(job_id: str, database: TheDatabase) -> list[TokenInfo]:
     with database.reading() as session:
-        return [
-            _info(token) for token in tokens.listed(session, jobs.get(session, job_id, kind=None))
-        ]
+        job = jobs.get(session, job_id, Job)
+        return [_info(token) for token in tokens.listed(session, job)]
 
 
 @router.delete("/jobs/{job_id}/tokens/{token_id}", status_code=204)
 def revoke_token(job_id: str, token_id: Id, database: TheDatabase) -> None:
     """The token and its link stop working at once. Its answers stay."""
     with database.writing() as session:
-        tokens.revoke(session, jobs.get(session, job_id, lock=True, kind=None), token_id)
+        tokens.revoke(session, jobs.lock(session, job_id, Job), token_id)
 
 
 @router.get("/jobs/{job_id}/labellers")
 def read_labellers(job_id: str, database: TheDatabase) -> Labellers:
     """Agreement on hidden repeats and on shared cases."""
     with database.reading() as session:
-        return listing.labellers(session, jobs.get(session, job_id))
+        return listing.labellers(session, jobs.get(session, job_id, CaseJob))
 
 
 @router.get("/jobs/{job_id}/review")
 def list_review(job_id: str, database: TheDatabase, ruled: bool = False) -> list[ReviewItem]:
     """Disputes and suspected slips that await a ruling, or with `ruled` have one; newest first."""
     with database.reading() as session:
-        job = jobs.get(session, job_id)
+        job = jobs.get(session, job_id, CaseJob)
         return review.rulings(session, job) if ruled else review.items(session, job)
 
 
@@ -55,9 +54,8 @@ def list_review(job_id: str, database: TheDatabase, ruled: bool = False) -> list
 def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Receipt:
     """Settle the case of this query, for every training answer to it. A later ruling replaces it."""
     with database.writing() as session:
-        overruled = review.rule(
-            session, jobs.get(session, job_id, lock=True), query_id, ruling.label
-        )
+        job = jobs.lock(session, job_id, CaseJob)
+        overruled = review.rule(session, job, query_id, ruling.label)
     return Receipt(stored=overruled, duplicates=0)
 
 
@@ -65,7 +63,7 @@ def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Re
 def take_back_ruling(job_id: str, query_id: Id, database: TheDatabase) -> Receipt:
     """The answers to the case of this query count again as they were given."""
     with database.writing() as session:
-        reinstated = review.take_back(session, jobs.get(session, job_id, lock=True), query_id)
+        reinstated = review.take_back(session, jobs.lock(session, job_id, CaseJob), query_id)
     return Receipt(stored=reinstated, duplicates=0)
 
 

@@ -11,9 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from app.store.database import UNAVAILABLE
-from app.store.errors import ConflictError, ForbiddenError, NotFoundError
-from app.store.outages import is_outage
+from app.store.core.database import UNAVAILABLE
+from app.store.core.errors import ConflictError, ForbiddenError, NotFoundError
+from app.store.core.outages import is_outage
 from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
 from cgan.messages.cases import RowProblem
 
@@ -39,8 +39,9 @@ def problem(
     status: int,
     errors: Sequence[InputError] | str,
     headers: Mapping[str, str] | None = None,
-    **more: object,
+    extensions: Mapping[str, object] | None = None,
 ) -> Response:
+    """A reply for errors in named fields, or for one message. `extensions` are more members."""
     listed = [] if isinstance(errors, str) else errors[:MAX_ERRORS]
     body = {
         "type": "about:blank",
@@ -52,25 +53,23 @@ def problem(
         ],
     }
     # Escaped to ASCII, since a field's name can be text that has no UTF-8 form.
-    return Response(json.dumps(body | more), status, headers, MEDIA_TYPE)
+    return Response(json.dumps({**body, **(extensions or {})}), status, headers, MEDIA_TYPE)
 
 
 def in_rows(found: Sequence[RowProblem], more: Mapping[str, Any] | None = None) -> Response:
     """A table's problems, by row and column."""
     errors = [InputError(one.message, one.place) for one in found]
-    return problem(
-        422, errors, None, **{"problems": [one.model_dump() for one in found], **(more or {})}
-    )
+    extensions = {"problems": [one.model_dump() for one in found], **(more or {})}
+    return problem(422, errors, extensions=extensions)
 
 
 def install(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
-        status, errors, headers = _told(error)
-        # The inference protocol's clients look for this field.
-        text = errors if isinstance(errors, str) else "; ".join(map(str, errors))
-        return problem(
-            status, errors, headers, **{"error": text} if request.url.path.startswith("/v2") else {}
-        )
+        status, errors, headers = _classify(error)
+        extensions = {}
+        if request.url.path.startswith("/v2"):  # The inference protocol's clients look for this.
+            extensions["error"] = errors if isinstance(errors, str) else "; ".join(map(str, errors))
+        return problem(status, errors, headers, extensions)
 
     for kind in (
         InputError,
@@ -83,7 +82,8 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, handle)
 
 
-def _told(error: Exception) -> tuple[int, list[InputError] | str, Mapping[str, str] | None]:
+def _classify(error: Exception) -> tuple[int, list[InputError] | str, Mapping[str, str] | None]:
+    """The status, the errors or message, and the headers of the reply."""
     match error:
         case InputError():
             return STATUSES.get(type(error), 422), [error], None

@@ -6,7 +6,10 @@ from fastapi import Request
 
 from app.api import guard
 from app.api.context import TheDatabase, TheService
-from app.store import jobs, leases, listing
+from app.store.cases import leases, listing
+from app.store.core import jobs
+from app.store.core.tables import CaseJob, Job
+from app.store.lifecycle import status
 from cgan.messages.base import Id
 from cgan.messages.labels import Lease, LeaseRequest, StoredAnswer, Worksheet
 
@@ -35,16 +38,13 @@ def read_own_answer(
 ) -> StoredAnswer:
     """Your own latest answer to this query, from whichever device you gave it."""
     with database.reading() as session:
-        return listing.own_answer(session, jobs.get(session, job_id), caller.name, query_id)
+        return listing.own_answer(
+            session, jobs.get(session, job_id, CaseJob), caller.name, query_id
+        )
 
 
 @router.get("/jobs/{job_id}/worksheet", openapi_extra=guard.open_to("labeller"))
 def read_worksheet(job_id: str, database: TheDatabase, caller: guard.TheCaller) -> Worksheet:
     """The features, the classes and the progress: what it takes to show a query."""
     with database.reading() as session:
-        job = jobs.get(session, job_id, kind=None)
-    told = job.description | {"state": job.state, "reason": job.reason, "answered": job.answered}
-    if job.kind == "behaviour":
-        family = jobs.describe_behaviour(job).family
-        told |= {"features": family.stimuli, "observations": [c.name for c in family.observations]}
-    return Worksheet.model_validate(told | {"labeller": caller.name})
+        return status.worksheet(jobs.get(session, job_id, Job), caller.name)

@@ -7,7 +7,9 @@ from fastapi.responses import HTMLResponse
 
 from app.api import guard, report_page
 from app.api.context import TheDatabase
-from app.store import clones, jobs, releases, reports, trial_plans, trials
+from app.store.core import clones, jobs
+from app.store.core.tables import CaseJob
+from app.store.releases import acceptance_tests, planning, releases, reports
 from cgan.messages.releases import (
     ReleaseInfo,
     ReleaseName,
@@ -28,24 +30,24 @@ router = guard.router("releases")
 def create_release(job_id: str, asked: ReleaseRequest, database: TheDatabase) -> ReleaseInfo:
     """Freeze the present clone under a name. Pin to it with `?release=`."""
     with database.reading() as session:
-        draft = releases.draft(session, jobs.get(session, job_id))
+        draft = releases.draft(session, jobs.get(session, job_id, CaseJob))
     release = draft.finish(asked.name)
     with database.writing() as session:
-        releases.add(session, jobs.get(session, job_id, lock=True), release)
+        releases.add(session, jobs.lock(session, job_id, CaseJob), release)
     return releases.info(release)
 
 
 @router.get("/jobs/{job_id}/releases")
 def list_releases(job_id: str, database: TheDatabase) -> list[ReleaseInfo]:
     with database.reading() as session:
-        return releases.listed(session, jobs.get(session, job_id))
+        return releases.listed(session, jobs.get(session, job_id, CaseJob))
 
 
 @router.get("/jobs/{job_id}/releases/{name}/data.csv", response_class=Response)
 def download_data(job_id: str, name: ReleaseName, database: TheDatabase) -> Response:
     """The answers that the release learnt from: the file behind its `data_sha256`."""
     with database.reading() as session:
-        data = releases.data(clones.release(session, jobs.get(session, job_id), name))
+        data = releases.data(clones.release(session, jobs.get(session, job_id, CaseJob), name))
     return Response(data, media_type="text/csv", headers={"Content-Disposition": "attachment"})
 
 
@@ -62,12 +64,12 @@ def start_test(
     dry_run: bool = False,
 ) -> TestPlan:
     """Fix the criteria, and ask the donor fresh cases. The budget is raised by their number."""
-    draft = trial_plans.plan(database, job_id, asked, dry_run)
+    draft = planning.plan(database, job_id, asked, dry_run)
     if dry_run:
         response.status_code = 200
     else:
         with database.writing() as session:
-            trials.start(session, jobs.get(session, job_id, lock=True), draft, "release")
+            acceptance_tests.start(session, jobs.lock(session, job_id, CaseJob), draft, "release")
     return draft.plan
 
 
@@ -75,23 +77,23 @@ def start_test(
 def list_tests(job_id: str, database: TheDatabase) -> list[TestInfo]:
     """Every attempt, oldest first."""
     with database.reading() as session:
-        return trials.listed(session, jobs.get(session, job_id))
+        return acceptance_tests.listed(session, jobs.get(session, job_id, CaseJob))
 
 
 @router.post("/jobs/{job_id}/tests/{number}/stop")
 def stop_test(job_id: str, number: Number, database: TheDatabase) -> TestInfo:
     """Ask no more. It stays on record, and its unanswered cases count as undecided."""
     with database.writing() as session:
-        job = jobs.get(session, job_id, lock=True)
-        if job.trial == number:
-            trials.stop(session, job)
-        return trials.info(job, trials.get(session, job, number))
+        job = jobs.lock(session, job_id, CaseJob)
+        if job.running_test == number:
+            acceptance_tests.stop(session, job)
+        return acceptance_tests.info(job, acceptance_tests.get(session, job, number))
 
 
 @router.get("/jobs/{job_id}/tests/{number}/report.json")
 def read_report(job_id: str, number: Number, database: TheDatabase) -> Report:
     with database.reading() as session:
-        return reports.report(session, jobs.get(session, job_id), number)
+        return reports.report(session, jobs.get(session, job_id, CaseJob), number)
 
 
 @router.get("/jobs/{job_id}/tests/{number}/report.html", response_class=HTMLResponse)

@@ -1,5 +1,6 @@
 """Past records: giving them to a job, and proposing a job from them."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
@@ -9,13 +10,14 @@ from fastapi.concurrency import run_in_threadpool
 from app.api import guard, problems, uploads
 from app.api.context import TheDatabase
 from app.api.uploads import TheUpload, Upload
-from app.store import jobs, rows
+from app.store.cases import rows
+from app.store.core import jobs
+from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
 from cgan.messages.cases import Import, Proposal, RemovedRows, Row, Rows
-from cgan.schema.labels import likeliest
-from cgan.space import Case
+from cgan.schema.labels import Decision, likeliest
+from cgan.space import Case, Space
 from cgan.tables import proposal, records
-from cgan.tables.answers import Answer
 
 PREVIEW = 20
 HOLD_BACK = "The share kept for tests. Without it, rows that the job has stay on their side."
@@ -43,20 +45,19 @@ def add_rows(
 ) -> Import | Response:
     """Real cases, labelled or not. With any problem, nothing is stored and the reply is a 422."""
     with database.reading() as session:
-        description = jobs.describe(jobs.get(session, job_id))
-    space, classes = description.space, description.classes
+        description = jobs.get(session, job_id, CaseJob).description
+    space = description.space
+    classes = description.classes
     if isinstance(given, Upload):
         found = records.from_file(given.data, given.options, space, classes)
     else:
         found = records.from_rows(given.rows, space, classes)
     found.require_possible(space)
-    first = np.flatnonzero(np.isfinite(found.numbers).all(axis=1))[:PREVIEW]
-    cases = zip(first, space.cases(found.numbers[first]), strict=True)
     result = Import(
         rows=len(found.labels),
         added=0,
         unlabelled=found.labels.count(None),
-        preview=[_row(case, found.labels[place]) for place, case in cases],
+        preview=_preview(found, space),
         problems=found.first_problems(),
         ignored_columns=found.ignored_columns,
         notes=found.notes,
@@ -67,30 +68,41 @@ def add_rows(
         return problems.in_rows(result.problems, result.model_dump())
     labelled = list(zip(space.cases(found.numbers), found.labels, strict=True))
     with database.writing() as session:
-        outcome = rows.add(session, jobs.get(session, job_id, lock=True), labelled, hold_back)
+        outcome = rows.add(session, jobs.lock(session, job_id, CaseJob), labelled, hold_back)
     result.added = outcome.added
     result.relabelled = outcome.relabelled
     result.held_back = outcome.held_back
+    result.notes += _notes(outcome)
+    return result
+
+
+def _preview(found: records.Records, space: Space) -> list[Row]:
+    """The first rows that could be read."""
+    first = np.flatnonzero(np.isfinite(found.numbers).all(axis=1))[:PREVIEW]
+    cases = space.cases(found.numbers[first])
+    return [_row(case, found.labels[place]) for place, case in zip(first, cases, strict=True)]
+
+
+def _row(case: Case, decision: Decision | None) -> Row:
+    if isinstance(decision, Mapping):
+        return Row(case=case, label=likeliest(decision)[0], probabilities=dict(decision))
+    return Row(case=case, label=decision)
+
+
+def _notes(outcome: rows.Outcome) -> list[str]:
     changes = {
         "Rows imported before that took a new label": outcome.relabelled,
         "Rows without a label that keep the one they were imported with": outcome.kept_label,
         "Rows imported before that changed sides, to meet the share held back": outcome.moved,
     }
-    result.notes += [f"{what}: {count:,}" for what, count in changes.items() if count]
-    return result
-
-
-def _row(case: Case, answer: Answer | None) -> Row:
-    if isinstance(answer, dict):
-        return Row(case=case, label=likeliest(answer)[0], probabilities=answer)
-    return Row(case=case, label=answer)
+    return [f"{what}: {count:,}" for what, count in changes.items() if count]
 
 
 @router.delete("/jobs/{job_id}/rows")
 def remove_rows(job_id: str, database: TheDatabase) -> RemovedRows:
     """Remove every imported row. The clone is trained afresh; answers and releases stay."""
     with database.writing() as session:
-        return RemovedRows(removed=rows.remove_all(session, jobs.get(session, job_id, lock=True)))
+        return RemovedRows(removed=rows.remove_all(session, jobs.lock(session, job_id, CaseJob)))
 
 
 @router.post("/proposals", openapi_extra=uploads.BODY)

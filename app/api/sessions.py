@@ -8,9 +8,9 @@ from typing import Literal
 
 from fastapi import Request
 
-from app.store import sign_outs, tokens
-from app.store.database import Database
-from app.store.tables import OWNER
+from app.store.access import sign_outs, tokens
+from app.store.core.database import Database
+from app.store.core.tables import OWNER
 from cgan.messages.people import Role
 
 SESSION_HEADER = "Cgan-Session"

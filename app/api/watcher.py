@@ -10,8 +10,8 @@ from typing import TypeVar
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from app.store import jobs
-from app.store.database import UNAVAILABLE, Database
+from app.store.core import jobs
+from app.store.core.database import UNAVAILABLE, Database
 from cgan.messages.episodes import EpisodeLease
 from cgan.messages.labels import Lease
 
@@ -36,7 +36,12 @@ class Watcher:
         seconds: float,
         request: Request,
     ) -> L:
-        """Repeat `attempt`, which gives a lease and the job's change counter, until it finds work."""
+        """A long poll: repeat `attempt` whenever the job changes, for `seconds` at most.
+
+        Args:
+            attempt: Gives a lease, and the job's change counter as of then.
+            found: Whether a lease holds any work.
+        """
         deadline = time.monotonic() + seconds
         while True:
             lease, seen = await run_in_threadpool(attempt)
@@ -66,7 +71,7 @@ class Watcher:
             waiting = dict(self._waiting)
             with suppress(*UNAVAILABLE):
                 ids = {job_id for job_id, _ in waiting.values()}
-                changes = await asyncio.to_thread(jobs.changes, self._database, ids)
+                changes = await asyncio.to_thread(jobs.change_counters, self._database, ids)
                 for changed, (job_id, seen) in waiting.items():
                     if changes.get(job_id) != seen:
                         changed.set()

@@ -51,16 +51,16 @@ def move(url: Annotated[str, typer.Argument(help="As in postgresql://cgan@host/c
 
 
 def upgrade(settings: Settings) -> None:
-    from app.store import schema
-    from app.store.database import Database
+    from app.store.core import schema
+    from app.store.core.database import Database
 
     with closing(Database(settings)) as database:
         schema.migrate(database)
 
 
 def _copy(source: Settings, url: str | None) -> str:
-    from app.store import copying
-    from app.store.database import Database
+    from app.store.core import copying
+    from app.store.core.database import Database
 
     target = Settings(database_url=SecretStr(url)) if url else Settings()
     with closing(Database(source)) as old, closing(Database(target)) as new:

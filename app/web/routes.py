@@ -56,7 +56,8 @@ async def sign_in(request: Request, service: TheService) -> Response:
     token = service.owner_token
     caller: Caller | None = THE_OWNER
     if sessions.is_owner_token(token, secret) or sessions.is_pass(token, "link", secret):
-        secret, seconds = sessions.issue(token, "cookie"), sessions.OWNER_SECONDS
+        secret = sessions.issue(token, "cookie")
+        seconds = sessions.OWNER_SECONDS
     else:
         caller = await run_in_threadpool(sessions.member, service.database, secret)
         seconds = sessions.MEMBER_SECONDS
@@ -70,8 +71,7 @@ async def sign_in(request: Request, service: TheService) -> Response:
         secret,
         max_age=seconds,
         path=f"/v1/jobs/{caller.job_id}" if caller.job_id else OWNER_COOKIE_PATH,
-        secure=request.url.scheme == "https"
-        or request.headers.get("origin", "").startswith("https:"),
+        secure=_came_by_https(request),
         httponly=True,
         samesite="strict",
     )
@@ -93,10 +93,16 @@ async def redirect_sign_out() -> Response:
     return RedirectResponse(SIGN_OUT_PATH, status_code=307)
 
 
+def _came_by_https(request: Request) -> bool:
+    """Behind a proxy that ends TLS, only the page's origin tells."""
+    return request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+
+
 def _home_page(caller: Caller) -> str:
     if caller.job_id is None:
         return "/"
-    return f"/jobs/{caller.job_id}{'/label' * (caller.role == 'labeller')}?as={caller.session}"
+    page = "/label" if caller.role == "labeller" else ""
+    return f"/jobs/{caller.job_id}{page}?as={caller.session}"
 
 
 def _page(name: str, _: Request) -> Response:

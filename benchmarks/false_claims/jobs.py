@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
+from app.store.core import schema
+from app.store.core.database import Database
 from benchmarks.false_claims import spaces
 from benchmarks.false_claims.donors import CLASSES, HABITS, Donor
 from cgan.base.arrays import Floats

@@ -162,6 +162,13 @@ class Learner:
     def generator_losses(self) -> dict[str, float]:
         return self._adversary.losses if self._adversary else {}
 
+    @property
+    def generator_weights(self) -> dict[str, dict[str, float]]:
+        if not isinstance(self.strategy, CloningGan):
+            return {}
+        losses = self.strategy.generators(self.trained_on)
+        return {name: {str(t): w for t, w in loss.items()} for name, loss in losses.items()}
+
     def checkpoint(self) -> bytes:
         """All the state but the labels, as safetensors with a JSON note."""
         notes = {

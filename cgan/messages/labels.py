@@ -63,7 +63,9 @@ class Response(Model):
     def answer(self) -> Answer:
         if self.skip:
             return Skip(self.skip)
-        return self.label if self.label is not None else self.probabilities or {}
+        if self.label is not None:
+            return self.label
+        return self.probabilities or {}
 
 
 class LabelEntry(Response):

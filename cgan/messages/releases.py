@@ -15,6 +15,8 @@ from cgan.messages.base import Reply
 MODE_CASES = 5
 RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 ReleaseName = Annotated[str, Field(pattern=RELEASE_NAME)]
+TestPurpose = Literal["release", "target"]
+"""Whether the owner began a test, or the job itself, to see if it has reached its target."""
 
 
 class ReleaseRequest(Model):
@@ -62,7 +64,7 @@ class TestPlan(Reply):
 
 
 class TestInfo(TestPlan):
-    purpose: Literal["release", "target"]
+    purpose: TestPurpose
     created_at: datetime
     verdict: Verdict | None
     """Null while it runs."""

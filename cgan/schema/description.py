@@ -1,5 +1,6 @@
 """A job as its owner describes it."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -30,6 +31,11 @@ Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 Target = Annotated[float, Field(gt=0, le=0.999)]
 
 
+def audit_cases_owed(audit_share: float, asked: int, audited: int) -> int:
+    """How many more of `asked` questions must be the audit's, which has `audited` of them."""
+    return max(0, math.floor(audit_share * asked + 1e-9) - audited)  # 0.29 * 100 is under 29.
+
+
 class CloneOptions(Model):
     model: Literal["blend", "networks"] = "blend"
     """`blend` weighs networks, decision trees and a Gaussian process by their record."""
@@ -37,6 +43,11 @@ class CloneOptions(Model):
     """What the networks minimise."""
     width: int | None = Field(default=None, ge=4, le=1024)
     """Of the networks' hidden layers: by default 48, or 128 for a budget above 2,000."""
+
+    def sized_for(self, budget: int) -> Self:
+        """With the default width filled in."""
+        width = self.width or (48 if budget <= SMALL_BUDGET else 128)
+        return self.model_copy(update={"width": width})
 
 
 class Description(Model):
@@ -86,6 +97,10 @@ class Description(Model):
         return shared_space(self.features, self.constraints)
 
     @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @property
     def output(self) -> Output:
         return CategoryOutput(self.classes)
 
@@ -95,9 +110,5 @@ class Description(Model):
 
     @property
     def batch(self) -> int:
+        """`batch_size`, or its default for the budget."""
         return self.batch_size or min(max(10, self.budget // 200), MAX_BATCH)
-
-    @property
-    def sized_clone(self) -> CloneOptions:
-        width = self.clone_options.width or (48 if self.budget <= SMALL_BUDGET else 128)
-        return self.clone_options.model_copy(update={"width": width})

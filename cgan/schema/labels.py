@@ -1,7 +1,7 @@
 """What a donor can say about a case."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -42,6 +42,26 @@ def likeliest(answer: Decision) -> list[str]:
         return [answer]
     most = max(answer.values())
     return [name for name, share in answer.items() if math.isclose(share, most)]
+
+
+def top_class(decision: Decision) -> str:
+    """The likeliest class; of several that tie, the first."""
+    return decision if isinstance(decision, str) else max(decision, key=decision.__getitem__)
+
+
+def shares_of(decision: Decision, classes: Sequence[str]) -> list[float]:
+    """The probability of each of the classes, as a table has them."""
+    shares = {decision: 1} if isinstance(decision, str) else decision
+    return [shares.get(name, 0) for name in classes]
+
+
+def as_evidence(answer: Answer | None) -> Answer:
+    """An answer as a claim takes it. None yet, or a tie of three classes, decides nothing."""
+    if answer is None:
+        return Skip("later")
+    if not isinstance(answer, Skip) and len(likeliest(answer)) > 2:
+        return Skip("unsure")
+    return answer
 
 
 def in_words(answer: Decision) -> str:

@@ -18,6 +18,12 @@ def check_revision(old: Description, new: Description) -> None:
             raise error.within("features", index) from None
 
 
+def differ_in_space(old: Description, new: Description) -> bool:
+    """Whether they ask about other cases, or allow other answers."""
+    same_constraints = set(old.constraints) == set(new.constraints)  # Their order means nothing.
+    return old.features != new.features or old.classes != new.classes or not same_constraints
+
+
 def _check_feature(old: Feature, new: Feature) -> None:
     if isinstance(old, Numeric) and isinstance(new, Numeric):
         if new.low > old.low or new.high < old.high:

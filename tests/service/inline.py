@@ -7,7 +7,7 @@ import torch
 from fastapi.testclient import TestClient
 
 from app.server import create_app
-from app.store import jobs
+from app.store.core import jobs, tables
 from workers.worker import Worker
 
 TOKEN = "owner-token"
@@ -32,7 +32,7 @@ class Service(TestClient):
         self.restart_worker()
 
     def restart_worker(self):
-        self.worker = Worker(self.database, torch.device("cpu"), lease_seconds=60)
+        self.worker = Worker(self.database, torch.device("cpu"), lock_seconds=60)
 
     def create(self, base=LINE, **changes):
         reply = self.post("/v1/jobs", json=base | changes)
@@ -61,7 +61,7 @@ class Job:
     def train(self):
         """Step until nothing is due, without waiting out a quiet period."""
         with self.service.database.writing() as session:
-            jobs.get(session, self.id, kind=None).due_at = 0
+            jobs.get(session, self.id, tables.Job).due_at = 0
         while self.service.worker.step(self.id):
             pass
 

@@ -6,7 +6,8 @@ import logging
 import pytest
 from sqlalchemy import text
 
-from app.store import jobs
+from app.store.core import jobs
+from app.store.core.tables import CaseJob
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, Job, decide, refused
 
@@ -203,7 +204,7 @@ def test_a_change_made_on_an_old_revision_is_refused(service):
 def test_a_damaged_summary_is_a_logged_failure_of_that_job_alone(service, caplog):
     damaged, sound = service.create(), service.create()
     with service.database.writing() as session:
-        jobs.get(session, damaged.id).summary = {"curve": "none"}
+        jobs.get(session, damaged.id, CaseJob).stored_summary = {"curve": "none"}
     with caplog.at_level(logging.ERROR):
         listed = service.get("/v1/jobs").json()["jobs"]
     assert [job["id"] for job in listed] == [sound.id, damaged.id]

@@ -1,6 +1,6 @@
 from sqlalchemy import func, select
 
-from app.store.tables import Job, Lesson, RealRow
+from app.store.core.tables import Job, RealRow, TrainingExample
 from tests.service.inline import decide, refused
 
 CASES = [{"x": n / 20, "y": n * 7 % 20 / 20 + 0.01} for n in range(20)]
@@ -18,10 +18,7 @@ def stored(job, *columns):
 
 
 def taught(job):
-    return sorted(
-        str(said and said.get("probabilities", said["label"]))
-        for (said,) in stored(job, Lesson.said)
-    )
+    return sorted(str(answer) for (answer,) in stored(job, TrainingExample.answer))
 
 
 def test_a_mended_label_replaces_the_old_one(service):
@@ -29,7 +26,7 @@ def test_a_mended_label_replaces_the_old_one(service):
     first = send(job, ["go", "go", None, "stop"]).json()
     assert (first["added"], first["unlabelled"]) == (4, 1)
     with service.database.reading() as session:
-        assert session.scalar(select(func.count()).where(Lesson.said.is_(None))) == 1
+        assert session.scalar(select(func.count()).where(TrainingExample.answer.is_(None))) == 1
     job.train()
     again = send(job, ["alarm", "go", "stop", None]).json()
     assert (again["added"], again["relabelled"], len(again["notes"])) == (0, 2, 2)
@@ -90,9 +87,7 @@ def test_soft_answers_survive_both_exports(service):
     source = service.create(budget=20, batch_size=20)
     source.play(hesitant)
     source.call("POST", "/releases", {"name": "v1"})
-    with service.database.reading() as session:
-        lessons = session.scalars(select(Lesson.said).where(Lesson.job_id == source.id))
-        answers = sorted(str(s.get("probabilities", s["label"])) for s in lessons if "label" in s)
+    answers = [answer for answer in taught(source) if not answer.startswith("Skip")]
     assert len(set(answers)) == 3
     for path in ("/labels.csv?skips=true", "/releases/v1/data.csv"):
         job, files = service.create(), {"file": source.send("GET", path).content}

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import func, select
 
-from app.store.tables import Base
+from app.store.core.tables import Base
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, refused
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.store import claims
+from app.store.core import job_locks
 from cgan.learning import Learner
 from tests.service.inline import Job, decide
 
@@ -114,16 +114,16 @@ def test_a_correction_made_mid_fit_is_not_lost(service, monkeypatch):
 def test_a_worker_that_was_taken_over_cannot_commit(service, database):
     job = service.create()
     job.answer(job.lease())
-    frozen = claims.claim(database, job.id, seconds=-1)
+    frozen = job_locks.acquire(database, job.id, seconds=-1)
     assert service.worker.step(job.id)
-    with pytest.raises(claims.SupersededError), claims.committing(database, frozen):
+    with pytest.raises(job_locks.SupersededError), frozen.committing():
         pass
 
 
-def test_a_claimed_job_is_not_stepped_twice(service, database):
+def test_a_locked_job_is_not_stepped_twice(service, database):
     job = Job(service, service.create().id)
     job.answer(job.lease())
-    assert claims.claim(database, job.id, seconds=60)
+    assert job_locks.acquire(database, job.id, seconds=60)
     assert not service.worker.step(job.id)
 
 

@@ -12,8 +12,8 @@ from pydantic import SecretStr
 from sqlalchemy import select
 
 from app.settings import Settings
-from app.store.database import Database
-from app.store.tables import Base
+from app.store.core.database import Database
+from app.store.core.tables import Base
 from cgan import Client
 from cgan.learning import Learner
 from tests.fixtures import on_sqlite

@@ -7,8 +7,8 @@ import pytest
 from pydantic import SecretStr
 
 from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
+from app.store.core import schema
+from app.store.core.database import Database
 from tests.service.live import cgan
 
 FILES = [f"cgan.db{queue}{part}" for queue in ("", ".queue") for part in ("", "-wal", "-shm")]

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.store import jobs
+from app.store.core import jobs
+from app.store.core.tables import CaseJob
 from cgan import Client, ServiceError
 from cgan.base import home
 from cgan.export.runtime import CloneFile
@@ -40,7 +41,7 @@ def test_a_job_outlives_its_worker_and_its_api(live, database):
 
     def is_claimed():
         with database.reading() as session:
-            return jobs.get(session, job.id).claimed_until > 0
+            return jobs.get(session, job.id, CaseJob).locked_until > 0
 
     job.label({query.id: decide(query.case) for query in queries})
     eventually(lambda: is_claimed() or job.status().clone.trained_on == 20)

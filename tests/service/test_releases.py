@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.service.inline import GRID, refused
+from tests.service.inline import GRID, Job, Service, refused
 
 
 def upload(job, text, path="/rows", **params):
@@ -27,7 +27,7 @@ def test_a_release_never_changes(released):
     )
     job.call("PATCH", "", {"budget": 100, "classes": ["alarm", "stop", "go"]})
     job.play(lambda _: "alarm")
-    job.service.app.state.service.clones._loaded.clear()
+    job = Job(Service(job.service.database), job.id)  # With no clone in its cache.
     refused(job.send("POST", "/releases", {"name": "v1"}), 409, "name")
     refused(job.send("GET", "/clone.onnx?release=v2"), 404, "release")
     assert "alarm" in job.predict(case)[0]["probabilities"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
-from app.store.tables import Release
+from app.store.core.tables import Release
 from cgan.export import storage
 from cgan.export.runtime import CloneFile
 from cgan.turing import python_export

@@ -3,7 +3,7 @@ import time
 
 from sqlalchemy import select
 
-from app.store.tables import SignOut
+from app.store.core.tables import SignOut
 from tests.service.inline import TOKEN
 
 PAGE = {"Cgan-Session": "owner"}

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from app.settings import Settings
-from app.store import schema
-from app.store.database import Database
+from app.store.core import schema
+from app.store.core.database import Database
 from tests.library.machines import Machine
 from tests.service.inline import Job, Service
 from tests.service.test_episodes import play

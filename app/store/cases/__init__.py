@@ -1,0 +1,1 @@
+"""Jobs whose donor answers single cases: queries, answers, the audit, and real rows."""

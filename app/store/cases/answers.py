@@ -1,0 +1,257 @@
+"""The ledger: stores answers, and settles queries and the budget by them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import select, update
+
+from app.store.cases import budget, training_examples
+from app.store.core import jobs, scheduling
+from app.store.core.database import Session, now
+from app.store.core.errors import ConflictError, NotFoundError
+from app.store.core.tables import OPEN, OWNER, CaseJob, LedgerEntry, Offer, Query
+from app.store.releases import verdicts
+from cgan.base.errors import InputError
+from cgan.messages.labels import LabelEntry, Receipt, Response
+from cgan.schema.labels import Answer, Skip
+
+POSTPONING = (Skip("later"), Skip("fault"))
+"""The skips that hand a query back, to be asked again."""
+MAX_POSTPONEMENTS = 3
+POSTPONED_SECONDS = 60
+MAX_SKIPS_IN_A_ROW = 50
+QUIET_SECONDS = 2  # A system's half-answered batch is learnt only if the donor falls silent.
+
+
+def post(session: Session, job: CaseJob, author: str, entries: Sequence[LabelEntry]) -> Receipt:
+    """Store all the entries, or raise and store none."""
+    ledger = _Ledger(session, job, author, [entry.query_id for entry in entries])
+    stored = 0
+    for index, entry in enumerate(entries):
+        try:
+            if ledger.post(entry):
+                stored += 1
+        except InputError as error:
+            raise error.within("labels", index) from None
+    if stored:
+        ledger.pause_if_all_is_skipped()
+        scheduling.request_step(session, job, delay=_delay(session, job))
+    return Receipt(stored=stored, duplicates=len(entries) - stored)
+
+
+def correct(
+    session: Session, job: CaseJob, author: str, query_id: str, response: Response
+) -> Receipt:
+    """Replace an answer, and withdraw any pass that may have rested on it."""
+    ledger = _Ledger(session, job, author, [query_id])
+    if not ledger.correct(query_id, response):
+        return Receipt(stored=0, duplicates=1)
+    verdicts.reconsider(session, job, ledger.queries[query_id])
+    scheduling.request_step(session, job)
+    return Receipt(stored=1, duplicates=0)
+
+
+def rule(session: Session, job: CaseJob, query: Query, label: str) -> bool:
+    """Make a class the owner's word on an answered query. Gives whether that overruled it."""
+    if correct(session, job, OWNER, query.id, Response(label=label)).stored:
+        return True
+    _Ledger(session, job, OWNER, [query.id]).confirm(query)
+    return False
+
+
+def reinstate(session: Session, job: CaseJob, query: Query) -> bool:
+    """Put its author's answer back, if the owner ruled on it. Gives whether it differs."""
+    if query.state != "answered" or query.author is None:
+        return False
+    differs = _Ledger(session, job, query.author, [query.id]).reinstate(query)
+    if differs:
+        scheduling.request_step(session, job)
+    return differs
+
+
+def _delay(session: Session, job: CaseJob) -> float:
+    if job.has_human_donor or job.summary.clone is None:
+        return 0
+    return QUIET_SECONDS if jobs.open_queries(session, job) else 0
+
+
+class _Ledger:
+    """One author's dealings with some queries, under the lock on the job's row."""
+
+    def __init__(self, session: Session, job: CaseJob, author: str, query_ids: list[str]) -> None:
+        self.session = session
+        self.job = job
+        self.author = author
+        self.moment = now(session)
+        self._last_skip = ""
+
+        queries = session.scalars(select(Query).where(Query.id.in_(query_ids)))
+        self.queries = {query.id: query for query in queries if query.job_id == job.id}
+
+        offers = select(Offer).where(Offer.query_id.in_(query_ids), Offer.author == author)
+        self.offers = {offer.query_id: offer for offer in session.scalars(offers)}
+
+        self.entries: dict[str, list[LedgerEntry]] = defaultdict(list)
+        entries = select(LedgerEntry).where(LedgerEntry.query_id.in_(query_ids))
+        for entry in session.scalars(entries.order_by(LedgerEntry.id)):
+            self.entries[entry.query_id].append(entry)
+
+    def post(self, given: LabelEntry) -> bool:
+        """Gives whether the answer was new."""
+        answer = self._parse(given)
+        if given.query_id not in self.queries or given.query_id not in self.offers:
+            raise InputError("was not leased to you in this job", "query_id")
+        query = self.queries[given.query_id]
+        own = self._own_entries(query.id)
+        if answer in POSTPONING:
+            return not own and self._postpone(query, answer, given.note)
+        if any(entry.answer == answer for entry in own):
+            return False
+        if own:
+            raise ConflictError("has another answer from you; correct it with PUT", "query_id")
+        entry = self._append(query, answer, given.note)
+        given_up = query.state == "cancelled" or query.answer in POSTPONING
+        if query.state in OPEN or (given_up and budget.make_room(self.session, self.job)):
+            self._settle_first(query, entry)
+        return True
+
+    def correct(self, query_id: str, response: Response) -> bool:
+        """The owner may overrule anyone; others only themselves. Gives whether it was new."""
+        answer = self._parse(response)
+        if answer in POSTPONING:
+            raise InputError("can correct an answer only to 'unsure' or 'impossible'", "skip")
+        query = self.queries.get(query_id)
+        counting = self._counting_entry(query_id)
+        counts = counting is not None and self.author in (OWNER, counting.author)
+        earlier = counting if counts else next(reversed(self._own_entries(query_id)), None)
+        if query is None or earlier is None:
+            raise NotFoundError("has no answer of yours to correct", "query_id")
+        if earlier.answer == answer and response.note in (None, earlier.note or ""):
+            return False
+        needs_room = counts and not isinstance(answer, Skip) and query.state != "answered"
+        if needs_room and not budget.make_room(self.session, self.job, self.author):
+            raise ConflictError("is spent, and a skip holds no place in it; raise it", "budget")
+        entry = self._append(query, answer, response.note or None, supersedes=earlier)
+        entry.counts = counts
+        if counts and answer != query.answer:
+            query.corrected = True
+            self._settle(query, answer, blind=self.author != OWNER)
+            self._reopen_review(query)
+        return True
+
+    def confirm(self, query: Query) -> None:
+        """Adopt the answer that counts, so that a correction by its author no longer moves it."""
+        counting = self._counting_entry(query.id)
+        if counting and counting.author != self.author:
+            entry = self._append(query, counting.answer, counting.note, supersedes=counting)
+            entry.counts = True
+
+    def reinstate(self, query: Query) -> bool:
+        """Supersede the owner's ruling by the author's last word. Gives whether they differ."""
+        ruling = self._counting_entry(query.id)
+        if ruling is None or ruling.author == self.author:
+            return False
+        own = self._own_entries(query.id)
+        last = own[-1]
+        again = self._append(query, last.answer, last.note, supersedes=ruling)
+        again.counts = True
+        again.created_at = last.created_at
+        query.corrected = any(entry.answer != last.answer for entry in own)
+        if last.answer == ruling.answer:
+            return False
+        self._settle(query, last.answer, blind=False)
+        return True
+
+    def pause_if_all_is_skipped(self) -> None:
+        job = self.job
+        if job.skips_in_a_row >= MAX_SKIPS_IN_A_ROW and job.state == "running":
+            run = f"the donor skipped {job.skips_in_a_row} queries in a row"
+            jobs.pause(job, f"{run}, the last as {self._last_skip}")
+
+    def _parse(self, response: Response) -> Answer:
+        answer = response.answer
+        return answer if isinstance(answer, Skip) else self.job.description.output.parse(answer)
+
+    def _reopen_review(self, query: Query) -> None:
+        """What the owner let stand was another answer."""
+        if query.reviewed:
+            same_case = update(Query).where(Query.case_id == query.case_id)
+            self.session.execute(same_case.values(reviewed=False))
+
+    def _counting_entry(self, query_id: str) -> LedgerEntry | None:
+        return next((entry for entry in reversed(self.entries[query_id]) if entry.counts), None)
+
+    def _own_entries(self, query_id: str) -> list[LedgerEntry]:
+        return [
+            entry
+            for entry in self.entries[query_id]
+            if entry.author == self.author and entry.answer not in POSTPONING
+        ]
+
+    def _append(
+        self, query: Query, answer: Answer, note: str | None, supersedes: LedgerEntry | None = None
+    ) -> LedgerEntry:
+        entry = LedgerEntry(
+            job_id=self.job.id,
+            query_id=query.id,
+            author=self.author,
+            answer=answer,
+            note=note,
+            created_at=self.moment,
+            supersedes=supersedes.id if supersedes else None,
+        )
+        self.session.add(entry)
+        self.entries[query.id].append(entry)
+        if supersedes and supersedes.answer == answer:
+            return entry  # Only the note is new.
+        if isinstance(answer, Skip):
+            self.job.skips += 1
+            self.job.skips_in_a_row += 1
+            self._last_skip = f"{answer.reason!r}: {note}" if note else repr(answer.reason)
+        else:
+            self.job.skips_in_a_row = 0
+        return entry
+
+    def _postpone(self, query: Query, skip: Answer, note: str | None) -> bool:
+        offer = self.offers[query.id]
+        if offer.postponed:
+            return False
+        offer.postponed = True
+        entry = self._append(query, skip, note)
+        if query.state == "leased" and query.holder == self.author:
+            query.holder = None
+            query.leased_until = self.moment + POSTPONED_SECONDS
+            query.postponements += 1
+            if query.postponements >= MAX_POSTPONEMENTS:
+                self._settle_first(query, entry)
+        return True
+
+    def _settle_first(self, query: Query, entry: LedgerEntry) -> None:
+        """The query had no answer that stood, so it is now this author's."""
+        entry.counts = True
+        query.author = self.author
+        self._settle(query, entry.answer, blind=True)
+
+    def _settle(self, query: Query, answer: Answer, blind: bool) -> None:
+        """Make this the answer that counts: for the budget, the learner and, if blind, claims."""
+        training_examples.withdraw(self.session, self.job, query)
+        if query.state == "answered":
+            self._count_label(query, -1)
+        if isinstance(answer, Skip):
+            query.state = "skipped"
+        else:
+            query.state = "answered"
+            self._count_label(query, 1)
+        query.answer = answer
+        query.holder = None
+        if blind:
+            query.blind_answer = answer
+        training_examples.add(self.session, self.job, query)
+
+    def _count_label(self, query: Query, change: int) -> None:
+        if query.purpose == "test":
+            self.job.test_labels += change
+        elif query.purpose == "audit":
+            self.job.audit_labels += change
+        else:
+            self.job.training_labels += change

@@ -1,0 +1,149 @@
+"""Turns a step's questions and audit draws into queries, within the budget as it is now."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from sqlalchemy import and_, delete, exists, select
+
+from app.store.cases import training_examples
+from app.store.core import jobs, stored_cases
+from app.store.core.database import Session, chunks
+from app.store.core.tables import (
+    OPEN,
+    AcceptanceCase,
+    CaseJob,
+    Draw,
+    Purpose,
+    Query,
+    RealRow,
+    StoredCase,
+    TrainingExample,
+    new_id,
+)
+from cgan.schema.labels import Skip
+from cgan.space import Case
+
+REPLACEABLE = and_(Query.state == "ready", Query.trains)
+"""The learner's questions that were never leased. No audit case is ever replaced."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    questions: Sequence[tuple[Case, str]] = ()
+    """Each with its origin."""
+    draws: Sequence[Case] = ()
+    """For the audit."""
+    repeats: Sequence[Case] = ()
+    """Cases that are asked only to see whether the donor repeats itself."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.questions or self.draws or self.repeats)
+
+
+def replaceable(session: Session, job: CaseJob) -> Sequence[Query]:
+    return session.scalars(select(Query).where(Query.job_id == job.id, REPLACEABLE)).all()
+
+
+def replace(session: Session, job: CaseJob, batch: Batch) -> None:
+    """Put the batch in place of the replaceable queries, and shuffle all that are ready."""
+    _discard(session, replaceable(session, job))
+    waiting = jobs.open_queries(session, job)
+    draw_ids = stored_cases.store(session, job, batch.draws)
+    question_ids = stored_cases.store(session, job, [case for case, _ in batch.questions])
+    new = _NewQueries(session, job, draw_ids + question_ids, room=job.budget_left - len(waiting))
+    # Draws are taken in order until one does not fit: skipping the dear ones would bias them.
+    for case_id in draw_ids:
+        if not new.add_draw(case_id):
+            break
+    for case_id, (_, origin) in zip(question_ids, batch.questions, strict=True):
+        new.add_question(case_id, origin)
+    for case_id in stored_cases.store(session, job, batch.repeats):
+        new.add(case_id, purpose="audit", origin="census")
+
+    ready = [query for query in waiting if query.state == "ready"] + new.queries
+    Random(f"{job.description.seed} {job.answered} {job.skips}").shuffle(ready)
+    for query in ready:
+        query.rank = job.next_rank()
+    session.add_all(new.queries)
+    session.flush()
+    session.add_all(Draw(job_id=job.id, audit=job.audit, query_id=query.id) for query in new.drawn)
+
+
+def _discard(session: Session, queries: Sequence[Query]) -> None:
+    """Delete the queries, and those of their cases that nothing else refers to."""
+    unused = [
+        ~exists().where(table.case_id == StoredCase.id)
+        for table in (Query, RealRow, TrainingExample, AcceptanceCase)
+    ]
+    for chunk in chunks(queries):
+        session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
+        case_ids = [query.case_id for query in chunk]
+        session.execute(delete(StoredCase).where(StoredCase.id.in_(case_ids), *unused))
+
+
+class _NewQueries:
+    """Gathers at most `room` queries, and asks nothing again that should be asked only once."""
+
+    def __init__(self, session: Session, job: CaseJob, case_ids: list[int], room: int) -> None:
+        self.queries: list[Query] = []
+        self.drawn: list[Query] = []
+        """The query of each audit draw, which may be an earlier one."""
+        self._session = session
+        self._job = job
+        self._room = room
+        self._by_case: dict[int, list[Query]] = defaultdict(list)
+        earlier = select(Query).where(Query.case_id.in_(case_ids)).order_by(Query.rank)
+        for query in session.scalars(earlier):
+            if query.state != "cancelled" and query.purpose != "test":
+                self._by_case[query.case_id].append(query)
+
+    def add_draw(self, case_id: int) -> bool:
+        """Gives whether there was room for it."""
+        query = self._called_impossible(case_id) or self.add(case_id, "audit", "audit")
+        if query:
+            self.drawn.append(query)
+        return query is not None
+
+    def add_question(self, case_id: int, origin: str) -> None:
+        job = self._job
+        asked = [query for query in self._by_case[case_id] if training_examples.teaches(job, query)]
+        if origin == "census":
+            asked = [query for query in asked if query.audit == job.audit]
+        if origin == "repeat":
+            if not any(query.state in OPEN for query in asked):
+                self.add(case_id, "repeat", origin)
+        elif asked:
+            return  # Leased while the step ran.
+        elif impossible := self._called_impossible(case_id):
+            impossible.trains = True
+            training_examples.add(self._session, job, impossible)
+        else:
+            self.add(case_id, "training", origin)
+
+    def add(self, case_id: int, purpose: Purpose, origin: str) -> Query | None:
+        if len(self.queries) >= self._room:
+            return None
+        query = Query(
+            id=new_id(),
+            job_id=self._job.id,
+            case_id=case_id,
+            purpose=purpose,
+            origin=origin,
+            trains=purpose != "audit",
+            audit=self._job.audit,
+            state="ready",
+        )
+        self.queries.append(query)
+        self._by_case[case_id].append(query)
+        return query
+
+    def _called_impossible(self, case_id: int) -> Query | None:
+        """Such a case is never asked again."""
+        for query in self._by_case[case_id]:
+            is_impossible = query.answer == Skip("impossible")
+            if is_impossible and training_examples.is_cloned_donors(self._job, query):
+                return query
+        return None

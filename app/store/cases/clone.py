@@ -1,0 +1,50 @@
+"""The stored clone of a job of cases, ready to predict, explain and export."""
+
+from functools import cached_property
+
+from app.store.core import clones
+from app.store.core.errors import ConflictError
+from app.store.core.job_kind import ExportForm
+from app.store.core.tables import Clone, Release
+from cgan.evidence.explanation import Explanation, explain
+from cgan.export import source, storage
+from cgan.export.runtime import CloneFile
+from cgan.export.weights import CloneWeights
+
+
+class CaseClone:
+    """Each form is worked out when it is first needed."""
+
+    def __init__(self, stored: Clone | Release) -> None:
+        self.version = stored.version
+        self._onnx = clones.onnx_of(stored)
+        self._stored_weights = stored.weights
+        self._released_explanation = stored.explanation if isinstance(stored, Release) else None
+
+    @cached_property
+    def file(self) -> CloneFile:
+        return CloneFile(self._onnx)
+
+    @cached_property
+    def weights(self) -> CloneWeights:
+        try:
+            return storage.load(self._stored_weights)
+        except storage.UnknownFormatError as error:  # The request is not at fault.
+            raise ConflictError(error.message) from None
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        return self._released_explanation or explain(self.weights, self.file)
+
+    def export(self, form: ExportForm) -> bytes:
+        match form:
+            case "onnx":
+                return self._onnx
+            case "c":
+                text = source.to_c(self.weights, self.file)
+            case "py":
+                text = source.to_python(self.weights, self.file)
+            case "st":
+                weights = self.weights
+                text = source.to_structured_text(weights.space, weights.classes, self.explanation)
+        return text.encode()

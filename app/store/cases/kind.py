@@ -1,0 +1,82 @@
+"""The kind of job whose donor answers single cases."""
+
+from app.store.access import tokens
+from app.store.cases import audit, listing, training_examples
+from app.store.cases.clone import CaseClone
+from app.store.core import jobs, stored_cases
+from app.store.core.database import Session
+from app.store.core.job_kind import JobKind
+from app.store.core.job_state import Summary
+from app.store.core.tables import CaseJob, Clone, Query, Release
+from app.store.releases import acceptance_tests
+from cgan.base.errors import InputError
+from cgan.messages.labels import Progress, Worksheet
+from cgan.schema.description import Description
+from cgan.schema.revision import check_revision, differ_in_space
+
+
+class CaseKind(JobKind[CaseJob, Description]):
+    row_type = CaseJob
+    description_type = Description
+
+    def check(self, description: Description) -> None:
+        description.check_space()
+
+    def check_change(self, old: Description, new: Description) -> None:
+        check_revision(old, new)
+        if differ_in_space(old, new):
+            new.check_space()
+
+    def first_summary(self, description: Description) -> Summary:
+        return Summary(unseen_classes=description.classes)
+
+    def follow_change(self, session: Session, job: CaseJob, old: Description) -> bool:
+        new = job.description
+        another_person = new.clone_of != old.clone_of
+        if another_person:
+            _check_person(session, job, new.clone_of)
+            training_examples.rebuild(session, job)
+        another_task = another_person or differ_in_space(old, new)
+        if another_task:
+            _start_over(session, job)
+        another_aim = another_task or new.target != old.target
+        if another_aim:
+            job.reached_target = False
+        return another_aim
+
+    def open_work(self, session: Session, job: CaseJob) -> list[Query]:
+        """Leased queries before ready ones, and of each the audit's before the learner's."""
+        queries = jobs.open_queries(session, job)
+        return sorted(queries, key=lambda query: (query.state == "ready", query.trains))
+
+    def worksheet(self, job: CaseJob, progress: Progress, labeller: str) -> Worksheet:
+        description = job.description
+        return Worksheet(
+            **dict(progress),
+            labeller=labeller,
+            features=list(description.features),
+            constraints=list(description.constraints),
+            classes=list(description.classes),
+        )
+
+    def load_clone(self, job: CaseJob, stored: Clone | Release) -> CaseClone:
+        return CaseClone(stored)
+
+
+def _check_person(session: Session, job: CaseJob, name: str | None) -> None:
+    labellers = {token.name for token in tokens.listed(session, job) if token.role == "labeller"}
+    if name and name not in labellers and name not in listing.answer_counts(session, job):
+        raise InputError(f"{name!r} is not a labeller of this job", "clone_of")
+
+
+def _start_over(session: Session, job: CaseJob) -> None:
+    """Begin a new revision and a new audit. Answers stay, and so do leased training questions."""
+    job.revision += 1
+    audit.restart(session, job)
+    if job.running_test:
+        acceptance_tests.stop(session, job)
+    space = job.description.space
+    for query in jobs.open_queries(session, job):
+        numbers = space.numbers([stored_cases.named(job, query.case.values)])
+        if query.state == "ready" or query.purpose != "training" or not space.contains(numbers)[0]:
+            query.state = "cancelled"

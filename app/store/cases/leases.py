@@ -1,0 +1,107 @@
+"""Hands queries to donors."""
+
+from enum import IntEnum, auto
+
+from sqlalchemy import select
+
+from app.store.cases import labeller_checks
+from app.store.core import jobs, scheduling, stored_cases
+from app.store.core.database import Database, Session, now
+from app.store.core.tables import CaseJob, Offer, Query
+from cgan.messages import labels as messages
+
+LEASE_SECONDS = {"system": 30, "human": 600}
+FEW_LEFT = 3  # With fewer queries left than this, a person's next batch is proposed.
+
+
+class _Turn(IntEnum):
+    """The order in which queries are handed out."""
+
+    OWN = auto()
+    OVERDUE = auto()
+    """Its lease has lapsed, or it is a check that was just made for this author."""
+    NEW = auto()
+    HANDED_BACK = auto()
+
+
+def lease(
+    database: Database, job_id: str, author: str, request: messages.LeaseRequest
+) -> tuple[messages.Lease, int]:
+    """What can be leased right now, and the job's change counter as of then."""
+    with database.reading() as session:  # Donors that find nothing take no lock.
+        job = jobs.get(session, job_id, CaseJob)
+        if not _has_work(session, job, author, request):
+            return _reply(job, []), job.changes
+    with database.writing() as session:
+        job = jobs.lock(session, job_id, CaseJob)
+        queries = _hand_out(session, job, author, request) if job.state == "running" else []
+        return _reply(job, queries), job.changes
+
+
+def _has_work(session: Session, job: CaseJob, author: str, request: messages.LeaseRequest) -> bool:
+    if job.state != "running":
+        return False
+    if _available(session, job, author, request.resume, now(session)):
+        return True
+    return labeller_checks.due(session, job, author) is not None
+
+
+def _hand_out(
+    session: Session, job: CaseJob, author: str, request: messages.LeaseRequest
+) -> list[Query]:
+    moment = now(session)
+    labeller_checks.add(session, job, author)
+    available = _available(session, job, author, request.resume, moment)
+    queries = available[: request.count]
+    takes_new = any(query.state == "ready" for query in queries)
+    seconds = request.lease_seconds or LEASE_SECONDS[job.description.donor]
+    _offer(session, queries, author, until=moment + seconds)
+    if job.has_human_donor and takes_new and len(available) - len(queries) < FEW_LEFT:
+        scheduling.request_step(session, job)
+    return queries
+
+
+def _available(
+    session: Session, job: CaseJob, author: str, resume: bool, moment: float
+) -> list[Query]:
+    """The queries that this author may have, in turn."""
+    by_turn: dict[_Turn, list[Query]] = {turn: [] for turn in _Turn}
+    for query in jobs.open_queries(session, job):
+        if turn := _turn(job, query, author, resume, lapsed=query.leased_until <= moment):
+            by_turn[turn].append(query)
+    return [query for queries in by_turn.values() for query in queries]
+
+
+def _turn(job: CaseJob, query: Query, author: str, resume: bool, lapsed: bool) -> _Turn | None:
+    # A check passes to others once its labeller has left, or the job could never end.
+    checked_labeller = None if lapsed else query.only_for
+    reserved_for = checked_labeller or job.description.clone_of
+    if reserved_for not in (None, author):
+        return None
+    if resume and query.holder == author:
+        return _Turn.OWN
+    is_new_check = query.only_for and not query.holder and not query.postponements
+    if lapsed or is_new_check:
+        return _Turn.OVERDUE if query.state == "leased" else _Turn.NEW
+    return None if query.holder else _Turn.HANDED_BACK
+
+
+def _offer(session: Session, queries: list[Query], author: str, until: float) -> None:
+    ids = [query.id for query in queries]
+    earlier = select(Offer).where(Offer.author == author, Offer.query_id.in_(ids))
+    offers = {offer.query_id: offer for offer in session.scalars(earlier)}
+    for query in queries:
+        query.state = "leased"
+        query.holder = author
+        query.leased_until = until
+        offer = offers.get(query.id) or Offer(query_id=query.id, author=author)
+        offer.postponed = False
+        session.add(offer)
+
+
+def _reply(job: CaseJob, queries: list[Query]) -> messages.Lease:
+    leased = [
+        messages.Query(id=query.id, case=stored_cases.named(job, query.case.values))
+        for query in queries
+    ]
+    return messages.Lease(state=job.state, reason=job.reason, queries=leased)

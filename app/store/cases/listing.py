@@ -1,0 +1,174 @@
+"""Reads the ledger out."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy.orm import aliased
+
+from app.store.core import stored_cases
+from app.store.core.database import Session
+from app.store.core.errors import NotFoundError
+from app.store.core.tables import CaseJob, LedgerEntry, Query, StoredCase
+from cgan.evidence.labellers import concords
+from cgan.messages.labels import GivenAnswer, StoredAnswer
+from cgan.messages.people import Labellers
+from cgan.schema.labels import Answer, Skip, likeliest, top_class
+from cgan.space import Value
+
+
+class ListedAnswer(NamedTuple):
+    """An entry of the ledger, with its query and its case."""
+
+    query_id: str
+    case_id: int
+    values: list[Value]
+    answer: Answer
+    purpose: str
+    origin: str
+    reviewed: bool
+    author: str
+    counts: bool
+    """False for an opinion: a second author's answer, or one that came after a cancellation."""
+    note: str | None
+    created_at: float
+
+
+_COLUMNS = (
+    LedgerEntry.query_id,
+    StoredCase.id,
+    StoredCase.values,
+    LedgerEntry.answer,
+    Query.purpose,
+    Query.origin,
+    Query.reviewed,
+    LedgerEntry.author,
+    LedgerEntry.counts,
+    LedgerEntry.note,
+    LedgerEntry.created_at,
+)
+
+
+def current(
+    session: Session, job: CaseJob, *conditions: ColumnElement[bool], latest: int | None = None
+) -> Iterator[ListedAnswer]:
+    """The answers and skips that no correction supersedes: all in order, or the `latest` first."""
+    later = aliased(LedgerEntry)
+    superseded = exists().where(later.supersedes == LedgerEntry.id)
+    # A correction made under a ruling is stored again when the ruling is taken back.
+    restated = LedgerEntry.supersedes.is_not(None) & exists().where(
+        later.query_id == LedgerEntry.query_id,
+        later.author == LedgerEntry.author,
+        later.id > LedgerEntry.id,
+    )
+    statement = (
+        select(*_COLUMNS)
+        .join_from(LedgerEntry, Query)
+        .join(StoredCase)
+        .where(LedgerEntry.job_id == job.id, ~superseded, ~restated, *conditions)
+        .order_by(LedgerEntry.id.desc() if latest else LedgerEntry.id)
+        .limit(latest)
+    )
+    rows = session.execute(statement.execution_options(yield_per=1000))
+    return (ListedAnswer(*row) for row in rows)
+
+
+def last_words(
+    session: Session, job: CaseJob, *conditions: ColumnElement[bool]
+) -> Iterable[ListedAnswer]:
+    """Each author's own last word on a query, whatever the owner ruled, oldest first."""
+    statement = (
+        select(LedgerEntry.supersedes, *_COLUMNS)
+        .join_from(LedgerEntry, Query)
+        .join(StoredCase)
+        .where(LedgerEntry.job_id == job.id, *conditions)
+        .order_by(LedgerEntry.id)
+    )
+    last: dict[tuple[str, str], ListedAnswer] = {}
+    for supersedes, *columns in session.execute(statement):
+        listed = ListedAnswer._make(columns)
+        key = listed.query_id, listed.author
+        # A correction by someone who never answered the query is a ruling.
+        if supersedes is None or key in last:
+            last[key] = listed
+    return last.values()
+
+
+def own_answer(session: Session, job: CaseJob, author: str, query_id: str) -> StoredAnswer:
+    own = LedgerEntry.query_id == query_id, LedgerEntry.author == author
+    for listed in last_words(session, job, *own):
+        return _as_message(listed)
+    raise NotFoundError("has no answer of yours", "query_id")
+
+
+def latest(session: Session, job: CaseJob, skips: bool, limit: int) -> list[GivenAnswer]:
+    """The newest skips, or else the newest decisions."""
+    which = LedgerEntry.answer["skip" if skips else "label"].as_string().is_not(None)
+    return [shown(job, listed) for listed in current(session, job, which, latest=limit)]
+
+
+def shown(job: CaseJob, listed: ListedAnswer) -> GivenAnswer:
+    """As the owner sees it."""
+    return GivenAnswer(
+        **dict(_as_message(listed)),
+        query_id=listed.query_id,
+        case=stored_cases.named(job, listed.values),
+        author=listed.author,
+        purpose=listed.purpose,
+    )
+
+
+def answer_counts(session: Session, job: CaseJob) -> dict[str, int]:
+    """How many queries each author has decided."""
+    statement = (
+        select(Query.author, func.count())
+        .where(Query.job_id == job.id, Query.state == "answered")
+        .group_by(Query.author)
+    )
+    return {str(author): count for author, count in session.execute(statement)}
+
+
+def cases_answered_twice(job: CaseJob) -> Select[int]:
+    """A subquery for the ids of the cases with several answers, corrections aside."""
+    entry = aliased(LedgerEntry)
+    query = aliased(Query)
+    return (
+        select(query.case_id)
+        .join_from(entry, query)
+        .where(entry.job_id == job.id, entry.supersedes.is_(None))
+        .group_by(query.case_id)
+        .having(func.count() > 1)
+    )
+
+
+def labellers(session: Session, job: CaseJob) -> Labellers:
+    """From each person's own last word on a query, whatever the owner ruled.
+
+    Suspected slips that were asked again are no fair sample, so they are left out.
+    """
+    twice = Query.case_id.in_(cases_answered_twice(job))
+    pairs = concords(
+        (listed.case_id, listed.author, listed.answer)
+        for listed in last_words(session, job, twice, Query.origin != "repeat")
+        if not isinstance(listed.answer, Skip)
+    )
+    return Labellers(
+        answers=answer_counts(session, job),
+        with_themselves=[pair for pair in pairs if pair.names[0] == pair.names[1]],
+        with_each_other=[pair for pair in pairs if pair.names[0] != pair.names[1]],
+    )
+
+
+def _as_message(listed: ListedAnswer) -> StoredAnswer:
+    answer = listed.answer
+    if isinstance(answer, Skip):
+        return StoredAnswer(skip=answer.reason, note=listed.note)
+    if isinstance(answer, str):
+        return StoredAnswer(label=answer, note=listed.note)
+    tied = likeliest(answer)
+    return StoredAnswer(
+        label=top_class(answer),
+        between=tied if len(tied) > 1 else None,
+        probabilities=dict(answer),
+        note=listed.note,
+    )

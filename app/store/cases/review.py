@@ -1,0 +1,108 @@
+"""Cases for the owner to look at: disputes, and suspected slips. No audit answer is among them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+
+from sqlalchemy import select
+
+from app.store.cases import answers, listing
+from app.store.cases.listing import ListedAnswer
+from app.store.core.database import Session
+from app.store.core.errors import NotFoundError
+from app.store.core.tables import CaseJob, Query
+from cgan.messages.people import ReviewItem
+from cgan.schema.labels import Decision, Skip, in_words, likeliest
+
+MAX_ITEMS = 100
+_REVIEWABLE = Query.purpose.in_(("training", "repeat"))
+
+
+def items(session: Session, job: CaseJob) -> list[ReviewItem]:
+    """The cases that await a ruling."""
+    suspects = job.cursors.suspected_slips
+    doubtful = Query.case_id.in_(suspects) | Query.case_id.in_(listing.cases_answered_twice(job))
+    found = []
+    for case_id, given in _by_case(listing.current(session, job, doubtful, _REVIEWABLE)).items():
+        is_open = not all(listed.reviewed for listed in given)
+        if is_open and (case_id in suspects or _clashes(job, given)):
+            found.append(_item(job, given))
+    return found[:MAX_ITEMS]
+
+
+def rulings(session: Session, job: CaseJob) -> list[ReviewItem]:
+    """The cases that were ruled on or let stand: all of them, so that any can be changed."""
+    standing = _by_case(listing.current(session, job, Query.reviewed.is_(True)))
+    as_given = _by_case(listing.last_words(session, job, Query.reviewed.is_(True)))
+    return [
+        _item(job, given, ruling=_single_class(standing.get(case_id, [])))
+        for case_id, given in as_given.items()
+    ]
+
+
+def rule(session: Session, job: CaseJob, query_id: str, label: str | None) -> int:
+    """Close the review of a query's case, or rule anew; gives how many answers were overruled."""
+    answered = [query for query in _same_case(session, job, query_id) if query.state == "answered"]
+    overruled = 0
+    if label is not None:
+        overruled = sum(answers.rule(session, job, query, label) for query in answered)
+    for query in answered:
+        query.reviewed = True
+    job.changes += 1
+    return overruled
+
+
+def take_back(session: Session, job: CaseJob, query_id: str) -> int:
+    """Reopen the review of a query's case; gives how many overruled answers count again."""
+    reviewed = [query for query in _same_case(session, job, query_id) if query.reviewed]
+    reinstated = sum(answers.reinstate(session, job, query) for query in reviewed)
+    for query in reviewed:
+        query.reviewed = False
+    job.changes += 1
+    return reinstated
+
+
+def _same_case(session: Session, job: CaseJob, query_id: str) -> Sequence[Query]:
+    named = session.get(Query, query_id)
+    if named is None or named.job_id != job.id:
+        raise NotFoundError("there is no such query", "query_id")
+    return session.scalars(select(Query).where(Query.case_id == named.case_id, _REVIEWABLE)).all()
+
+
+def _by_case(given: Iterable[ListedAnswer]) -> dict[int, list[ListedAnswer]]:
+    """Without the skips, and the newest case first."""
+    grouped = defaultdict(list)
+    for listed in sorted(given, key=lambda listed: (-listed.case_id, listed.created_at)):
+        if not isinstance(listed.answer, Skip):
+            grouped[listed.case_id].append(listed)
+    return grouped
+
+
+def _decisions(given: Iterable[ListedAnswer]) -> Iterator[tuple[str, Decision]]:
+    """Each with its author."""
+    return ((one.author, one.answer) for one in given if not isinstance(one.answer, Skip))
+
+
+def _clashes(job: CaseJob, given: list[ListedAnswer]) -> list[tuple[str, str]]:
+    """The authors of each two answers that disagree."""
+    # A case of a small space may have very many answers, but only a few that differ.
+    distinct = {(author, in_words(decision)): decision for author, decision in _decisions(given)}
+    opinions = [(author, decision) for (author, _), decision in distinct.items()]
+    output = job.description.output
+    return [
+        (first_author, second_author)
+        for (first_author, first), (second_author, second) in combinations(opinions, 2)
+        if not output.agree(first, second)
+    ]
+
+
+def _single_class(standing: list[ListedAnswer]) -> str | None:
+    counting = _decisions(listed for listed in standing if listed.counts)
+    classes = {name for _, decision in counting for name in likeliest(decision)}
+    return classes.pop() if len(classes) == 1 else None
+
+
+def _item(job: CaseJob, given: list[ListedAnswer], ruling: str | None = None) -> ReviewItem:
+    is_dispute = any(first != second for first, second in _clashes(job, given))
+    shown = [listing.shown(job, listed) for listed in given]
+    return ReviewItem(kind="dispute" if is_dispute else "slip", answers=shown, ruling=ruling)

@@ -1,0 +1,1 @@
+"""The database, its tables, and what jobs of every kind share."""

@@ -1,0 +1,88 @@
+"""What training leaves behind: the clone, the checkpoint, and a record of each round."""
+
+from dataclasses import replace
+
+from sqlalchemy import delete, select
+
+from app.store.core.database import Session
+from app.store.core.errors import ConflictError, NotFoundError
+from app.store.core.tables import Checkpoint, Clone, Job, Release, Round
+from cgan.messages import jobs as messages
+
+CURVE_POINTS = 60
+
+
+def stored(session: Session, job: Job, name: str | None) -> Clone | Release:
+    """The named release, or else the latest clone. Their files are loaded only if read."""
+    return release(session, job, name) if name else latest(session, job)
+
+
+def latest(session: Session, job: Job) -> Clone:
+    clone = session.get(Clone, job.id)
+    if clone is None:
+        raise ConflictError("this job has no clone yet; it needs at least one training label")
+    return clone
+
+
+def release(session: Session, job: Job, name: str) -> Release:
+    found = session.get(Release, (job.id, name)) if name.isprintable() else None
+    if found is None:
+        raise NotFoundError("there is no such release", "release")
+    return found
+
+
+def onnx_of(clone: Clone | Release) -> bytes:
+    if clone.onnx is None:
+        raise ConflictError("this job's clone has no ONNX file")
+    return clone.onnx
+
+
+def next_version(job: Job) -> int:
+    return job.cursors.last_version + 1
+
+
+def publish(
+    session: Session, job: Job, about: messages.CloneSummary, weights: bytes, onnx: bytes | None
+) -> None:
+    """Make these files the job's clone. `about.version` must be the job's `next_version`."""
+    session.execute(delete(Clone).where(Clone.job_id == job.id))
+    session.add(Clone(job_id=job.id, version=about.version, weights=weights, onnx=onnx))
+    job.summary = replace(job.summary, clone=about)
+    job.cursors = replace(job.cursors, last_version=about.version)
+
+
+def take_back(session: Session, job: Job) -> None:
+    """The job has no labels left, and so no clone."""
+    session.execute(delete(Clone).where(Clone.job_id == job.id))
+    job.summary = replace(job.summary, clone=None)
+    job.cursors = replace(job.cursors, last_version=next_version(job))
+
+
+def record_round(session: Session, job: Job, entry: messages.Round) -> None:
+    """Keep the round's record, and add it to the learning curve of the job's status."""
+    session.merge(Round(job_id=job.id, version=entry.version, record=entry))
+    curve = [point for point in job.summary.curve if point.labels < entry.labels]
+    if len(curve) >= CURVE_POINTS:
+        del curve[_most_crowded(curve)]
+    curve.append(messages.CurvePoint(labels=entry.labels, fidelity=entry.fidelity))
+    job.summary = replace(job.summary, curve=tuple(curve))
+
+
+def rounds(session: Session, job: Job, after: int, limit: int) -> list[messages.Round]:
+    statement = select(Round.record).where(Round.job_id == job.id, Round.version > after)
+    return list(session.scalars(statement.order_by(Round.version).limit(limit)))
+
+
+def checkpoint(session: Session, job: Job) -> Checkpoint | None:
+    """Its `data` is loaded only if it is read."""
+    return session.get(Checkpoint, job.id)
+
+
+def save_checkpoint(session: Session, job: Job, data: bytes) -> None:
+    session.merge(Checkpoint(job_id=job.id, step=job.fence, data=data))
+
+
+def _most_crowded(curve: list[messages.CurvePoint]) -> int:
+    """The place of the inner point whose two neighbours are closest together."""
+    inner = range(1, len(curve) - 1)
+    return min(inner, key=lambda place: curve[place + 1].labels - curve[place - 1].labels)

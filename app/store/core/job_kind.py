@@ -1,0 +1,64 @@
+"""The interface behind which the kinds of job differ."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, Literal, Protocol, TypeVar
+
+from app.store.core.database import Session
+from app.store.core.job_state import Summary
+from app.store.core.jobs import J
+from app.store.core.tables import Clone, Episode, Query, Release
+from cgan.base.model import Model
+from cgan.messages.labels import Progress, Worksheet
+
+D = TypeVar("D", bound=Model)
+ExportForm = Literal["onnx", "c", "py", "st"]
+
+
+class LoadedClone(Protocol):
+    """A stored clone, ready to use."""
+
+    version: int
+
+    def export(self, form: ExportForm) -> bytes:
+        """The file `clone.<form>`. Raises `ConflictError` if this kind has no such form."""
+
+
+class JobKind(ABC, Generic[J, D]):
+    """What the routes that serve every job need to know of one kind.
+
+    A kind is registered in `app.store.lifecycle.kinds`. Its step needs torch, so that is
+    registered in `workers.worker`.
+    """
+
+    row_type: type[J]
+    description_type: type[D]
+
+    def check(self, description: D) -> None:
+        """Refuse a new job's description for what its fields alone do not show. It may be slow."""
+
+    def check_change(self, old: D, new: D) -> None:
+        """Refuse a change that would rob the answers of their meaning. It may be slow."""
+
+    def first_summary(self, description: D) -> Summary:
+        return Summary()
+
+    def follow_change(self, session: Session, job: J, old: D) -> bool:
+        """Bring the job's work into line with its new description.
+
+        Returns:
+            Whether the job has a new aim, so that it runs again even if it had finished.
+        """
+        return False
+
+    @abstractmethod
+    def open_work(self, session: Session, job: J) -> Sequence[Query | Episode]:
+        """All that awaits the donor, locked. A lower budget cancels from the end."""
+
+    @abstractmethod
+    def worksheet(self, job: J, progress: Progress, labeller: str) -> Worksheet:
+        """What a labeller or a donor's runner needs to show the job's questions."""
+
+    @abstractmethod
+    def load_clone(self, job: J, stored: Clone | Release) -> LoadedClone:
+        """Call it inside the session that found `stored`, as its files are read on demand."""

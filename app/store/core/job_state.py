@@ -1,0 +1,72 @@
+"""What workers keep in a job's row: a public summary, and their own cursors.
+
+Both are stored as JSON. A new field needs a default; any other change needs a migration.
+"""
+
+from dataclasses import dataclass
+
+from cgan.evidence.agreement import Fidelity
+from cgan.evidence.history import TestRecord
+from cgan.messages.jobs import CloneSummary, CurvePoint
+from cgan.schema.strategies import Strategy
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What the job's status and headline are read from."""
+
+    clone: CloneSummary | None = None
+    fidelity: Fidelity | None = None
+    curve: tuple[CurvePoint, ...] = ()
+    unseen_classes: tuple[str, ...] = ()
+    noisy: bool = False
+    tests: tuple[TestRecord, ...] = ()
+    """The acceptance tests whose verdicts stand, oldest first."""
+    donor_changed_after: int | None = None
+    """If the donor has been seen to change: how many tests had ended by then."""
+
+    @property
+    def clone_version(self) -> int:
+        """0 while there is no clone."""
+        return self.clone.version if self.clone else 0
+
+
+@dataclass(frozen=True)
+class TrainingBasis:
+    """What a learner is built on. If any of it changes, the learner starts afresh."""
+
+    withdrawals: int
+    revision: int
+    width: int | None
+    """Of the networks."""
+
+
+@dataclass(frozen=True)
+class RoundSettings:
+    """All that a training round depends on, besides the donor's answers."""
+
+    basis: TrainingBasis
+    rows: int
+    audit: int
+    strategy: Strategy
+
+
+@dataclass(frozen=True)
+class Cursors:
+    """Where the workers' last step left off. None of it is in the job's status."""
+
+    last_version: int = 0
+    """The highest number given to a clone, even to one that was taken back since."""
+    clone_sha256: str | None = None
+    learnt_through: int = 0
+    """The clone knows exactly the job's training examples up to this id."""
+    learnt_with: RoundSettings | None = None
+    """The settings of the round that made the clone."""
+    proposed_with: RoundSettings | None = None
+    """The settings that the open batch was proposed with; if they change, it is replaced."""
+    suspected_slips: tuple[int, ...] = ()
+    """The ids of the cases whose answers the clone disputes."""
+    exhausted: bool = False
+    """Whether the last round found no case left to ask."""
+    target_tested_at: int = 0
+    """How many answers the job had when its target was last put to the test."""

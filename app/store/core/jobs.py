@@ -1,0 +1,68 @@
+"""Finding and locking a job's row."""
+
+from collections.abc import Collection
+from typing import TypeVar
+
+from sqlalchemy import bindparam, delete, inspect, select
+
+from app.store.core.database import Database, Session
+from app.store.core.errors import ConflictError, NotFoundError
+from app.store.core.tables import OPEN, Job, Query
+
+J = TypeVar("J", bound=Job)
+
+_CHANGES = select(Job.id, Job.changes).where(Job.id.in_(bindparam("ids", expanding=True)))
+
+
+def get(session: Session, job_id: str, kind: type[J]) -> J:
+    """The job, which must be of this `kind`; with `Job`, of any.
+
+    Raises:
+        NotFoundError: If there is no such job.
+        ConflictError: If it is of another kind.
+    """
+    return _find(session, job_id, kind, for_update=False)
+
+
+def lock(session: Session, job_id: str, kind: type[J]) -> J:
+    """As `get`, and keeps other writers from the job until the transaction ends."""
+    return _find(session, job_id, kind, for_update=True)
+
+
+def wrong_kind(needed: type[Job], actual: type[Job]) -> ConflictError:
+    needed_name, actual_name = (inspect(row).polymorphic_identity for row in (needed, actual))
+    return ConflictError(
+        f"this is for jobs of kind {needed_name!r}, and the job's is {actual_name!r}"
+    )
+
+
+def change_counters(database: Database, job_ids: Collection[str]) -> dict[str, int]:
+    """Each job's `changes`. Polled many times a second, so it goes without a session."""
+    with database.engine.connect() as connection:
+        return dict(connection.execute(_CHANGES, {"ids": list(job_ids)}).all())
+
+
+def pause(job: Job, reason: str) -> None:
+    job.state = "paused"
+    job.reason = reason
+    job.changes += 1
+
+
+def remove(session: Session, job: Job) -> None:
+    session.execute(delete(Job).where(Job.id == job.id))
+
+
+def open_queries(session: Session, job: Job) -> list[Query]:
+    """Those that are ready or leased, in order."""
+    statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
+    return sorted(session.scalars(statement), key=lambda query: query.rank)
+
+
+def _find(session: Session, job_id: str, kind: type[J], for_update: bool) -> J:
+    # PostgreSQL refuses a NUL in a parameter.
+    job = session.get(Job, job_id, with_for_update=for_update) if job_id.isprintable() else None
+    if job is None:
+        raise NotFoundError("there is no such job", "job_id")
+    if not isinstance(job, kind):
+        raise wrong_kind(kind, type(job))
+    return job

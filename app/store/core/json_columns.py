@@ -1,0 +1,85 @@
+"""JSON columns that are read and written as typed values."""
+
+import json
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import JSON, Dialect, TypeDecorator
+
+from cgan.schema.labels import Answer, Skip, top_class
+
+PARSED_VALUES = 64  # Kept for each column, as a job is read far more often than it changes.
+
+T = TypeVar("T")
+RawJSON = dict[str, Any]
+"""A JSON object as the database driver gives it."""
+
+
+class TypedJSON(TypeDecorator[T]):
+    """A column that holds one pydantic model or dataclass."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, shape: type[T]) -> None:
+        super().__init__()
+        self.shape = shape
+        self._adapter = TypeAdapter(shape)
+
+    def process_bind_param(self, value: T | None, dialect: Dialect) -> RawJSON | None:
+        return None if value is None else self._adapter.dump_python(value, mode="json")
+
+    def process_result_value(self, value: RawJSON | None, dialect: Dialect) -> T | None:
+        return None if value is None else self._adapter.validate_python(value)
+
+
+class AnswerJSON(TypeDecorator[Answer]):
+    """An answer, stored as `skip`, or as `label` with `probabilities` if it is soft."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Answer | None, dialect: Dialect) -> RawJSON | None:
+        if value is None:
+            return None
+        if isinstance(value, Skip):
+            return {"skip": value.reason}
+        if isinstance(value, str):
+            return {"label": value}
+        return {"label": top_class(value), "probabilities": dict(value)}
+
+    def process_result_value(self, value: RawJSON | None, dialect: Dialect) -> Answer | None:
+        if value is None:
+            return None
+        if "skip" in value:
+            return Skip(value["skip"])
+        decision: Answer = value.get("probabilities") or value["label"]
+        return decision
+
+
+class LazyJSON(Generic[T]):
+    """The typed view of a row's `RawJSON` attribute, parsed when it is first read.
+
+    A damaged value then fails only the code that needs it, not every query that loads its row.
+    Equal values share one parsed object, so `shape` must be immutable.
+    """
+
+    def __init__(self, attribute: str, shape: type[T]) -> None:
+        self._attribute = attribute
+        self._memo = f"_parsed_{attribute}"
+        self._adapter = TypeAdapter(shape)
+        self._parse = lru_cache(PARSED_VALUES)(self._adapter.validate_json)
+
+    def __get__(self, row: object, owner: type) -> T:
+        if row is None:
+            return self  # type: ignore[return-value]  # SQLAlchemy inspects the class.
+        stored = getattr(row, self._attribute)
+        memo: tuple[RawJSON, T] | None = getattr(row, self._memo, None)
+        if memo is None or memo[0] is not stored:
+            memo = stored, self._parse(json.dumps(stored))
+            setattr(row, self._memo, memo)
+        return memo[1]
+
+    def __set__(self, row: object, value: T) -> None:
+        setattr(row, self._attribute, self._adapter.dump_python(value, mode="json"))

@@ -1,0 +1,1 @@
+"""Jobs whose donor has memory, and is questioned in episodes."""

@@ -1,0 +1,32 @@
+"""The stored clone of a donor with memory: the fitted parameters of its family."""
+
+import numpy as np
+from pydantic import BaseModel
+
+from app.store.core import jobs
+from app.store.core.job_kind import ExportForm
+from app.store.core.tables import CaseJob, Clone, EpisodeJob, Release
+from cgan.base.arrays import Floats
+from cgan.turing import python_export
+from cgan.turing.description import BehaviourDescription
+
+
+class _Weights(BaseModel):
+    parameters: list[float]
+
+
+def as_weights(parameters: Floats) -> bytes:
+    """The form in which they are stored."""
+    return _Weights(parameters=parameters.tolist()).model_dump_json().encode()
+
+
+class EpisodeClone:
+    def __init__(self, description: BehaviourDescription, stored: Clone | Release) -> None:
+        self.version = stored.version
+        self.parameters = np.array(_Weights.model_validate_json(stored.weights).parameters)
+        self._description = description
+
+    def export(self, form: ExportForm) -> bytes:
+        if form != "py":
+            raise jobs.wrong_kind(CaseJob, EpisodeJob)
+        return python_export.to_python(self._description, self.parameters).encode()

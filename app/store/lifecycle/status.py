@@ -1,0 +1,95 @@
+"""What clients see of a job. It is read from the job's row alone, so any size costs the same."""
+
+import logging
+
+from sqlalchemy import select, tuple_
+
+from app.store.core.database import Session, as_datetime
+from app.store.core.job_state import Summary
+from app.store.core.tables import Job
+from app.store.lifecycle.kinds import KINDS
+from app.store.releases import history
+from cgan.evidence import stopping
+from cgan.evidence.headline import Headline, MissedTarget, headline
+from cgan.messages.jobs import JobDetail, JobPage, JobStatus, LabelCounts
+from cgan.messages.labels import Progress, Worksheet
+
+logger = logging.getLogger(__name__)
+
+
+def status(job: Job) -> JobStatus:
+    summary = job.summary
+    lead = headline(summary.fidelity, history.of(job), summary.clone_version, _missed_target(job))
+    return _status(job, summary, lead)
+
+
+def detail(job: Job) -> JobDetail:
+    """The status, and every field of the description."""
+    return JobDetail(**job.stored_description | dict(status(job)))
+
+
+def worksheet(job: Job, labeller: str) -> Worksheet:
+    progress = Progress(
+        name=job.description.name,
+        state=job.state,
+        reason=job.reason,
+        budget=job.description.budget,
+        answered=job.answered,
+    )
+    return KINDS[job.kind].worksheet(job, progress, labeller)
+
+
+def page(session: Session, after: str | None, limit: int) -> JobPage:
+    """Newest first. The cursor `after` holds its place even if that job is deleted."""
+    statement = select(Job).order_by(Job.created_at.desc(), Job.id.desc())
+    if after:
+        moment, last_id = after.split("_")
+        statement = statement.where(tuple_(Job.created_at, Job.id) < (float(moment), last_id))
+    found = session.scalars(statement.limit(limit + 1)).all()  # One more shows that a page follows.
+    shown = found[:limit]
+    cursor = f"{shown[-1].created_at!r}_{shown[-1].id}" if len(found) > limit else None
+    return JobPage(jobs=[_listed(job) for job in shown], next=cursor)
+
+
+def _listed(job: Job) -> JobStatus:
+    """One job with a damaged summary must not take the whole list with it."""
+    try:
+        return status(job)
+    except Exception:
+        logger.exception("the stored summary of job %s cannot be read", job.id)
+    text = "This job's figures cannot be read; the service's log has the cause."
+    return _status(job, Summary(), Headline(standing="unmeasured", text=text))
+
+
+def _status(job: Job, summary: Summary, lead: Headline) -> JobStatus:
+    return JobStatus(
+        id=job.id,
+        kind=job.kind,
+        name=job.description.name,
+        created_at=as_datetime(job.created_at),
+        state=job.state,
+        reason=job.reason,
+        headline=lead,
+        target=job.target,
+        revision=job.revision,
+        budget=job.description.budget,
+        labels=LabelCounts(
+            training=job.training_labels, audit=job.audit_labels, test=job.test_labels
+        ),
+        skips=job.skips,
+        rows=job.rows,
+        test=job.running_test,
+        clone=summary.clone,
+        fidelity=summary.fidelity,
+        unseen_classes=list(summary.unseen_classes),
+        noisy=summary.noisy,
+        curve=list(summary.curve),
+    )
+
+
+def _missed_target(job: Job) -> MissedTarget | None:
+    if job.target is None or job.state != "finished" or job.reached_target:
+        return None
+    attempt = max((test.number for test in job.summary.tests), default=0) + 1
+    advice = stopping.advice(job.target, job.summary.unseen_classes, attempt)
+    return MissedTarget(job.target, advice)

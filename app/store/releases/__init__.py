@@ -1,0 +1,1 @@
+"""Frozen clones, their acceptance tests, and the reports of those."""

@@ -1,0 +1,30 @@
+"""The brief history of a job's tests, kept in its summary. Its headline is read from that."""
+
+from dataclasses import replace
+
+from sqlalchemy import func, select
+
+from app.store.core.database import Session
+from app.store.core.tables import AcceptanceTest, Job
+from cgan.evidence.history import History, TestRecord
+
+
+def of(job: Job) -> History:
+    return History(list(job.summary.tests), job.revision, job.summary.donor_changed_after)
+
+
+def add(job: Job, test: TestRecord) -> None:
+    job.summary = replace(job.summary, tests=(*job.summary.tests, test))
+
+
+def remove(job: Job, number: int) -> None:
+    kept = tuple(test for test in job.summary.tests if test.number != number)
+    job.summary = replace(job.summary, tests=kept)
+
+
+def note_changed_donor(session: Session, job: Job) -> None:
+    """The tests that have ended so far were of another donor."""
+    ended = select(func.count()).where(
+        AcceptanceTest.job_id == job.id, AcceptanceTest.verdict.is_not(None)
+    )
+    job.summary = replace(job.summary, donor_changed_after=session.scalar(ended))

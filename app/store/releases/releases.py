@@ -1,0 +1,106 @@
+"""Releases: clones frozen under a name, with the data that they learnt from."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+
+from sqlalchemy import select
+
+from app.store.core import clones
+from app.store.core.database import Session, as_datetime, now
+from app.store.core.errors import ConflictError
+from app.store.core.tables import CaseJob, Release, ReleaseFacts, StoredCase, TrainingExample
+from cgan.evidence import explanation
+from cgan.export import storage
+from cgan.export.runtime import CloneFile
+from cgan.messages.jobs import CloneSummary
+from cgan.messages.releases import ReleaseInfo
+from cgan.schema.labels import Skip, in_words, shares_of
+from cgan.space import Value
+from cgan.tables.cells import csv_text, free_names
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a release is made of, as read at one moment."""
+
+    job: CaseJob
+    clone: CloneSummary
+    weights: bytes
+    onnx: bytes
+    data: bytes
+
+    def finish(self, name: str) -> Release:
+        """Takes a second or two, so call it outside any transaction."""
+        weights = storage.load(self.weights)
+        about = ReleaseFacts(
+            trained_on=self.clone.trained_on,
+            classes=list(weights.classes),
+            unseen_classes=list(self.job.summary.unseen_classes),
+            clone_of=self.job.description.clone_of,
+            clone_sha256=sha256(self.onnx).hexdigest(),
+            data_sha256=sha256(self.data).hexdigest(),
+        )
+        return Release(
+            job_id=self.job.id,
+            name=name,
+            version=self.clone.version,
+            about=about,
+            explanation=explanation.explain(weights, CloneFile(self.onnx)),
+            weights=self.weights,
+            onnx=self.onnx,
+            data=zlib.compress(self.data),
+        )
+
+
+def draft(session: Session, job: CaseJob) -> Draft:
+    """Read the job's present clone, and the answers that it has learnt."""
+    clone = clones.latest(session, job)
+    if job.summary.clone is None or not job.clone_is_current:
+        raise ConflictError("the clone is being trained afresh after a change; try again shortly")
+    data = csv_text(_learnt_table(session, job)).encode()
+    return Draft(job, job.summary.clone, clone.weights, clones.onnx_of(clone), data)
+
+
+def add(session: Session, job: CaseJob, release: Release) -> None:
+    if session.get(Release, (job.id, release.name)):
+        raise ConflictError("is taken, and a release never changes", "name")
+    release.created_at = now(session)
+    session.add(release)
+    job.changes += 1
+
+
+def listed(session: Session, job: CaseJob) -> list[ReleaseInfo]:
+    statement = select(Release).where(Release.job_id == job.id).order_by(Release.created_at)
+    return [info(release) for release in session.scalars(statement)]
+
+
+def info(release: Release) -> ReleaseInfo:
+    return ReleaseInfo(
+        name=release.name,
+        created_at=as_datetime(release.created_at),
+        version=release.version,
+        **asdict(release.about),
+    )
+
+
+def data(release: Release) -> bytes:
+    """The CSV file of what it learnt from."""
+    return zlib.decompress(release.data)
+
+
+def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[Value]]:
+    """A header, and a row for each decision that the present clone has learnt."""
+    names = job.description.feature_names
+    classes = job.description.classes
+    yield [*names, "label", *free_names((f"p({name})" for name in classes), names)]
+    learnt = (
+        select(StoredCase.values, TrainingExample.answer)
+        .join_from(TrainingExample, StoredCase)
+        .where(TrainingExample.job_id == job.id, TrainingExample.id <= job.cursors.learnt_through)
+        .order_by(TrainingExample.rank)
+    )
+    for values, answer in session.execute(learnt.execution_options(yield_per=1000)):
+        if answer is not None and not isinstance(answer, Skip):
+            yield [*values, in_words(answer), *shares_of(answer, classes)]

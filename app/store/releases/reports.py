@@ -1,0 +1,68 @@
+"""Puts together the report of a test that has ended."""
+
+from sqlalchemy import func, select
+
+from app.store.core import clones
+from app.store.core.database import Session, as_datetime
+from app.store.core.errors import ConflictError
+from app.store.core.tables import (
+    AcceptanceCase,
+    AcceptanceTest,
+    CaseJob,
+    LedgerEntry,
+    Query,
+    Release,
+)
+from app.store.releases import acceptance_tests, releases, verdicts
+from cgan.evidence.scope import Scope
+from cgan.export.runtime import CloneFile
+from cgan.messages.releases import Report, Respondent
+
+FIRST_POPULATION = (
+    "Drawn at random from all possible cases, less any that the clone was trained on."
+)
+"""Of the tests in database revision 0001, which have no scope of their own."""
+
+
+def report(session: Session, job: CaseJob, number: int) -> Report:
+    test = acceptance_tests.get(session, job, number)
+    if test.verdict is None or test.findings is None:
+        raise ConflictError("this test still waits for the donor's answers")
+    release = clones.release(session, job, test.plan.release)
+    return Report(
+        verdict=test.verdict,
+        job=job.description.name,
+        job_id=job.id,
+        donor=job.description.donor,
+        test=acceptance_tests.info(job, test),
+        release=releases.info(release),
+        scope=scope(test, release),
+        respondents=_respondents(session, test),
+        findings=test.findings,
+        explanation=release.explanation,
+        attempts=acceptance_tests.listed(session, job),
+        corrections=verdicts.corrections(session, test),
+    )
+
+
+def scope(test: AcceptanceTest, release: Release) -> Scope:
+    if test.scope:
+        return test.scope
+    return Scope(**CloneFile(release.onnx).space.described(), population=[FIRST_POPULATION])
+
+
+def _respondents(session: Session, test: AcceptanceTest) -> list[Respondent]:
+    given_at = LedgerEntry.created_at
+    rows = session.execute(
+        select(LedgerEntry.author, func.count(), func.min(given_at), func.max(given_at))
+        .join_from(AcceptanceCase, Query, Query.id == AcceptanceCase.query_id)
+        .join(LedgerEntry)
+        .where(verdicts.cases_of(test), given_at <= test.ended_at)
+        .where(LedgerEntry.counts, LedgerEntry.supersedes.is_(None))
+        .group_by(LedgerEntry.author)
+        .order_by(LedgerEntry.author)
+    )
+    return [
+        Respondent(name=name, answers=count, first=as_datetime(first), last=as_datetime(last))
+        for name, count, first, last in rows
+    ]

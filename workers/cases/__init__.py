@@ -1,0 +1,1 @@
+"""The steps of a job of cases: training rounds, and acceptance tests."""

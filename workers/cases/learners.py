@@ -1,0 +1,99 @@
+"""Brings a job's learner up to date, and keeps recent ones so that a round need not read every label."""
+
+from itertools import chain
+from threading import Lock
+from typing import NamedTuple
+
+import torch
+from cachetools import LRUCache
+
+from app.store.cases import training_examples
+from app.store.core import clones
+from app.store.core.database import Database, Session
+from app.store.core.job_state import TrainingBasis
+from app.store.core.tables import CaseJob
+from cgan.learning import Learner
+
+MAX_LEARNERS = 32
+MAX_CELLS = 20_000_000  # Labels times features, over all the learners kept.
+
+
+class _Kept(NamedTuple):
+    learner: Learner
+    step: int
+    basis: TrainingBasis
+
+
+class Learners:
+    """The learners of the jobs that this worker stepped last."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self._lock = Lock()
+        self._kept: LRUCache[str, _Kept] = LRUCache(MAX_CELLS, getsizeof=_size)
+
+    def take(self, job: CaseJob, step: int) -> Learner | None:
+        """The job's learner, if it is as that `step` left it and the job's basis is the same.
+
+        It is gone from here until it is put back, so a failed step leaves nothing behind.
+        """
+        with self._lock:
+            kept = self._kept.pop(job.id, None)
+        if kept and kept.step == step and kept.basis == job.basis:
+            return kept.learner
+        return None
+
+    def put(self, job: CaseJob, step: int, learner: Learner) -> None:
+        with self._lock:
+            self._kept[job.id] = _Kept(learner, step, job.basis)
+
+
+def _size(kept: _Kept) -> int:
+    """Each takes at least an even share of the cache, and the largest still fits alone."""
+    cells = kept.learner.trained_on * len(kept.learner.space.features)
+    return min(max(cells, MAX_CELLS // MAX_LEARNERS), MAX_CELLS)
+
+
+class Backlog:
+    """A job's learner as of its last step, and the examples that it has yet to learn."""
+
+    def __init__(self, session: Session, job: CaseJob, learners: Learners) -> None:
+        self._job = job
+        self._device = learners.device
+        checkpoint = clones.checkpoint(session, job)
+        self._learner = learners.take(job, checkpoint.step if checkpoint else 0)
+        self._checkpoint: bytes | None = None
+        self._learnt_ids: list[int] = []
+        if self._learner:
+            learnt_through = job.cursors.learnt_through
+        else:
+            self._checkpoint = checkpoint.data if checkpoint else None
+            self._learnt_ids = training_examples.ids(session, job, learnt=True)
+            learnt_through = max(self._learnt_ids, default=0)
+        self.new_ids = training_examples.ids(session, job, learnt=False)
+        self.last_id = max([learnt_through, *self.new_ids])
+        """The learner will know exactly the job's examples up to this id."""
+
+    def learn(self, database: Database) -> Learner:
+        """Takes long, so call it outside any transaction."""
+        job = self._job
+        learner = self._learner or self._new_learner()
+        learner.strategy = job.description.strategy
+        # A clone that has passed its target's test stays as it was tested.
+        learner.may_repeat = job.budget_left > 0 or job.reached_target
+        if learner is not self._learner:
+            learnt = training_examples.labels(database, job, self._learnt_ids)
+            learner.restore(self._checkpoint, learnt)
+        learner.learn(chain.from_iterable(training_examples.labels(database, job, self.new_ids)))
+        return learner
+
+    def _new_learner(self) -> Learner:
+        job = self._job
+        return Learner(
+            job.description.space,
+            job.description.classes,
+            clone=job.clone_options,
+            human=job.has_human_donor,
+            seed=job.description.seed,
+            device=self._device,
+        )

@@ -1,0 +1,138 @@
+"""How many queries a round adds, and which: the learner's questions, audit draws and repeats."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.store.cases import audit, batches, training_examples
+from app.store.cases.batches import Batch
+from app.store.core import jobs, stored_cases
+from app.store.core.database import Session
+from app.store.core.tables import CaseJob, Query
+from cgan.evidence.census import Census, draws_wanted
+from cgan.learning import Learner
+from cgan.schema.description import audit_cases_owed
+from cgan.space import Case
+
+MIN_READY = 5  # Queries kept ready for a person, however small the batch.
+CATCH_UP_SHARE = 0.5  # Of a batch, for an audit that has started afresh.
+SIZE_MARGIN = 3  # A space's size is only an estimate.
+AUDIT_STREAM = 7  # Parts the audit's random numbers from all others of the job's seed.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the ledger allowed when the step began."""
+
+    questions: int = 0
+    draws: int = 0
+    drawn: audit.DrawCounts = field(default_factory=audit.DrawCounts)
+    pending: list[Case] = field(default_factory=list)
+    """The learner's earlier questions that still await their answers."""
+    mid_batch: bool = False
+    """A system's batch is under way: nothing is asked, and what is learnt is only a preview."""
+    idle: bool = False
+    """No query is waiting for an answer."""
+
+
+def plan(session: Session, job: CaseJob) -> Plan:
+    waiting = jobs.open_queries(session, job)
+    if _must_keep_batch(job, waiting):
+        return Plan(mid_batch=True)
+    replaceable = set(batches.replaceable(session, job))
+    kept = [query for query in waiting if query not in replaceable]
+    size = _batch_size(job, kept)
+    drawn = audit.draw_counts(session, job)
+    draws = _draw_count(job, size, earlier=job.answered + len(kept), live_draws=drawn.live)
+    pending = [
+        stored_cases.named(job, query.case.values)
+        for query in kept
+        if training_examples.teaches(job, query)
+    ]
+    return Plan(size - draws, draws, drawn, pending, idle=not kept)
+
+
+def census_if_small(session: Session, job: CaseJob) -> Census | None:
+    """The census, if every possible case may have been asked by the end of this round."""
+    asked = job.answered + job.skips + job.description.batch + MIN_READY
+    if job.description.space.estimated_size > SIZE_MARGIN * asked:
+        return None
+    return audit.census(session, job)
+
+
+def choose(job: CaseJob, plan: Plan, learner: Learner, census: Census | None) -> Batch:
+    if census is not None and not len(census.cases):
+        return Batch()  # The donor has called every case impossible.
+    proposed = learner.propose(plan.questions, plan.pending)
+    questions = [(question.case, question.origin) for question in proposed]
+    if census is not None and len(questions) < plan.questions:
+        return _complete_census(job, plan, learner, census, questions)
+    return Batch(questions, _draws(job, plan, learner, plan.draws))
+
+
+def _must_keep_batch(job: CaseJob, waiting: list[Query]) -> bool:
+    """A system's untouched batch is replaced only for a reason, or timing would change the run."""
+    if job.has_human_donor or not waiting:
+        return False
+    is_begun = any(query.state == "leased" for query in waiting)
+    return is_begun or job.cursors.proposed_with == job.round_settings
+
+
+def _batch_size(job: CaseJob, kept: list[Query]) -> int:
+    if job.reached_target:
+        return 0
+    wanted = job.description.batch
+    if job.has_human_donor:
+        wanted = max(wanted, MIN_READY)
+    ready = sum(query.state == "ready" for query in kept)
+    return max(0, min(wanted - ready, job.budget_left - len(kept)))
+
+
+def _draw_count(job: CaseJob, size: int, earlier: int, live_draws: int) -> int:
+    """How many of a batch of this `size` go to the audit, after so many `earlier` queries."""
+    share = job.description.audit_share
+    budget = job.description.budget
+
+    def owed_after(queries: int) -> int:
+        return audit_cases_owed(share, queries - job.test_labels, live_draws)
+
+    # An audit that has started afresh catches up gradually, unless the budget is about to end.
+    gradual = math.ceil(size * max(share, CATCH_UP_SHARE))
+    room_after_batch = budget - earlier - size
+    cannot_wait = owed_after(budget) - room_after_batch
+    return min(size, owed_after(earlier + size), max(gradual, cannot_wait))
+
+
+def _complete_census(
+    job: CaseJob, plan: Plan, learner: Learner, census: Census, questions: list[tuple[Case, str]]
+) -> Batch:
+    """The learner has run out of questions, so the rest of the batch goes to making sure.
+
+    First come the cases last asked before a change, then the audit, then those asked only once.
+    """
+    space = job.description.space
+    chosen = {stored_cases.digest(case) for case, _ in questions}
+    stale = [
+        (case, "census")
+        for case in space.cases(census.untaught)
+        if stored_cases.digest(case) not in chosen
+    ]
+    questions = [*questions, *stale][: plan.questions]
+
+    spare = plan.questions - len(questions) if job.description.audit_share else 0
+    wanted = draws_wanted(len(census.cases), human=job.has_human_donor) - plan.drawn.live
+    draws = max(plan.draws, min(plan.draws + spare, wanted))
+    if questions or draws:
+        return Batch(questions, _draws(job, plan, learner, draws))
+
+    can_be_exact = census.steady and len(census.unrepeated) <= job.budget_left
+    return Batch(repeats=space.cases(census.unrepeated[:spare]) if can_be_exact else [])
+
+
+def _draws(job: CaseJob, plan: Plan, learner: Learner, count: int) -> list[Case]:
+    """What was learnt is in the seed, so another job's file cannot hold these very draws."""
+    space = job.description.space
+    learnt = int.from_bytes(learner.digest)
+    seed = [job.description.seed, AUDIT_STREAM, job.audit, plan.drawn.total, learnt]
+    return space.cases(space.sample(count, np.random.default_rng(seed)))

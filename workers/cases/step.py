@@ -1,0 +1,15 @@
+"""Chooses what one step of a job of cases does."""
+
+from app.store.core.job_locks import JobLock
+from app.store.core.tables import CaseJob
+from workers.cases import acceptance, target, training
+from workers.cases.learners import Learners
+
+
+def step(lock: JobLock[CaseJob], learners: Learners) -> None:
+    with lock.reading() as (_, job):
+        is_testing = job.running_test is not None
+    if is_testing:
+        acceptance.advance_test(lock)
+    elif not target.begin_test_if_due(lock):
+        training.run_round(lock, learners)

@@ -1,0 +1,198 @@
+"""One round of a job: learn the new answers, measure the clone, and choose the next queries."""
+
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from app.store.cases import batches, training_examples
+from app.store.cases.batches import Batch
+from app.store.core import clones, jobs, scheduling, stored_cases
+from app.store.core.database import Session
+from app.store.core.job_locks import JobLock
+from app.store.core.tables import CaseJob
+from cgan.evidence.agreement import Fidelity
+from cgan.evidence.census import Census
+from cgan.export import storage
+from cgan.export.onnx_file import to_onnx
+from cgan.learning import Learner
+from cgan.messages.jobs import CloneSummary, Round
+from cgan.space import Case
+from workers.cases import measuring, next_batch, target
+from workers.cases.learners import Backlog, Learners
+from workers.cases.next_batch import Plan
+
+LIVE_AUDIT = 2000  # Until the job ends, only this many of the latest audit cases are checked.
+MAX_PREVIEW_LABELS = 2000
+
+
+@dataclass(frozen=True)
+class _CloneFiles:
+    onnx: bytes
+    weights: bytes
+
+
+@dataclass
+class _Round:
+    """A round's work, done outside any transaction."""
+
+    job: CaseJob
+    """As it was when the step began."""
+    plan: Plan
+    backlog: Backlog
+    census: Census | None
+    learner: Learner
+    clone: _CloneFiles | None = None
+    fidelity: Fidelity | None = None
+    batch: Batch | None = None
+    """None if the target is to be tested first."""
+
+    @property
+    def ends_job(self) -> bool:
+        return self.plan.idle and self.batch is not None and self.batch.is_empty
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the job ends for want of cases, not of budget."""
+        all_asked = self.census is not None and not len(self.census.untaught)
+        return self.ends_job and (self.plan.questions > 0 or all_asked)
+
+
+def run_round(lock: JobLock[CaseJob], learners: Learners) -> None:
+    work = _learn(lock, learners)
+    if work is None:
+        lock.commit_nothing()
+        return
+    work.clone = _clone_files(lock, work)
+    try:
+        work.fidelity = _measure(lock, work, latest=LIVE_AUDIT)
+        if not _target_comes_first(lock, work):
+            work.batch = next_batch.choose(work.job, work.plan, work.learner, work.census)
+        if work.ends_job and work.plan.drawn.total > LIVE_AUDIT:
+            work.fidelity = _measure(lock, work, latest=None)
+    except measuring.ChangedDonorError:
+        with lock.committing() as (session, job):
+            measuring.audit_anew(session, job)
+            scheduling.request_step(session, job)
+        return
+
+    suspects = work.learner.suspected_slips()
+    if work.plan.mid_batch:
+        with lock.committing() as (session, job):
+            _store_results(session, job, work, suspects)
+        return
+    checkpoint = work.learner.checkpoint()
+    with lock.committing() as (session, job):
+        _store_results(session, job, work, suspects)
+        training_examples.mark_learnt(session, work.backlog.new_ids, lock.fence)
+        clones.save_checkpoint(session, job, checkpoint)
+        _store_batch(session, job, lock, work)
+    learners.put(work.job, lock.fence, work.learner)
+
+
+def _learn(lock: JobLock[CaseJob], learners: Learners) -> _Round | None:
+    """None if the round is not worth its cost."""
+    with lock.reading() as (session, job):
+        plan = next_batch.plan(session, job)
+        # A large job gets no preview for a few more answers; their batch will soon be whole.
+        is_large = job.answered + job.rows > MAX_PREVIEW_LABELS
+        if plan.mid_batch and is_large and job.cursors.learnt_with == job.round_settings:
+            return None
+        backlog = Backlog(session, job, learners)
+        census = next_batch.census_if_small(session, job)
+    return _Round(job, plan, backlog, census, backlog.learn(lock.database))
+
+
+def _clone_files(lock: JobLock[CaseJob], work: _Round) -> _CloneFiles | None:
+    """The stored ones, unless the learner knows more than they do. None if it has no labels."""
+    if not work.learner.trained_on:
+        return None
+    published = work.job.summary.clone
+    has_learnt_nothing = (
+        published is not None
+        and published.trained_on == work.learner.trained_on
+        and work.job.cursors.learnt_through == work.backlog.last_id
+        and work.job.clone_is_current
+    )
+    if has_learnt_nothing:
+        with lock.reading() as (session, job):
+            stored = clones.latest(session, job)
+            return _CloneFiles(clones.onnx_of(stored), stored.weights)
+    weights = work.learner.weights()
+    return _CloneFiles(to_onnx(weights), storage.dump(weights))
+
+
+def _measure(lock: JobLock[CaseJob], work: _Round, latest: int | None) -> Fidelity | None:
+    if work.clone is None or not work.job.description.audit_share:
+        return None
+    return measuring.fidelity(lock.database, work.job, work.clone.onnx, work.census, latest)
+
+
+def _target_comes_first(lock: JobLock[CaseJob], work: _Round) -> bool:
+    # In a small space the size of the test depends on whether the batch comes out empty.
+    if work.job.target is None or work.plan.mid_batch or work.census is not None:
+        return False
+    with lock.reading() as (session, job):
+        progress = target.Progress(work.fidelity, work.learner.unseen_classes, exhausted=False)
+        return target.test_size(session, job, progress) > 0
+
+
+def _store_results(session: Session, job: CaseJob, work: _Round, suspects: list[Case]) -> None:
+    learner = work.learner
+    clone_sha256 = sha256(work.clone.onnx).hexdigest() if work.clone else None
+    if clone_sha256 != job.cursors.clone_sha256:
+        _publish(session, job, work)
+    contradicted = work.census is not None and work.census.contradicted
+    job.summary = replace(
+        job.summary,
+        fidelity=work.fidelity,
+        unseen_classes=tuple(learner.unseen_classes),
+        noisy=learner.noisy or contradicted,
+    )
+    job.cursors = replace(
+        job.cursors,
+        clone_sha256=clone_sha256,
+        learnt_through=work.backlog.last_id,
+        learnt_with=work.job.round_settings,
+        suspected_slips=tuple(stored_cases.store(session, job, suspects)),
+        exhausted=work.exhausted,
+    )
+    if work.clone:
+        record = Round(
+            version=job.summary.clone_version,
+            labels=work.job.answered,
+            trained_on=learner.trained_on,
+            fidelity=work.fidelity,
+            terms=learner.measured,
+            generator_losses=learner.generator_losses,
+            generator_weights=learner.generator_weights,
+        )
+        clones.record_round(session, job, record)
+
+
+def _publish(session: Session, job: CaseJob, work: _Round) -> None:
+    if work.clone is None:
+        clones.take_back(session, job)
+        return
+    about = CloneSummary(
+        version=clones.next_version(job),
+        trained_on=work.learner.trained_on,
+        shares=work.learner.shares,
+    )
+    clones.publish(session, job, about, work.clone.weights, work.clone.onnx)
+
+
+def _store_batch(session: Session, job: CaseJob, lock: JobLock[CaseJob], work: _Round) -> None:
+    job.cursors = replace(job.cursors, proposed_with=work.job.round_settings)
+    if work.batch is None or target.test_size(session, job, target.Progress.of(job)):
+        scheduling.request_step(session, job)  # The next step begins the test.
+        return
+    batches.replace(session, job, work.batch)
+    if work.ends_job:
+        lock.finish_job(job, _reason_to_end(work))
+    elif not jobs.open_queries(session, job):
+        scheduling.request_step(session, job)
+
+
+def _reason_to_end(work: _Round) -> str:
+    if work.job.reached_target:
+        return "target"
+    return "exhausted" if work.exhausted else "budget"
