@@ -77,7 +77,7 @@ def download_clone(
     release: ReleaseName | None = None,
 ) -> Response:
     """As ONNX, C or Python, or its rules as Structured Text. With memory, as Python only."""
-    clone = service.clones.get(job_id, release)
+    clone = service.clones.to_export(job_id, release, form)
     headers = {
         "Content-Disposition": f'attachment; filename="clone.{form}"',
         "Clone-Version": str(clone.version),

@@ -33,7 +33,7 @@ def test_new_files_and_those_of_an_earlier_release_are_private(by_url, tmp_path)
     settings = Settings(database_url=SecretStr(f"sqlite:///{folder}/cgan.db") if by_url else None)
     with closing(Database(settings)) as database:
         schema.migrate(database)
-        database.queue.hint("job", "default", urgent=False)
+        database.queue.send("job", "default", urgent=False)
         assert modes(folder) == dict.fromkeys(FILES, 0o600)
         for name in FILES:
             (folder / name).chmod(0o644)

@@ -7,10 +7,14 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
+from pydantic import SecretStr
 
 from app.settings import Settings
 from app.store.core import schema
 from app.store.core.database import Database
+from cgan import ServiceError
 from tests.library.machines import Machine
 from tests.service.inline import Job, Service
 from tests.service.test_episodes import play
@@ -53,6 +57,59 @@ def test_an_earlier_database_opens_whole_and_its_jobs_go_on(name, tmp_path):
         machine.train()
         play(machine, Machine(1, 1, 0.3, 0.8))
         assert machine.status()["clone"]["trained_on"] == 2
+
+
+@pytest.mark.parametrize("name", ["0001.db.gz", "0002.db.gz"])
+def test_an_upgraded_job_keeps_its_clone_until_it_learns_something(name):
+    with opened(name) as service:
+        job = Job(service, service.get("/v1/jobs").json()["jobs"][-1]["id"])
+        before, onnx = job.status(), job.send("GET", "/clone.onnx").content
+        job.call("PATCH", "", {"name": "renamed"})
+        job.train()
+        after = job.status()
+        assert (after["clone"], after["headline"]) == (before["clone"], before["headline"])
+        assert job.send("GET", "/clone.onnx").content == onnx
+        job.call("POST", "/releases", {"name": "again"})
+        first, again = (job.send("GET", f"/releases/{n}/data.csv").text for n in ("v1", "again"))
+        assert again == first
+
+
+def fill_at_revision(database, revision, name):
+    """Give an empty PostgreSQL database the tables and rows of a stored SQLite file."""
+    path = Settings().folder / "stored.db"
+    path.write_bytes(gzip.decompress((STORED / name).read_bytes()))
+    source, tables = sa.create_engine(f"sqlite:///{path}"), sa.MetaData()
+    with source.connect() as reader, database.writer.begin() as writer:
+        command.upgrade(schema.configuration(writer), revision)
+        tables.reflect(reader, only=lambda table, _: table != "alembic_version")
+        for table in tables.sorted_tables:
+            for row in reader.execute(sa.select(table)).mappings():
+                writer.execute(
+                    table.insert().values({k: v for k, v in row.items() if v is not None})
+                )
+    source.dispose()
+
+
+@pytest.mark.parametrize(("revision", "name"), [("0001", "0001.db.gz"), ("0002", "0002.db.gz")])
+def test_postgresql_is_upgraded_to_the_same_as_sqlite(postgres, revision, name):
+    def shown(service):
+        job = Job(service, service.get("/v1/jobs").json()["jobs"][-1]["id"])
+        paths = ("/labels.csv", "/rounds", "/tests/1/report.json", "/clone.py?release=v1")
+        return service.get("/v1/jobs").json(), [job.send("GET", path).text for path in paths]
+
+    with closing(Database(Settings(database_url=SecretStr(postgres.new_database())))) as database:
+        fill_at_revision(database, revision, name)
+        schema.migrate(database)
+        with Service(database) as on_postgresql, opened(name) as on_sqlite:
+            assert shown(on_postgresql) == shown(on_sqlite)
+
+
+def test_a_database_of_an_unknown_revision_is_refused(database):
+    with database.writer.begin() as connection:
+        connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    for use in (schema.migrate, schema.require_current):
+        with pytest.raises(ServiceError, match="newer release"):
+            use(database)
 
 
 def test_figures_that_the_rules_of_a_claim_would_not_give_are_no_longer_current():

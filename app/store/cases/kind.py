@@ -18,6 +18,7 @@ from cgan.schema.revision import check_revision, differ_in_space
 class CaseKind(JobKind[CaseJob, Description]):
     row_type = CaseJob
     description_type = Description
+    export_forms = ("onnx", "c", "py", "st")
 
     def check(self, description: Description) -> None:
         description.check_space()

@@ -21,7 +21,7 @@ class LoadedClone(Protocol):
     version: int
 
     def export(self, form: ExportForm) -> bytes:
-        """The file `clone.<form>`. Raises `ConflictError` if this kind has no such form."""
+        """The file `clone.<form>`, for one of its kind's `export_forms`."""
 
 
 class JobKind(ABC, Generic[J, D]):
@@ -33,6 +33,7 @@ class JobKind(ABC, Generic[J, D]):
 
     row_type: type[J]
     description_type: type[D]
+    export_forms: tuple[ExportForm, ...]
 
     def check(self, description: D) -> None:
         """Refuse a new job's description for what its fields alone do not show. It may be slow."""

@@ -3,9 +3,8 @@
 import numpy as np
 from pydantic import BaseModel
 
-from app.store.core import jobs
 from app.store.core.job_kind import ExportForm
-from app.store.core.tables import CaseJob, Clone, EpisodeJob, Release
+from app.store.core.tables import Clone, Release
 from cgan.base.arrays import Floats
 from cgan.turing import python_export
 from cgan.turing.description import BehaviourDescription
@@ -27,6 +26,4 @@ class EpisodeClone:
         self._description = description
 
     def export(self, form: ExportForm) -> bytes:
-        if form != "py":
-            raise jobs.wrong_kind(CaseJob, EpisodeJob)
         return python_export.to_python(self._description, self.parameters).encode()

@@ -14,6 +14,7 @@ from cgan.turing.description import BehaviourDescription
 class EpisodeKind(JobKind[EpisodeJob, BehaviourDescription]):
     row_type = EpisodeJob
     description_type = BehaviourDescription
+    export_forms = ("py",)
 
     def open_work(self, session: Session, job: EpisodeJob) -> Sequence[Episode]:
         return ledger.waiting(session, job, lock=True)

@@ -8,7 +8,7 @@ from cachetools import LRUCache, cached
 from app.store.cases.clone import CaseClone
 from app.store.core import clones, jobs
 from app.store.core.database import Database
-from app.store.core.job_kind import LoadedClone
+from app.store.core.job_kind import ExportForm, LoadedClone
 from app.store.core.tables import CaseJob, Clone, Job, Release
 from app.store.lifecycle.kinds import KINDS
 
@@ -20,17 +20,18 @@ class CloneCache:
         self._database = database
         self._load = cached(LRUCache(SIZE), key=_key, lock=Lock())(_load)
 
-    def get(self, job_id: str, release: str | None) -> LoadedClone:
-        """The latest clone of a job of any kind, or the named release of a job of cases."""
-        return self.of_cases(job_id, release) if release else self._get(job_id, None, Job)
-
     def of_cases(self, job_id: str, release: str | None) -> CaseClone:
-        """As `get`, for the routes that only a job of cases has."""
-        return cast(CaseClone, self._get(job_id, release, CaseJob))
-
-    def _get(self, job_id: str, release: str | None, kind: type[Job]) -> LoadedClone:
+        """The named release, or else the latest clone, of a job of cases."""
         with self._database.reading() as session:
-            job = jobs.get(session, job_id, kind)
+            job = jobs.get(session, job_id, CaseJob)
+            return cast(CaseClone, self._load(job, clones.stored(session, job, release)))
+
+    def to_export(self, job_id: str, release: str | None, form: ExportForm) -> LoadedClone:
+        """As `of_cases`, for a job of any kind that has this form."""
+        with self._database.reading() as session:
+            job = jobs.get(session, job_id, Job)
+            if form not in KINDS[job.kind].export_forms:
+                raise jobs.wrong_kind(CaseJob, type(job))  # That kind has every form.
             return self._load(job, clones.stored(session, job, release))
 
 

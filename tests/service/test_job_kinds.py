@@ -1,0 +1,41 @@
+"""One contract for every kind of job. A new kind needs a line in `EXAMPLES`."""
+
+from dataclasses import fields
+
+import pytest
+
+from app.store.core.job_state import Cursors
+from app.store.lifecycle.kinds import KINDS
+from tests.fixtures import on_sqlite
+from tests.library.machines import Machine
+from tests.service.inline import LINE, refused
+from tests.service.test_episodes import MACHINE, play
+
+EXAMPLES = {
+    "cases": (LINE, lambda job: job.play()),
+    "behaviour": (MACHINE, lambda job: play(job, Machine(1, 1, 0.3, 0.8))),
+}
+
+
+@on_sqlite
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_job_of_any_kind_keeps_to_a_lowered_budget_and_exports_its_clone(service, kind):
+    description, answer_all = EXAMPLES[kind]
+    job = service.create(description, budget=5, audit_share=0)
+    job.call("PATCH", "", {"budget": 2})
+    answer_all(job)
+
+    status, worksheet = job.status(), job.call("GET", "/worksheet")
+    assert (status["kind"], status["state"]) == (kind, "finished")
+    assert status["clone"]["trained_on"] == worksheet["answered"] == 2
+    assert worksheet["features"]
+    assert not status.keys() & {cursor.name for cursor in fields(Cursors)}
+    refused(job.send("PATCH", "", {"budget": 1}), 422, "budget")
+
+    for form in ("onnx", "c", "py", "st"):
+        reply = job.send("GET", f"/clone.{form}")
+        if form in KINDS[kind].export_forms:
+            assert reply.headers["Clone-Version"] == str(status["clone"]["version"])
+        else:
+            refused(reply, 409)
+    assert job.send("DELETE").status_code == 204
