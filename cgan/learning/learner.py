@@ -93,6 +93,8 @@ class Learner:
     @without_subnormals()
     def propose(self, count: int, pending: Iterable[Mapping[str, object]] = ()) -> list[Question]:
         """The next questions; fewer than `count` only if the donor has had every case."""
+        if self._adversary and type(self._adversary.strategy) is not type(self.strategy):
+            self._adversary = None
         waiting = self.space.numbers(pending)
         rng = np.random.default_rng([self._seed, PROPOSE, self._memory.entries, len(waiting)])
         source = Candidates(self._memory, waiting, self._hesitation_with_cause, rng)

@@ -280,3 +280,16 @@ def test_a_class_that_turns_up_late_is_mapped_from_its_first_case():
     mapping = [question.case for question in learner.propose(20) if question.origin == "mapping"]
     assert len(mapping) >= 9
     assert any(case["x"] == find["x"] or case["y"] == find["y"] for case in mapping)
+
+
+def test_a_spell_of_sobol_ends_the_generators_as_any_other_strategy_does():
+    labels = labelled(SQUARE, circle, 30)
+    switched, fresh = Learner(SQUARE, SIDES), Learner(SQUARE, SIDES)
+    switched.learn(labels)
+    fresh.learn(labels)
+    switched.propose(10)
+    switched.strategy = Sobol()
+    switched.propose(10)
+    assert switched.generator_losses == {}
+    switched.strategy = Basic()
+    assert switched.propose(10) == fresh.propose(10)
