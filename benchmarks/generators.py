@@ -3,23 +3,28 @@
 import argparse
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from benchmarks import harness, synthetic
-from cgan.learning import Learner
-from cgan.learning.acquisition import adversary, generators
+from cgan.learning import Learner, Tuning
+from cgan.learning.tuning import CloningGanTuning, GeneratorTuning
 from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 
-POOL = 9000  # As many untouched cases as take the time of 4,000 generated ones.
+# A generator that takes no step stays the identity, and 9,000 untouched cases take the time of
+# 4,000 generated ones.
+POOL = Tuning(generators=GeneratorTuning(steps=0), cloning_gan=CloningGanTuning(candidates=9000))
 
 
-def measure(donor: harness.Donor, strategy: Strategy, seeds: range) -> tuple[float, float]:
-    errors, began = [], time.process_time()
+def measure(
+    donor: harness.Donor, strategy: Strategy, tuning: Tuning, seeds: range
+) -> tuple[float, float]:
+    """The mean error at 300 labels, and the seconds that a run takes."""
+    errors = []
+    began = time.process_time()
     for seed in seeds:
-        learner = Learner(donor.space, donor.classes, strategy, seed=seed)
+        learner = Learner(donor.space, donor.classes, strategy, seed=seed, tuning=tuning)
         list(harness.rounds(donor, learner, 300))
         errors.append(harness.error(donor, learner, donor.test_cases()))
     return float(np.mean(errors)), (time.process_time() - began) / len(seeds)
@@ -40,14 +45,12 @@ def main() -> None:
     ]
     results = []
     for donor in harness.suite(args.suite) if args.suite else own:
-        trained = measure(donor, strategy, range(args.seeds))
-        # A generator that takes no step stays the identity.
-        with patch.object(generators, "STEPS", 0), patch.object(adversary, "CANDIDATES", POOL):
-            pool = measure(donor, strategy, range(args.seeds))
-        results.append((trained[0], pool[0]))
+        trained_error, trained_seconds = measure(donor, strategy, Tuning(), range(args.seeds))
+        pool_error, pool_seconds = measure(donor, strategy, POOL, range(args.seeds))
+        results.append((trained_error, pool_error))
         print(
-            f"{donor.name:22} generator {trained[0]:6.2%} in {trained[1]:.0f} s, "
-            f"pool {pool[0]:6.2%} in {pool[1]:.0f} s",
+            f"{donor.name:22} generator {trained_error:6.2%} in {trained_seconds:.0f} s, "
+            f"pool {pool_error:6.2%} in {pool_seconds:.0f} s",
             flush=True,
         )
     ours, theirs = (harness.mean_error(list(column)) for column in zip(*results, strict=True))

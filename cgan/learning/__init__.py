@@ -1,5 +1,7 @@
-"""The learner: clone, generators and selection. Needs torch."""
+"""Active learning: a `Learner` proposes questions, and fits a clone to the answers. Needs torch."""
 
-from cgan.learning.learner import Learner, Question
+from cgan.learning.learner import Learner
+from cgan.learning.questions import Question
+from cgan.learning.tuning import Tuning
 
-__all__ = ["Learner", "Question"]
+__all__ = ["Learner", "Question", "Tuning"]

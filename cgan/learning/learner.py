@@ -1,61 +1,59 @@
-"""The learner: it proposes questions and learns answers, and knows nothing of HTTP or SQL."""
+"""The learner: it learns answers and proposes questions, and knows nothing of HTTP or SQL."""
 
 import json
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
-import safetensors.torch
 import torch
-from torch import nn
 
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.export.onnx_file import to_onnx
 from cgan.export.weights import CloneWeights
-from cgan.learning import terms
-from cgan.learning.acquisition.adversary import Adversary
-from cgan.learning.acquisition.candidates import Candidates
-from cgan.learning.acquisition.realism import near_real, realistic_share, some_real
+from cgan.learning import checkpoints
+from cgan.learning.acquisition.base import AnyAcquisition
+from cgan.learning.acquisition.registry import ACQUISITIONS
 from cgan.learning.devices import without_subnormals
+from cgan.learning.encoded_labels import EncodedLabels, concatenate, encode_labels
 from cgan.learning.ensemble import Ensemble
-from cgan.learning.examples import Examples
-from cgan.learning.hesitation import Hesitation
-from cgan.learning.imports import Imports
-from cgan.learning.selection import best_of_clusters
-from cgan.learning.slips import Slips, Verdicts
-from cgan.learning.spacing import Spacing
-from cgan.learning.training_set import Entries, TrainingSet, read
+from cgan.learning.measuring import TermMeter
+from cgan.learning.questions import Question, QuestionSupply
+from cgan.learning.reliability.hesitation import Hesitation
+from cgan.learning.reliability.trust import Trust
+from cgan.learning.state import LearnerState
+from cgan.learning.streams import Stream
+from cgan.learning.training_set import TrainingSet
+from cgan.learning.tuning import DEFAULT_TUNING, Tuning
 from cgan.schema.description import CloneOptions
 from cgan.schema.labels import Label
+from cgan.schema.outputs import CategoryOutput
 from cgan.schema.prediction import Prediction, predictions
-from cgan.schema.strategies import DEFAULT_STRATEGY, CloningGan, Margin, Sobol, Strategy
+from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 from cgan.space import Case, Space
 from cgan.space.encoding import Encoding
 
-OPENING = 20  # Questions spread evenly before the clone has a say.
-STAGES = (0.5, 0.7, 0.85)  # Many labels at once are learnt in parts, to score the families.
-CHECKED_WEIGHT = 3  # Enough for a checked answer to stand against its neighbours.
-PICKED_WEIGHT = 2
-MAPPING_SHARE = 0.5
-CONTROL_SHARE = 0.15
-MARGIN_POOL = 4000
-CHECKPOINT_FORMAT = 3
-BUILD, LEARN, PROPOSE, HESITATE = range(4)
-
-
-@dataclass(frozen=True)
-class Question:
-    case: Case
-    origin: str
-    """A generator's name, or `sobol`, `real`, `margin`, `exploration`, `mapping`,
-    `random`, `repeat`, `imported` or `control`."""
-
 
 class Learner:
-    """On a CPU, the same seed and the same calls give the same questions and the same clone."""
+    """Clones a donor by active learning with query synthesis: call `propose` and `learn` in turn.
+
+    On a CPU, the same seed and the same calls give the same questions and the same clone.
+
+    Args:
+        space: The features, and the constraints on which cases are possible.
+        classes: The names of the donor's decisions.
+        strategy: How questions are chosen. It may be changed later.
+        clone: The kind and size of the clone.
+        human: Whether the donor is a person, who is expected to slip now and then and may be
+            asked the same case twice.
+        seed: Decides every random choice.
+        device: Where the networks train, such as "cpu" or "cuda".
+        tuning: The method's constants, for experiments.
+
+    Raises:
+        InputError: If there are fewer than two classes, or one is listed twice.
+    """
 
     def __init__(
         self,
@@ -67,365 +65,302 @@ class Learner:
         human: bool = False,
         seed: int = 0,
         device: torch.device | str = "cpu",
+        tuning: Tuning = DEFAULT_TUNING,
     ) -> None:
-        """A `human` is expected to slip now and then, and is asked surprising answers again."""
-        if len(set(classes)) < max(2, len(classes)):
+        if len(classes) < 2 or len(set(classes)) < len(classes):
             raise InputError("must be two or more different names", "classes")
-        self.space, self.classes, self.strategy = space, tuple(classes), strategy
+        self.space = space
+        self.classes = tuple(classes)
         self.may_repeat = True
         """Whether questions may be spent on checking suspected slips. Once it is false, the next
         `learn` takes in the answers that were waiting for a repeat, even with no new label."""
-        self.measured: dict[str, float] = {}
-        """The paper's terms on the last answers, taken before the clone learnt them."""
-        self._options, self._human, self._seed = clone or CloneOptions(), human, seed
-        self._encoding, self._device = Encoding(space), torch.device(device)
-        self._hesitation: Hesitation | None = None
-        self._forget()
+        self._output = CategoryOutput(self.classes)
+        self._encoding = Encoding(space)
+        self._clone_options = clone or CloneOptions()
+        self._human = human
+        self._seed = seed
+        self._device = torch.device(device)
+        self._tuning = tuning
+        self._state = self._new_state(strategy)
+
+    # Learning
 
     def learn(self, added: Iterable[Label], removed: Iterable[Label] = ()) -> None:
-        """Train on. Removing a label starts afresh, so that it leaves no trace."""
-        entries, withdrawn = self._read(added), self._read(removed)
+        """Train the clone on more labels.
+
+        Args:
+            added: Answers, skips, imported labels and real cases, in the order in which they came.
+            removed: Labels to take back. All the others are then learnt afresh, so that these
+                leave no trace.
+
+        Raises:
+            InputError: If a label does not fit the space or the classes, or one of `removed` was
+                never learnt. Nothing is learnt then.
+        """
+        labels = self._encode(added)
+        withdrawn = self._encode(removed)
         if len(withdrawn):
-            entries = self._memory.replayed(entries, withdrawn)
-            self._forget()
-        self._learn_in_stages(entries)
+            all_labels = concatenate([self._state.training_set.labels(), labels])
+            self._learn_afresh(all_labels.without(withdrawn))
+        else:
+            self._learn_in_stages(labels)
+
+    def _learn_afresh(self, labels: EncodedLabels) -> None:
+        self._state = self._new_state(self.strategy)
+        self._learn_in_stages(labels)
+
+    def _learn_in_stages(self, labels: EncodedLabels) -> None:
+        """Many labels are learnt in parts, as the clone is scored only on labels it has not seen."""
+        tuning = self._tuning.training
+        answered = np.flatnonzero(labels.answered)
+        old_rows = self._state.training_set.size
+        cuts = []
+        for share in tuning.stages:
+            new_rows = int(share * (old_rows + len(answered))) - old_rows
+            if new_rows >= tuning.min_first_stage:
+                cuts.append(int(answered[new_rows]))
+        for start, stop in pairwise([0, *cuts, len(labels)]):
+            self._learn_stage(labels[start:stop])
+
+    @without_subnormals()
+    def _learn_stage(self, labels: EncodedLabels) -> None:
+        state = self._state
+        old_rows = state.training_set.size
+        state.training_set.add(labels)
+        state.hesitation.learn(labels.replies(), state.clone)
+        new_rows = state.training_set.size - old_rows
+        if not new_rows:
+            self._release_waiting_answers()
+            return
+
+        state.meter.measure_cases(new_rows)
+        if old_rows:
+            self._score_clone(new_rows)
+        state.trust.imports.find_outdated(state.clone.relevance())
+        state.trust.assess(self._asks_repeats)
+        self._fit_clone(new_rows, effort=1 if old_rows else self._tuning.training.first_effort)
+
+    def _score_clone(self, new_rows: int) -> None:
+        """Test the clone on the new rows before it learns them (prequential evaluation)."""
+        state = self._state
+        training_set = state.training_set
+        first_row = training_set.size - min(new_rows, self._tuning.training.max_scored)
+        predicted = state.clone.score(
+            training_set.numbers[first_row:],
+            training_set.inputs[first_row:],
+            training_set.answers[first_row:].cpu().numpy().astype(float),
+        )
+        state.trust.slips.find_suspects(first_row, predicted)
+        state.meter.measure_answers(first_row, predicted, state.acquisition.distance)
+
+    def _release_waiting_answers(self) -> None:
+        """Learn the answers whose repeat was skipped, or has no question left for it."""
+        trust = self._state.trust
+        waiting = trust.waiting
+        if not waiting:
+            return
+        trust.assess(self._asks_repeats)
+        if trust.waiting != waiting:
+            self._fit_clone(self._state.training_set.size - min(waiting), effort=1)
+
+    def _fit_clone(self, new_rows: int, effort: float) -> None:
+        state = self._state
+        examples = state.trust.examples()
+        ties = state.hesitation.ties(state.clone, examples)
+        rng = Stream.CLONE_FIT.rng(self._seed, state.training_set.size)
+        state.clone.fit(examples, min(new_rows, len(examples)), effort, rng, ties)
+
+    # Proposing
 
     @without_subnormals()
     def propose(self, count: int, pending: Iterable[Mapping[str, object]] = ()) -> list[Question]:
-        """The next questions; fewer than `count` only if the donor has had every case."""
-        if self._adversary and type(self._adversary.strategy) is not type(self.strategy):
-            self._adversary = None
-        waiting = self.space.numbers(pending)
-        rng = np.random.default_rng([self._seed, PROPOSE, self._memory.entries, len(waiting)])
-        source = Candidates(self._memory, waiting, self._hesitation_with_cause, rng)
-        questions: list[Question] = []
-        for supply in (
-            self._repeats,
-            self._checks,
-            self._opening,
-            self._controls,
-            self._mapping,
-            self._by_strategy,
-            self._at_random,
-            self._imported,
-        ):
-            if len(questions) < count:
-                for numbers, origin in supply(count - len(questions), source):
-                    questions += [Question(case, origin) for case in self.space.cases(numbers)]
-        return [questions[place] for place in rng.permutation(len(questions))]
+        """Choose the next questions.
+
+        Args:
+            count: How many are wanted.
+            pending: Cases that already wait for an answer, and are not to be proposed again.
+
+        Returns:
+            Possible cases in random order, each with its origin. Only those of origin `repeat`
+            may have been asked before. There are fewer than `count` only if no case is left.
+
+        Raises:
+            InputError: If a pending case does not fit the features.
+        """
+        pending_numbers = self.space.numbers(pending)
+        label_count = self._state.training_set.label_count
+        rng = Stream.QUESTIONS.rng(self._seed, label_count, len(pending_numbers))
+        supply = QuestionSupply(self._state, pending_numbers, self._asks_repeats, self._tuning, rng)
+        return supply.batch(count)
+
+    @property
+    def strategy(self) -> Strategy:
+        """How questions are chosen. New options keep the generators; a new strategy has its own."""
+        options: Strategy = self._state.acquisition.options
+        return options
+
+    @strategy.setter
+    def strategy(self, strategy: Strategy) -> None:
+        if type(strategy) is type(self.strategy):
+            self._state.acquisition.options = strategy
+        else:
+            self._state.acquisition = self._new_acquisition(strategy)
+
+    @property
+    def _asks_repeats(self) -> bool:
+        return self.may_repeat and self._state.acquisition.asks_repeats
+
+    # The clone
 
     def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
+        """The clone's decision on each case, which gives a value for each feature by name.
+
+        Raises:
+            InputError: If a case does not fit the features, or no label has been learnt.
+        """
         numbers = self.space.numbers(cases)
         return predictions(self.probabilities(numbers), self.classes, self.space.contains(numbers))
 
     def probabilities(self, numbers: Floats) -> Floats:
-        return self._trained().predict(numbers, self._memory.encode(numbers))
+        """The clone's probabilities.
+
+        Args:
+            numbers: Cases as `Space.numbers` gives them, [cases, features].
+
+        Returns:
+            [cases, classes], in the order of `classes`. Each row sums to 1.
+
+        Raises:
+            InputError: If no label has been learnt.
+        """
+        return self._trained_clone().predict(numbers, self._state.training_set.encode(numbers))
 
     def weights(self) -> CloneWeights:
-        return self._trained().weights(self.classes)
+        """The clone as plain arrays, from which every export is made.
+
+        Raises:
+            InputError: If no label has been learnt.
+        """
+        return self._trained_clone().weights(self.classes)
 
     def to_onnx(self) -> bytes:
+        """The clone as an ONNX file.
+
+        Raises:
+            InputError: If no label has been learnt.
+        """
         return to_onnx(self.weights())
+
+    def _trained_clone(self) -> Ensemble:
+        if not self._state.training_set.size:
+            raise InputError("there is no clone yet; learn a label first")
+        return self._state.clone
+
+    # Reports
 
     @property
     def trained_on(self) -> int:
         """How many labels the clone was given: none that waits, was outvoted or was replaced."""
-        return int(np.count_nonzero(self._verdicts.slip_rates < 1))
+        return int(np.count_nonzero(self._state.trust.included))
 
     @property
     def digest(self) -> bytes:
         """A hash of every label and real case that was learnt, in order."""
-        return self._memory.digest.digest()
+        return self._state.training_set.digest
 
     @property
     def noisy(self) -> bool:
         """Whether the donor has been seen to contradict itself."""
-        return self._verdicts.noisy
+        return self._state.trust.noisy
 
     def suspected_slips(self, most: int = 50) -> list[Case]:
-        """The latest cases whose answers were surprising, and that the clone still disputes."""
-        rows = [row for row in self._slips.suspects[-most:] if self._verdicts.slip_rates[row] > 0]
+        """Of the `most` latest surprising answers, the cases that the clone still disputes."""
+        rows = self._state.trust.unconfirmed_suspects(most)
         if not rows:
             return []
-        numbers = self._memory.numbers[rows]
-        disputed = self.probabilities(numbers).argmax(axis=1) != self._memory.classes[rows]
+        training_set = self._state.training_set
+        numbers = training_set.numbers[rows]
+        disputed = self.probabilities(numbers).argmax(axis=1) != training_set.classes[rows]
         return self.space.cases(numbers[disputed])
 
     @property
     def unseen_classes(self) -> list[str]:
-        return [c for c, n in zip(self.classes, self._memory.class_counts, strict=True) if not n]
+        """The classes that no label has yet."""
+        counts = self._state.training_set.class_counts
+        return [name for name, count in zip(self.classes, counts, strict=True) if not count]
 
     @property
     def shares(self) -> dict[str, float]:
-        """Each family's weight in the clone."""
-        return self._clone.named_shares()
+        """Each member's weight in the clone, by name."""
+        return self._state.clone.named_shares()
+
+    @property
+    def measured(self) -> dict[str, float]:
+        """The paper's terms on the last answers, taken before the clone learnt them."""
+        return self._state.meter.values
 
     @property
     def generator_losses(self) -> dict[str, float]:
-        return self._adversary.losses if self._adversary else {}
+        """Each generator's loss on the last batch, by name. A baseline has none."""
+        return self._state.acquisition.generator_losses()
+
+    @property
+    def generator_weights(self) -> dict[str, dict[str, float]]:
+        """The weight of each term in each generator's loss, by their names. A baseline has none."""
+        return self._state.acquisition.generator_weights(self.trained_on)
+
+    # Saving and starting
 
     def checkpoint(self) -> bytes:
-        """All the state but the labels, as safetensors with a JSON note."""
-        notes = {
-            "identity": self._identity(),
-            "clone": self._clone.notes(),
-            "strategy": self._adversary and self._adversary.strategy.__class__.__name__,
-            "suspects": self._slips.suspects,
-            "may_repeat": self._judged_with_repeats,
-            "measured": self.measured,
-        }
-        tensors = {name: t.cpu().contiguous() for name, t in self._modules().state_dict().items()}
-        tensors["nearest"] = torch.from_numpy(self._spacing.nearest)
-        tensors["outdated"] = torch.from_numpy(self._imports.outdated)
-        if self._hesitation:
-            tensors["skip_record"] = torch.from_numpy(self._hesitation.record)
-        tensors["notes"] = torch.frombuffer(
-            bytearray(json.dumps(notes), "utf-8"), dtype=torch.uint8
-        )
-        return safetensors.torch.save(tensors)
+        """All the state but the labels, for `restore`."""
+        return checkpoints.save(self._state, self._identity())
 
     def restore(self, checkpoint: bytes | None, batches: Iterable[Iterable[Label]]) -> None:
-        """Go on from a checkpoint, given the labels that it had learnt, in order.
+        """Forget all that was learnt, and go on from a checkpoint.
 
-        Where the checkpoint does not fit this learner or those labels, they are learnt afresh.
+        Args:
+            checkpoint: What `checkpoint` gave. If there is none, or it is damaged, of another
+                format, or does not fit this learner or these labels, they are learnt afresh.
+            batches: The labels that it had learnt, in order. How they are split does not matter.
+
+        Raises:
+            InputError: If a label does not fit the space or the classes.
         """
-        self._forget()
+        self._state = self._new_state(self.strategy)
         for batch in batches:
-            self._memory.add(self._read(batch))
-        tensors = safetensors.torch.load(checkpoint) if checkpoint else {}
-        notes = json.loads(tensors.pop("notes").numpy().tobytes()) if tensors else {}
-        if notes.get("identity") != self._identity():
-            nothing = self._read(())
-            entries = self._memory.replayed(nothing, nothing)
-            self._forget()
-            self._learn_in_stages(entries)
-            return
-        self._spacing.nearest = tensors.pop("nearest").numpy()
-        self._imports.outdated = tensors.pop("outdated").numpy()
-        self._slips.suspects, self.measured = notes["suspects"], notes["measured"]
-        if notes["strategy"] == self.strategy.__class__.__name__:
-            self._current_adversary()
-        if "skip_record" in tensors:
-            self._hesitation = self._new_hesitation()
-            self._hesitation.restore(tensors.pop("skip_record").numpy())
-        self._modules().load_state_dict(tensors, strict=False)
-        self._clone.restore(notes["clone"])
-        if self._memory.size:
-            self._judge(notes["may_repeat"])
-            self._clone.condition(self._examples())
+            self._state.training_set.add(self._encode(batch))
+        if checkpoint:
+            with suppress(checkpoints.UnusableCheckpointError):
+                checkpoints.load(checkpoint, self._state, self._identity())
+                return
+        self._learn_afresh(self._state.training_set.labels())
 
-    def _forget(self) -> None:
-        rng = np.random.default_rng([self._seed, BUILD])
-        self._memory = TrainingSet(self._encoding, len(self.classes), self._device)
-        self._clone = Ensemble(self._encoding, len(self.classes), self._options, rng).to(
-            self._device
-        )
-        self._slips, self._verdicts = Slips(self._memory, self._human), Verdicts(np.empty(0))
-        self._spacing, self._judged_with_repeats = Spacing(), False
-        self._imports = Imports(self._memory)
-        self._adversary: Adversary | None = None
-        self._hesitation = None
-
-    def _read(self, labels: Iterable[Label]) -> Entries:
-        return read(list(labels), self._encoding, self.classes)
-
-    def _learn_in_stages(self, entries: Entries) -> None:
-        answered = entries.answered()
-        known, total = self._memory.size, self._memory.size + len(answered)
-        marks = [int(stage * total) for stage in STAGES]
-        cuts = [int(answered[m - known]) for m in marks if m >= known + OPENING]
-        for start, stop in zip([0, *cuts], [*cuts, len(entries)], strict=True):
-            self._learn(entries[start:stop])
-
-    @without_subnormals()
-    def _learn(self, entries: Entries) -> None:
-        memory, known = self._memory, self._memory.size
-        memory.add(entries)
-        self._learn_hesitation(entries.replies())
-        if fresh := memory.size - known:
-            self.measured = {"uniformity": self._spacing.update(memory, fresh)}
-            if known:
-                self._measure(max(known, memory.size - 2000))
-            self._imports.review(self._clone.relevance())
-            self._judge(self._asks_repeats)
-            self._fit(fresh, effort=1 if known else 2)
-        elif waiting := self._verdicts.doubted:
-            # A repeat may have been skipped, or there may be no question left for one.
-            self._judge(self._asks_repeats)
-            if self._verdicts.doubted != waiting:
-                self._fit(memory.size - min(waiting), effort=1)
-
-    def _new_hesitation(self) -> Hesitation:
-        rng = np.random.default_rng([self._seed, BUILD, 2])
-        return Hesitation(self._memory, rng).to(self._device)
-
-    def _learn_hesitation(self, replies: Entries) -> None:
-        """From the donor's first skip on; until then, this costs nothing."""
-        memory = self._memory
-        if not len(replies) or (self._hesitation is None and replies.answers.any(axis=1).all()):
-            return
-        rng = np.random.default_rng([self._seed, HESITATE, memory.entries])
-        if self._hesitation:
-            self._hesitation.score(replies, self._clone)
-            self._hesitation.fit(len(replies), 1, rng)
-        else:
-            self._hesitation = self._new_hesitation()
-            self._hesitation.fit(len(replies), 2, rng)
-
-    @property
-    def _hesitation_with_cause(self) -> Hesitation | None:
-        return self._hesitation if self._hesitation and self._hesitation.has_cause else None
-
-    def _fit(self, fresh: int, effort: float) -> None:
-        examples = self._examples()
-        rng = np.random.default_rng([self._seed, LEARN, self._memory.size])
-        hesitation, ties = self._hesitation_with_cause, None
-        # Soft answers show the boundary by themselves, and too many ties would pass for such.
-        if hesitation and self._clone.size and not examples.soft:
-            ties = hesitation.ties(self._clone, most=len(examples) // 2)
-        self._clone.fit(examples, min(fresh, len(examples)), effort, rng, ties)
-
-    def _measure(self, first: int) -> None:
-        """Score the clone on answers that it has not learnt yet."""
-        memory, options = self._memory, self.strategy
-        inputs, answers = memory.inputs[first:], memory.answers[first:]
-        expected = self._clone.score(
-            memory.numbers[first:], inputs, answers.cpu().numpy().astype(float)
-        )
-        self._slips.note(first, expected[np.arange(len(expected)), memory.classes[first:]])
-        distance = terms.DISTANCES[
-            options.distance if isinstance(options, CloningGan) else "euclidean"
-        ]
-        guesses, earlier = (
-            torch.from_numpy(expected).to(answers),
-            slice(max(0, first - 2000), first),
-        )
-        neighbours = memory.answers[earlier][torch.cdist(inputs, memory.inputs[earlier]).argmin(1)]
-        values = {
-            "clone_loss": distance(answers, guesses),
-            "turing": terms.turing(answers, guesses, distance),
-            "challenge": terms.challenge(answers),
-            "hostility": terms.hostility(answers, neighbours, distance),
-        }
-        self.measured |= {name: float(value.mean()) for name, value in values.items()}
-
-    @property
-    def _asks_repeats(self) -> bool:
-        return self.may_repeat and not isinstance(self.strategy, Sobol | Margin)
-
-    def _judge(self, may_repeat: bool) -> None:
-        """Decide how far each label is trusted, and which are left out."""
-        self._verdicts, self._judged_with_repeats = self._slips.judge(may_repeat), may_repeat
-        self._imports.discount(self._verdicts.slip_rates)
-
-    def _examples(self) -> Examples:
-        examples = self._memory.examples(self._verdicts.slip_rates)
-        copies = (self._verdicts.slip_rates < 1).astype(int)
-        if self._human:
-            # The allowance for a person's slips would let the clone write these rows off.
-            copies[self._imports.hand_picked()] *= PICKED_WEIGHT
-        copies[self._memory.checked] *= CHECKED_WEIGHT
-        return (
-            examples
-            if (copies == 1).all()
-            else examples.take(np.arange(len(copies)).repeat(copies))
+    def _identity(self) -> checkpoints.Identity:
+        return checkpoints.Identity(
+            space=json.dumps(self.space.described()),
+            classes=self.classes,
+            clone_options=self._clone_options.model_dump_json(),
+            tuning=repr(self._tuning),
+            labels_digest=self.digest.hex(),
         )
 
-    def _repeats(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        if not self._asks_repeats:
-            return []
-        cases = [self._slips.question(row, self.noisy) for row in self._verdicts.doubted]
-        open_cases = [case for case in cases if case is not None and not source.is_taken(case)]
-        return [(source.take(case[None]), "repeat") for case in open_cases[: (count + 1) // 2]]
+    def _new_state(self, strategy: Strategy) -> LearnerState:
+        training_set = TrainingSet(self._encoding, self._output, self._device)
+        rng = Stream.CLONE_WEIGHTS.rng(self._seed)
+        clone = Ensemble(self._encoding, self._output.width, self._clone_options, rng)
+        return LearnerState(
+            training_set=training_set,
+            clone=clone.to(self._device),
+            acquisition=self._new_acquisition(strategy),
+            trust=Trust(training_set, self._human, self._tuning),
+            hesitation=Hesitation(training_set, self._seed, self._tuning),
+            meter=TermMeter(training_set, self._tuning.training.terms_window),
+        )
 
-    def _checks(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        return self._imported(self._imports.checks_due(count, source), source)
+    def _new_acquisition(self, strategy: Strategy) -> AnyAcquisition:
+        acquisition_class = ACQUISITIONS[strategy.name]
+        acquisition = acquisition_class(strategy, self._encoding, self._seed, self._tuning)
+        return acquisition.to(self._device)
 
-    def _imported(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        return [(self._imports.questions(count, self._clone, source), "imported")]
-
-    def _opening(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        """Evenly spread cases, for as long as the clone knows of no boundary."""
-        memory, strategy, batches = self._memory, self.strategy, []
-        one_class = np.count_nonzero(memory.class_counts) < 2 and not self._clone.soft
-        if not (memory.size < OPENING or one_class or isinstance(strategy, Sobol)):
-            return []
-        if isinstance(strategy, CloningGan) and len(memory.real):
-            near = near_real(some_real(memory, source.rng), memory, 5 * count, source.rng)
-            near = source.rng.permutation(near[source.askable(near)])
-            batches.append(
-                (source.take(near[: round(count * realistic_share(strategy, memory))]), "real")
-            )
-            count -= len(batches[0][0])
-        if count:
-            numbers = source.sobol(count, self._seed)
-            batches += [(numbers, "sobol"), *self._at_random(count - len(numbers), source)]
-        return batches
-
-    def _controls(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        """The cases that the donor should find easiest; if it skips these too, it skips anything."""
-        if not (self._hesitation and self._hesitation.needs_controls):
-            return []
-        count = math.floor(count * CONTROL_SHARE + source.rng.random())
-        pool = source.uniform(10 * count)
-        if not len(pool := pool[source.askable(pool)]):
-            return []
-        risks = self._hesitation.risks(pool, self._clone)
-        return [(source.take(pool[np.argsort(risks, kind="stable")[:count]]), "control")]
-
-    def _mapping(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        if not isinstance(self.strategy, CloningGan):
-            return []
-        return [(source.around_finds(math.ceil(count * MAPPING_SHARE), self._clone), "mapping")]
-
-    def _by_strategy(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        if self._memory.size < OPENING or isinstance(self.strategy, Sobol):
-            return []
-        if adversary := self._current_adversary():
-            return adversary.propose(count, self._clone, source)
-        return [(self._by_margin(count, source), "margin")]
-
-    def _by_margin(self, count: int, source: Candidates) -> Floats:
-        pool = source.uniform(max(MARGIN_POOL, 40 * count))
-        pool = pool[source.promising(pool, self._clone)]
-        second, best = np.sort(self.probabilities(pool), axis=1)[:, -2:].T
-        if not source.hesitation:
-            return source.take(pool[np.argsort(best - second, kind="stable")[:count]])
-        # With the boundary out of reach, the closest calls would all lie in one spot beside it.
-        points = self._memory.encode(pool) * self._clone.relevance()
-        margins = torch.from_numpy(best - second).to(self._device)
-        return source.take(pool[best_of_clusters(points, margins, count, source.rng)])
-
-    def _at_random(self, count: int, source: Candidates) -> list[tuple[Floats, str]]:
-        return [(source.any(count), "random")] if count else []
-
-    def _current_adversary(self) -> Adversary | None:
-        """New options keep the generators; another strategy starts its own."""
-        if not isinstance(self.strategy, CloningGan):
-            self._adversary = None
-        elif self._adversary and type(self._adversary.strategy) is type(self.strategy):
-            self._adversary.strategy = self.strategy
-        else:
-            rng = np.random.default_rng([self._seed, BUILD, 1])
-            self._adversary = Adversary(self._encoding, self.strategy, rng).to(self._device)
-        return self._adversary
-
-    def _modules(self) -> nn.Module:
-        parts = {"clone": self._clone, "adversary": self._adversary, "hesitation": self._hesitation}
-        return nn.ModuleDict({name: part for name, part in parts.items() if part})
-
-    def _identity(self) -> list[Any]:
-        options = self._options.model_dump_json()
-        labels = self._memory.digest.hexdigest()
-        return [
-            CHECKPOINT_FORMAT,
-            json.dumps(self.space.described()),
-            [*self.classes],
-            options,
-            labels,
-        ]
-
-    def _trained(self) -> Ensemble:
-        if not self._memory.size:
-            raise InputError("there is no clone yet; learn a label first")
-        return self._clone
+    def _encode(self, labels: Iterable[Label]) -> EncodedLabels:
+        return encode_labels(labels, self.space, self._output)

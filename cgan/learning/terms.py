@@ -1,4 +1,7 @@
-"""The Cloning-GAN paper's loss terms. Each lies in [0, 1]; classes run along the last axis."""
+"""The Cloning-GAN paper's loss terms, each in [0, 1].
+
+`p` and `q` are answers as probabilities, [..., classes]. A term gives one value for each, [...].
+"""
 
 import math
 from collections.abc import Callable
@@ -12,13 +15,14 @@ Distance = Callable[[Tensor, Tensor], Tensor]
 
 
 def euclidean(p: Tensor, q: Tensor) -> Tensor:
-    """The clone's loss, formula (1)."""
+    """The Euclidean distance, scaled to at most 1: the clone's loss, formula (1)."""
     return _root((p - q).square().sum(-1) / 2)
 
 
 def jensen_shannon(p: Tensor, q: Tensor) -> Tensor:
-    """The clone's loss, formula (1*)."""
-    return _root((_entropy((p + q) / 2) - (_entropy(p) + _entropy(q)) / 2) / math.log(2))
+    """The Jensen-Shannon distance, in base 2: the clone's loss, formula (1*)."""
+    divergence = _entropy((p + q) / 2) - (_entropy(p) + _entropy(q)) / 2
+    return _root(divergence / math.log(2))
 
 
 DISTANCES: dict[str, Distance] = {"euclidean": euclidean, "jensen_shannon": jensen_shannon}
@@ -30,7 +34,7 @@ def turing(p: Tensor, q: Tensor, distance: Distance = euclidean) -> Tensor:
 
 
 def challenge(p: Tensor) -> Tensor:
-    """How easy the donor finds a case, formula (4)."""
+    """How easy the donor finds a case, formula (4): 0 for even odds, and 1 for a sure class."""
     classes = p.shape[-1]
     return _root((classes * p.square().sum(-1) - 1) / (classes - 1))
 

@@ -1,4 +1,4 @@
-"""The strategies and their options. The networks behind them are in `cgan.learning`."""
+"""The strategies' options, as users write them. `cgan.learning.acquisition` carries them out."""
 
 from typing import Annotated, Literal, Self
 
@@ -7,10 +7,11 @@ from pydantic import Field, model_validator
 from cgan.base.model import Model
 
 Term = Literal["turing", "challenge", "uniformity", "hostility"]
-Weights = dict[Term, float]
+TermWeights = dict[Term, float]
 """How much each term counts in one generator's loss."""
 
 Share = Annotated[float, Field(ge=0, le=1)]
+SUM_TOLERANCE = 0.011  # Lets three weights of 0.33 pass for a sum of 1.
 
 
 class CloningGan(Model):
@@ -25,7 +26,7 @@ class CloningGan(Model):
     beta: float = Field(default=0, ge=0, le=100)
     """How strongly real rows are avoided where generated cases already crowd."""
 
-    def generators(self, labels: int) -> dict[str, Weights]:
+    def generators(self, labels: int) -> dict[str, TermWeights]:
         """Each generator's name and loss, after this many labels."""
         raise NotImplementedError
 
@@ -41,12 +42,17 @@ class Basic(CloningGan):
     @model_validator(mode="after")
     def _check_sum(self) -> Self:
         total = self.turing + self.challenge + self.uniformity
-        if abs(total - 1) > 0.011:
+        if abs(total - 1) > SUM_TOLERANCE:
             raise ValueError(f"turing, challenge and uniformity must sum to 1, not {total:.3g}")
         return self
 
-    def generators(self, labels: int) -> dict[str, Weights]:
-        return {"all": {t: getattr(self, t) for t in ("turing", "challenge", "uniformity")}}
+    def generators(self, labels: int) -> dict[str, TermWeights]:
+        weights: TermWeights = {
+            "turing": self.turing,
+            "challenge": self.challenge,
+            "uniformity": self.uniformity,
+        }
+        return {"all": weights}
 
 
 class Dynamic(CloningGan):
@@ -56,7 +62,7 @@ class Dynamic(CloningGan):
     crossover: int = Field(default=50, ge=2, le=1_000_000)
     """The paper's i*: the label at which Challenge and Uniformity weigh the same."""
 
-    def generators(self, labels: int) -> dict[str, Weights]:
+    def generators(self, labels: int) -> dict[str, TermWeights]:
         challenge = labels / (2 * (labels + self.crossover))
         return {"all": {"turing": 0.5, "challenge": challenge, "uniformity": 0.5 - challenge}}
 
@@ -66,8 +72,8 @@ class ThreeMusketeers(CloningGan):
 
     name: Literal["three_musketeers"] = "three_musketeers"
 
-    def generators(self, labels: int) -> dict[str, Weights]:
-        return _one_each("turing", "challenge", "uniformity")
+    def generators(self, labels: int) -> dict[str, TermWeights]:
+        return _generator_for_each("turing", "challenge", "uniformity")
 
 
 class FourMusketeers(CloningGan):
@@ -75,8 +81,8 @@ class FourMusketeers(CloningGan):
 
     name: Literal["four_musketeers"] = "four_musketeers"
 
-    def generators(self, labels: int) -> dict[str, Weights]:
-        return _one_each("turing", "challenge", "uniformity", "hostility")
+    def generators(self, labels: int) -> dict[str, TermWeights]:
+        return _generator_for_each("turing", "challenge", "uniformity", "hostility")
 
 
 class Sobol(Model):
@@ -98,5 +104,5 @@ Strategy = Annotated[
 DEFAULT_STRATEGY = Basic()
 
 
-def _one_each(*terms: Term) -> dict[str, Weights]:
+def _generator_for_each(*terms: Term) -> dict[str, TermWeights]:
     return {term: {term: 1.0} for term in terms}

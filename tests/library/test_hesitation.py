@@ -3,7 +3,8 @@ import pytest
 
 from cgan import Integer, Label, Skip, Space
 from cgan.learning import Learner
-from cgan.learning.skip_causes import SkipCauses
+from cgan.learning.reliability.skip_causes import SkipCauses
+from cgan.learning.tuning import HesitationTuning
 from cgan.schema.strategies import Basic, Margin
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
 
@@ -58,11 +59,11 @@ def test_random_skips_do_not_keep_questions_from_the_boundary():
     assert error(learner, circle) < 0.01
 
 
-def test_skips_are_told_apart_by_whether_the_signs_foretold_them():
+def test_skips_are_told_apart_by_whether_they_were_foretold():
     rng = np.random.default_rng(0)
-    signs = rng.uniform(-6, 6, (150, 2))
-    assert SkipCauses(signs, rng.random(150) < 0.4).all_random > 0.9
-    caused = SkipCauses(signs, signs[:, 0] > 1)
+    predictors = rng.uniform(-6, 6, (150, 2))
+    assert SkipCauses(predictors, rng.random(150) < 0.4, HesitationTuning()).all_random > 0.9
+    caused = SkipCauses(predictors, predictors[:, 0] > 1, HesitationTuning())
     assert caused.all_random < 0.01
     safe, risky = caused.risks(np.array([[-4.0, 0], [5, 0]]))
     assert (safe, risky) == pytest.approx((0, 1), abs=0.05)

@@ -6,38 +6,13 @@ import torch
 
 from cgan import Category, CloneOptions, InputError, Integer, Label, Real, Skip, Space, inspection
 from cgan.export.runtime import CloneFile
-from cgan.learning import Learner
+from cgan.learning import Learner, terms
 from cgan.learning.acquisition.generators import Generators
-from cgan.schema.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
+from cgan.schema.strategies import Dynamic, FourMusketeers, Sobol
 from cgan.space.encoding import Encoding
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
 
 FLANGE = inspection.DESCRIPTION
-STRATEGIES = [
-    Basic(),
-    Dynamic(),
-    ThreeMusketeers(),
-    FourMusketeers(distance="jensen_shannon"),
-    Sobol(),
-    Margin(),
-]
-
-
-@pytest.mark.parametrize("strategy", STRATEGIES, ids=lambda strategy: strategy.name)
-def test_every_strategy_asks_new_possible_cases_and_resumes_exactly(strategy):
-    learner = Learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
-    cases = [question.case for question in ask(learner, inspection.inspect, 3, count=20)]
-    assert len({str(case) for case in cases}) == 60
-    for case in cases:
-        assert case["depth"] <= 30 * case["length"]
-        assert case["material"] == "cast" or case["pores"] == 0
-        assert case["depth"] % 0.5 == 0
-    assert error(learner, inspection.inspect) < 0.25
-
-    resumed = Learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
-    resumed.restore(learner.checkpoint(), [[Label(c, inspection.inspect(c)) for c in cases]])
-    assert ask(resumed, inspection.inspect, 1) == ask(learner, inspection.inspect, 1)
-    assert resumed.to_onnx() == learner.to_onnx()
 
 
 @pytest.mark.parametrize("model", ["blend", "networks"])
@@ -282,14 +257,29 @@ def test_a_class_that_turns_up_late_is_mapped_from_its_first_case():
     assert any(case["x"] == find["x"] or case["y"] == find["y"] for case in mapping)
 
 
-def test_a_spell_of_sobol_ends_the_generators_as_any_other_strategy_does():
-    labels = labelled(SQUARE, circle, 30)
-    switched, fresh = Learner(SQUARE, SIDES), Learner(SQUARE, SIDES)
-    switched.learn(labels)
-    fresh.learn(labels)
-    switched.propose(10)
-    switched.strategy = Sobol()
-    switched.propose(10)
-    assert switched.generator_losses == {}
-    switched.strategy = Basic()
-    assert switched.propose(10) == fresh.propose(10)
+def test_the_digest_of_each_kind_of_label_is_fixed():
+    """It seeds the audit's draws, which must not change with an upgrade."""
+    case = {"x": 0.25, "y": 0.5}
+    learner = Learner(SQUARE, SIDES)
+    learner.learn(
+        [
+            Label(case, "inside"),
+            Label(case, {"inside": 0.3, "outside": 0.7}, checked=True),
+            Label(case, real=True),
+            Label(case, "outside", real=True),
+            *(Label(case, Skip(reason)) for reason in ("later", "unsure", "impossible", "fault")),
+        ]
+    )
+    assert learner.digest.hex().startswith("f523bb1abcad488aa933c30563cb8c55")
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "jensen_shannon"])
+def test_the_recorded_terms_use_the_strategys_distance(distance):
+    learner = Learner(SQUARE, SIDES, FourMusketeers(distance=distance))
+    learner.learn(labelled(SQUARE, circle, 30))
+    learner.propose(10)
+    case = {"x": 0.2, "y": 0.3}
+    predicted = torch.from_numpy(learner.probabilities(SQUARE.numbers([case])))
+    learner.learn([Label(case, {"inside": 0.5, "outside": 0.5})])
+    expected = terms.DISTANCES[distance](torch.full_like(predicted, 0.5), predicted)
+    assert learner.measured["clone_loss"] == pytest.approx(expected.item(), abs=1e-4)

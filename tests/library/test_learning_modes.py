@@ -7,11 +7,13 @@ import pytest
 import torch
 
 from cgan import Category, Label, Real, Space
-from cgan.learning import Learner
-from cgan.learning.acquisition.candidates import Candidates
+from cgan.learning import Learner, Tuning
 from cgan.learning.acquisition.generators import Generators
+from cgan.learning.acquisition.rare_classes import mapping_cases, near_rare
 from cgan.learning.acquisition.realism import near_real
-from cgan.learning.training_set import Memory, read
+from cgan.learning.encoded_labels import encode_labels
+from cgan.learning.training_set import TrainingSet
+from cgan.schema.outputs import CategoryOutput
 from cgan.schema.strategies import Basic, FourMusketeers, Margin, Sobol
 from cgan.space.encoding import Encoding
 from tests.library.cloning import ask, error, labelled, random_cases
@@ -61,15 +63,18 @@ def test_generators_move_cases_along_equalities():
 
 
 def test_cases_around_real_and_rare_ones_keep_to_equalities():
-    encoding, rng = Encoding(BLEND), np.random.default_rng(0)
-    memory = Memory(encoding, 3, torch.device("cpu"))
-    find = Label({"sand": 0.25, "lime": 0.5, "clay": 0.25, "product": 0.125}, "rare")
-    memory.add(read([*labelled(BLEND, sandy, 70), find], encoding, [*CLASSES, "rare"]))
-    source = Candidates(memory, memory.numbers[:0], None, rng)
+    rng = np.random.default_rng(0)
+    tuning = Tuning()
+    output = CategoryOutput((*CLASSES, "rare"))
+    rare = Label({"sand": 0.25, "lime": 0.5, "clay": 0.25, "product": 0.125}, "rare")
+    training_set = TrainingSet(Encoding(BLEND), output, torch.device("cpu"))
+    training_set.add(encode_labels([*labelled(BLEND, sandy, 70), rare], BLEND, output))
+    real = BLEND.numbers(random_cases(BLEND, 50))
+    mapping = mapping_cases(500, training_set, tuning.rare_classes, rng)
     for numbers in (
-        source.near_rare(50),
-        source.around_finds(50, clone=None),
-        near_real(BLEND.numbers(random_cases(BLEND, 50)), memory, 50, rng),
+        near_rare(50, training_set, tuning.rare_classes, rng),
+        mapping[BLEND.contains(mapping)],
+        near_real(50, real, training_set, tuning.realism, rng),
     ):
         assert BLEND.contains(numbers).all()
         assert len(np.unique(numbers, axis=0)) >= 35

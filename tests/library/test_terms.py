@@ -5,8 +5,9 @@ from scipy.spatial.distance import cdist
 
 from cgan import Label, Real, Space
 from cgan.evidence import agreement
-from cgan.learning import Learner, terms
+from cgan.learning import Learner, Tuning, terms
 from cgan.learning.acquisition.realism import Niches
+from cgan.learning.tuning import RealismTuning
 from cgan.schema.strategies import Dynamic
 
 
@@ -69,12 +70,10 @@ def test_each_round_measures_the_terms_on_the_real_answers():
     )
 
 
-def test_a_grazed_niche_is_drawn_less():
+def test_a_crowded_niche_is_drawn_less():
     real = torch.tensor([[0.0], [0.1], [5.0], [5.1]])
-    niches, crowd = (
-        Niches(real, 2, np.random.default_rng(0)),
-        torch.tensor([[0.0], [0.2], [0.1], [5.0]]),
-    )
+    niches = Niches(real, Tuning(realism=RealismTuning(niches=2)), np.random.default_rng(0))
+    crowd = torch.tensor([[0.0], [0.2], [0.1], [5.0]])
     weights = niches.weights(crowd, beta=2)
     assert weights[0] / weights[2] == pytest.approx(np.exp(-2 * 0.75) / np.exp(-2 * 0.25))
     assert niches.weights(crowd, beta=0) == pytest.approx([0.25] * 4)

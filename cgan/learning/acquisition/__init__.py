@@ -1,1 +1,1 @@
-"""Strategies for choosing the next questions."""
+"""The ways of proposing questions. `base` has their interface, and `registry` lists them."""

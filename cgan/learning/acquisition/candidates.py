@@ -1,172 +1,117 @@
-"""Where the cases that might be asked come from, and which of them may be."""
-
-import math
+"""Which cases may be asked in one round."""
 
 import numpy as np
 import torch
-from scipy.stats.qmc import Sobol
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.learning.ensemble import Ensemble
-from cgan.learning.hesitation import Hesitation
+from cgan.learning.reliability.hesitation import Hesitation
 from cgan.learning.training_set import TrainingSet
+from cgan.learning.tuning import CandidateTuning
 from cgan.space.space import fingerprints
-
-RARE_SHARE = 0.05  # A class with less of the answers than this gets starts of its own.
-FEW = 12
-REFERENCES = 1000
-STRATIFIED_POOL = 1000
-MIN_SOBOL_SHARE = 0.02  # In a thinner region, the possible Sobol points are no better than random.
 
 
 class Candidates:
-    """The source of one round's cases. It gives none that is forbidden, asked, pending or taken."""
+    """Draws and filters one round's cases, and keeps track of those already taken.
+
+    Cases are arrays of the shape [cases, features]. The filters `new`, `askable` and `promising`
+    are each stricter than the last, and give the indices of the cases that pass.
+    """
 
     def __init__(
         self,
-        memory: TrainingSet,
+        training_set: TrainingSet,
         pending: Floats,
         hesitation: Hesitation | None,
+        tuning: CandidateTuning,
         rng: np.random.Generator,
     ) -> None:
-        self.memory, self.rng, self.space = memory, rng, memory.encoding.space
-        self.pending, self.hesitation = pending, hesitation
-        self._taken = set(fingerprints(pending))
+        self.training_set = training_set
+        self.space = training_set.space
+        self.pending = pending
+        """The cases that wait for an answer, and those taken in this round."""
+        self.hesitation = hesitation
+        """The model of the donor's skips, if there are any to keep away from."""
+        self.tuning = tuning
+        self.rng = rng
+        self._taken_keys = set(fingerprints(pending))
 
-    def take(self, numbers: Floats) -> Floats:
-        self._taken.update(fingerprints(numbers))
-        self.pending = np.concatenate([self.pending, numbers])
-        return numbers
-
-    def is_taken(self, numbers: Floats) -> bool:
-        return fingerprints(numbers[None])[0] in self._taken
+    def uniform(self, count: int) -> Floats:
+        """Random possible cases, which may have been asked before."""
+        return self.space.sample(count, self.rng, independent=False)
 
     def new(self, numbers: Floats) -> Indices:
-        """The first row of each possible case that has been neither asked nor imported."""
-        firsts: dict[bytes, int] = {}
-        for row, key in enumerate(fingerprints(numbers)):
-            if self._is_open(key) and key not in self.memory.imported_rows_of:
-                firsts.setdefault(key, row)
-        rows = np.array(list(firsts.values()), np.intp)
-        return rows[self.space.contains(numbers[rows])]
-
-    def unasked_rows(self, most: int) -> Indices:
-        """A random choice of the memory's imported rows whose cases may be put to the donor."""
-        memory = self.memory
-        rows = np.array(
-            [rows[0] for key, rows in memory.imported_rows_of.items() if self._is_open(key)],
-            np.intp,
-        )
-        return self.rng.permutation(rows[self.space.contains(memory.numbers[rows])])[:most]
+        """The first copy of each case that is possible, and not asked, imported or taken."""
+        first_copies: dict[bytes, int] = {}
+        for index, key in enumerate(fingerprints(numbers)):
+            if self._is_unasked(key) and key not in self.training_set.imported_rows:
+                first_copies.setdefault(key, index)
+        indices = np.array(list(first_copies.values()), np.intp)
+        return indices[self.space.contains(numbers[indices])]
 
     def askable(self, numbers: Floats) -> Indices:
         """The new cases, less those next to one that the donor called impossible."""
-        rows = self.new(numbers)
-        if len(self.memory.impossible) and len(rows):
-            return rows[~self._near_impossible(numbers[rows])]
-        return rows
+        indices = self.new(numbers)
+        if len(self.training_set.impossible_cases) and len(indices):
+            return indices[~self._near_impossible(numbers[indices])]
+        return indices
 
     def promising(self, numbers: Floats, clone: Ensemble) -> Indices:
         """The askable cases, less those that the donor would probably skip."""
-        rows = self.askable(numbers)
-        if self.hesitation and len(rows):
-            return rows[self.hesitation.answerable(numbers[rows], clone)]
-        return rows
+        indices = self.askable(numbers)
+        if self.hesitation and len(indices):
+            return indices[self.hesitation.answerable(numbers[indices], clone)]
+        return indices
 
-    def uniform(self, count: int) -> Floats:
-        return self.space.sample(count, self.rng, independent=False)
+    def take(self, numbers: Floats) -> Floats:
+        """Mark cases as asked in this round, and give them back."""
+        self._taken_keys.update(fingerprints(numbers))
+        self.pending = np.concatenate([self.pending, numbers])
+        return numbers
 
-    def sobol(self, count: int, seed: int) -> Floats:
-        """The first cases of the seed's sequence that are still to ask; `count` at most.
+    def take_random(self, count: int) -> Floats:
+        """Take random new cases; fewer than `count` only if no more can be found."""
+        tuning = self.tuning
+        numbers = self.uniform(max(tuning.random_pool, tuning.draws_per_question * count))
+        indices = self.askable(numbers)
+        if len(indices) < count:
+            if self.space.listing is None:
+                more = self.uniform(tuning.last_resort_pool)
+            else:
+                more = self.rng.permutation(self.space.listing)
+            numbers = np.concatenate([numbers[indices], more])
+            indices = self.new(numbers)
+        return self.take(numbers[indices[:count]])
 
-        Where filtering the sequence would miss modes, a stratified sample stands in.
-        """
-        if not self.space.is_uniform:
-            return self._stratified(count)
-        share = self.space.possible_share
-        if share < MIN_SOBOL_SHARE:
-            return self.memory.numbers[:0]
-        asked = len(self.memory.rows_of) + len(self.pending)
-        skipped = max(0, asked - 4 * count - 64)
-        engine = Sobol(len(self.space.features), rng=seed)
-        if skipped:
-            engine.fast_forward(int(skipped / share))
-        size = 2 ** math.ceil(math.log2((asked - skipped + 4 * count) / share))
-        numbers = self.space.from_unit(engine.random(size))
-        numbers = numbers[self.space.contains(numbers)]
-        return self.take(numbers[self.askable(numbers)[:count]])
+    def is_taken(self, case: Floats) -> bool:
+        """Whether one case, [features], is pending or was taken in this round."""
+        return fingerprints(case[None])[0] in self._taken_keys
 
-    def any(self, count: int) -> Floats:
-        """Random new cases; fewer than `count` only if no more can be found."""
-        numbers = self.uniform(max(2000, 4 * count))
-        rows = self.askable(numbers)
-        if len(rows) < count:
-            listing = self.space.listing
-            more = self.uniform(50_000) if listing is None else self.rng.permutation(listing)
-            numbers = np.concatenate([numbers[rows], more])
-            rows = self.new(numbers)
-        return self.take(numbers[rows[:count]])
+    def unasked_imported_rows(self, most: int) -> Indices:
+        """A random choice of the imported rows whose cases may be put to the donor."""
+        imported = self.training_set.imported_rows
+        first_rows = [rows[0] for key, rows in imported.items() if self._is_unasked(key)]
+        rows = np.array(first_rows, np.intp)
+        possible = self.space.contains(self.training_set.numbers[rows])
+        return self.rng.permutation(rows[possible])[:most]
 
-    def near_rare(self, count: int) -> Floats:
-        """Cases around the answers of classes so rare that uniform draws would miss them."""
-        memory = self.memory
-        rare = memory.class_counts < max(RARE_SHARE * memory.size, min(FEW, 0.2 * memory.size))
-        rows = rare[memory.classes].nonzero()[0]
-        if not len(rows):
-            return memory.numbers[:0]
-        unit = self.space.to_unit(memory.numbers[self.rng.choice(rows, count)])
-        unit += self.rng.normal(size=unit.shape) * 10 ** self.rng.uniform(-1.5, -0.5, (count, 1))
-        numbers = self.space.solved(self.space.from_unit(1 - np.abs(1 - np.abs(unit)).clip(0, 1)))
-        possible: Floats = numbers[self.space.contains(numbers)]
-        return possible
+    def reference_rows(self) -> Indices:
+        """The training set's rows to measure distances to: all, or a random sample of many."""
+        size = self.training_set.size
+        return self.rng.choice(size, min(size, self.tuning.references), replace=False)
 
-    def around_finds(self, count: int, clone: Ensemble) -> Floats:
-        """New cases that differ in a feature or two from those of a class that is barely known.
-
-        The clone cannot yet doubt the right places there, and these show which features bound it.
-        """
-        memory, rng = self.memory, self.rng
-        if not len(finds := memory.finds()):
-            return memory.numbers[:0]
-        numbers = memory.numbers[rng.choice(finds, 10 * count)]
-        unit = self.space.to_unit(numbers)
-        unit = np.where(
-            rng.random(unit.shape) < 0.5,
-            rng.random(unit.shape),
-            unit + rng.normal(0, 0.15, unit.shape),
-        )
-        varied = rng.random(unit.shape) < max(1.5 / unit.shape[1], 0.2)
-        numbers = self.space.solved(
-            np.where(varied, self.space.from_unit(unit.clip(0, 1)), numbers)
-        )
-        return self.take(numbers[self.promising(numbers, clone)[:count]])
-
-    def references(self) -> Indices:
-        """The rows that distances are measured to: all of them, up to a bound."""
-        size = self.memory.size
-        return self.rng.choice(size, min(size, REFERENCES), replace=False)
-
-    def _stratified(self, count: int) -> Floats:
-        """Cases at even steps through a sorted sample, so that each mode gets its share."""
-        numbers = self.uniform(max(STRATIFIED_POOL, 4 * count))
-        numbers = numbers[self.askable(numbers)]
-        if len(numbers) <= count:
-            return self.take(numbers)
-        levels = [feature.levels or math.inf for feature in self.space.features]
-        coarsest_last = np.argsort(levels, kind="stable")[::-1]  # The last key sorts first.
-        order = np.lexsort(numbers.T[coarsest_last])
-        places = (np.arange(count) + self.rng.random()) * len(numbers) / count
-        return self.take(numbers[order[places.astype(int)]])
-
-    def _is_open(self, key: bytes) -> bool:
-        return key not in self._taken and key not in self.memory.rows_of
+    def _is_unasked(self, key: bytes) -> bool:
+        return key not in self._taken_keys and key not in self.training_set.answer_rows
 
     def _near_impossible(self, numbers: Floats) -> Mask:
-        memory = self.memory
-        inputs = memory.encode(numbers)
-        barred = torch.cdist(inputs, memory.encode(memory.impossible[-REFERENCES:])).amin(1)
-        near = barred < inputs.var(0, correction=0).sum().sqrt()
-        if memory.size:
-            near &= barred < 1.2 * torch.cdist(inputs, memory.inputs[self.references()]).amin(1)
-        result: Mask = near.cpu().numpy()
-        return result
+        training_set = self.training_set
+        inputs = training_set.encode(numbers)
+        impossible = training_set.encode(training_set.impossible_cases[-self.tuning.references :])
+        to_impossible = torch.cdist(inputs, impossible).amin(1)
+        spread = inputs.var(0, correction=0).sum().sqrt()
+        near = to_impossible < spread
+        if training_set.size:
+            to_labelled = torch.cdist(inputs, training_set.inputs[self.reference_rows()]).amin(1)
+            near &= to_impossible < self.tuning.impossible_reach * to_labelled
+        mask: Mask = near.cpu().numpy()
+        return mask

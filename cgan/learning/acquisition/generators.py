@@ -9,78 +9,104 @@ from torch import Tensor, nn
 
 from cgan.base.arrays import Floats
 from cgan.learning.layers import Perceptrons, descend
+from cgan.learning.tuning import DEFAULT_TUNING, GeneratorTuning
 from cgan.space.encoding import HOT, SPAN, Encoding
 
-WIDTH = 64
-STEPS = 25
-BATCH = 128
-RATE = 0.01
-TETHER = 2.0
-LOYALTY = 3.0  # The logit in favour of a start's own category.
-RETREATS = 4
-EDGE = 1e-4
+EDGE = 1e-4  # Keeps the logit of a value at its bound finite.
 
 
 class Generators(nn.Module):
-    """Residual networks that start as the identity.
+    """`count` residual networks that start as the identity.
 
-    A tether to the starting case keeps them from collapsing onto a few questions.
+    A tether to the starting case (a proximal penalty) keeps them from mode collapse.
     """
 
-    def __init__(self, encoding: Encoding, count: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        encoding: Encoding,
+        count: int,
+        rng: np.random.Generator,
+        tuning: GeneratorTuning = DEFAULT_TUNING.generators,
+    ) -> None:
         super().__init__()
-        self.encoding, self.count = encoding, count
-        sizes = [encoding.width, WIDTH, WIDTH, encoding.width]
+        self.encoding = encoding
+        self.count = count
+        self.tuning = tuning
+        sizes = [encoding.width, tuning.width, tuning.width, encoding.width]
         self.body = Perceptrons(count, sizes, rng, silent=True)
         self.centres = nn.Buffer(torch.tensor(encoding.centres).float(), persistent=False)
         self.scales = nn.Buffer(torch.tensor(encoding.scales).float(), persistent=False)
 
-    def forward(self, starts: Tensor, reach: Tensor | float = 1.0) -> Tensor:
-        """Moved inputs, [generators, cases, inputs]. A category comes out as probabilities."""
-        moves, ordered = self.body(starts) * reach, len(self.encoding.ordered)
-        unit = starts[..., :ordered] / self.scales + self.centres
-        unit = (unit.clamp(EDGE, 1 - EDGE).logit() + moves[..., :ordered]).sigmoid()
+    def forward(self, starts: Tensor, move_lengths: Tensor | float = 1.0) -> Tensor:
+        """Move inputs, [generators, cases, inputs]. A category comes out as probabilities."""
+        moves = self.body(starts) * move_lengths
+        ordered = slice(len(self.encoding.ordered))
+        # Ordered features move as logits, so that they stay within their bounds.
+        unit = starts[..., ordered] / self.scales + self.centres
+        unit = (unit.clamp(EDGE, 1 - EDGE).logit() + moves[..., ordered]).sigmoid()
         parts = [(unit - self.centres) * self.scales]
         for block in self.encoding.categories.values():
-            loyalty = (LOYALTY + math.log(block.stop - block.start)) / HOT
-            parts.append(HOT * (loyalty * starts[..., block] + 4 * moves[..., block]).softmax(-1))
+            levels = block.stop - block.start
+            own_gain = (self.tuning.own_category_logit + math.log(levels)) / HOT
+            logits = own_gain * starts[..., block] + self.tuning.category_gain * moves[..., block]
+            parts.append(HOT * logits.softmax(-1))
         return torch.cat(parts, -1)
 
     def fit(
         self, starts: Tensor, loss: Callable[[Tensor, Tensor], Tensor], rng: np.random.Generator
     ) -> None:
-        """Lower `loss(moved, rows of their starts)`, which has a value for each case."""
-        size = max(BATCH // self.count, BATCH // 3)
-        drawn = rng.integers(len(starts), size=(STEPS, self.count, size))
+        """Train for one round.
+
+        Args:
+            starts: The inputs from which minibatches are drawn, [cases, inputs].
+            loss: Takes moved inputs, [generators, batch, inputs], and the indices of their starts,
+                [generators, batch]. Gives a loss for each, [generators, batch].
+        """
+        tuning = self.tuning
+        batch_size = tuning.batch // min(self.count, tuning.max_batch_parts)
+        drawn = rng.integers(len(starts), size=(tuning.steps, self.count, batch_size))
         batches = torch.as_tensor(drawn, device=starts.device)
 
-        def objective(rows: Tensor) -> Tensor:
-            origins = starts[rows]
-            moved = self(origins)
-            strain = ((moved - origins) / SPAN).square().sum(-1)
-            return torch.mean(loss(moved, rows) + TETHER * strain, -1).sum()
+        def objective(indices: Tensor) -> Tensor:
+            batch = starts[indices]
+            moved = self(batch)
+            squared_moves = ((moved - batch) / SPAN).square().sum(-1)
+            return torch.mean(loss(moved, indices) + tuning.tether * squared_moves, -1).sum()
 
-        descend(self.parameters(), objective, batches, RATE, momentum=0.5)
+        descend(
+            self.parameters(), objective, batches, tuning.learning_rate, momentum=tuning.momentum
+        )
 
     @torch.no_grad()
     def generate(self, numbers: Floats, starts: Tensor, rng: np.random.Generator) -> Floats:
-        """Generator g moves cases g, g + count and so on. The results are possible cases.
+        """Move possible cases to other possible cases. Generator g moves g, g + count and so on.
 
         Each move has a random length, and is halved for as long as it breaks a constraint even
-        with its dependent numbers worked out again.
+        with its dependent numbers worked out again (backtracking).
+
+        Args:
+            numbers: The cases, [cases, features]. Their number is a multiple of `count`.
+            starts: The same cases as inputs, [cases, inputs].
+
+        Returns:
+            [cases, features].
         """
         space = self.encoding.space
-        results, broken = numbers.copy(), np.ones(len(numbers), bool)
-        reach = torch.from_numpy(rng.uniform(0.2, 1.5, (len(numbers), 1))).to(starts)
-        for _ in range(RETREATS):
-            moved = self(self._dealt(starts), self._dealt(reach)).transpose(0, 1).flatten(0, 1)
-            results[broken] = space.solved(self.encoding.decode(moved.cpu().numpy()[broken]))
-            broken = ~space.contains(results)
-            if not broken.any():
+        results = numbers.copy()
+        unsettled = np.ones(len(numbers), bool)
+        drawn = rng.uniform(*self.tuning.move_lengths, (len(numbers), 1))
+        move_lengths = torch.from_numpy(drawn).to(starts)
+        for _ in range(self.tuning.move_attempts):
+            by_generator = self(self._by_generator(starts), self._by_generator(move_lengths))
+            moved = by_generator.transpose(0, 1).flatten(0, 1).cpu().numpy()
+            results[unsettled] = space.solved(self.encoding.decode(moved[unsettled]))
+            unsettled = ~space.contains(results)
+            if not unsettled.any():
                 break
-            reach /= 2
-        results[broken] = numbers[broken]
+            move_lengths /= 2
+        results[unsettled] = numbers[unsettled]
         return results
 
-    def _dealt(self, rows: Tensor) -> Tensor:
+    def _by_generator(self, rows: Tensor) -> Tensor:
+        """Deal [cases, n] out in turn, as [generators, cases / generators, n]."""
         return rows.view(-1, self.count, rows.shape[-1]).transpose(0, 1)

@@ -5,85 +5,113 @@ import torch
 from torch import Tensor, nn
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.acquisition.selection import k_means
 from cgan.learning.layers import Perceptrons, descend
-from cgan.learning.selection import cluster
 from cgan.learning.training_set import TrainingSet
-from cgan.schema.strategies import CloningGan
-
-WIDTH = 64
-STEPS = 15
-BATCH = 128
-RATE = 0.005
-NICHES = 12
-ENOUGH_ROWS, MAX_ROWS = 100, 2000
-NEIGHBOURS = 10
+from cgan.learning.tuning import RealismTuning, Tuning
 
 
 class Niches:
-    """The ecological paper's diversity control: clusters of real rows, and their populations."""
+    """The ecological paper's diversity control: k-means clusters of real cases, [cases, inputs]."""
 
-    def __init__(self, real: Tensor, count: int, rng: np.random.Generator) -> None:
-        self.centres, self.members = cluster(real, count, rng)
+    def __init__(self, real: Tensor, tuning: Tuning, rng: np.random.Generator) -> None:
+        count = tuning.realism.niches
+        self.centres, self.niche_of_case = k_means(real, count, tuning.selection.iterations, rng)
 
     def populations(self, generated: Tensor) -> Tensor:
-        """The share of generated cases that lie nearest each cluster."""
+        """The share of generated cases that lie nearest each niche, [niches]."""
         nearest = torch.cdist(generated, self.centres).argmin(1)
         return nearest.bincount(minlength=len(self.centres)) / len(generated)
 
     def weights(self, generated: Tensor, beta: float) -> Floats:
-        """The chance of drawing each real row, formula (20): grazed niches thin out."""
-        weights = (-beta * self.populations(generated).double()).exp()[self.members]
+        """The chance of drawing each real case, formula (20). It is less in a crowded niche."""
+        niche_weights = (-beta * self.populations(generated).double()).exp()
+        weights = niche_weights[self.niche_of_case]
         chances: Floats = (weights / weights.sum()).cpu().numpy()
         return chances
 
 
 class Discriminator(nn.Module):
-    def __init__(self, inputs: int, rng: np.random.Generator) -> None:
+    """A GAN's discriminator, which tells real cases from generated ones."""
+
+    def __init__(self, inputs: int, tuning: Tuning, rng: np.random.Generator) -> None:
         super().__init__()
-        self.body = Perceptrons(1, [inputs, WIDTH, WIDTH, 1], rng)
+        self.tuning = tuning
+        width = tuning.realism.width
+        self.body = Perceptrons(1, [inputs, width, width, 1], rng)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """The logit that each case is real."""
+        """The logit that each case is real: [..., inputs] to [...]."""
         logits: Tensor = self.body(inputs.reshape(1, -1, inputs.shape[-1]))
         return logits.view(inputs.shape[:-1])
 
-    def strangeness(self, inputs: Tensor) -> Tensor:
-        """0 for a case that passes for real, rising to 1."""
+    def implausibility(self, inputs: Tensor) -> Tensor:
+        """0 for a case that is at least as likely real as not, rising to 1."""
         return torch.relu(1 - 2 * self(inputs).sigmoid())
 
     def fit(self, real: Tensor, generated: Tensor, beta: float, rng: np.random.Generator) -> None:
-        chances = Niches(real, NICHES, rng).weights(generated, beta) if beta else None
-        genuine = real[rng.choice(len(real), STEPS * BATCH, p=chances)].view(STEPS, BATCH, -1)
-        fake = generated[rng.choice(len(generated), STEPS * BATCH)].view(STEPS, BATCH, -1)
+        """Train for one round on two sets of inputs, under the logistic loss.
 
-        def objective(pair: Tensor) -> Tensor:
-            softplus = nn.functional.softplus
-            return (softplus(-self(pair[0])) + softplus(self(pair[1]))).mean()
+        With a `beta` above 0, real cases are drawn less often where generated ones crowd.
+        """
+        tuning = self.tuning.realism
+        chances = Niches(real, self.tuning, rng).weights(generated, beta) if beta else None
+        shape = (tuning.steps, tuning.batch)
+        real_batches = real[rng.choice(len(real), shape, p=chances)]
+        generated_batches = generated[rng.choice(len(generated), shape)]
+        batches = torch.stack([real_batches, generated_batches], 1)
 
-        descend(self.parameters(), objective, torch.stack([genuine, fake], 1), RATE, momentum=0.5)
+        def objective(batch: Tensor) -> Tensor:
+            real_losses = nn.functional.softplus(-self(batch[0]))
+            generated_losses = nn.functional.softplus(self(batch[1]))
+            return (real_losses + generated_losses).mean()
+
+        descend(
+            self.parameters(), objective, batches, tuning.learning_rate, momentum=tuning.momentum
+        )
 
 
-def realistic_share(strategy: CloningGan, memory: TrainingSet) -> float:
-    """A handful of rows says little of where real cases lie, so it gets few questions."""
-    return strategy.realism * min(1, len(memory.real) / ENOUGH_ROWS)
+def sample_real(
+    training_set: TrainingSet, tuning: RealismTuning, rng: np.random.Generator
+) -> Floats:
+    """The real cases in random order, [cases, features]; a sample if there are many."""
+    real = training_set.real_cases
+    return real[rng.choice(len(real), min(len(real), tuning.max_cases), replace=False)]
 
 
-def some_real(memory: TrainingSet, rng: np.random.Generator) -> Floats:
-    rows = rng.choice(len(memory.real), min(len(memory.real), MAX_ROWS), replace=False)
-    return memory.real[rows]
+def near_real(
+    count: int,
+    real: Floats,
+    training_set: TrainingSet,
+    tuning: RealismTuning,
+    rng: np.random.Generator,
+) -> Floats:
+    """Up to `count` possible cases near the `real` ones; both are [cases, features].
 
+    As in differential evolution, each is a real case shifted by part of the difference of two
+    others. Those are its neighbours, so the shift follows the directions in which the data vary.
+    """
+    space = training_set.space
+    ordered = training_set.encoding.ordered
+    neighbours = _nearest_neighbours(training_set.encode(real), tuning)
+    origins = np.arange(count) % len(real)
+    first, second = neighbours[origins, rng.integers(neighbours.shape[1], size=(2, count))]
 
-def near_real(real: Floats, memory: TrainingSet, count: int, rng: np.random.Generator) -> Floats:
-    """Real cases shifted by the difference of two neighbours, so they follow the data's grain."""
-    space, inputs = memory.encoding.space, memory.encode(real)
-    inputs = inputs / inputs.std(0, correction=0).clamp_min(0.1)
-    nearest = torch.cdist(inputs, inputs).topk(min(NEIGHBOURS, len(real)), largest=False).indices
-    neighbours: Indices = nearest.cpu().numpy()
-    rows = np.arange(count) % len(real)
-    a, b = neighbours[rows, rng.integers(neighbours.shape[1], size=(2, count))]
-    unit, ordered = space.to_unit(real), memory.encoding.ordered
-    shifted, shifts = unit[rows], rng.random((count, 1)) ** 3 * (unit[a] - unit[b])
-    shifted[:, ordered] += shifts[:, ordered] + rng.normal(0, 0.003, (count, len(ordered)))
-    moved = space.solved(space.from_unit(shifted.clip(0, 1)))
-    possible: Floats = moved[space.contains(moved)]
+    unit = space.to_unit(real)
+    lengths = rng.random((count, 1)) ** tuning.shift_exponent
+    shifts = lengths * (unit[first] - unit[second])
+    jitter = rng.normal(0, tuning.jitter, (count, len(ordered)))
+    shifted = unit[origins]
+    shifted[:, ordered] += shifts[:, ordered] + jitter
+    numbers = space.solved(space.from_unit(shifted.clip(0, 1)))
+    possible: Floats = numbers[space.contains(numbers)]
     return possible
+
+
+def _nearest_neighbours(inputs: Tensor, tuning: RealismTuning) -> Indices:
+    """[cases, neighbours], by standardised distance. A case is among its own neighbours."""
+    standardised = inputs / inputs.std(0, correction=0).clamp_min(tuning.min_spread)
+    distances = torch.cdist(standardised, standardised)
+    nearest = distances.topk(min(tuning.neighbours, len(inputs)), largest=False)
+    indices: Indices = nearest.indices.cpu().numpy()
+    return indices

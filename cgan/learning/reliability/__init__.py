@@ -1,0 +1,1 @@
+"""How far to trust a label (`trust`), and whether to expect an answer at all (`hesitation`)."""
