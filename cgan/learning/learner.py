@@ -311,13 +311,6 @@ class Learner:
 
     # Saving and starting
 
-    @property
-    def generator_weights(self) -> dict[str, dict[str, float]]:
-        if not isinstance(self.strategy, CloningGan):
-            return {}
-        losses = self.strategy.generators(self.trained_on)
-        return {name: {str(t): w for t, w in loss.items()} for name, loss in losses.items()}
-
     def checkpoint(self) -> bytes:
         """All the state but the labels, for `restore`."""
         return checkpoints.save(self._state, self._identity())
