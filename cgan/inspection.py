@@ -18,12 +18,16 @@ DESCRIPTION = Description(
     classes=("accept", "rework", "scrap"),
     donor="system",
 )
+STRICTNESS = {"rough": 1.0, "ground": 1.3, "polished": 1.8}
 
 
 def inspect(case: dict[str, Any]) -> str:
-    """A scratch counts by its depth and length, and for more on a finer finish."""
-    strictness = {"rough": 1.0, "ground": 1.3, "polished": 1.8}[case["finish"]]
-    severity = strictness * case["depth"] * case["length"] ** 0.3 + 3 * case["pores"]
+    """Decide a case of `DESCRIPTION`: "accept", "rework" or "scrap".
+
+    A scratch counts by its depth and length, and for more on a finer finish.
+    """
+    scratch = STRICTNESS[case["finish"]] * case["depth"] * case["length"] ** 0.3
+    severity = scratch + 3 * case["pores"]
     if case["depth"] > 65 or case["pores"] > 10 or severity > 170:
         return "scrap"
     return "rework" if severity > 45 else "accept"

@@ -1,4 +1,4 @@
-"""The `cgan` command."""
+"""The `cgan` command. Each command is a function, whose docstring is its help text."""
 
 import sys
 from collections.abc import Callable
@@ -7,6 +7,7 @@ import typer
 from pydantic import ValidationError
 
 from app.cli import demo, donor, evidence, jobs, records, service, storage, terminal
+from app.cli.options import ERROR_EXIT_CODE
 from cgan.base.errors import InputError, ServiceError, explain
 
 cli = typer.Typer(
@@ -36,10 +37,12 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 for panel, commands in PANELS.items():
     for command in commands:
-        cli.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+        name = command.__name__.rstrip("_")  # `import` is a keyword, so its function is `import_`.
+        cli.command(name, rich_help_panel=panel)(command)
 
 
 def main() -> None:
+    """Run the command line. A user's mistake or a refusal is printed without a traceback."""
     terminal.protect()
     try:
         cli(prog_name="cgan")
@@ -50,6 +53,6 @@ def main() -> None:
 
 
 def _fail(*errors: Exception) -> None:
-    """With 2, as for a wrong option; 1 and 3 are verdicts."""
-    print(*(f"error: {error}" for error in errors), sep="\n", file=sys.stderr)
-    sys.exit(2)
+    for error in errors:
+        print(f"error: {error}", file=sys.stderr)
+    sys.exit(ERROR_EXIT_CODE)

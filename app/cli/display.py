@@ -1,4 +1,4 @@
-"""Jobs on a terminal. Users' text goes through `Text`, so it is never read as markup."""
+"""Jobs on a terminal. Rich's markup is off, so that users' text is shown as it is."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,46 +17,52 @@ console = Console(markup=False, highlight=False, emoji=False)
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[JobStatus | Progress], None]]:
-    """Gives the function that shows a new status."""
-    name, note = (
-        TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}")
+    """Show a progress bar within the block. Gives the function that updates it."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
     )
-    with progress.Progress(
-        name, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), note, console=console
-    ) as bar:
+    with progress.Progress(*columns, console=console) as bar:
         task = bar.add_task("", total=None, note="")
 
         def show(job: JobStatus | Progress) -> None:
-            note = ""
-            if isinstance(job, JobStatus) and job.headline.standing != "unmeasured":
-                note = f"agreement {standing(job)}"
-            note = note if job.state in ("running", "finished") else f"{job.state}: {job.reason}"
             bar.update(
                 task,
                 description=job.name,
                 total=job.budget,
                 completed=job.answered,
-                note=one_line(note),
+                note=one_line(_note(job)),
             )
 
         yield show
 
 
-def standing(job: JobStatus) -> str:
-    """The headline, short enough for a column."""
-    lead = job.headline
-    figure = "-" if lead.agreement is None else percent(lead.agreement)
-    return f"{figure} ({lead.label})" if lead.label else figure
+def short_headline(job: JobStatus) -> str:
+    """The agreement and what it rests on, short enough for a column."""
+    headline = job.headline
+    figure = "-" if headline.agreement is None else percent(headline.agreement)
+    return f"{figure} ({headline.label})" if headline.label else figure
 
 
 def summarise(job: JobStatus) -> None:
-    console.print(
-        f"{job.state.capitalize()} ({job.reason}) after {job.answered} answers.", soft_wrap=True
-    )
+    """Print how a job ended, and what is known of its clone."""
+    ending = f"{job.state.capitalize()} ({job.reason}) after {job.answered} answers."
+    console.print(ending, soft_wrap=True)
     console.print(job.headline.text, soft_wrap=True)
-    for name, found in job.clone.parameters.items() if job.clone else ():
-        console.print(
-            f"  {name}: {found.value:.4g} {found.unit} ({found.low:.4g} to {found.high:.4g})"
-        )
+    if job.clone:
+        for name, parameter in job.clone.parameters.items():
+            spread = f"{parameter.low:.4g} to {parameter.high:.4g}"
+            console.print(f"  {name}: {parameter.value:.4g} {parameter.unit} ({spread})")
     if job.unseen_classes:
         console.print(f"Never seen: {', '.join(job.unseen_classes)}")
+
+
+def _note(job: JobStatus | Progress) -> str:
+    if job.state not in ("running", "finished"):
+        return f"{job.state}: {job.reason}"
+    if isinstance(job, JobStatus) and job.headline.standing != "unmeasured":
+        return f"agreement {short_headline(job)}"
+    return ""

@@ -16,12 +16,13 @@ from app.cli.options import DryRun, JobId, connect
 from cgan import InputError, Space
 from cgan.base.errors import FaultError
 from cgan.client.answering import answer_queries, play_episodes
-from cgan.donors.connection import MAPPING, AnyMapping, Connection
+from cgan.donors.connection import Connection
 from cgan.donors.mapping import LABEL
-from cgan.donors.probe import probe
+from cgan.donors.probe import Finding, probe
+from cgan.donors.protocols import MAPPING, AnyMapping
 
-DRY_CASES = 3
-FINDINGS = {
+DRY_RUN_CASES = 3
+FINDINGS: dict[Finding, str] = {
     "steady": "The donor gave each trial case the same answer in every order.",
     "one class": "The donor gave every trial case the same class. "
     "If that is odd, look for a latch or a wrong mapping.",
@@ -36,57 +37,49 @@ Source = Annotated[
     str,
     typer.Argument(metavar="DONOR", help="A mapping file, a model.onnx, or file.py[:function]."),
 ]
+TestBench = Annotated[bool, typer.Option("--test-bench", help="Confirm without being asked.")]
+ProbeFirst = Annotated[bool, typer.Option("--probe/--no-probe", help="Look for noise and memory.")]
 
 
 def donor(
     job_id: JobId,
     source: Source,
     dry_run: DryRun = False,
-    test_bench: Annotated[
-        bool, typer.Option("--test-bench", help="Confirm without being asked.")
-    ] = False,
-    probe_first: Annotated[
-        bool, typer.Option("--probe/--no-probe", help="Look for noise and memory.")
-    ] = True,
+    test_bench: TestBench = False,
+    probe_first: ProbeFirst = True,
 ) -> None:
     """Answer a job's queries from a function, a program, a model, an endpoint or a controller."""
-    mapping, job = _mapping(source), connect(job_id)
+    mapping = _load_mapping(source)
+    job = connect(job_id)
     sheet = job.worksheet()
     space = Space(sheet.features, sheet.constraints)
-    mapping.check(space.features, sheet.observations or [LABEL], sheet.classes)
-    if dry_run or (mapping.drives_equipment and not test_bench):
-        for case in space.cases(
-            space.sample(DRY_CASES if dry_run else 1, np.random.default_rng(0))
-        ):
-            print(f"For {case}:", *mapping.writes(mapping.encode(case)), sep="\n  ")
-        if dry_run:
-            return
-        question = "Values over each feature's whole range will be written. "
-        question += "Is this a test bench, not a live plant?"
-        if not (sys.stdin.isatty() and typer.confirm(question)):
-            raise InputError(
-                "nothing was written; if this is a test bench, confirm with --test-bench"
-            )
-    for library in ("pymodbus", "asyncua"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)  # Faults are told once, by us.
+    mapping.bind(space.features, sheet.observations or [LABEL], sheet.classes)
+    if dry_run:
+        _show_writes(mapping, space, cases=DRY_RUN_CASES)
+        return
+    if mapping.drives_equipment and not test_bench:
+        _show_writes(mapping, space, cases=1)
+        _confirm_test_bench()
+    for name in mapping.library_loggers:
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # Each fault is logged once, by us.
     job.client.patience = math.inf  # An answer waits for as long as the service is away.
-    with Connection(
+    connection = Connection(
         mapping, space.features, sheet.classes, sheet.observations, test_bench=True
-    ) as link:
+    )
+    with connection:
         if probe_first and sheet.classes:
-            _probe(link, space)
+            _probe(connection, space)
         with display.progress_bar() as show:
             if sheet.observations:
-                play_episodes(job, link, show, patient=True)
+                play_episodes(job, connection, show, wait_if_stopped=True)
             else:
-                answer_queries(job, link.decide, show, patient=True)
+                answer_queries(job, connection.decide, show, wait_if_stopped=True)
     print("The job is finished.")
 
 
-def _mapping(source: str) -> AnyMapping:
-    """Paths in a mapping file count from that file's folder."""
-    file, _, function = source.rpartition(".py:") if ".py:" in source else (source, "", "")
-    path = Path(f"{file}.py" if function else file)
+def _load_mapping(source: str) -> AnyMapping:
+    """For a mapping file, this also changes to its folder, from which its paths count."""
+    path, function = _split_source(source)
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     if path.suffix == ".py":
@@ -100,9 +93,34 @@ def _mapping(source: str) -> AnyMapping:
     return mapping
 
 
-def _probe(link: Connection, space: Space) -> None:
+def _split_source(source: str) -> tuple[Path, str]:
+    """The file and the function in `file.py:function`. Any other source names no function."""
+    stem, separator, function = source.rpartition(".py:")
+    if not separator:
+        return Path(source), ""
+    return Path(f"{stem}.py" if function else stem), function
+
+
+def _show_writes(mapping: AnyMapping, space: Space, cases: int) -> None:
+    for case in space.cases(space.sample(cases, np.random.default_rng(0))):
+        writes = list(mapping.describe_writes(mapping.encode(case)))
+        print(f"For {case}:")
+        for line in writes:
+            print(f"  {line}")
+
+
+def _confirm_test_bench() -> None:
+    question = (
+        "Values over each feature's whole range will be written. "
+        "Is this a test bench, not a live plant?"
+    )
+    if not (sys.stdin.isatty() and typer.confirm(question)):
+        raise InputError("nothing was written; if this is a test bench, confirm with --test-bench")
+
+
+def _probe(connection: Connection, space: Space) -> None:
     try:
-        finding = probe(link.decide, space)
+        finding = probe(connection.decide, space)
     except FaultError as error:
         raise InputError(f"the donor does not answer: {error}") from None
     if finding == "memory":

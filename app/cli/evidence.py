@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import DryRun, JobId, Release, connect, pairs
+from app.cli.options import DryRun, JobId, Release, connect, parse_pairs
 from cgan import InputError
 from cgan.evidence.headline import in_words, percent
-from cgan.messages.releases import Report
+from cgan.messages.releases import Report, TestPlan
 
 EXIT_CODES = {"pass": 0, "fail": 1}
-INCONCLUSIVE = 3
+OTHER_EXIT_CODE = 3
 Limits = Annotated[
     list[str] | None,
     typer.Option(metavar="CLASS=SHARE", help="The most allowed, as in alarm=0.05 or alarm=5%."),
@@ -21,8 +21,8 @@ Limits = Annotated[
 
 def release(job_id: JobId, name: str) -> None:
     """Freeze the present clone under a name."""
-    made = connect(job_id).release(name)
-    print(f"Released version {made.version} as {made.name}; SHA-256 {made.clone_sha256}")
+    info = connect(job_id).release(name)
+    print(f"Released version {info.version} as {info.name}; SHA-256 {info.clone_sha256}")
 
 
 def test(
@@ -37,22 +37,15 @@ def test(
     dry_run: DryRun = False,
 ) -> None:
     """Fix a release's criteria, and have the donor asked fresh cases."""
-    classes: dict[str, dict[str, float]] = defaultdict(dict)
-    for field, given in (("most_misses", misses), ("most_false_alarms", false_alarms)):
-        for name, limit in pairs(given).items():
-            classes[name][field] = _share(limit)
+    class_limits: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, limit in parse_pairs(misses).items():
+        class_limits[name]["most_misses"] = _parse_share(limit)
+    for name, limit in parse_pairs(false_alarms).items():
+        class_limits[name]["most_false_alarms"] = _parse_share(limit)
     plan = connect(job_id).test(
-        release, dry_run, least_agreement=_share(agreement), classes=classes, cases=cases
+        release, dry_run, least_agreement=_parse_share(agreement), classes=class_limits, cases=cases
     )
-    print(
-        f"The criteria need at least {plan.needs.least} uniform cases; {plan.needs.advised} are advised."
-    )
-    asked = ", ".join(f"{count} {group}" for group, count in plan.cases.items() if count)
-    print(
-        f"Test {plan.number} {'would ask' if dry_run else 'asks'} {sum(plan.cases.values())} cases: {asked}."
-    )
-    if plan.left_out:
-        print(f"The release was not made for, and is not tested on: {'; '.join(plan.left_out)}.")
+    _print_plan(plan, dry_run)
     if not dry_run:
         print(f"Once the donor has answered them, run `cgan report {job_id}`.")
 
@@ -65,67 +58,82 @@ def report(
 ) -> None:
     """Print a test's verdict. Exits with 0 for pass, 1 for fail and 3 for anything else."""
     job = connect(job_id)
-    if not (number := number or len(job.tests())):
+    number = number or len(job.tests())
+    if not number:
         raise InputError("this job has no test yet; start one with `cgan test`")
-    found = job.report(number)
+    test_report = job.report(number)
     if html:
-        html.write_bytes(
-            job.client.request("GET", f"{job.path}/tests/{number}/report.html").content
-        )
+        page = job.client.request("GET", f"{job.path}/tests/{number}/report.html")
+        html.write_bytes(page.content)
     if json:
-        print(found.model_dump_json(indent=2))
+        print(test_report.model_dump_json(indent=2))
     else:
-        _print_report(found)
-    raise typer.Exit(EXIT_CODES.get(found.test.result, INCONCLUSIVE))
+        _print_report(test_report)
+    raise typer.Exit(EXIT_CODES.get(test_report.test.result, OTHER_EXIT_CODE))
 
 
 def explain(job_id: JobId, release: Release = None) -> None:
     """Say what the clone does: which features matter, and a short rule list."""
-    found = connect(job_id).explain(release)
+    explanation = connect(job_id).explain(release)
     print("How often the decision changes with one feature alone:")
-    print(*(f"  {change:4.0%}  {name}" for name, change in found.importance.items()), sep="\n")
+    for name, change in explanation.importance.items():
+        print(f"  {change:4.0%}  {name}")
     print("Rules, with their share of all cases:")
-    print(*(f"  {rule.share:4.0%}  {rule.text}: {rule.label}" for rule in found.rules), sep="\n")
-    print(f"The rules agree with the clone: {in_words(found.agreement)}")
+    for rule in explanation.rules:
+        print(f"  {rule.share:4.0%}  {rule.text}: {rule.label}")
+    print(f"The rules agree with the clone: {in_words(explanation.agreement)}")
 
 
 def compare(
     job_id: JobId, other: str, release: Release = None, other_release: Release = None
 ) -> None:
     """Say where the clones of two jobs with the same features differ."""
-    found = connect(job_id).compare(connect(other), release, other_release)
-    print(f"They differ on {found.differing:.1%} of possible cases.")
-    for region in found.regions:
+    comparison = connect(job_id).compare(connect(other), release, other_release)
+    print(f"They differ on {comparison.differing:.1%} of possible cases.")
+    for region in comparison.regions:
         print(
             f"  {region.share:5.1%}  {region.text}:",
             f"{region.first} against {region.second}, in {region.differing:.0%} of it",
         )
 
 
-def _share(text: str) -> float:
+def _parse_share(text: str) -> float:
     try:
-        return round(float(text.removesuffix("%")) / (100 if text.endswith("%") else 1), 12)
+        number = float(text.removesuffix("%"))
     except ValueError:
         raise InputError(f"{text!r} is not a share; write it as 0.05 or 5%") from None
+    share = number / 100 if text.endswith("%") else number
+    return round(share, 12)  # So that 99.9% is exactly 0.999.
 
 
-def _print_report(found: Report) -> None:
-    test = found.test
-    print(f"{test.result.upper()}: {found.job}, release {found.release.name}, test {test.number}")
+def _print_plan(plan: TestPlan, dry_run: bool) -> None:
+    needs = plan.needs
+    print(f"The criteria need at least {needs.least} uniform cases; {needs.advised} are advised.")
+    asks = "would ask" if dry_run else "asks"
+    groups = ", ".join(f"{count} {group}" for group, count in plan.cases.items() if count)
+    print(f"Test {plan.number} {asks} {sum(plan.cases.values())} cases: {groups}.")
+    if plan.left_out:
+        print(f"The release was not made for, and is not tested on: {'; '.join(plan.left_out)}.")
+
+
+def _print_report(report: Report) -> None:
+    test = report.test
+    print(f"{test.result.upper()}: {report.job}, release {report.release.name}, test {test.number}")
     if test.withdrawn:
-        print(f"  The verdict was {found.verdict}, and no longer stands: {test.withdrawn}.")
+        print(f"  The verdict was {report.verdict}, and no longer stands: {test.withdrawn}.")
     if test.superseded:
         print(f"  It passed, but {'; '.join(test.superseded)}.")
-    for one in found.findings.outcomes:
-        rate, measured = one.measured, "not tested"
+    for outcome in report.findings.outcomes:
+        rate = outcome.measured
+        measured = "not tested"
         if rate.of:
             bounds = f"{percent(rate.low)} and {percent(rate.high)}"
             measured = f"{rate.count} of {rate.of}, between {bounds}"
-        print(f"  {one.criterion}: {measured}; limit {percent(one.limit)}")
-    for line in (*found.findings.reasons, *found.findings.caveats):
+        print(f"  {outcome.criterion}: {measured}; limit {percent(outcome.limit)}")
+    for line in (*report.findings.reasons, *report.findings.caveats):
         print(f"  {line}")
-    if found.scope.left_out:
-        print(f"  not tested: {'; '.join(found.scope.left_out)}")
-    for other in found.attempts:
+    if report.scope.left_out:
+        print(f"  not tested: {'; '.join(report.scope.left_out)}")
+    for other in report.attempts:
         if other.number != test.number:
             print(f"Test {other.number}, of release {other.release}: {other.result}")

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from cgan.base.errors import InputError
 
-MAX_BYTES = 8 * 2**20
+MAX_MB = 8
 T = TypeVar("T")
 
 
@@ -18,9 +18,10 @@ class _TextLoader(yaml.BaseLoader):
     """Keeps every scalar as typed, so the model decides what it is: `no` and `01` stay names."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = Counter(str(key.value) for key, _ in node.value)
+        """Refuses a repeated key, and leaves out a null, so that the field has its default."""
+        counts = Counter(str(key.value) for key, _ in node.value)
         for key, _ in node.value:
-            if names[str(key.value)] > 1:
+            if counts[str(key.value)] > 1:
                 raise yaml.MarkedYAMLError(
                     problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
                 )
@@ -29,13 +30,21 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def _is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in ("null", "~", "")
+    is_unquoted = isinstance(node, yaml.ScalarNode) and not node.style
+    return is_unquoted and node.value in ("null", "~", "")
 
 
 def read_model(path: Path, model: TypeAdapter[T]) -> T:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES // 2**20} MB")
-    data, is_json = path.read_bytes(), path.suffix.lower() == ".json"
+    """Read a file as JSON if it ends in .json, and else as YAML, and validate it.
+
+    Raises:
+        InputError: If it is too large, or is not a mapping in that format.
+        ValidationError: If its fields do not fit the model.
+    """
+    if path.stat().st_size > MAX_MB * 2**20:
+        raise InputError(f"{path} is larger than {MAX_MB} MB")
+    data = path.read_bytes()
+    is_json = path.suffix.lower() == ".json"
     try:
         content = json.loads(data) if is_json else yaml.load(data, _TextLoader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:

@@ -14,6 +14,11 @@ from app.cli.options import PATIENCE, ExistingFile, JobId, Release, connect
 from cgan import Client
 from cgan.messages.descriptions import ANY_DESCRIPTION
 
+WATCH_PATIENCE = 60  # Seconds. Once it has begun, watching outlasts a restart of the service.
+WATCH_POLL_SECONDS = 0.5
+
+Target = Annotated[Path, typer.Argument(help="Ends in .onnx, .c, .py, .st or .csv.")]
+
 
 def create(file: ExistingFile) -> None:
     """Create a job from a YAML or JSON file, and print its id."""
@@ -26,7 +31,7 @@ def jobs() -> None:
     ids = Column("Id", no_wrap=True, min_width=16)
     table = Table(ids, "Name", "State", "Answers", "Agreement", box=None, pad_edge=False)
     for job in Client(patience=PATIENCE).jobs():
-        agreement = Text(display.standing(job))
+        agreement = Text(display.short_headline(job))
         table.add_row(job.id, Text(job.name), job.state, f"{job.answered}/{job.budget}", agreement)
     display.console.print(table if table.rows else "No jobs yet; make one with `cgan create FILE`.")
 
@@ -34,22 +39,19 @@ def jobs() -> None:
 def watch(job_id: JobId) -> None:
     """Show a job's progress until it ends. Exits with 1 if it failed."""
     job = connect(job_id)
-    status, job.client.patience = job.status(), 60
+    status = job.status()
+    job.client.patience = WATCH_PATIENCE
     with display.progress_bar() as show:
         show(status)
         while status.state in ("running", "paused"):
-            time.sleep(0.5)
-            show(status := job.status())
+            time.sleep(WATCH_POLL_SECONDS)
+            status = job.status()
+            show(status)
     display.summarise(status)
-    raise typer.Exit(status.state == "failed")
+    if status.state == "failed":
+        raise typer.Exit(1)
 
 
-def download(
-    job_id: JobId,
-    output: Annotated[Path, typer.Argument(help="Ends in .onnx, .c, .py, .st or .csv.")] = Path(
-        "clone.onnx"
-    ),
-    release: Release = None,
-) -> None:
+def download(job_id: JobId, output: Target = Path("clone.onnx"), release: Release = None) -> None:
     """Save the clone as ONNX, C or Python, its rules as Structured Text, or the labels as CSV."""
     print(f"Saved {connect(job_id).download(output, release)}")

@@ -7,7 +7,8 @@ import typer
 
 from cgan import Client, InputError, Job
 
-PATIENCE = 3
+PATIENCE = 3  # Seconds for which a command retries, as someone is waiting for it.
+ERROR_EXIT_CODE = 2  # As for a wrong option. 1 and 3 are a test's verdicts.
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id, as `cgan jobs` shows it.")]
 ExistingFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
@@ -19,9 +20,12 @@ def connect(job_id: str) -> Job:
     return Client(patience=PATIENCE).job(job_id)
 
 
-def pairs(given: list[str] | None) -> dict[str, str]:
-    """Of an option that is repeated as NAME=VALUE."""
+def parse_pairs(given: list[str] | None) -> dict[str, str]:
+    """The values by name, of an option that is repeated as NAME=VALUE."""
+    values = {}
     for text in given or ():
         if "=" not in text:
             raise InputError("must be written NAME=VALUE", text)
-    return dict(text.rsplit("=", 1) for text in given or ())
+        name, value = text.rsplit("=", 1)
+        values[name] = value
+    return values

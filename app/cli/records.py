@@ -3,14 +3,24 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, TypedDict
 
 import typer
 import yaml
 
 from app.cli import terminal
-from app.cli.options import PATIENCE, DryRun, ExistingFile, JobId, Release, connect, pairs
-from cgan import Client, InputError
+from app.cli.options import (
+    ERROR_EXIT_CODE,
+    PATIENCE,
+    DryRun,
+    ExistingFile,
+    JobId,
+    Release,
+    connect,
+    parse_pairs,
+)
+from cgan import Client, InputError, Job
+from cgan.messages.cases import Proposal
 
 Columns = Annotated[
     list[str] | None,
@@ -28,6 +38,16 @@ RemoveAll = Annotated[
 ]
 
 
+class _FileOptions(TypedDict):
+    """The fields of `FileOptions` as they were typed. The service checks them."""
+
+    columns: dict[str, str]
+    sheet: str | None
+    header_row: int | None
+    encoding: str | None
+    decimal: str | None
+
+
 def propose(
     file: ExistingFile,
     columns: Columns = None,
@@ -39,16 +59,7 @@ def propose(
     """Print a job description that fits a file of past cases."""
     options = _file_options(columns, sheet, header_row, encoding, decimal)
     proposal = Client(patience=PATIENCE).propose(file, **options)
-    features = [
-        {"name": f.name, "type": f.type} | f.model_dump(mode="json", exclude_defaults=True)
-        for f in proposal.features
-    ]
-    described = {"name": file.stem, "features": features, "classes": proposal.classes}
-    terminal.print_data(
-        yaml.safe_dump(
-            described, sort_keys=False, default_flow_style=None, allow_unicode=True, width=200
-        )
-    )
+    terminal.print_data(_job_file(file.stem, proposal))
     notes = [f"The ranges are those of {proposal.rows} rows; widen them to all that can occur"]
     notes += proposal.notes
     if proposal.label_column is None:
@@ -56,7 +67,7 @@ def propose(
     elif proposal.label_column.casefold() != "label":
         option = shlex.quote(f"label={proposal.label_column}")
         notes.append(f"Import with --column {option}; that option also names another column here")
-    _tell(notes)
+    _print_notes(notes)
 
 
 def import_(
@@ -72,32 +83,31 @@ def import_(
     decimal: Decimal = None,
 ) -> None:
     """Give a job real cases, labelled or not. With any problem, nothing is stored."""
-    if remove_all == (file is not None):
+    has_file = file is not None
+    if has_file == remove_all:
         raise InputError("give either a file or --remove-all")
     job = connect(job_id)
     if file is None:
-        if dry_run:
-            print(f"{job.status().rows} rows would be removed.")
-        else:
-            print(f"{job.remove_rows()} rows removed.")
+        _remove_rows(job, dry_run)
         return
     options = _file_options(columns, sheet, header_row, encoding, decimal)
     result = job.import_file(file, dry_run=True, hold_back=hold_back, **options)
     for problem in result.problems:
         print(f"error: {problem.place}: {problem.message}", file=sys.stderr)
     if result.problems:
-        raise typer.Exit(2)
+        raise typer.Exit(ERROR_EXIT_CODE)
     if result.ignored_columns:
         print("Columns not used:", ", ".join(result.ignored_columns))
     if dry_run:
-        print(*(row.model_dump_json() for row in result.preview), sep="\n")
+        for row in result.preview:
+            print(row.model_dump_json())
         print(f"{result.rows} rows can be imported.")
     else:
         result = job.import_file(file, dry_run=False, hold_back=hold_back, **options)
         print(f"{result.rows} rows read, {result.added} of them new.")
         if result.held_back:
             result.notes.append(f"Held back for tests: {result.held_back} of {result.rows} rows")
-    _tell(result.notes)
+    _print_notes(result.notes)
 
 
 def predict(
@@ -120,14 +130,34 @@ def predict(
         output.write_bytes(table.csv.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
     else:
         terminal.print_data(table.csv)
-    _tell(table.notes + [f"{problem.place}: {problem.message}" for problem in table.problems])
+    problems = [f"{problem.place}: {problem.message}" for problem in table.problems]
+    _print_notes(table.notes + problems)
+
+
+def _job_file(name: str, proposal: Proposal) -> str:
+    """The proposal as YAML for `cgan create`, without the fields that are at their defaults."""
+    features = []
+    for feature in proposal.features:
+        fields = feature.model_dump(mode="json", exclude_defaults=True)
+        features.append({"name": feature.name, "type": feature.type} | fields)
+    description = {"name": name, "features": features, "classes": proposal.classes}
+    return yaml.safe_dump(
+        description, sort_keys=False, default_flow_style=None, allow_unicode=True, width=200
+    )
+
+
+def _remove_rows(job: Job, dry_run: bool) -> None:
+    if dry_run:
+        print(f"{job.status().rows} rows would be removed.")
+    else:
+        print(f"{job.remove_rows()} rows removed.")
 
 
 def _file_options(
     columns: Columns, sheet: Sheet, header_row: HeaderRow, encoding: Encoding, decimal: Decimal
-) -> dict[str, Any]:
+) -> _FileOptions:
     return {
-        "columns": pairs(columns),
+        "columns": parse_pairs(columns),
         "sheet": sheet,
         "header_row": header_row,
         "encoding": encoding,
@@ -135,7 +165,6 @@ def _file_options(
     }
 
 
-def _tell(notes: list[str]) -> None:
+def _print_notes(notes: list[str]) -> None:
     for note in notes:
-        # Notes quote the file's titles, which must not reach the terminal as control codes.
         print(f"{note}.", file=sys.stderr)

@@ -24,6 +24,8 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 
 START_SECONDS = 60
+PORT_SECONDS = 3  # The API of a service that was just killed may still hold its port.
+LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(
@@ -52,7 +54,7 @@ def link() -> None:
 
 def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run one API process, and no workers."""
-    _begin()
+    _set_up_process()
     from app import server
 
     server.run(Settings(), host, port)
@@ -64,7 +66,7 @@ def worker(
     pool: Annotated[str, typer.Option(help="Train only the jobs with this `pool`.")] = "default",
 ) -> None:
     """Run one worker."""
-    _begin()
+    _set_up_process()
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     from workers import worker
 
@@ -75,52 +77,60 @@ def worker(
 def running(
     settings: Settings, host: str, port: int, workers: int, device: str
 ) -> Iterator[tuple[str, Children]]:
-    """A whole service that answers, and its address."""
-    _begin()
+    """Migrate the database, and run the API and its workers within the block.
+
+    Args:
+        port: 0 picks a free one.
+
+    Yields:
+        The service's address, once it answers there; and its processes, for `supervise`.
+
+    Raises:
+        InputError: If the port is taken, the device is not there, or the API does not start.
+    """
+    _set_up_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     port = _free_port(host, port)
     if workers and device != "auto":
         from cgan.learning.devices import pick_device
 
-        pick_device(device)
+        pick_device(device)  # Refuse a wrong one here, and not in workers that keep restarting.
     upgrade(settings)
-    settings.owner_token()
-    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    settings.owner_token()  # Made on first use; local clients need its file.
+    reachable = LOOPBACK_FOR_WILDCARD.get(host, host)
     url = str(httpx.URL(scheme="http", host=reachable, port=port))
     (settings.folder / home.ADDRESS_FILE).write_text(url)
-    commands = [
-        ["api", "--host", host, "--port", str(port)],
-        *[["worker", "--device", device]] * workers,
-    ]
+    commands = [["api", "--host", host, "--port", str(port)]]
+    commands += [["worker", "--device", device]] * workers
     with Children(commands) as children:
         _await_health(url)
         yield url, children
 
 
 def sign_in_link(settings: Settings, url: str, page: str = "") -> str:
+    """A link that signs the owner in, and then leads to `page`."""
     from app.api import sessions
 
-    return (
-        f"{url}/signin{page and f'?next={page}'}#{sessions.issue(settings.owner_token(), 'link')}"
-    )
+    query = f"?next={page}" if page else ""
+    secret = sessions.issue(settings.owner_token(), "link")
+    return f"{url}/signin{query}#{secret}"
 
 
 def supervise(children: Children) -> None:
+    """Restart any child that ends, until this process is interrupted."""
     while True:
         children.revive()
         time.sleep(0.2)
 
 
-def _begin() -> None:
+def _set_up_process() -> None:
     end_with_parent()
     logs.configure(Settings())
 
 
 def _free_port(host: str, port: int) -> int:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    deadline = (
-        time.monotonic() + 3
-    )  # The API of a service that was just killed may still be ending.
+    deadline = time.monotonic() + PORT_SECONDS
     while True:
         try:
             with socket.create_server((host, port), family=family) as probe:

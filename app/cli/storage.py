@@ -1,7 +1,7 @@
 """Commands that work on the database itself."""
 
 import shutil
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -26,7 +26,7 @@ def backup(file: Path) -> None:
     if file.exists():
         raise InputError(f"{file} exists already")
     with TemporaryDirectory(dir=file.parent) as folder:  # So that no half backup gets the name.
-        counts = _copy(Settings(), f"sqlite:///{folder}/backup.db")
+        counts = _copy(Settings(), target_url=f"sqlite:///{folder}/backup.db")
         Path(folder, "backup.db").rename(file)
     print(f"Saved {counts} in {file}")
 
@@ -36,21 +36,21 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
     with TemporaryDirectory() as folder:  # An older backup is migrated, but not in place.
         source = Settings(database_url=SecretStr(f"sqlite:///{shutil.copy(file, folder)}"))
         upgrade(source)
-        print(f"Restored {_copy(source, None)}")
+        print(f"Restored {_copy(source, target_url=None)}")
 
 
 def move(url: Annotated[str, typer.Argument(help="As in postgresql://cgan@host/cgan")]) -> None:
     """Copy this installation, whole, to an empty database. Stop the service first."""
-    if address := home.read(home.ADDRESS_FILE):
-        with suppress(httpx.TransportError):
-            httpx.get(f"{address}/healthz", trust_env=False)
-            raise InputError(
-                f"the service at {address} is running, and later answers would stay behind"
-            )
+    address = home.read(home.ADDRESS_FILE)
+    if address and _is_running(address):
+        raise InputError(
+            f"the service at {address} is running, and later answers would stay behind"
+        )
     print(f"Copied {_copy(Settings(), url)}. Now set CGAN_DATABASE_URL to the new address.")
 
 
 def upgrade(settings: Settings) -> None:
+    """Create the database of these settings, or migrate it to this release."""
     from app.store import schema
     from app.store.database import Database
 
@@ -58,11 +58,20 @@ def upgrade(settings: Settings) -> None:
         schema.migrate(database)
 
 
-def _copy(source: Settings, url: str | None) -> str:
+def _is_running(address: str) -> bool:
+    try:
+        httpx.get(f"{address}/healthz", trust_env=False)
+    except httpx.TransportError:
+        return False
+    return True
+
+
+def _copy(source: Settings, target_url: str | None) -> str:
+    """Copy to that database, or with None to this installation's. Says how much, in words."""
     from app.store import copying
     from app.store.database import Database
 
-    target = Settings(database_url=SecretStr(url)) if url else Settings()
+    target = Settings(database_url=SecretStr(target_url)) if target_url else Settings()
     with closing(Database(source)) as old, closing(Database(target)) as new:
         counts = copying.copy(old, new)
     return f"{counts['jobs']} jobs with {counts['answers'] + counts['episodes']} answers"

@@ -8,56 +8,73 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Self
 
-SUPERVISED = "CGAN_SUPERVISED"
+SUPERVISED_VARIABLE = "CGAN_SUPERVISED"
 GRACE_SECONDS = 10
 RESTART_SECONDS = 2  # The least time between two starts of one child.
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Child:
+    command: Sequence[str]
+    process: subprocess.Popen[bytes]
+    started_at: float
+
+
 class Children:
-    """Each child is one `cgan` command."""
+    """Processes that start at once, and are stopped at the end of a `with` block.
+
+    Args:
+        commands: For each child, the arguments of a `cgan` command.
+        env: Environment variables to add for them.
+    """
 
     def __init__(
         self, commands: Sequence[Sequence[str]], env: Mapping[str, str] | None = None
     ) -> None:
-        self._commands, self._env = commands, os.environ | dict(env or {}) | {SUPERVISED: "1"}
-        self._running = [self._start(command) for command in commands]
+        self._env = {**os.environ, **(env or {}), SUPERVISED_VARIABLE: "1"}
+        self._children = [self._start(command) for command in commands]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for _began, child in self._running:
-            child.terminate()
+        processes = [child.process for child in self._children]
+        for process in processes:
+            process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
-        for _began, child in self._running:
+        for process in processes:
             try:
-                child.communicate(timeout=max(0, deadline - time.monotonic()))
+                process.communicate(timeout=max(0, deadline - time.monotonic()))
             except subprocess.TimeoutExpired:
-                child.kill()
-                child.wait()
+                process.kill()
+                process.wait()
 
     @property
     def pids(self) -> list[int]:
-        return [child.pid for _began, child in self._running]
+        """In the order of the commands."""
+        return [child.process.pid for child in self._children]
 
     def revive(self) -> None:
-        for index, (began, child) in enumerate(self._running):
-            if child.poll() is not None and time.monotonic() > began + RESTART_SECONDS:
-                command = self._commands[index]
-                logger.warning("%s ended with code %s; restarting it", command[0], child.returncode)
-                child.communicate()
-                self._running[index] = self._start(command)
+        """Restart each child that has ended."""
+        for index, child in enumerate(self._children):
+            code = child.process.poll()
+            if code is not None and time.monotonic() > child.started_at + RESTART_SECONDS:
+                logger.warning("%s ended with code %s; restarting it", child.command[0], code)
+                child.process.communicate()  # Closes its pipe.
+                self._children[index] = self._start(child.command)
 
-    def _start(self, command: Sequence[str]) -> tuple[float, subprocess.Popen[bytes]]:
+    def _start(self, command: Sequence[str]) -> _Child:
         # -P keeps a user's own app.py in the working folder from shadowing ours.
         arguments = [sys.executable, "-P", "-m", "app.cli", *command]
-        child = subprocess.Popen(
+        # Nothing is written to the pipe. The child watches it close, in `end_with_parent`.
+        process = subprocess.Popen(
             arguments, stdin=subprocess.PIPE, env=self._env, start_new_session=True
         )
-        return time.monotonic(), child
+        return _Child(command, process, started_at=time.monotonic())
 
 
 def end_with_parent() -> None:
@@ -69,5 +86,5 @@ def end_with_parent() -> None:
         time.sleep(GRACE_SECONDS)
         os._exit(1)
 
-    if os.environ.pop(SUPERVISED, None):
+    if os.environ.pop(SUPERVISED_VARIABLE, None):
         threading.Thread(target=watch, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Nothing that a command prints can steer the terminal, whoever wrote the text."""
+"""Escapes control characters in all that a command prints, so that no text steers the terminal."""
 
 import sys
 from collections.abc import Iterable
@@ -11,12 +11,13 @@ from cgan.base.printable import printable
 
 
 def protect() -> None:
-    """From here on, standard output and standard error spell out control characters."""
-    sys.stdout, sys.stderr = _Escaping(sys.stdout), _Escaping(sys.stderr)
+    """From here on, standard output and standard error escape control characters."""
+    sys.stdout = _Escaping(sys.stdout)
+    sys.stderr = _Escaping(sys.stderr)
 
 
 def print_data(text: str) -> None:
-    """For CSV or YAML, which a pipe or a file must get unchanged, as UTF-8."""
+    """Print CSV or YAML: escaped on a terminal, but unchanged and as UTF-8 to a pipe or a file."""
     if sys.stdout.isatty():
         sys.stdout.write(text.replace("\r\n", "\n"))
     else:
@@ -25,7 +26,7 @@ def print_data(text: str) -> None:
 
 
 class Console(rich.console.Console):
-    """Rich writes its own codes past `protect`, so here the text is escaped before it joins them."""
+    """A rich console that escapes text itself, as its own control codes must bypass `protect`."""
 
     def render(
         self,
@@ -47,6 +48,8 @@ class Console(rich.console.Console):
 
 
 class _Escaping:
+    """A text stream that passes what is written through `printable`."""
+
     def __init__(self, stream: TextIO) -> None:
         self.rich_proxied_file = stream  # Under this name, rich finds the stream itself.
 

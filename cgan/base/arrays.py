@@ -9,4 +9,4 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Array = NDArray[Any]
-"""In simulations, which use whichever type is fastest."""
+"""Of any element type. For simulations, which use whichever is fastest."""

@@ -1,4 +1,4 @@
-"""The library's errors."""
+"""The library's errors, and pydantic's errors in a user's terms."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,32 +7,29 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 MAX_ERRORS = 20
-# The kinds of job, and the protocols of a donor's mapping.
-ROOT_TAGS = (
-    "<cases>",
-    "<behaviour>",
-    "python",
-    "command",
-    "onnx",
-    "http",
-    "opcua",
-    "modbus",
-    "mqtt",
-)
+_PLAIN_MESSAGES = {"missing": "is missing", "extra_forbidden": "is not a known field"}
 
 
 class InputError(ValueError):
-    """Says what is wrong, and at which field of the input."""
+    """Something that the user gave is wrong.
+
+    Attributes:
+        message: What is wrong, worded to follow the field's name, as in "must be above low".
+        path: The keys and indices that lead to the field; empty for the input as a whole.
+    """
 
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
-        self.message, self.path = message, path
+        self.message = message
+        self.path = path
 
     def within(self, *path: str | int) -> Self:
+        """The same error, for an input that lies at `path` in a larger one."""
         return type(self)(self.message, *path, *self.path)
 
     @property
     def field(self) -> str:
+        """The path as text, as in `features.0.high`."""
         return ".".join(map(str, self.path))
 
     def __str__(self) -> str:
@@ -40,11 +37,17 @@ class InputError(ValueError):
 
 
 class ServiceError(Exception):
-    """The service refused a request. `status` is None if it could not be reached."""
+    """The service refused a request, or could not be reached.
+
+    Attributes:
+        status: The HTTP status; None if there was no reply.
+        fields: The fields of the request that the service found wrong, as in `labels.0.label`.
+    """
 
     def __init__(self, message: str, status: int | None = None, fields: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.status, self.fields = status, tuple(fields)
+        self.status = status
+        self.fields = tuple(fields)
 
 
 class FaultError(Exception):
@@ -52,7 +55,7 @@ class FaultError(Exception):
 
 
 class InvalidFieldsError(ValueError):
-    """All that is wrong with one input."""
+    """Several `InputError`s that were found in one input."""
 
     def __init__(self, errors: Sequence[InputError]) -> None:
         super().__init__("; ".join(map(str, errors)))
@@ -61,33 +64,51 @@ class InvalidFieldsError(ValueError):
 
 @contextmanager
 def user_input() -> Iterator[None]:
-    """What fails validation in here is the user's mistake. Elsewhere it is the service's."""
+    """Mark a block in which failed validation is the user's mistake, and not the service's.
+
+    Raises:
+        InvalidFieldsError: In place of pydantic's `ValidationError`.
+    """
     try:
         yield
-    except ValidationError as error:
-        raise InvalidFieldsError([explain(one) for one in error.errors()[:MAX_ERRORS]]) from None
+    except ValidationError as failure:
+        errors = [explain(error) for error in failure.errors()[:MAX_ERRORS]]
+        raise InvalidFieldsError(errors) from None
 
 
 def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
-    """One of pydantic's errors, in a user's terms. The first `skip` parts of its path are cut."""
-    location, context = error["loc"][skip:], error.get("ctx") or {}
-    if location and location[0] in ROOT_TAGS and (len(location) > 1 or error["type"] != "missing"):
-        location = location[1:]
-    # Pydantic puts the chosen variant's tag in the path, after these.
-    path = [
-        part
-        for place, part in enumerate(location)
-        if location[:place] not in (("strategy",), ("model",))
-        and not (place > 1 and location[place - 2] in ("features", "stimuli", "observations"))
-    ]
-    if isinstance(cause := context.get("error"), InputError):
+    """Put one of pydantic's errors in a user's terms.
+
+    Args:
+        error: An item of `ValidationError.errors()`.
+        skip: How many leading parts of its path to drop, such as FastAPI's "body". They are kept
+            if nothing else is left.
+    """
+    path = _without_description_tags(error["loc"][skip:])
+    context = error.get("ctx") or {}
+    cause = context.get("error")
+    if isinstance(cause, InputError):
         return cause.within(*path)
     if error["type"] == "json_invalid":
         return InputError(f"is not JSON: {cause}", "body")
     if "discriminator" in context:
         tags = context.get("expected_tags")
         message = f"must be one of {tags}" if tags else "is missing"
-        return InputError(message, *path, context["discriminator"].strip("'"))
-    path = path or list(error["loc"][:skip])
-    known = {"missing": "is missing", "extra_forbidden": "is not a known field"}
-    return InputError(known.get(error["type"], error["msg"].removeprefix("Value error, ")), *path)
+        tag_field = context["discriminator"].strip("'")
+        return InputError(message, *path, tag_field)
+    own_message = error["msg"].removeprefix("Value error, ")
+    message = _PLAIN_MESSAGES.get(error["type"], own_message)
+    return InputError(message, *(path or error["loc"][:skip]))
+
+
+def _without_description_tags(location: Sequence[str | int]) -> list[str | int]:
+    """Drop the tags of the unions in a job's description, which do not use `unions.HIDE_TAG`."""
+    if location and str(location[0]).startswith("<"):  # The kind of job, as in "<cases>".
+        location = location[1:]
+    path = []
+    for index, part in enumerate(location):
+        follows_union = index == 1 and location[0] in ("strategy", "model")
+        follows_item = index > 1 and location[index - 2] in ("features", "stimuli", "observations")
+        if not (follows_union or follows_item):
+            path.append(part)
+    return path

@@ -10,10 +10,13 @@ ADDRESS_FILE = "address"
 
 
 def home() -> Path:
-    named = os.environ.get("CGAN_HOME")
-    return Path(named).expanduser() if named else user_data_path("cgan", appauthor=False)
+    """CGAN_HOME, or else the platform's folder for a user's data."""
+    if folder := os.environ.get("CGAN_HOME"):
+        return Path(folder).expanduser()
+    return user_data_path("cgan", appauthor=False)
 
 
 def read(name: str) -> str | None:
+    """The text of a file in that folder; None if there is no such file."""
     path = home() / name
     return path.read_text().strip() if path.is_file() else None

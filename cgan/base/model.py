@@ -7,9 +7,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+_FORBIDDEN_CATEGORIES = ("Cc", "Cs")  # Unicode's control characters and surrogates.
+
 
 class Model(BaseModel):
-    """Immutable, finite, and with no unknown fields."""
+    """An immutable pydantic model that refuses unknown fields, NaN and infinity."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -21,7 +23,7 @@ class Model(BaseModel):
 
 
 def _one_line(text: str) -> str:
-    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text):
+    if any(unicodedata.category(character) in _FORBIDDEN_CATEGORIES for character in text):
         raise ValueError("must be one line, without control characters")
     if not text.strip():
         raise ValueError("must not be blank")
@@ -32,11 +34,13 @@ Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_one_l
 
 
 def require_distinct(names: Iterable[str]) -> None:
+    """Raise `ValueError` if a name occurs twice."""
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         raise ValueError(f"{repeated[0]!r} is listed twice")
 
 
 def distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    """`require_distinct` in the form that pydantic's `AfterValidator` takes."""
     require_distinct(names)
     return names

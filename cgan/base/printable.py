@@ -7,10 +7,10 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 
 
 def printable(text: str) -> str:
-    """Spells out what a terminal would obey. It does so as JSON does, so JSON keeps its meaning."""
+    """Escape the characters that a terminal would act on. The escapes are valid in JSON."""
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def one_line(text: str) -> str:
-    """For a log, where a new line could pass for an entry of its own."""
+    """Also escape line breaks: in a log, the next line could pass for an entry of its own."""
     return printable(text).replace("\n", "\\n")

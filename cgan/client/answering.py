@@ -1,103 +1,156 @@
-"""Leases work, asks the donor, and posts what it says."""
+"""The loops that lease a job's work, put it to the donor, and post the answers."""
 
 import logging
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from typing import Any, Protocol
 
 from cgan.base.errors import FaultError, ServiceError
 from cgan.base.printable import one_line
-from cgan.messages.episodes import Episode
-from cgan.messages.labels import Progress
+from cgan.messages.episodes import Episode, EpisodeLease
+from cgan.messages.labels import Lease, Progress
 from cgan.schema.description import MAX_BATCH
 from cgan.schema.labels import Answer, Skip
+from cgan.space import Case
 from cgan.turing.system import DonorWithMemory
-
-if TYPE_CHECKING:
-    from cgan.client.job import Job
 
 Donor = Callable[[dict[str, Any]], Answer]
 """Takes a case; gives a class, probabilities by class, or a `Skip`."""
 OnProgress = Callable[[Progress], object] | None
 
-TARGET_SECONDS = 5  # A lease holds about this much work, well within its 30 seconds.
-PAUSED_SECONDS = 2
+WORK_SECONDS = 5  # A lease holds about this much work, so that it ends well before it runs out.
+MIN_LEASE_SECONDS = 30
+LEASE_MARGIN = 3  # A slow donor's lease lasts this many times as long as one answer.
+PAUSED_POLL_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
+class WorkSource(Protocol):
+    """What these loops need of a `Job`."""
+
+    def worksheet(self) -> Progress: ...
+
+    def lease(self, count: int, *, lease_seconds: float) -> Lease: ...
+
+    def label(self, answers: Mapping[str, Answer]) -> object: ...
+
+    def lease_episode(self) -> EpisodeLease: ...
+
+    def observe(
+        self, episode_id: str, step: int, observation: Mapping[str, float] | Skip
+    ) -> Case | None: ...
+
+
 def answer_queries(
-    job: "Job", donor: Donor, on_progress: OnProgress, patient: bool = False
+    job: WorkSource, donor: Donor, on_progress: OnProgress, wait_if_stopped: bool = False
 ) -> None:
-    """Until the job is finished. If the donor raises, what it had answered is posted first."""
-    count, seconds_each, going = 1, 0.0, True
-    while going:
-        lease = job.lease(count, lease_seconds=max(30, 3 * seconds_each))
+    """Answer queries until the job is finished, leasing more at a time for a faster donor.
+
+    If the donor raises, what it had answered is posted first.
+
+    Args:
+        on_progress: Called after each lease.
+        wait_if_stopped: Whether to wait for a paused or failed job to be resumed.
+
+    Raises:
+        ServiceError: If an answer is refused, or if the job stops and is not waited for.
+    """
+    count = 1
+    seconds_per_answer = 0.0
+    while True:
+        lease_seconds = max(MIN_LEASE_SECONDS, LEASE_MARGIN * seconds_per_answer)
+        lease = job.lease(count, lease_seconds=lease_seconds)
         answers: dict[str, Answer] = {}
         began = time.monotonic()
         try:
             for query in lease.queries:
-                answer = answers[query.id] = donor(query.case)
-                if isinstance(answer, Skip) and answer.reason == "fault":
-                    logger.warning("fault: %s", one_line(answer.note or ""))
+                answers[query.id] = _ask(donor, query.case)
+            elapsed = time.monotonic() - began
         finally:
-            seconds_each = (time.monotonic() - began) / len(answers) if answers else seconds_each
             _post(job, answers)
         if answers:
-            count = max(1, int(TARGET_SECONDS / max(seconds_each, TARGET_SECONDS / MAX_BATCH)))
-        going = _goes_on(job, lease.state, lease.reason, on_progress, patient)
+            seconds_per_answer = elapsed / len(answers)
+            count = _lease_size(seconds_per_answer)
+        _after_lease(job, lease, on_progress, wait_if_stopped)
+        if lease.state == "finished":
+            return
 
 
 def play_episodes(
-    job: "Job", donor: DonorWithMemory, on_progress: OnProgress, patient: bool = False
+    job: WorkSource, donor: DonorWithMemory, on_progress: OnProgress, wait_if_stopped: bool = False
 ) -> None:
-    going = True
-    while going:
+    """Play episodes until the job is finished. The rest is as for `answer_queries`."""
+    while True:
         lease = job.lease_episode()
         for episode in lease.episodes:
             try:
                 _play(job, donor, episode)
             except ServiceError as error:
-                if error.status != 409:  # 409: its lease ran out, and it is being played anew.
+                # A conflict means that its lease ran out, and it is being played anew.
+                if error.status != HTTPStatus.CONFLICT:
                     raise
-        going = _goes_on(job, lease.state, lease.reason, on_progress, patient)
+        _after_lease(job, lease, on_progress, wait_if_stopped)
+        if lease.state == "finished":
+            return
 
 
-def _play(job: "Job", donor: DonorWithMemory, episode: Episode) -> None:
-    step, stimulus = 0, episode.stimulus
+def _ask(donor: Donor, case: Case) -> Answer:
+    answer = donor(case)
+    if isinstance(answer, Skip) and answer.reason == "fault":
+        logger.warning("fault: %s", one_line(answer.note or ""))
+    return answer
+
+
+def _lease_size(seconds_per_answer: float) -> int:
+    if seconds_per_answer * MAX_BATCH <= WORK_SECONDS:
+        return MAX_BATCH
+    return max(1, int(WORK_SECONDS / seconds_per_answer))
+
+
+def _post(job: WorkSource, answers: dict[str, Answer]) -> None:
+    """The service stores all answers or none, so after a refusal the others are posted again."""
+    if not answers:
+        return
+    try:
+        job.label(answers)
+    except ServiceError as error:
+        refused = _refused_indices(error)
+        if not refused:
+            raise
+        others = [item for index, item in enumerate(answers.items()) if index not in refused]
+        _post(job, dict(others))
+        # A conflict means that another process answered for this donor after the lease ran out.
+        if error.status != HTTPStatus.CONFLICT:
+            raise
+
+
+def _refused_indices(error: ServiceError) -> set[int]:
+    """The error names them in fields such as `labels.3.label`."""
+    return {int(field.split(".")[1]) for field in error.fields if field.startswith("labels.")}
+
+
+def _play(job: WorkSource, donor: DonorWithMemory, episode: Episode) -> None:
+    step = 0
+    stimulus: Case | None = episode.stimulus
     try:
         donor.reset()
-        while stimulus := job.observe(episode.id, step, donor.step(stimulus)) or {}:
+        while stimulus:
+            observation = donor.step(stimulus)
+            stimulus = job.observe(episode.id, step, observation)
             step += 1
     except FaultError as error:
         logger.warning("fault: %s", one_line(str(error)))
         job.observe(episode.id, step, Skip("fault", str(error)))
 
 
-def _goes_on(
-    job: "Job", state: str, reason: str | None, on_progress: OnProgress, patient: bool
-) -> bool:
-    """A `patient` donor waits for a paused or failed job to be resumed."""
+def _after_lease(
+    job: WorkSource, lease: Lease | EpisodeLease, on_progress: OnProgress, wait_if_stopped: bool
+) -> None:
+    """Report progress; then wait or raise if the job has stopped."""
     if on_progress:
         on_progress(job.worksheet())
-    if state in ("paused", "failed"):
-        if not patient:
-            raise ServiceError(f"the job is {state}: {reason}")
-        time.sleep(PAUSED_SECONDS)
-    return state != "finished"
-
-
-def _post(job: "Job", answers: dict[str, Answer]) -> None:
-    """One refused answer must not take the others with it."""
-    try:
-        if answers:
-            job.label(answers)
-    except ServiceError as error:
-        named = [field.split(".") for field in error.fields if field.startswith("labels.")]
-        refused = {int(path[1]) for path in named}
-        if not refused:
-            raise
-        _post(
-            job, {id_: a for index, (id_, a) in enumerate(answers.items()) if index not in refused}
-        )
-        if error.status != 409:  # 409: a twin of this donor answered after the lease ran out.
-            raise
+    if lease.state in ("paused", "failed"):
+        if not wait_if_stopped:
+            raise ServiceError(f"the job is {lease.state}: {lease.reason}")
+        time.sleep(PAUSED_POLL_SECONDS)

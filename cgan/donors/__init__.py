@@ -1,1 +1,1 @@
-"""The donor's side: the loop that pulls queries and posts answers."""
+"""Connects a system as a donor: a mapping file says how, and each protocol has a module."""

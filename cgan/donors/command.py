@@ -11,7 +11,10 @@ from typing import IO, Literal
 from pydantic import Field
 
 from cgan.base.errors import FaultError
-from cgan.donors.mapping import DonorMapping, Link, Point, Values, parsed
+from cgan.donors.mapping import DonorMapping, Inputs, Link, Point
+from cgan.donors.replies import parse_bytes
+
+END_OF_OUTPUT = b""
 
 
 class Command(DonorMapping[Point]):
@@ -19,54 +22,62 @@ class Command(DonorMapping[Point]):
     command: list[str] = Field(min_length=1)
     """The program and its arguments. No shell is involved."""
 
-    def writes(self, inputs: Values) -> Iterator[str]:
+    def describe_writes(self, inputs: Inputs) -> Iterator[str]:
         yield f"{self.command[0]} <- {json.dumps({'request': 1, 'case': inputs})}"
 
     @contextmanager
     def open(self) -> Iterator[Link]:
         pipe = subprocess.PIPE
         with subprocess.Popen(self.command, stdin=pipe, stdout=pipe, bufsize=0) as process:
-            assert process.stdin and process.stdout  # noqa: PT018
+            assert process.stdin is not None
+            assert process.stdout is not None
             try:
                 yield _Link(process.stdin, process.stdout, self.timeout)
             finally:
-                process.kill()  # After a fault too, so that no late line is taken for the next case's.
+                # After a fault too, so that a late line is not taken as the next case's answer.
+                process.kill()
 
 
 class _Link:
     def __init__(self, requests: IO[bytes], replies: IO[bytes], timeout: float) -> None:
-        self._requests, self._timeout, self._number = requests, timeout, 0
+        self._requests = requests
+        self._timeout = timeout
+        self._request_number = 0
         self._lines: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=self._listen, args=[replies], daemon=True).start()
+        threading.Thread(target=self._collect_lines, args=[replies], daemon=True).start()
 
-    def exchange(self, inputs: Values) -> object:
+    def exchange(self, inputs: Inputs) -> object:
         return self._ask({"case": inputs})
 
     def reset(self) -> None:
         self._ask({"reset": True})
 
-    def _ask(self, message: Values) -> object:
-        self._number += 1
+    def _ask(self, message: dict[str, object]) -> object:
         if not self._lines.empty():
             raise FaultError("the program ended, or wrote more lines than it was asked for")
-        self._requests.write(json.dumps({"request": self._number} | message).encode() + b"\n")
-        try:
-            line = self._lines.get(timeout=self._timeout)
-        except Empty:
-            raise FaultError(
-                f"no line within {self._timeout:g} s; does the program flush?"
-            ) from None
-        if not line:
-            raise FaultError("the program ended")
-        if (
-            isinstance(reply := parsed(line), dict)
-            and reply.get("request", self._number) != self._number
-        ):
+        self._request_number += 1
+        number = self._request_number
+        request = json.dumps({"request": number} | message)
+        self._requests.write(request.encode() + b"\n")
+        reply = parse_bytes(self._next_line())
+        # A program need not repeat the number, but if it does, it must be this one.
+        if isinstance(reply, dict) and reply.get("request", number) != number:
             raise FaultError("the program answered another request")
         return reply
 
-    def _listen(self, replies: IO[bytes]) -> None:
-        with suppress(ValueError, OSError):  # The pipe is closed under it at the end.
+    def _next_line(self) -> bytes:
+        try:
+            line = self._lines.get(timeout=self._timeout)
+        except Empty:
+            message = f"no line within {self._timeout:g} s; does the program flush?"
+            raise FaultError(message) from None
+        if line == END_OF_OUTPUT:
+            raise FaultError("the program ended")
+        return line
+
+    def _collect_lines(self, replies: IO[bytes]) -> None:
+        """Runs on a thread of its own, as reading from a pipe has no time-out."""
+        with suppress(ValueError, OSError):  # The link may close the pipe during a read.
             for line in replies:
                 self._lines.put(line)
-        self._lines.put(b"")
+        self._lines.put(END_OF_OUTPUT)

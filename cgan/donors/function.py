@@ -2,15 +2,15 @@
 
 import runpy
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
-from typing import Any, Literal
+from typing import Literal
 
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import DonorMapping, Link, Point, Values
+from cgan.donors.mapping import DonorMapping, Inputs, Link, Point
 
 
 class Function(DonorMapping[Point]):
@@ -19,30 +19,34 @@ class Function(DonorMapping[Point]):
     function: str = "decide"
     """Takes a case as a dict. A donor with memory has a `reset()` beside it."""
 
-    def writes(self, inputs: Values) -> Iterator[str]:
+    def describe_writes(self, inputs: Inputs) -> Iterator[str]:
         yield f"{self.function}({inputs})"
 
     @contextmanager
     def open(self) -> Iterator[Link]:
-        # By path, so the file may be called app.py; its own neighbours come last on the path.
-        if (folder := str(self.file.resolve().parent)) not in sys.path:
+        # The file is run by its path, and its folder goes last on the import path. So it can
+        # import its neighbours, and a name such as app.py does not clash with a package of ours.
+        folder = str(self.file.resolve().parent)
+        if folder not in sys.path:
             sys.path.append(folder)
-        yield _Link(self, runpy.run_path(str(self.file), run_name="donor"))
+        namespace = runpy.run_path(str(self.file), run_name="donor")
+        yield _Link(self, namespace)
 
 
 class _Link:
-    def __init__(self, mapping: Function, names: dict[str, Any]) -> None:
-        self._mapping, self._names = mapping, names
+    def __init__(self, mapping: Function, namespace: dict[str, object]) -> None:
+        self._mapping = mapping
+        self._namespace = namespace
 
-    def exchange(self, inputs: Values) -> object:
+    def exchange(self, inputs: Inputs) -> object:
         return self._call(self._mapping.function, inputs)
 
     def reset(self) -> None:
         self._call("reset")
 
-    def _call(self, name: str, *arguments: Values) -> object:
-        """On a thread of its own, so that one that hangs can be left behind."""
-        function: Callable[..., object] | None = self._names.get(name)
+    def _call(self, name: str, *arguments: Inputs) -> object:
+        """Call it on a thread of its own, so that a function that hangs can be left behind."""
+        function = self._namespace.get(name)
         if not callable(function):
             raise InputError(f"{self._mapping.file} has no function {name}")
         result: Future[object] = Future()

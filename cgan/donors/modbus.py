@@ -1,5 +1,6 @@
 """Modbus TCP."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
@@ -8,19 +9,21 @@ import numpy as np
 from pydantic import Field
 
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import LABEL, Link, Point
-from cgan.donors.rounding import check_single_precision, check_whole_numbers, is_single
-from cgan.donors.tags import TagLink, TagMapping, whole
+from cgan.donors.mapping import LABEL, MAX_PORT, Link, Point
+from cgan.donors.rounding import check_float32, check_whole_numbers, is_exact_in_float32
+from cgan.donors.tags import TagLink, TagMapping, to_int
 from cgan.space import Feature, Value
 from cgan.space.features import Choice
 
 if TYPE_CHECKING:
     from pymodbus.client import ModbusTcpClient
 
-BITS = ("coil", "discrete")
+WORD = np.dtype(">u2")  # One register, as it is on the wire.
 
 
 class Register(Point):
+    """A value in one bit, or in one or more consecutive registers."""
+
     address: int = Field(ge=0, le=65_535)
     """As sent on the wire, so 40001 is 0."""
     table: Literal["holding", "input", "coil", "discrete"] = "holding"
@@ -31,63 +34,75 @@ class Register(Point):
         return np.dtype(self.type).newbyteorder(">")
 
     @property
-    def places(self) -> list[tuple[str, int]]:
-        size = 1 if self.table in BITS else self.dtype.itemsize // 2
-        return [(self.table, self.address + offset) for offset in range(size)]
+    def is_bit(self) -> bool:
+        return self.table in ("coil", "discrete")
 
-    def holds(self, number: float) -> bool:
-        if self.table in BITS:
+    @property
+    def is_float(self) -> bool:
+        return not self.is_bit and self.dtype.kind == "f"
+
+    @property
+    def is_writable(self) -> bool:
+        return self.table in ("holding", "coil")
+
+    @property
+    def addresses(self) -> range:
+        """All that it occupies in its table."""
+        size = 1 if self.is_bit else self.dtype.itemsize // WORD.itemsize
+        return range(self.address, self.address + size)
+
+    def can_hold(self, number: float) -> bool:
+        """Whether the number is within its range. Rounding is checked apart."""
+        if self.is_bit:
             return number in (0, 1)
-        return (
-            self.dtype.kind == "f"
-            or np.iinfo(self.type).min <= round(number) <= np.iinfo(self.type).max
-        )
+        if self.is_float:
+            return True
+        limits = np.iinfo(self.type)
+        return limits.min <= round(number) <= limits.max
 
     def __str__(self) -> str:
-        return f"{self.table} {self.address}" + f" ({self.type})" * (self.table not in BITS)
+        if self.is_bit:
+            return f"{self.table} {self.address}"
+        return f"{self.table} {self.address} ({self.type})"
 
 
 class Modbus(TagMapping[Register]):
+    library_loggers = ("pymodbus",)
+
     protocol: Literal["modbus"]
     host: str
-    port: int = Field(default=502, ge=1, le=65_535)
+    port: int = Field(default=502, ge=1, le=MAX_PORT)
     unit: int = Field(default=1, ge=0, le=255)
     word_order: Literal["big", "little"] = "big"
+    """Of a value that takes several registers."""
 
-    def check(
+    def bind(
         self, features: Sequence[Feature], outputs: Sequence[str], classes: Sequence[str]
     ) -> None:
-        super().check(features, outputs, classes)
+        super().bind(features, outputs, classes)
         if LABEL in outputs and not self.outputs[LABEL].codes:
             raise InputError("is missing", "outputs", LABEL, "codes")
-        written = [point for point in (*self.inputs.values(), self.request, self.reset) if point]
-        if any(point.table in ("input", "discrete") for point in written):
-            raise InputError("only holding registers and coils can be written")
-        every = [*written, *self.outputs.values(), *filter(None, [self.echo])]
-        places = [place for point in every for place in point.places]
-        if shared := [place for place in places if places.count(place) > 1]:
-            raise InputError(
-                "{} {} is used twice; a 32-bit value takes two registers".format(*shared[0])
-            )
-        if any(point and point.table in BITS for point in (self.request, self.echo)):
-            raise InputError("request and echo must be registers, not bits")
+        self._check_addresses()
         for feature in features:
-            self._check_input(feature, self.inputs[feature.name])
+            _check_input(feature, self.inputs[feature.name])
         for name, point in self.outputs.items():
-            for code in (point.codes or {}).values():
-                if point.type == "float32" and not is_single(code):
-                    raise InputError(f"{code} does not fit {point}", "outputs", name, "codes")
+            _check_output(name, point)
 
-    def _check_input(self, feature: Feature, point: Register) -> None:
-        if isinstance(feature, Choice) and not point.codes:
-            raise InputError("is missing", "inputs", feature.name, "codes")
-        extremes = feature.values if isinstance(feature, Choice) else (feature.low, feature.high)
-        if beyond := [value for value in extremes if not point.holds(float(point.encode(value)))]:
-            raise InputError(f"{beyond[0]!r} does not fit {point}", "inputs", feature.name)
-        if point.table in BITS or point.dtype.kind != "f":
-            check_whole_numbers(feature, point)
-        elif point.type == "float32":
-            check_single_precision(feature, point)
+    def _check_addresses(self) -> None:
+        written = _present(*self.inputs.values(), self.request, self.reset)
+        read = _present(*self.outputs.values(), self.echo)
+        if not all(point.is_writable for point in written):
+            raise InputError("only holding registers and coils can be written")
+        uses: Counter[tuple[str, int]] = Counter()
+        for point in written + read:
+            uses.update((point.table, address) for address in point.addresses)
+        for (table, address), count in uses.items():
+            if count > 1:
+                raise InputError(
+                    f"{table} {address} is used twice; a 32-bit value takes two registers"
+                )
+        if any(point.is_bit for point in _present(self.request, self.echo)):
+            raise InputError("request and echo must be registers, not bits")
 
     @contextmanager
     def open(self) -> Iterator[Link]:
@@ -99,32 +114,65 @@ class Modbus(TagMapping[Register]):
             yield _Link(self, client)
 
 
+def _present(*points: Register | None) -> list[Register]:
+    return [point for point in points if point is not None]
+
+
+def _check_input(feature: Feature, point: Register) -> None:
+    if isinstance(feature, Choice) and not point.codes:
+        raise InputError("is missing", "inputs", feature.name, "codes")
+    extremes = feature.values if isinstance(feature, Choice) else (feature.low, feature.high)
+    for value in extremes:
+        if not point.can_hold(float(point.encode(value))):
+            raise InputError(f"{value!r} does not fit {point}", "inputs", feature.name)
+    if not point.is_float:
+        check_whole_numbers(feature, point)
+    elif point.type == "float32":
+        check_float32(feature, point)
+
+
+def _check_output(name: str, point: Register) -> None:
+    if point.type != "float32" or not point.codes:
+        return
+    for code in point.codes.values():
+        if not is_exact_in_float32(code):
+            raise InputError(f"{code} does not fit {point}", "outputs", name, "codes")
+
+
 class _Link(TagLink[Register]):
     def __init__(self, mapping: Modbus, client: "ModbusTcpClient") -> None:
         super().__init__(mapping)
-        self._client, self._unit = client, mapping.unit
-        self._order = 1 if mapping.word_order == "big" else -1
+        self._client = client
+        self._unit = mapping.unit
+        self._word_order = mapping.word_order
 
     def write(self, point: Register, value: Value) -> None:
         if point.table == "coil":
-            reply = self._client.write_coil(point.address, bool(whole(value)), device_id=self._unit)
+            is_on = bool(to_int(value))
+            reply = self._client.write_coil(point.address, is_on, device_id=self._unit)
         else:
-            number = np.array([value if point.dtype.kind == "f" else whole(value)], point.dtype)
-            words = number.view(">u2")[:: self._order].tolist()
+            number = np.array([value if point.is_float else to_int(value)], point.dtype)
+            words = self._in_word_order(number.view(WORD).tolist())
             reply = self._client.write_registers(point.address, words, device_id=self._unit)
         if reply.isError():
             raise FaultError(f"writing {point} gave Modbus exception {reply.exception_code}")
 
     def read(self, point: Register) -> object:
-        read = {
+        readers = {
             "holding": self._client.read_holding_registers,
             "input": self._client.read_input_registers,
             "coil": self._client.read_coils,
             "discrete": self._client.read_discrete_inputs,
-        }[point.table]
-        reply = read(point.address, count=len(point.places), device_id=self._unit)
+        }
+        read = readers[point.table]
+        reply = read(point.address, count=len(point.addresses), device_id=self._unit)
         if reply.isError():
             raise FaultError(f"reading {point} gave Modbus exception {reply.exception_code}")
-        if point.table in BITS:
+        if point.is_bit:
             return int(reply.bits[0])
-        return np.array(reply.registers[:: self._order], ">u2").view(point.dtype).item()
+        words = np.array(self._in_word_order(reply.registers), WORD)
+        return words.view(point.dtype).item()
+
+    def _in_word_order(self, words: Sequence[int]) -> list[int]:
+        """From the highest word first to the donor's order, or back."""
+        return list(words if self._word_order == "big" else reversed(words))

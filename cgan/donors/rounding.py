@@ -1,4 +1,7 @@
-"""The donor must get the case that is recorded, not a rounded one."""
+"""Refuses an input whose type would round the case: the donor must get the case that is recorded.
+
+Each `check_` function raises `InputError`, naming the feature.
+"""
 
 import math
 
@@ -9,23 +12,20 @@ from cgan.donors.mapping import Point
 from cgan.space import Feature
 from cgan.space.features import Choice, Numeric
 
-MIN_LEVELS = 1000  # That a tag must tell apart, across a feature without a step.
-SINGLE_BITS = 24
-SMALLEST_SINGLE = float(np.finfo(np.float32).smallest_subnormal)
-LARGEST_SINGLE = float(np.finfo(np.float32).max)
-
-
-def extremes(feature: Feature, point: Point) -> list[float]:
-    """The donor's numbers for a feature's bounds, or for each of its named values."""
-    if isinstance(feature, Choice):
-        return list((point.codes or {}).values())
-    return [float(point.encode(bound)) for bound in (feature.low, feature.high)]
+MIN_LEVELS = 1000  # How many values an input must tell apart, where it cannot take them exactly.
+WHOLE_TOLERANCE = 1e-6
+FLOAT32_SIGNIFICAND_BITS = 24
+SMALLEST_FLOAT32 = float(np.finfo(np.float32).smallest_subnormal)
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 def check_whole_numbers(feature: Feature, point: Point) -> None:
+    """For an integer input. The values must be whole once scaled, or else span many integers."""
     if isinstance(feature, Choice) or _is_whole(feature, point):
         return
-    if _extent(feature, point) < MIN_LEVELS:
+    # On a log scale, it is the lowest value that needs the resolution.
+    extent = feature.low if feature.scale == "log" else feature.high - feature.low
+    if abs(extent * point.scale) < MIN_LEVELS:
         advice = "raise its scale, or give the feature a step that it can hold"
         raise InputError(
             f"holds whole numbers, which would round the case; {advice}", "inputs", feature.name
@@ -33,18 +33,19 @@ def check_whole_numbers(feature: Feature, point: Point) -> None:
 
 
 def check_bit(feature: Feature, point: Point) -> None:
-    if any(number not in (0, 1) for number in extremes(feature, point)):
+    """For a Boolean input."""
+    if any(number not in (0, 1) for number in _extremes(feature, point)):
         raise InputError("holds only 0 and 1", "inputs", feature.name)
     check_whole_numbers(feature, point)
 
 
-def check_single_precision(feature: Feature, point: Point) -> None:
+def check_float32(feature: Feature, point: Point) -> None:
     """Whole numbers must arrive exactly. A real such as 0.1 cannot, but must stay distinct."""
-    numbers = extremes(feature, point)
+    numbers = _extremes(feature, point)
     if isinstance(feature, Choice):
-        fits = all(map(is_single, numbers))
+        fits = all(map(is_exact_in_float32, numbers))
     else:
-        fits = _fits_single(feature, point, max(map(abs, numbers)))
+        fits = _fits_float32(feature, point, largest=max(map(abs, numbers)))
     if not fits:
         raise InputError(
             "is a 32-bit float, whose seven digits would round the case; use a wider type or an "
@@ -54,34 +55,48 @@ def check_single_precision(feature: Feature, point: Point) -> None:
         )
 
 
-def is_single(number: float) -> bool:
-    return abs(number) <= LARGEST_SINGLE and float(np.float32(number)) == number
+def is_exact_in_float32(number: float) -> bool:
+    return abs(number) <= LARGEST_FLOAT32 and float(np.float32(number)) == number
 
 
-def _fits_single(feature: Numeric, point: Point, largest: float) -> bool:
-    if largest >= LARGEST_SINGLE:
+def _extremes(feature: Feature, point: Point) -> list[float]:
+    """The donor's numbers for a feature's bounds, or for each of its named values."""
+    if isinstance(feature, Choice):
+        return list((point.codes or {}).values())
+    return [float(point.encode(bound)) for bound in (feature.low, feature.high)]
+
+
+def _fits_float32(feature: Numeric, point: Point, largest: float) -> bool:
+    if largest >= LARGEST_FLOAT32:
         return False
-    # The widest gap between neighbouring floats, up to the largest number.
-    _, exponent = math.frexp(math.nextafter(largest, 0))
-    gap = max(math.ldexp(1, exponent - SINGLE_BITS), SMALLEST_SINGLE)
+    spacing = _float32_spacing(largest)
     if not feature.step:
-        return MIN_LEVELS * gap <= abs((feature.high - feature.low) * point.scale)
+        extent = abs((feature.high - feature.low) * point.scale)
+        return MIN_LEVELS * spacing <= extent
     start, step = _grid(feature, point)
-    if start % gap == 0 and step % gap == 0:
+    if start % spacing == 0 and step % spacing == 0:
         return True
-    return gap <= 1 if _is_whole(feature, point) else gap < step
+    if _is_whole(feature, point):
+        return spacing <= 1
+    return spacing < step
+
+
+def _float32_spacing(largest: float) -> float:
+    """The widest gap between neighbouring floats up to `largest`: a unit in the last place."""
+    _, exponent = math.frexp(math.nextafter(largest, 0))
+    return max(math.ldexp(1, exponent - FLOAT32_SIGNIFICAND_BITS), SMALLEST_FLOAT32)
 
 
 def _grid(feature: Numeric, point: Point) -> tuple[float, float]:
     """The donor's number for the lowest value, and for one step."""
-    return float(point.encode(feature.low)), abs((feature.step or 0) * point.scale)
+    start = float(point.encode(feature.low))
+    step = abs((feature.step or 0) * point.scale)
+    return start, step
 
 
 def _is_whole(feature: Numeric, point: Point) -> bool:
+    """Whether the donor's number for every value is an integer."""
     start, step = _grid(feature, point)
-    return round(step) > 0 and all(abs(x - round(x)) < 1e-6 for x in (start, step))
-
-
-def _extent(feature: Numeric, point: Point) -> float:
-    finest = feature.low if feature.scale == "log" else feature.high - feature.low
-    return abs(finest * point.scale)
+    if round(step) == 0:
+        return False
+    return all(abs(number - round(number)) < WHOLE_TOLERANCE for number in (start, step))

@@ -1,46 +1,65 @@
-"""The example donors, each on a port of its own."""
+"""A bench for each protocol: the example inspector behind it, and a mapping that reaches it."""
 
-import re
 import signal
 import subprocess
 import sys
+from typing import NamedTuple
 
+import pytest
 from pydantic import TypeAdapter
 
 from app.cli.files import read_model
 from cgan import Description, Skip
-from cgan.donors.connection import MAPPING
+from cgan.donors.protocols import MAPPING
 from tests.programs import EXAMPLES, find, free_port
 from tests.service.live import eventually
 
 DONORS = EXAMPLES / "donors"
 FLANGE = read_model(EXAMPLES / "flange.yaml", TypeAdapter(Description))
+
+
+class Server(NamedTuple):
+    script: str
+    """In examples/donors. It takes a port as its argument."""
+    port: int
+    """The one in the example's mapping, which the bench replaces with a free one."""
+
+
+# By the name of the mapping in examples/donors, which is that of its protocol or a variant of it.
 SERVERS = {
-    "http": "http_server",
-    "modbus": "modbus_plc",
-    "modbus_alarm": "modbus_plc",
-    "opcua": "opcua_plc",
-    "mqtt": "mqtt_device",
+    "http": Server("http_server.py", 8081),
+    "modbus": Server("modbus_plc.py", 5020),
+    "modbus_alarm": Server("modbus_plc.py", 5020),
+    "opcua": Server("opcua_plc.py", 4840),
+    "mqtt": Server("mqtt_device.py", 1883),
 }
 
 
 class Bench:
+    """An example server on a port of its own."""
+
     def __init__(self, name, folder):
-        self.name, self.port, self.processes = name, free_port(), []
+        if name not in SERVERS:
+            pytest.fail(
+                f"{name} has no bench: add a server and {name}.yaml to {DONORS}, and to SERVERS"
+            )
+        self.name = name
+        self.port = free_port()
+        self.processes = []
         self.file = folder / f"{name}.yaml"
-        text = re.sub(r"8081|5020|4840|1883", str(self.port), (DONORS / self.file.name).read_text())
-        self.file.write_text(
-            text.replace("python, inspector.py", f"'{sys.executable}', '{DONORS}/inspector.py'")
-        )
+        example = (DONORS / self.file.name).read_text()
+        self.file.write_text(example.replace(str(SERVERS[name].port), str(self.port)))
 
     def mapping(self, **changes):
         return MAPPING.validate_python(read_model(self.file, MAPPING).model_dump() | changes)
 
     def start(self):
-        commands = [[find("mosquitto"), "-p", str(self.port)]] if self.name == "mqtt" else []
-        if self.name in SERVERS:
-            commands.append([sys.executable, DONORS / f"{SERVERS[self.name]}.py", str(self.port)])
-        self.processes = [subprocess.Popen(c, stderr=subprocess.DEVNULL) for c in commands]
+        commands = [[sys.executable, DONORS / SERVERS[self.name].script, str(self.port)]]
+        if self.name == "mqtt":
+            commands.insert(0, [find("mosquitto"), "-p", str(self.port)])
+        self.processes = [
+            subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands
+        ]
 
     def signal(self, number):
         self.processes[-1].send_signal(number)

@@ -9,7 +9,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from cgan import Category, InputError, Integer, Real, Space
-from cgan.donors.connection import MAPPING, Connection
+from cgan.donors.connection import Connection
+from cgan.donors.protocols import MAPPING
 from cgan.learning import Learner
 from tests.library.cloning import labelled
 

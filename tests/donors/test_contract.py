@@ -7,8 +7,11 @@ import time
 import pytest
 from pydantic import ValidationError
 
+from app.cli.files import read_model
 from cgan import InputError, Skip, inspection
-from cgan.donors.connection import MAPPING, Connection
+from cgan.base.errors import InvalidFieldsError, user_input
+from cgan.donors.connection import Connection
+from cgan.donors.protocols import MAPPING, protocol_names
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from tests.donors.benches import DONORS, FLANGE, Bench, await_answer
@@ -41,12 +44,58 @@ def is_fault(answer):
     return isinstance(answer, Skip) and answer.reason == "fault" and answer.note
 
 
-@pytest.mark.parametrize("bench", ["http", "modbus", "opcua", "mqtt"], indirect=True)
+def python_donor(folder):
+    return MAPPING.validate_python({"protocol": "python", "file": DONORS / "inspector.py"}), TRUTH
+
+
+def command_donor(folder):
+    example = read_model(DONORS / "command.yaml", MAPPING)
+    command = [sys.executable, str(DONORS / example.command[-1])]
+    return example.model_copy(update={"command": command}), TRUTH
+
+
+def onnx_donor(folder):
+    learner = Learner(FLANGE.space, FLANGE.classes[::-1])
+    learner.learn(labelled(FLANGE.space, inspection.inspect, 15))
+    file = folder / "model.onnx"
+    file.write_bytes(learner.to_onnx())
+    predictions = CloneFile(file.read_bytes()).predict(CASES)
+    expected = [pytest.approx(prediction.probabilities, abs=1e-5) for prediction in predictions]
+    return MAPPING.validate_python({"protocol": "onnx", "file": file}), expected
+
+
+# Each gives a mapping, and the answers to expect. Any other protocol must have a server's bench.
+SERVERLESS = {"python": python_donor, "command": command_donor, "onnx": onnx_donor}
+SERVED = [protocol for protocol in protocol_names() if protocol not in SERVERLESS]
+
+
+@pytest.mark.parametrize("protocol", SERVERLESS)
+def test_a_donor_without_a_server_answers(protocol, tmp_path):
+    mapping, expected = SERVERLESS[protocol](tmp_path)
+    assert mapping.protocol == protocol
+    assert answers(mapping) == expected
+
+
+@pytest.mark.parametrize("protocol", protocol_names())
+def test_an_error_names_the_field_as_the_mapping_file_has_it(protocol):
+    wrong = {"protocol": protocol, "timeout": 0, "inputs": {"depth": {"scale": "x"}}, "file": 1}
+    with pytest.raises(InvalidFieldsError) as refusal, user_input():
+        MAPPING.validate_python(wrong)
+    assert {error.field for error in refusal.value.errors} >= {
+        "timeout",
+        "inputs.depth.scale",
+        "file",
+    }
+
+
+@pytest.mark.parametrize("bench", SERVED, indirect=True)
 def test_it_answers_faults_while_the_donor_is_away_and_then_recovers(bench):
+    assert bench.mapping().protocol == bench.name
     assert answers(bench.mapping()) == TRUTH
     with connect(bench.mapping(timeout=1)) as connection:
         await_answer(connection, CASES[0])
-        one, other = CASES[TRUTH.index("accept")], CASES[TRUTH.index("rework")]
+        one = CASES[TRUTH.index("accept")]
+        other = CASES[TRUTH.index("rework")]
         bench.signal(signal.SIGSTOP)
         assert is_fault(connection.decide(one))
         bench.signal(signal.SIGCONT)
@@ -59,44 +108,22 @@ def test_it_answers_faults_while_the_donor_is_away_and_then_recovers(bench):
         assert connection.decide(other) == "rework"
 
 
-@pytest.mark.parametrize("bench", ["command"], indirect=True)
-def test_a_command(bench):
-    assert answers(bench.mapping()) == TRUTH
-
-
 @pytest.mark.parametrize("bench", ["modbus", "mqtt"], indirect=True)
 def test_a_settling_time_in_place_of_an_echo(bench):
     answers(bench.mapping())
     unnumbered = {"request": None, "echo": None} if bench.name == "modbus" else {}
     with connect(bench.mapping(settle=0.5, **unnumbered)) as connection:
-        assert [connection.decide(CASES[TRUTH.index(name)]) for name in FLANGE.classes] == list(
-            FLANGE.classes
-        )
+        for name in FLANGE.classes:
+            assert connection.decide(CASES[TRUTH.index(name)]) == name
 
 
 @pytest.mark.parametrize("bench", ["http"], indirect=True)
 def test_mlflow_and_the_rate_limit(bench):
-    mapping, began = (
-        bench.mapping(url=f"http://127.0.0.1:{bench.port}/invocations", format="mlflow", rate=50),
-        time.monotonic(),
-    )
+    url = f"http://127.0.0.1:{bench.port}/invocations"
+    mapping = bench.mapping(url=url, format="mlflow", rate=50)
+    began = time.monotonic()
     assert answers(mapping) == TRUTH
     assert time.monotonic() - began > len(CASES) / 50
-
-
-def test_a_python_function_and_an_onnx_model(tmp_path):
-    assert (
-        answers(MAPPING.validate_python({"protocol": "python", "file": DONORS / "inspector.py"}))
-        == TRUTH
-    )
-    learner = Learner(FLANGE.space, FLANGE.classes[::-1])
-    learner.learn(labelled(FLANGE.space, inspection.inspect, 15))
-    (tmp_path / "model.onnx").write_bytes(learner.to_onnx())
-    found = answers(MAPPING.validate_python({"protocol": "onnx", "file": tmp_path / "model.onnx"}))
-    assert found == [
-        pytest.approx(p.probabilities, abs=1e-5)
-        for p in CloneFile(learner.to_onnx()).predict(CASES)
-    ]
 
 
 @on_sqlite
@@ -107,10 +134,8 @@ def test_a_kserve_endpoint(live, monkeypatch):
     url = f"{job.client.url}/v2/models/{job.id}/infer"
     mapping = {"protocol": "http", "format": "kserve", "url": url, "token_env": "MODEL_TOKEN"}
     assert answers(MAPPING.validate_python(mapping)) == [p.label for p in job.predict(CASES)]
-    assert (
-        "401"
-        in connect(MAPPING.validate_python(mapping | {"token_env": None})).decide(CASES[0]).note
-    )
+    with connect(MAPPING.validate_python(mapping | {"token_env": None})) as without_token:
+        assert "401" in without_token.decide(CASES[0]).note
 
 
 @pytest.mark.parametrize(
@@ -118,14 +143,14 @@ def test_a_kserve_endpoint(live, monkeypatch):
 )
 @pytest.mark.parametrize("protocol", ["python", "command"])
 def test_an_error_a_hang_or_nonsense_is_a_fault(tmp_path, protocol, body):
-    (file := tmp_path / "app.py").write_text(
+    file = tmp_path / "app.py"
+    file.write_text(
         f"import json, time\ndef decide(case): return {body}\n"
         "if __name__ == '__main__': print(json.dumps(decide(input())))"
     )
     where = {"file": file} if protocol == "python" else {"command": [sys.executable, str(file)]}
-    with connect(
-        MAPPING.validate_python({"protocol": protocol, "timeout": 0.3} | where)
-    ) as connection:
+    mapping = MAPPING.validate_python({"protocol": protocol, "timeout": 0.3} | where)
+    with connect(mapping) as connection:
         assert is_fault(connection.decide(CASES[0]))
 
 

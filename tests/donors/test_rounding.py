@@ -3,8 +3,9 @@
 import pytest
 
 from cgan import Category, InputError, Integer, Real
-from cgan.donors.connection import MAPPING, Connection
+from cgan.donors.connection import Connection
 from cgan.donors.mapping import Point
+from cgan.donors.protocols import MAPPING
 from cgan.donors.rounding import check_bit
 from tests.donors.benches import FLANGE, Bench, await_answer
 from tests.library.cloning import random_cases

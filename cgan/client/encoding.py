@@ -1,0 +1,52 @@
+"""Puts the client's arguments in the form that the API takes."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypedDict
+from urllib.parse import quote
+
+from cgan.schema.labels import Answer, Skip
+
+MAX_NOTE_LENGTH = 2000
+
+
+class Upload(TypedDict):
+    """A multipart form, as keyword arguments for httpx."""
+
+    files: dict[str, tuple[str, bytes]]
+    data: dict[str, object]
+
+
+def upload(path: str | Path, options: Mapping[str, Any]) -> Upload:
+    """A CSV or XLSX file, with the fields of `FileOptions` that say how to read it."""
+    fields = {**options, "columns": json.dumps(options.get("columns") or {})}
+    return Upload(files={"file": ("table", Path(path).read_bytes())}, data=without_none(**fields))
+
+
+def without_none(**values: object) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def path_segment(text: str) -> str:
+    """An id or a name, percent-encoded so that it stays one segment of a URL's path."""
+    return quote(text, safe="")
+
+
+def answer_fields(answer: Answer) -> dict[str, object]:
+    """An answer as the fields of a `Response`."""
+    if isinstance(answer, Skip):
+        note = answer.note
+        if note:  # It may quote a donor's error, and must not get the skip refused.
+            note = note.replace("\0", "")[:MAX_NOTE_LENGTH]
+        return {"skip": answer.reason, "note": note}
+    if isinstance(answer, Mapping):
+        return {"probabilities": dict(answer)}
+    return {"label": answer}
+
+
+def row_fields(case: Mapping[str, Any]) -> dict[str, object]:
+    """A case that may have a `label` key, as the fields of a `Row`."""
+    features = dict(case)
+    label = features.pop("label", None)
+    return {"case": features, "label": label}
