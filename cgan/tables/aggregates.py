@@ -3,46 +3,55 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 
-from cgan.tables.cells import Cell, cell_at, text_of
-from cgan.tables.numbers import readings
+from cgan.tables.cells import Cell, Row, cell_at, text_of
+from cgan.tables.numbers import ByMark, parse_number
 
-Row = list[Cell]
 Statistic = Callable[[list[float]], float]
 
+HALF_A_DIGIT = 0.501  # The most that rounding changes the last digit, and a little to spare.
+SUM_TOLERANCE = 1e-3  # Relative. The terms of a sum may have been rounded too.
+TOLERANCE = 1e-9
 
-def mean(column: list[float]) -> float:
-    return sum(column) / len(column)
+
+def mean(numbers: list[float]) -> float:
+    return sum(numbers) / len(numbers)
 
 
 def is_aggregate(row: Row, others: Sequence[Row], statistics: Collection[Statistic]) -> bool:
-    """Whether each of its numbers is one of these statistics of its column, or counts the rows."""
-    computed = False
-    for place, cell in enumerate(row):
-        if not (own := readings(cell, "%")):
+    """Whether the row's numbers are statistics of their columns in `others`.
+
+    At least one must be. Any other must count those rows, or have no numbers above it.
+    """
+    has_statistic = False
+    for column, cell in enumerate(row):
+        own = parse_number(cell, "%")
+        if not own:
             continue
-        cells = [readings(cell_at(other, place), "%") for other in others]
-        if any(_matches(cell, own[mark], mark, cells, statistics) for mark in own):
-            computed = True
-        elif len(others) not in own.values() and any(cells):
+        terms = [parse_number(cell_at(other, column), "%") for other in others]
+        counts_the_rows = len(others) in own.values()
+        if any(_is_statistic(cell, own[mark], mark, terms, statistics) for mark in own):
+            has_statistic = True
+        elif any(terms) and not counts_the_rows:
             return False
-    return computed
+    return has_statistic
 
 
-def _matches(
-    cell: Cell,
-    number: float,
-    mark: str,
-    cells: list[dict[str, float]],
-    statistics: Collection[Statistic],
+def _is_statistic(
+    cell: Cell, number: float, mark: str, terms: list[ByMark], statistics: Collection[Statistic]
 ) -> bool:
-    """At the precision that the number is printed with."""
-    column = [found[mark] for found in cells if mark in found]
-    if len(column) < 2:
+    """Under one decimal mark, and at the precision that the cell is printed with."""
+    numbers = [term[mark] for term in terms if mark in term]
+    if len(numbers) < 2:
         return False
-    fraction = text_of(cell).partition("." if not isinstance(cell, str) else mark)[2]
-    rounding = 0.501 * 10.0 ** -sum(map(str.isdigit, fraction))
-    return any(
-        # The terms of a sum may have been rounded too.
-        math.isclose(number, of(column), abs_tol=rounding, rel_tol=1e-3 if of is sum else 1e-9)
-        for of in statistics
-    )
+    rounding = HALF_A_DIGIT * 10.0 ** -_decimals(cell, mark)
+    for statistic in statistics:
+        tolerance = SUM_TOLERANCE if statistic is sum else TOLERANCE
+        if math.isclose(number, statistic(numbers), abs_tol=rounding, rel_tol=tolerance):
+            return True
+    return False
+
+
+def _decimals(cell: Cell, mark: str) -> int:
+    printed_mark = mark if isinstance(cell, str) else "."
+    _, _, fraction = text_of(cell).partition(printed_mark)
+    return sum(map(str.isdigit, fraction))

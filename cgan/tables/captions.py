@@ -1,4 +1,4 @@
-"""What people write beside a row of totals or limits."""
+"""Captions: the words that people write beside a row of totals or limits."""
 
 import re
 from enum import Enum, auto
@@ -14,6 +14,7 @@ TOTALS = _words(
     """total totals subtotal sum summe zwischensumme gesamt gesamtsumme gesamtergebnis ergebnis
     somme suma totale totaal 合計 合计 小計 小计"""
 )
+# Technical terms, which a case is unlikely to hold.
 TERMS = TOTALS | _words(
     """avg stdev stddev dev deviation cpk lsl usl lcl ucl ltl utl mittelwert durchschnitt
     standardabweichung sollwert nennmaß grenzwert untergrenze obergrenze toleranzgrenze ugw ogw
@@ -27,33 +28,36 @@ EVERYDAY_WORDS = (MAXIMA | MINIMA) | _words(
     tol nominal target setpoint upper lower soll toleranz grenze ot ut"""
 )
 KEYWORDS = TERMS | EVERYDAY_WORDS
+# These may go with a keyword, as in "grand total".
 QUALIFIERS = _words("grand overall standard control value high low hi lo obere untere wert")
 IN_BRACKETS = re.compile(r"\([^()]*\)")
 WORD = re.compile(r"\w+")
 MAX_LENGTH = 80
 
 
-class Caption(Enum):
+class CaptionKind(Enum):
     TERM = auto()
-    """It says nothing else, as `Grand total` or `USL`."""
+    """A technical term or several keywords, and nothing else, as `Grand total` or `USL`."""
     EVERYDAY = auto()
-    """It says nothing else, but a case may say the same, as `Max` or `Nominal`."""
+    """One keyword that a case may hold too, as `Max` or `Nominal`."""
     SUBTOTAL = auto()
     """A total among other words, as in `Line A total`, but also `total loss`."""
     MENTION = auto()
-    """Any other such word among others, as in `Mean of line A`, but also `Max Weber`."""
+    """Any other keyword among other words, as in `Mean of line A`, but also `Max Weber`."""
 
 
 def words_of(text: str) -> set[str]:
+    """Its folded words, without those in brackets."""
     plain = IN_BRACKETS.sub(" ", CAMEL_CASE_JOINT.sub(" ", text[:MAX_LENGTH]))
     return set(WORD.findall(folded(plain)))
 
 
-def caption_of(text: str) -> Caption | None:
+def caption_kind(text: str) -> CaptionKind | None:
+    """None if the text has no keyword."""
     words = words_of(text)
     if words.isdisjoint(KEYWORDS):
         return None
     if words <= KEYWORDS | QUALIFIERS:
-        is_term = words & TERMS or len(words) > 1
-        return Caption.TERM if is_term else Caption.EVERYDAY
-    return Caption.SUBTOTAL if words & TOTALS else Caption.MENTION
+        is_term = not words.isdisjoint(TERMS) or len(words) > 1
+        return CaptionKind.TERM if is_term else CaptionKind.EVERYDAY
+    return CaptionKind.SUBTOTAL if words & TOTALS else CaptionKind.MENTION

@@ -1,4 +1,4 @@
-"""Cells that a spreadsheet shows as they are."""
+"""A table's cells: their text, their markers for "missing", and writing them safely as CSV."""
 
 import csv
 import io
@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# Typographic signs become plain ones, an underscore a space, and invisible characters go.
 LOOKALIKES = str.maketrans("_μ’‘“”–", " u''\"\"-", "\u200b\ufeff")
 # What programs and people write for "no value". "None" is not here: it is often a real answer.
 MISSING = re.compile(
@@ -21,7 +22,9 @@ NO_READING = re.compile(
     r"|(i/o )?timeout|(comm|calc) fail(ed)?|shutdown|scan off|pt created|not connect(ed)?"
 )
 CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
+DIGITS = re.compile(r"\d+")
 MAX_ROWS_NAMED = 10
+MAX_TEXTS_TALLIED = 5
 
 
 @dataclass(frozen=True)
@@ -29,27 +32,34 @@ class Percent:
     """A workbook's cell that holds 0.029 and shows 2.9%."""
 
     shown: float
+    """As in 2.9."""
 
 
 Cell = str | float | Percent
-NumberedRow = tuple[int, list[Cell]]
+"""Every cell of a CSV file is text. Only a workbook has the other two."""
+Row = list[Cell]
+NumberedRow = tuple[int, Row]
 """A row, with its number in the file."""
 
 
 def as_text(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Guard against CSV injection: text that would run as a formula gets an apostrophe in front.
+
+    Any other value is returned as it is. `text_of` removes the apostrophe again.
+    """
     if isinstance(value, str) and value.lstrip("' ").startswith(FORMULA_STARTS):
         return f"'{value}"
     return value
 
 
 def free_names(names: Iterable[str], taken: Collection[str]) -> list[str]:
-    """Column names that clash with no feature's."""
-
-    def free(name: str) -> str:
-        return free(f"{name}_") if name in taken else name
-
-    return [free(name) for name in names]
+    """The names, each with as many underscores added as it needs to be none of `taken`."""
+    free = []
+    for name in names:
+        while name in taken:
+            name += "_"
+        free.append(name)
+    return free
 
 
 def text_of(cell: Cell) -> str:
@@ -59,39 +69,54 @@ def text_of(cell: Cell) -> str:
     if isinstance(cell, Percent):
         return f"{cell.shown:.15g}%"
     text = cell.strip()
-    return text[1:] if text[:1] == "'" and as_text(text[1:]) == text else text
+    is_guarded = text.startswith("'") and as_text(text[1:]) == text
+    return text[1:] if is_guarded else text
+
+
+def without_float_noise(number: float) -> float:
+    """Rounded to the 15 digits that a spreadsheet shows."""
+    return float(f"{number:.15g}")
 
 
 def folded(text: str) -> str:
-    """The same for spellings that a person would call the same."""
+    """The text for comparing: NFKC-normalised, case-folded, with plain signs and single spaces."""
     plain = unicodedata.normalize("NFKC", text).casefold().translate(LOOKALIKES)
     return " ".join(plain.split())
 
 
+def shape_of(text: str) -> str:
+    """The text with each run of digits as one 0, so that P001 has the shape of P002."""
+    return DIGITS.sub("0", text)
+
+
 def is_missing(cell: Cell) -> bool:
+    """Whether it is empty, or a marker such as `n/a` or `#DIV/0!`."""
     return isinstance(cell, str) and bool(MISSING.fullmatch(folded(text_of(cell))))
 
 
 def is_no_reading(cell: Cell) -> bool:
+    """Whether it is an instrument's status, such as `Bad` or `Timeout`."""
     return isinstance(cell, str) and bool(NO_READING.fullmatch(folded(cell)))
 
 
 def is_filled(row: Iterable[Cell]) -> bool:
+    """Whether any of the cells holds more than white space."""
     return any(not isinstance(cell, str) or cell.strip() for cell in row)
 
 
 def cell_at(row: Sequence[Cell], column: int) -> Cell:
+    """Empty beyond the end of the row."""
     return row[column] if column < len(row) else ""
 
 
 def tally(cells: Iterable[Cell]) -> str:
-    """For a note, as in "2 empty, 1 'NA'"."""
-    counts = Counter(map(text_of, cells)).most_common(5)
+    """The commonest texts with their counts, for a note, as in "2 empty, 1 'NA'"."""
+    counts = Counter(map(text_of, cells)).most_common(MAX_TEXTS_TALLIED)
     return ", ".join(f"{count} {text!r}" if text else f"{count} empty" for text, count in counts)
 
 
 def rows_named(numbers: Sequence[int]) -> str:
-    """For a note, as in "rows 2, 3"."""
+    """The first few row numbers, for a note, as in "rows 2, 3"."""
     named = ", ".join(map(str, numbers[:MAX_ROWS_NAMED]))
     if len(numbers) > MAX_ROWS_NAMED:
         named += f" and {len(numbers) - MAX_ROWS_NAMED:,} more"
@@ -99,6 +124,7 @@ def rows_named(numbers: Sequence[int]) -> str:
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """The rows as CSV with commas, every cell guarded by `as_text`."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in rows)
     return text.getvalue()

@@ -3,94 +3,134 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from cgan.base.errors import InputError
 from cgan.space.features import listed
 from cgan.tables.cells import Cell, folded, is_missing, text_of
-from cgan.tables.numbers import readings
+from cgan.tables.numbers import parse_number
 
 PLUSES = re.compile(r"\++")
 STARS = re.compile(r"\*+")
-GRADE = re.compile(r"-*|[oO0]")
-ELEMENT = re.compile(r"[A-Z][a-z]?")
+MINUSES_OR_NEUTRAL = re.compile(r"-*|[oO0]")
+CHEMICAL_ELEMENT = re.compile(r"[A-Z][a-z]?")
 ABBREVIATION = re.compile(r"[A-Z]{2,5}")
 WHOLE_NUMBER = re.compile(r"[+-]?\d+([.,]0*)?")
 
-
-def meaning(text: str) -> str | float:
-    """The same for `OK` and `ok.`, and for `1`, `01` and `1.0`."""
-    found = readings(text)
-    return found.get(".", found.get(",", folded(text).rstrip(".")))
+Canonical = str | float
 
 
-class Chooser:
-    """Finds a cell's value: by its exact name, else but for case, else by its meaning."""
+def canonical(text: str) -> Canonical:
+    """A form that is the same for `OK` and `ok.`, and for `1`, `01` and `1.0`."""
+    by_mark = parse_number(text)
+    for mark in (".", ","):
+        if mark in by_mark:
+            return by_mark[mark]
+    return folded(text).rstrip(".")
+
+
+class ChoiceMatcher:
+    """Finds a cell among named values: exactly, else ignoring case, else by `canonical` form."""
 
     def __init__(self, values: Sequence[str]) -> None:
         self.values = tuple(values)
-        self._spellings: list[tuple[Callable[[str], object], dict[object, list[int]]]] = []
-        for spelled in (str.strip, folded, meaning):
-            indices: dict[object, list[int]] = {}
-            for index, value in enumerate(values):
-                indices.setdefault(spelled(value), []).append(index)
-            self._spellings.append((spelled, indices))
+        self._lookups = [
+            (normalise, _indices_by(normalise, values))
+            for normalise in (str.strip, folded, canonical)
+        ]
 
     def find(self, cell: Cell) -> int | None:
+        """The index of the cell's value; None if no value matches, or several equally well."""
         text = text_of(cell)
-        for spelled, indices in self._spellings:
-            if text and len(found := indices.get(spelled(text), [])) == 1:
-                return found[0]
+        if not text:
+            return None
+        for normalise, lookup in self._lookups:
+            indices = lookup.get(normalise(text), [])
+            if len(indices) == 1:
+                return indices[0]
         return None
 
     def index(self, cell: Cell) -> int:
-        if (found := self.find(cell)) is not None:
-            return found
-        if not (text := text_of(cell)):
-            raise InputError("is empty")
+        """As `find`, but raises `InputError` in place of None."""
+        index = self.find(cell)
+        if index is None:
+            raise self.refusal(cell)
+        return index
+
+    def refusal(self, cell: Cell) -> InputError:
+        """The error for a cell that was not found."""
+        text = text_of(cell)
+        if not text:
+            return InputError("is empty")
         if is_missing(cell):
-            raise InputError(f"{text!r} marks a missing value")
-        raise InputError(f"{text!r:.60} is not one of {listed(self.values)}")
+            return InputError(f"{text!r} marks a missing value")
+        return InputError(f"{text!r:.60} is not one of {listed(self.values)}")
 
 
-def split_missing(cells: Sequence[Cell], is_feature: bool = False) -> tuple[list[Cell], list[Cell]]:
-    """A column's values, and its gaps."""
-    different = set(cells)
-    gaps = {cell for cell in different if is_missing(cell)}
-    if marks := set(map(text_of, gaps)) - {""}:
-        real = _real_values(marks, set(map(text_of, different)), is_feature)
-        gaps = {cell for cell in gaps if text_of(cell) not in real}
-    return [cell for cell in cells if cell not in gaps], [cell for cell in cells if cell in gaps]
+def _indices_by(
+    normalise: Callable[[str], Canonical], values: Sequence[str]
+) -> dict[Canonical, list[int]]:
+    indices: dict[Canonical, list[int]] = {}
+    for index, value in enumerate(values):
+        indices.setdefault(normalise(value), []).append(index)
+    return indices
 
 
-def _real_values(marks: set[str], texts: set[str], is_feature: bool) -> set[str]:
-    """Those marks for "missing" that are of one kind with the column's other texts."""
-    real, others = set(), texts - marks - {""}
-    if any(map(PLUSES.fullmatch, others)) or (
-        {"-", "--"} <= marks and all(map(GRADE.fullmatch, texts))
-    ):
-        real |= {mark for mark in marks if not mark.strip("-")}
-    if len(stars := set(filter(STARS.fullmatch, marks))) > 1:
-        real |= stars
-    if others and all(map(ELEMENT.fullmatch, others)):
-        real.add("Na")
-    # Beside EU and APAC it is a region, but beside the decisions OK and NOK it is none.
+class SplitColumn(NamedTuple):
+    present: list[Cell]
+    missing: list[Cell]
+
+
+def split_missing(cells: Sequence[Cell], is_feature: bool = False) -> SplitColumn:
+    """Part a column's values from its empty cells and its markers for "missing", such as `n/a`."""
+    distinct = set(cells)
+    missing = {cell for cell in distinct if is_missing(cell)}
+    markers = set(map(text_of, missing)) - {""}
+    if markers:
+        values = _markers_that_are_values(markers, set(map(text_of, distinct)), is_feature)
+        missing = {cell for cell in missing if text_of(cell) not in values}
+    return SplitColumn(
+        present=[cell for cell in cells if cell not in missing],
+        missing=[cell for cell in cells if cell in missing],
+    )
+
+
+def _markers_that_are_values(markers: set[str], texts: set[str], is_feature: bool) -> set[str]:
+    """Those that are of one kind with the column's other texts, as `-` is with `+` and `++`."""
+    others = texts - markers - {""}
+    values = set()
+
+    has_pluses = any(map(PLUSES.fullmatch, others))
+    is_scale_of_minuses = {"-", "--"} <= markers and all(map(MINUSES_OR_NEUTRAL.fullmatch, texts))
+    if has_pluses or is_scale_of_minuses:
+        values |= {marker for marker in markers if not marker.strip("-")}
+
+    star_ratings = set(filter(STARS.fullmatch, markers))
+    if len(star_ratings) > 1:
+        values |= star_ratings
+
+    if others and all(map(CHEMICAL_ELEMENT.fullmatch, others)):
+        values.add("Na")
+    # Beside EU and APAC it is a region, but beside the decisions OK and NOK it is no decision.
     if is_feature and others and all(map(ABBREVIATION.fullmatch, others)):
-        real.add("NA")
-    return real
+        values.add("NA")
+    return values
 
 
 def spellings(cells: Iterable[Cell]) -> dict[str, list[str]]:
-    """Each different value with all its spellings. A word goes by its commonest spelling, and a
-    whole number by its shortest. Other numbers may be codes: 4.10 need not be 4.1.
+    """Each distinct value by its name, in alphabetical order, with all its spellings.
+
+    A word is named by its commonest spelling, and a whole number by its shortest. Other numbers may
+    be codes, so 4.10 is kept apart from 4.1.
     """
-    groups: dict[str | float, list[str]] = {}
+    groups: dict[Canonical, list[str]] = {}
     for text, _ in Counter(map(text_of, cells)).most_common():
-        key = meaning(text)
+        key = canonical(text)
         if isinstance(key, float) and not WHOLE_NUMBER.fullmatch(text):
             key = folded(text).replace(",", ".")
         groups.setdefault(key, []).append(text)
-    named = {
-        min(texts, key=len) if isinstance(key, float) else texts[0]: texts
-        for key, texts in groups.items()
-    }
-    return {name: named[name] for name in sorted(named, key=folded)}
+    by_name = {}
+    for key, texts in groups.items():
+        name = min(texts, key=len) if isinstance(key, float) else texts[0]
+        by_name[name] = texts
+    return {name: by_name[name] for name in sorted(by_name, key=folded)}

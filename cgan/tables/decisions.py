@@ -2,94 +2,143 @@
 
 import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from scipy.stats import kruskal
 
 from cgan.tables.cells import Cell, text_of
-from cgan.tables.choices import Chooser, meaning, split_missing
-from cgan.tables.numbers import is_number, readings
+from cgan.tables.choices import Canonical, ChoiceMatcher, canonical, split_missing
+from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.table import Table
-from cgan.tables.titles import DECISION_TITLE, POSSIBLE_TITLE, is_titled
+from cgan.tables.titles import is_decision_title, may_be_decision_title
 
 VERDICT = re.compile(
     r"n?ok|not ok|ng|n?\.? ?i\.? ?o|pass(ed)?|fail(ed)?|accept(ed)?|reject(ed)?|scrap|rework"
     r"|good|bad|go|no.?go|gut|schlecht|ausschuss|nacharbeit|(non.?)?conform(e|ing)?|不?合格"
 )
 MAX_CLASSES = 30
-SAMPLE = 1000
+MAX_SPELLINGS = 4 * MAX_CLASSES
+SAMPLE_ROWS = 1000
 SIGNIFICANCE = 0.01
 
 
-def likely_decision(table: Table) -> int | None:
-    """The column with the most signs of being one: by its title, its values and its place."""
-    columns = [table.column(place) for place in range(len(table.titles))]
-    last = _last_choice(table.titles, columns)
-    ranks = {}
-    for place, (title, column) in enumerate(zip(table.titles, columns, strict=True)):
-        if not (title and (values := _values(column))):
+class _Candidate(NamedTuple):
+    """A column that may hold the decisions. The greatest is the likeliest."""
+
+    strong_signs: int
+    weak_signs: int
+    column: int
+
+
+def likely_decision_column(table: Table) -> int | None:
+    """The column with the most signs of holding decisions: in its title, values and position."""
+    columns = [table.column(column) for column in range(len(table.titles))]
+    last_categorical = _last_categorical_column(table.titles, columns)
+    candidates = []
+    for column, title in enumerate(table.titles):
+        if not title:
             continue
-        verdicts = sum(bool(VERDICT.fullmatch(str(value))) for value in values)
-        signs = is_titled(DECISION_TITLE, title) + (2 * verdicts >= len(values) > 1)
-        hints = is_titled(POSSIBLE_TITLE, title) + (place == last)
-        is_count = len(values) > 2 and all(isinstance(value, float) for value in values)
-        # One hint alone also fits an input, but a decision depends on the other columns.
-        if signs or hints == 2 or (hints and not is_count and _depends_on_others(columns, place)):
-            ranks[place] = signs, hints, place
-    return max(ranks, key=lambda place: ranks[place], default=None)
+        values = _possible_classes(columns[column])
+        if not values:
+            continue
+        strong_signs = [is_decision_title(title), _are_verdicts(values)]
+        weak_signs = [may_be_decision_title(title), column == last_categorical]
+        is_candidate = any(strong_signs) or all(weak_signs)
+        # One weak sign alone also fits an input, but a decision depends on the other columns.
+        if not is_candidate and any(weak_signs) and not _may_be_counts(values):
+            is_candidate = _depends_on_others(columns, column)
+        if is_candidate:
+            candidates.append(_Candidate(strong_signs.count(True), weak_signs.count(True), column))
+    return max(candidates).column if candidates else None
 
 
-def overlooked_labels(table: Table, unused: Collection[int], classes: Sequence[str]) -> int | None:
+def overlooked_label_column(
+    table: Table, unused: Collection[int], classes: Sequence[str]
+) -> int | None:
     """An unused column that holds mostly the job's classes, or else is titled as decisions are."""
-    chooser, titled = Chooser(classes), None
-    for place in unused:
-        column = table.column(place)
-        if is_titled(DECISION_TITLE, table.titles[place]) and _values(column):
-            titled = place
-        if len(different := set(column)) > MAX_CLASSES + 2 * len(classes):
-            continue
-        given = split_missing(list(different))[0]
-        known = sum(chooser.find(cell) is not None for cell in given)
-        # A count of 0, 1 and 2 is no column of the classes 0 and 1.
-        if known and known / len(given) >= (1 if all(map(is_number, given)) else 0.5):
-            return place
-    return titled
+    matcher = ChoiceMatcher(classes)
+    by_title = None
+    for column in unused:
+        cells = table.column(column)
+        if _holds_classes(cells, matcher):
+            return column
+        if is_decision_title(table.titles[column]) and _possible_classes(cells):
+            by_title = column
+    return by_title
 
 
-def _values(column: list[Cell]) -> set[str | float]:
-    """Its different values, if they are few enough to be classes."""
-    different = list(set(column))
-    if len(different) > 4 * MAX_CLASSES:
+def _holds_classes(cells: list[Cell], classes: ChoiceMatcher) -> bool:
+    distinct = list(set(cells))
+    if len(distinct) > MAX_CLASSES + 2 * len(classes.values):
+        return False
+    values = split_missing(distinct).present
+    known = [value for value in values if classes.find(value) is not None]
+    if not known:
+        return False
+    if all(map(is_number, values)):  # A count of 0, 1 and 2 is no column of the classes 0 and 1.
+        return len(known) == len(values)
+    return len(known) >= len(values) / 2
+
+
+def _possible_classes(cells: list[Cell]) -> set[Canonical]:
+    """A column's distinct values; empty if they are measurements, or too many to be classes."""
+    distinct = list(set(cells))
+    if len(distinct) > MAX_SPELLINGS:
         return set()
-    values = {meaning(text_of(cell)) for cell in split_missing(different)[0]}
-    measured = any(isinstance(value, float) and not value.is_integer() for value in values)
-    too_many = len(values) > min(MAX_CLASSES, max(3, len(column) // 2))
-    return set() if measured or too_many else values
+    values = {canonical(text_of(cell)) for cell in split_missing(distinct).present}
+    has_fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
+    most_classes = min(MAX_CLASSES, max(3, len(cells) // 2))
+    if has_fractions or len(values) > most_classes:
+        return set()
+    return values
 
 
-def _last_choice(titles: Sequence[str], columns: list[list[Cell]]) -> int | None:
+def _are_verdicts(values: set[Canonical]) -> bool:
+    verdicts = [value for value in values if VERDICT.fullmatch(str(value))]
+    return len(values) > 1 and len(verdicts) >= len(values) / 2
+
+
+def _may_be_counts(values: set[Canonical]) -> bool:
+    return len(values) > 2 and all(isinstance(value, float) for value in values)
+
+
+def _last_categorical_column(titles: Sequence[str], columns: list[list[Cell]]) -> int | None:
     """The last column of few values, unless measurements follow it. Remarks and dates may."""
-    for place in reversed(range(len(columns))):
-        given = split_missing(columns[place][:SAMPLE])[0]
-        if not titles[place] or 2 * len(given) < len(columns[place][:SAMPLE]):
+    for column in reversed(range(len(columns))):
+        sample = columns[column][:SAMPLE_ROWS]
+        present = split_missing(sample).present
+        if not titles[column] or len(present) < len(sample) / 2:
             continue
-        if len(_values(columns[place])) > 1:
-            return place
-        if len(set(given)) > 1 and all(map(is_number, given)):
+        if len(_possible_classes(columns[column])) > 1:
+            return column
+        if len(set(present)) > 1 and all(map(is_number, present)):
             return None
     return None
 
 
-def _depends_on_others(columns: list[list[Cell]], decision: int) -> bool:
-    """Whether some measurement differs between its values (Kruskal-Wallis), or there is none."""
+def _depends_on_others(columns: list[list[Cell]], decision_column: int) -> bool:
+    """Whether some measurement differs between the decisions, or there is none to test.
+
+    Each column gets a Kruskal-Wallis test, with Bonferroni's correction.
+    """
     if len(columns) < 2:
         return False
-    stride = max(1, len(columns[decision]) // SAMPLE)
-    chances = []
-    for column in columns[:decision] + columns[decision + 1 :]:
-        groups: dict[Cell, list[float]] = {}
-        for value, cell in zip(columns[decision][::stride], column[::stride], strict=True):
-            if found := readings(cell, "%"):
-                groups.setdefault(value, []).append(min(found.values()))
-        if len(groups) > 1 and len({x for group in groups.values() for x in group}) > 1:
-            chances.append(float(kruskal(*groups.values()).pvalue))
-    return not chances or min(chances) < SIGNIFICANCE / len(chances)
+    decisions = columns[decision_column]
+    stride = max(1, len(decisions) // SAMPLE_ROWS)
+    p_values = []
+    for column, cells in enumerate(columns):
+        if column == decision_column:
+            continue
+        groups = _numbers_by_decision(decisions[::stride], cells[::stride])
+        distinct_numbers = set[float]().union(*groups)
+        if len(groups) > 1 and len(distinct_numbers) > 1:
+            p_values.append(float(kruskal(*groups).pvalue))
+    return not p_values or min(p_values) < SIGNIFICANCE / len(p_values)
+
+
+def _numbers_by_decision(decisions: list[Cell], cells: list[Cell]) -> list[list[float]]:
+    groups: dict[Cell, list[float]] = {}
+    for decision, cell in zip(decisions, cells, strict=True):
+        if by_mark := parse_number(cell, "%"):
+            groups.setdefault(decision, []).append(min(by_mark.values()))
+    return list(groups.values())

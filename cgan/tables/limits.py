@@ -4,11 +4,13 @@ from cgan.base.errors import InputError
 
 MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000
-HEAD = 50  # The header must be within this many rows.
+MAX_HEADER_ROW = 50
+TOP_ROWS = 200  # How much of a file is looked at to find its header.
 
 
 def check_size(rows: int, cells: int) -> None:
-    if rows > MAX_ROWS + HEAD or cells > MAX_CELLS:
+    """Raise `InputError` for a file that is too large. `rows` include those above the header."""
+    if rows > MAX_ROWS + MAX_HEADER_ROW or cells > MAX_CELLS:
         raise InputError(
             f"has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split it", "file"
         )

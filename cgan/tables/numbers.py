@@ -2,152 +2,188 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
 from cgan.base.errors import InputError
 from cgan.tables.cells import Cell, Percent, folded, is_missing, text_of
 
 MAX_LENGTH = 80
-OTHER = {".": ",", ",": "."}
-FORMS = {
-    mark: re.compile(
-        rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+|(?=[{mark}]\d))"
-        rf"(?:[{mark}]\d*)?(?:e[+-]?\d{{1,3}})?"
-    )
-    for mark, other in OTHER.items()
-}
-TO_PLAIN = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in OTHER.items()}
+OTHER_MARK = {".": ",", ",": "."}
 OUT_OF_SCALE = 10  # A number this many times beyond all others may be written another way.
-SIGNS = str.maketrans({"−": "-"})
-RAISED_DIGIT = re.compile(r"\d[.,]?[⁰¹²³⁴-⁹₀-₉]")  # Folding would make 103 of 10³.
+TO_ASCII_MINUS = str.maketrans({"−": "-"})
+SUPERSCRIPT_OR_SUBSCRIPT = re.compile(r"\d[.,]?[⁰¹²³⁴-⁹₀-₉]")  # Folding would make 103 of 10³.
 PERCENT_UNIT = re.compile(r"%|^(percent|per cent|pct|prozent)$")
 
-Readings = dict[str, float]
+ByMark = dict[str, float]
 """A cell's value under each decimal mark with which it is a number."""
 
 
-def readings(cell: Cell, unit: str = "") -> Readings:
+def _group_separators(mark: str) -> str:
+    return f"{OTHER_MARK[mark]} '"
+
+
+def _number_pattern(mark: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_group_separators(mark)}]\d{{3}})+"
+    no_whole_part = rf"(?=[{mark}]\d)"
+    fraction = rf"(?:[{mark}]\d*)?"
+    exponent = r"(?:e[+-]?\d{1,3})?"
+    return re.compile(rf"[+-]?(?:\d+|{grouped}|{no_whole_part}){fraction}{exponent}")
+
+
+PATTERNS = {mark: _number_pattern(mark) for mark in OTHER_MARK}
+TO_PYTHON = {mark: str.maketrans(mark, ".", _group_separators(mark)) for mark in OTHER_MARK}
+
+
+def parse_number(cell: Cell, unit: str = "") -> ByMark:
+    """Every way to read a cell as a number: `1,234` gives {".": 1234, ",": 1.234}.
+
+    Args:
+        unit: A unit that may follow the number. With "%", percentages are taken as they are shown.
+
+    Returns:
+        The value by decimal mark; empty if the cell is not a number.
+    """
     if isinstance(cell, float):
-        return dict.fromkeys(OTHER, cell)
+        return dict.fromkeys(OTHER_MARK, cell)
     if isinstance(cell, Percent):
-        return dict.fromkeys(OTHER, cell.shown) if is_percent(unit) else {}
-    if len(cell) > MAX_LENGTH or RAISED_DIGIT.search(cell):
+        return dict.fromkeys(OTHER_MARK, cell.shown) if is_percent(unit) else {}
+    if len(cell) > MAX_LENGTH or SUPERSCRIPT_OR_SUBSCRIPT.search(cell):
         return {}
-    text = folded(cell).translate(SIGNS)
-    if (
-        text
-        and unit
-        and text.endswith(folded(unit))
-        and not _milli_for_mega(cell.strip()[-len(unit) :], unit)
-    ):
-        text = text.removesuffix(folded(unit)).strip()
-    elif is_percent(unit):
-        text = text.removesuffix("%").strip()
+    text = _without_unit(cell, unit)
     return {
-        mark: float(text.translate(TO_PLAIN[mark]))
-        for mark, form in FORMS.items()
-        if form.fullmatch(text)
+        mark: float(text.translate(TO_PYTHON[mark]))
+        for mark, pattern in PATTERNS.items()
+        if pattern.fullmatch(text)
     }
 
 
 def is_number(cell: Cell) -> bool:
-    return bool(readings(cell, "%"))
+    """Percentages count as numbers."""
+    return bool(parse_number(cell, "%"))
 
 
 def is_percent(unit: str) -> bool:
     return bool(unit and PERCENT_UNIT.search(folded(unit)))
 
 
-def same_unit(a: str, b: str) -> bool:
-    """But for case and spaces, except that mW is not MW."""
-    return folded(a).replace(" ", "") == folded(b).replace(" ", "") and not _milli_for_mega(a, b)
+def same_unit(first: str, second: str) -> bool:
+    """Ignores case and spaces, except that mW is not MW."""
+    spelled_alike = folded(first).replace(" ", "") == folded(second).replace(" ", "")
+    return spelled_alike and not _is_milli_and_mega(first, second)
 
 
-def _milli_for_mega(a: str, b: str) -> bool:
-    return {a[0], b[0]} == {"m", "M"} and a[1:] == b[1:] != ""
+def _without_unit(cell: str, unit: str) -> str:
+    text = folded(cell).translate(TO_ASCII_MINUS)
+    if text and unit and text.endswith(folded(unit)):
+        typed_unit = cell.strip()[-len(unit) :]
+        if not _is_milli_and_mega(typed_unit, unit):
+            return text.removesuffix(folded(unit)).strip()
+    if is_percent(unit):
+        return text.removesuffix("%").strip()
+    return text
 
 
-@dataclass
-class Column:
-    """The readings of a column's different cells, and the decimal marks that it may use."""
+def _is_milli_and_mega(first: str, second: str) -> bool:
+    """Whether two units differ only by the prefixes m and M."""
+    return {first[0], second[0]} == {"m", "M"} and len(first) > 1 and first[1:] == second[1:]
 
-    found: dict[Cell, Readings]
-    marks: set[str]
 
-    @classmethod
-    def of(cls, cells: Iterable[Cell], unit: str) -> "Column":
-        found = {cell: readings(cell, unit) for cell in set(cells)}
-        proven = {next(iter(one)) for one in found.values() if len(one) == 1}
-        return cls(found, proven)
+class NumberColumn:
+    """A column of numbers, in which one cell can show how another is meant.
+
+    Attributes:
+        parsed: `parse_number` of each distinct cell.
+        marks: The decimal marks that the column uses. At first those that some cell can only be
+            read with; `settle_marks` then decides the open cases.
+    """
+
+    def __init__(self, cells: Iterable[Cell], unit: str) -> None:
+        self.parsed = {cell: parse_number(cell, unit) for cell in set(cells)}
+        self.marks: set[str] = set()
+        for by_mark in self.parsed.values():
+            if len(by_mark) == 1:
+                self.marks.update(by_mark)
 
     def number(self, cell: Cell) -> float:
-        found = self.found[cell]
-        if not found:
+        """The value of one of its cells. Raises `InputError` if it has none, or is ambiguous."""
+        by_mark = self.parsed[cell]
+        if not by_mark:
             raise InputError(_why_no_number(cell))
-        values = set(found.values())
+        values = set(by_mark.values())
         if len(values) == 1:
-            return self._unless_a_fraction(cell, values.pop())
+            [number] = values
+            self._refuse_possible_fraction(cell, number)
+            return number
         if len(self.marks) != 1:
             either = " or ".join(f"{value:.15g}" for value in sorted(values))
             raise InputError(f"{cell!r} could be {either}; say which decimal mark the file uses")
         [mark] = self.marks
-        number, text = found[mark], text_of(cell)
-        if mark not in text and 0 < OUT_OF_SCALE * self._largest_with_decimals < abs(number):
+        self._refuse_possible_other_mark(cell, by_mark[mark], mark)
+        return by_mark[mark]
+
+    def _refuse_possible_fraction(self, cell: Cell, number: float) -> None:
+        """Among percentages, a bare 0.02 may be 2% as well as 0.02%."""
+        if number == 0 or not self._least_percentage or text_of(cell).endswith("%"):
+            return
+        is_out_of_scale = abs(number) <= self._least_percentage / OUT_OF_SCALE
+        may_have_lost_format = isinstance(cell, float)  # Only a workbook's cells are floats.
+        if abs(number) <= 1 and (is_out_of_scale or may_have_lost_format):
+            raise InputError(
+                f"{text_of(cell)} stands among percentages without being one; write it as "
+                f"{100 * number:.12g}% or {number:.12g}%"
+            )
+
+    def _refuse_possible_other_mark(self, cell: Cell, number: float, mark: str) -> None:
+        """Among 1,125 and 0,980, a 1.250 is more likely a slip than a thousand times as much."""
+        text = text_of(cell)
+        if mark not in text and 0 < OUT_OF_SCALE * self._largest_certain_number < abs(number):
             raise InputError(
                 f"{text!r} has another decimal mark than its column, or is far larger; write "
-                f"{text.replace(OTHER[mark], mark)} or {number:.15g}"
+                f"{text.replace(OTHER_MARK[mark], mark)} or {number:.15g}"
             )
-        return number
-
-    def _unless_a_fraction(self, cell: Cell, number: float) -> float:
-        """Among percentages, a bare 0.02 may be 2% as well as 0.02%."""
-        if number and self._least_percentage and not text_of(cell).endswith("%"):
-            is_small = abs(number) <= min(1, self._least_percentage / OUT_OF_SCALE)
-            # In a workbook, it takes no more than a lost format.
-            if is_small or (isinstance(cell, float) and abs(number) <= 1):
-                raise InputError(
-                    f"{text_of(cell)} stands among percentages without being one; write it as "
-                    f"{100 * number:.12g}% or {number:.12g}%"
-                )
-        return number
 
     @cached_property
     def _least_percentage(self) -> float:
-        shown = [
-            abs(number)
-            for cell, found in self.found.items()
-            if isinstance(cell, Percent) or (isinstance(cell, str) and "%" in cell)
-            for number in found.values()
-        ]
-        return min(filter(None, shown), default=0)
+        """The least magnitude above 0 that is written as a percentage; 0 if there is none."""
+        magnitudes = []
+        for cell, by_mark in self.parsed.items():
+            if "%" in text_of(cell):
+                magnitudes += [abs(number) for number in by_mark.values() if number]
+        return min(magnitudes, default=0)
 
     @cached_property
-    def _largest_with_decimals(self) -> float:
-        """Of the cells that are not in doubt; 0 if none of them has decimals."""
+    def _largest_certain_number(self) -> float:
+        """The largest magnitude that is not in doubt; 0 if none of those has decimals."""
         [mark] = self.marks
-        plain = [
-            abs(found[mark])
-            for cell, found in self.found.items()
-            if mark in found and not (len(set(found.values())) > 1 and mark not in text_of(cell))
-        ]
-        return 0 if all(number.is_integer() for number in plain) else max(plain)
+        magnitudes = []
+        for cell, by_mark in self.parsed.items():
+            is_in_doubt = len(set(by_mark.values())) > 1 and mark not in text_of(cell)
+            if mark in by_mark and not is_in_doubt:
+                magnitudes.append(abs(by_mark[mark]))
+        if all(magnitude.is_integer() for magnitude in magnitudes):
+            return 0
+        return max(magnitudes)
 
 
-def settle_marks(columns: Collection[Column], delimiter: str, given: str | None) -> set[str]:
-    """Give each column the mark that the user, its own cells or else the other columns tell.
+def settle_marks(columns: Collection[NumberColumn], delimiter: str, given: str | None) -> set[str]:
+    """Set each column's decimal mark: the `given` one, else its own, else the other columns'.
 
-    Returns the marks in use in the file.
+    Returns:
+        The marks that were given, or that the file's cells show.
     """
-    in_file = {given} if given else set().union(*(column.marks for column in columns))
+    if given:
+        file_marks = {given}
+    else:
+        file_marks = {mark for column in columns for mark in column.marks}
     for column in columns:
         if given or not column.marks:
-            column.marks = in_file
+            column.marks = file_marks
         # Commas between columns suggest a decimal point, unless every number has a comma too.
         if not column.marks and delimiter == ",":
-            numbers = [text_of(cell) for cell, found in column.found.items() if found]
-            column.marks = set() if all("," in text for text in numbers) else {"."}
-    return in_file
+            numbers = [text_of(cell) for cell, by_mark in column.parsed.items() if by_mark]
+            if not all("," in number for number in numbers):
+                column.marks = {"."}
+    return file_marks
 
 
 def _why_no_number(cell: Cell) -> str:

@@ -1,4 +1,4 @@
-"""Numbers that loggers write where they have no reading, such as -200 or 9999."""
+"""Sentinel values: numbers that loggers write where they have no reading, such as -200 or 9999."""
 
 import re
 from collections import Counter
@@ -7,47 +7,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Nines and other repeated digits, negative hundreds, and the ends of machine words.
 USUAL_CODES = re.compile(
-    r"-?(9{2,}(\.(9+|25))?|([1-8])\4{3,}|3276[78]|3276\.[78]|6553\.?5|214748364[78])"
-    r"|255|-1|-12[78]|-[1-9]00+|-?[\d.]+e\+\d+"
+    r"""
+      -?9{2,}(\.(9+|25))?                    # nines, as in -999.25
+    | -?(?P<digit>[1-8])(?P=digit){3,}       # another repeated digit
+    | -?(3276[78] | 3276\.[78] | 6553\.?5)   # the ends of 16-bit words, also in tenths
+    | -?214748364[78]                        # of 32-bit words
+    | 255 | -12[78] | -1                     # of bytes
+    | -[1-9]00+                              # negative hundreds and thousands
+    | -?[\d.]+e\+\d+                         # a huge float
+    """,
+    re.VERBOSE,
 )
-FEWEST_OTHERS = 4
-MOST_CODES = 4
+MIN_OTHER_NUMBERS = 4
+MAX_CODES = 4
+NEIGHBOURS = 20  # The usual spacing is that of this many nearest numbers.
+SPACINGS_APART = 10
 
 
 @dataclass(frozen=True)
 class Sentinel:
     number: float
     count: int
-    is_clear: bool
+    """How often the column has it."""
+    is_certain: bool
     """If not, it may as well be a reading."""
 
 
 def sentinels(numbers: Iterable[float]) -> list[Sentinel]:
-    """The usual codes for "missing" that lie at an end of the column, apart from the rest."""
+    """The usual codes for "missing" that lie at an end of a column's range, apart from the rest."""
     counts = Counter(numbers)
-    rest, found = sorted(counts), list[Sentinel]()
-    while len(rest) > FEWEST_OTHERS and len(found) < MOST_CODES:
-        lowest = _sentinel(rest[0], counts[rest[0]], rest[1:])
-        if not (code := lowest or _sentinel(rest[-1], counts[rest[-1]], rest[-2::-1])):
+    rest = sorted(counts)
+    codes: list[Sentinel] = []
+    while len(rest) > MIN_OTHER_NUMBERS and len(codes) < MAX_CODES:
+        code = _first_as_sentinel(rest, counts) or _first_as_sentinel(rest[::-1], counts)
+        if code is None:
             break
-        found.append(code)
+        codes.append(code)
         rest.remove(code.number)
-    return found
+    return codes
 
 
-def _sentinel(number: float, count: int, others: list[float]) -> Sentinel | None:
-    """`others` start with the nearest."""
+def _first_as_sentinel(ordered: list[float], counts: Counter[float]) -> Sentinel | None:
+    """`ordered` has the distinct numbers, from the lowest up or from the highest down."""
+    number, *others = ordered
     if not USUAL_CODES.fullmatch(f"{number:.15g}"):
         return None
-    gap, span = abs(others[0] - number), abs(others[-1] - others[0])
-    usual_spacing = float(np.median(np.abs(np.diff(others[:20]))))
-    is_apart = gap > min(10 * usual_spacing, span / 2)
-    is_far = gap > span or (is_apart and number < 0 <= others[0])
-    is_everyday = -1 <= number <= 255
-    if is_far and not is_everyday:
-        return Sentinel(number, count, is_clear=True)
+    nearest = others[0]
+    gap = abs(nearest - number)
+    span = abs(others[-1] - nearest)
+    usual_spacing = float(np.median(np.abs(np.diff(others[:NEIGHBOURS]))))
+    is_apart = gap > min(SPACINGS_APART * usual_spacing, span / 2)
+    is_only_negative = number < 0 <= nearest
+    is_far = gap > span or (is_apart and is_only_negative)
+    is_common_reading = -1 <= number <= 255
+    count = counts[number]
+    if is_far and not is_common_reading:
+        return Sentinel(number, count, is_certain=True)
     if gap > span or (is_apart and count > 1):
-        return Sentinel(number, count, is_clear=False)
+        return Sentinel(number, count, is_certain=False)
     return None

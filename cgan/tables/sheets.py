@@ -13,11 +13,13 @@ from pydantic import Field
 
 from cgan.base.errors import InputError
 from cgan.base.model import Model
-from cgan.tables.cells import Cell
-from cgan.tables.limits import HEAD, MAX_ROWS, check_size
+from cgan.tables.cells import Row
+from cgan.tables.limits import MAX_HEADER_ROW, MAX_ROWS, TOP_ROWS, check_size
 from cgan.tables.quotes import check_quotes
 from cgan.tables.workbooks import Workbook
 
+OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # Begins an .xls, and an .xlsx with a password.
+ZIP_SIGNATURE = b"PK\x03\x04"
 DELIMITERS = (",", ";", "\t", "|")
 # With more code pages to choose from, Western text is taken for one of the others.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -29,7 +31,7 @@ class FileOptions(Model):
     columns: dict[str, str] = Field(default_factory=dict)
     """The file's column for a feature or for `label`, where the names differ."""
     sheet: str | None = None
-    header_row: int | None = Field(default=None, ge=1, le=HEAD)
+    header_row: int | None = Field(default=None, ge=1, le=MAX_HEADER_ROW)
     """The number of the row that holds the column names."""
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -37,67 +39,85 @@ class FileOptions(Model):
 
 @dataclass(frozen=True)
 class Sheet:
-    rows: list[list[Cell]]
+    """One sheet of a workbook, or a text file as split by one delimiter."""
+
+    rows: list[Row]
     """Row n of the file is `rows[n - 1]`."""
     name: str = ""
+    """Empty for a text file."""
     delimiter: str = ""
+    """Empty for a workbook."""
     hidden: bool = False
 
 
 class TableFile:
+    """A CSV or XLSX file, read in two steps: choose one of its `previews`, then `read` that.
+
+    Each step raises `InputError` if the file is damaged, too large, or of another format.
+    """
+
     def __init__(self, data: bytes, options: FileOptions) -> None:
-        self._text, self._book = "", None
-        if data.startswith(b"\xd0\xcf\x11\xe0"):
+        if data.startswith(OLE_SIGNATURE):
             raise InputError("is an old .xls or has a password; save it as .xlsx or .csv", "file")
-        if data.startswith(b"PK\x03\x04"):
+        self._book: Workbook | None = None
+        self._text = ""
+        if data.startswith(ZIP_SIGNATURE):
             self._book = Workbook(data, options.sheet)
         else:
-            self._text = _decoded(data, options.encoding)
+            self._text = _decode(data, options.encoding)
 
-    def heads(self) -> list[Sheet]:
-        """Each sheet of a workbook; of a text file, its top as split by each delimiter."""
-        if book := self._book:
-            return [
-                Sheet(grid, name, hidden=name in book.hidden) for name, grid in book.grids.items()
-            ]
-        heads = [Sheet([], delimiter=delimiter) for delimiter in DELIMITERS]
-        for head in heads:
-            with suppress(csv.Error):  # It may be the wrong delimiter; `whole` reports the rest.
-                head.rows.extend(islice(self._rows(head.delimiter), 4 * HEAD))
-        return heads
+    def previews(self) -> list[Sheet]:
+        """Each sheet of a workbook; of a text file, its first rows as split by each delimiter."""
+        book = self._book
+        if book is None:
+            return [self._preview_text(delimiter) for delimiter in DELIMITERS]
+        return [Sheet(rows, name, hidden=name in book.hidden) for name, rows in book.sheets.items()]
 
-    def whole(self, head: Sheet) -> Sheet:
-        if self._book:
-            self._book.mark_percentages(head.name)
-            return head
-        rows: list[list[Cell]] = []
+    def read(self, preview: Sheet) -> Sheet:
+        """All the rows of one of the `previews`."""
+        if self._book is None:
+            return self._read_text(preview.delimiter)
+        self._book.mark_percentages(preview.name)
+        return preview
+
+    def _preview_text(self, delimiter: str) -> Sheet:
+        rows: list[Row] = []
+        # The delimiter may be the wrong one. If it is not, `read` reports the error.
+        with suppress(csv.Error):
+            rows.extend(islice(self._split(delimiter), TOP_ROWS))
+        return Sheet(rows, delimiter=delimiter)
+
+    def _read_text(self, delimiter: str) -> Sheet:
+        most_rows = MAX_ROWS + MAX_HEADER_ROW + 2  # One too many, and the added one.
+        rows: list[Row] = []
         try:
-            rows.extend(islice(self._rows(head.delimiter), MAX_ROWS + HEAD + 2))
+            rows.extend(islice(self._split(delimiter), most_rows))
         except csv.Error:
             raise _unclosed_quote(len(rows) + 1) from None
-        check_size(len(rows) - 1, sum(map(len, rows)))
+        *file_rows, added_row = rows
+        check_size(len(file_rows), sum(map(len, rows)))
         if '"' in self._text:
-            check_quotes(rows[:-1], head.delimiter)
-        if rows[-1]:
+            check_quotes(file_rows, delimiter)
+        if added_row:
             raise _unclosed_quote(len(rows))
-        return Sheet(rows[:-1], delimiter=head.delimiter)
+        return Sheet(file_rows, delimiter=delimiter)
 
-    def _rows(self, delimiter: str) -> Iterator[list[Cell]]:
-        """With an empty row added at the end, which only an unclosed quote can swallow."""
+    def _split(self, delimiter: str) -> Iterator[Row]:
+        """The rows, and an empty one added at the end, which only an unclosed quote can swallow."""
         lines = chain(io.StringIO(self._text, newline=""), ["\n"])
         return (list(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def _decode(data: bytes, encoding: str | None) -> str:
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, ValueError) as error:
             raise InputError(f"does not fit the file: {error}", "encoding") from None
-    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    if found:
+    detected = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
+    if detected["encoding"]:
         with suppress(UnicodeError):
-            return data.decode(found)
+            return data.decode(detected["encoding"])
     raise InputError("is not UTF-8, UTF-16 or Windows-1252 text; give its encoding", "file")
 
 

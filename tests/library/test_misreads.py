@@ -128,7 +128,7 @@ def test_a_percentage_needs_a_feature_in_percent_or_a_fraction():
 
 @pytest.mark.parametrize(("cell", "unit"), [("10³", ""), ("5 mW", "MW")])
 def test_what_only_folds_to_a_number_is_none(cell, unit):
-    assert numbers.readings(cell, unit) == {}
+    assert numbers.parse_number(cell, unit) == {}
 
 
 def test_a_comma_in_every_number_is_not_taken_for_thousands():

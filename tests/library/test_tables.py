@@ -138,9 +138,9 @@ def test_any_bytes_are_read_or_refused(tail, head):
 )
 def test_a_number_reads_the_same_in_each_convention(value, mark, group):
     text = f"{float(value):_.2f}".replace(".", mark).replace(
-        "_", numbers.OTHER[mark] if group is None else group
+        "_", numbers.OTHER_MARK[mark] if group is None else group
     )
-    assert numbers.readings(text) == {mark: float(value)}
+    assert numbers.parse_number(text) == {mark: float(value)}
 
 
 @given(st.text("=+-@'a ", min_size=1).map(str.strip))

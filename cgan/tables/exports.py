@@ -1,0 +1,80 @@
+"""Recognises the columns that this service adds to a table: in its exports, and in predictions."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from cgan.tables.cells import Row, cell_at, folded, text_of
+from cgan.tables.choices import ChoiceMatcher
+from cgan.tables.table import LABEL, Table
+
+PROBABILITY_TITLE = re.compile(r"p\((.+)\)_*", re.IGNORECASE)
+METADATA_TITLES = (
+    "query_id",
+    "skip",
+    "purpose",
+    "origin",
+    "author",
+    "counts",
+    "answered_at",
+    "note",
+)
+# Any table may have an "author" or a "note". An export is known by one of these, or by several.
+DISTINCTIVE_TITLES = {"query_id", "answered_at"}
+MIN_COMMON_TITLES = 4
+# As a spreadsheet may save it again, in its user's language.
+FALSE_WORDS = ("false", "falsch", "faux", "falso", "0", "no")
+
+
+def class_in_title(title: str) -> str | None:
+    """The class that a title such as `p(scrap)` names."""
+    match = PROBABILITY_TITLE.fullmatch(title)
+    return match[1] if match else None
+
+
+def probability_columns(
+    table: Table, label_column: int, unused: Collection[int], classes: Sequence[str]
+) -> dict[str, int]:
+    """The `p(class)` columns that go with this column of labels: by class, in the file's order."""
+    if any(folded(table.titles[column]) == LABEL for column in unused):
+        return {}  # They go with that other column.
+    matcher = ChoiceMatcher(classes)
+    columns: dict[str, int] = {}
+    for column, title in enumerate(table.titles):
+        if folded(title) == "prediction" and (column in unused or column == label_column):
+            break  # Those from here on are a clone's.
+        name = class_in_title(title)
+        if name is None or column not in unused:
+            continue
+        index = matcher.find(name)
+        if index is not None:
+            columns.setdefault(classes[index], column)
+    return columns if len(columns) > 1 else {}
+
+
+def metadata_columns(table: Table, unused: Collection[int]) -> dict[str, int]:
+    """By title, the columns in which a `labels.csv` says who answered and how; else empty."""
+    columns = {}
+    for column in unused:
+        title = table.titles[column].rstrip("_").lower()
+        if title in METADATA_TITLES:
+            columns[title] = column
+    is_export = not DISTINCTIVE_TITLES.isdisjoint(columns) or len(columns) >= MIN_COMMON_TITLES
+    return columns if is_export else {}
+
+
+def non_answers(table: Table, unused: Collection[int], label_column: int | None) -> list[int]:
+    """The numbers of an export's rows that are skips, or answers that did not count."""
+    metadata = metadata_columns(table, unused)
+    if not metadata:
+        return []
+    numbers = []
+    for number, row in table.rows:
+        did_not_count = _text(row, metadata.get("counts")) in FALSE_WORDS
+        is_skip = _text(row, metadata.get("skip")) != "" and _text(row, label_column) == ""
+        if did_not_count or is_skip:
+            numbers.append(number)
+    return numbers
+
+
+def _text(row: Row, column: int | None) -> str:
+    return "" if column is None else folded(text_of(cell_at(row, column)))
