@@ -2,7 +2,13 @@
 
 import { h, svg } from "./dom.js";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [540, 330, 66, 16, 10, 42];
+const WIDTH = 540;
+const HEIGHT = 330;
+// The margins around the plot.
+const LEFT = 66;
+const RIGHT = 16;
+const TOP = 10;
+const BOTTOM = 42;
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 const COLOURS = ["#0072b2", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#b8a800", "#444"];
 

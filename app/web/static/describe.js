@@ -18,7 +18,9 @@ function addFeature(feature = {}) {
   function showFields() {
     const numeric = ["real", "integer"].includes(elements.type.value);
     for (const label of row.querySelectorAll("[data-numeric], [data-choice]")) {
-      label.hidden = label.control.disabled = "numeric" in label.dataset !== numeric;
+      const isForNumbers = "numeric" in label.dataset;
+      label.hidden = isForNumbers !== numeric;
+      label.control.disabled = label.hidden;
     }
   }
   const remove = row.querySelector("[data-remove]");
@@ -55,14 +57,20 @@ function read() {
   return { ...space, donor: control("donor").value, budget, audit_share, target: control("target").valueAsNumber / 100 || null };
 }
 
+function possibleInWords(share) {
+  if (share === 0) return "Some numbers follow from the others. ";
+  if (share === 1) return "Every combination of values is possible. ";
+  const rounded = share < 1e-4 ? share.toExponential(0) : `${Number((100 * share).toPrecision(2))}%`;
+  return `About ${rounded} of all combinations are possible. `;
+}
+
 function showPreview({ features }, { cases, possible_share, size }) {
-  const share = possible_share < 1e-4 ? possible_share.toExponential(0) : `${+(100 * possible_share).toPrecision(2)}%`;
   const rows = cases.map((one) => features.map((feature) => reading(feature, one[feature.name])));
   put(
     byId("preview"),
     h("h2", {}, "Ten sample cases"),
     hint(
-      { 0: "Some numbers follow from the others. ", 1: "Every combination of values is possible. " }[possible_share] ?? `About ${share} of all combinations are possible. `,
+      possibleInWords(possible_share),
       size && `That makes about ${count(Math.round(size))} cases. `,
       "If one of these could never occur, add a constraint before anyone is booked.",
     ),

@@ -1,7 +1,11 @@
 // How features and their values are shown and typed.
 
 /** Never rounded up to 100%. */
-export const percent = (share, digits = 1) => `${Math.min(100 * share, share < 1 - 1e-9 ? 100 - 10 ** -digits : Infinity).toFixed(digits)}%`;
+export function percent(share, digits = 1) {
+  const most = share < 1 - 1e-9 ? 100 - 10 ** -digits : Infinity;
+  return `${Math.min(100 * share, most).toFixed(digits)}%`;
+}
+
 export const count = (number) => number.toLocaleString("en");
 export const titled = (feature) => (feature.unit ? `${feature.name} (${feature.unit})` : feature.name);
 
@@ -24,7 +28,8 @@ export function reading(feature, value) {
 /** Where a value lies in its range, from 0 to 1. Named values sit in the middle of their parts. */
 export function position(feature, value) {
   if (feature.values) return (feature.values.indexOf(value) + 0.5) / feature.values.length;
-  const [low, high] = [warp(feature, feature.low), warp(feature, feature.high)];
+  const low = warp(feature, feature.low);
+  const high = warp(feature, feature.high);
   return (warp(feature, value) - low) / (high - low);
 }
 

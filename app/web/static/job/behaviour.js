@@ -13,31 +13,48 @@ const WORDS = {
 };
 const rounded = (number) => String(Number(number.toPrecision(4)));
 
-export function parameters() {
-  const body = h("div", { class: "stack" });
-  const row = ([name, { value, low, high, unit }]) => [
+function spread(name, low, high) {
+  if (low === high) return "settled";
+  return WORDS[name] ? "not settled" : `${rounded(low)} to ${rounded(high)}`;
+}
+
+function parameterTable(parameters) {
+  if (!parameters) return hint("There is no clone yet.");
+  const rows = Object.entries(parameters).map(([name, { value, low, high, unit }]) => [
     name.replaceAll("_", " "),
     WORDS[name]?.[value] ?? `${rounded(value)} ${unit}`,
-    low === high ? "settled" : WORDS[name] ? "not settled" : `${rounded(low)} to ${rounded(high)}`,
-  ];
+    spread(name, low, high),
+  ]);
+  if (!rows.length) return hint("A recurrent network has no parameters in plant units.");
+  return table(["Parameter", "Value", "Spread"], rows);
+}
+
+export function parameters() {
+  const body = h("div", { class: "stack" });
   const draw = redrawing(body, (found, steps) => [
-    !found ? hint("There is no clone yet.")
-      : Object.keys(found).length ? table(["Parameter", "Value", "Spread"], Object.entries(found).map(row))
-      : hint("A recurrent network has no parameters in plant units."),
+    parameterTable(found),
     steps && table(["Steps of fresh episodes", "Agreement"], Object.entries(steps).map(([kind, share]) => [kind, percent(share)])),
   ]);
   return { node: card("Parameters", body), update: (job) => draw(job.clone && (job.clone.parameters ?? {}), job.fidelity?.steps) };
 }
 
 function chart(name, series) {
-  const [values, steps] = [series.flat(), series[0].length];
+  const values = series.flat();
+  const steps = series[0].length;
   const stairs = series.map((one) => one.flatMap((value, step) => [[step, value], [step + 1, value]]));
   const y = axis(name, Math.min(...values), Math.max(...values));
   return lines(`${name}, step by step`, axis("step", 0, steps), y, stairs);
 }
 
+function episodeTitle(purpose, stepsBack) {
+  const when = stepsBack ? `${stepsBack} before the latest` : "The latest";
+  const use = purpose === "audit" ? "fresh, not fitted to" : "training";
+  return `${when} (${use})`;
+}
+
 export function traces() {
-  const [picker, plots] = [h("div"), h("div", { class: "halves" })];
+  const picker = h("div");
+  const plots = h("div", { class: "halves" });
   let episodes = [];
   function draw() {
     const episode = episodes.find(({ id }) => id === picker.querySelector("select").value);
@@ -50,7 +67,7 @@ export function traces() {
     const chosen = picker.querySelector("select")?.value;
     episodes = (await call("GET", `${jobPath}/episodes?limit=${LATEST}`)).reverse();
     if (!episodes.length) return put(picker, hint("No episode has been played yet."));
-    const options = episodes.map(({ id, purpose }, n) => [id, `${n ? `${n} before the latest` : "The latest"} (${purpose === "audit" ? "fresh, not fitted to" : "training"})`]);
+    const options = episodes.map(({ id, purpose }, index) => [id, episodeTitle(purpose, index)]);
     const shown = episodes.find(({ id }) => id === chosen) ?? episodes.find(({ purpose }) => purpose === "audit") ?? episodes[0];
     put(picker, choice("Episode", { onchange: draw }, options, shown.id));
     draw();

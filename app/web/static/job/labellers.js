@@ -29,7 +29,8 @@ function linkForm(refresh) {
 }
 
 export function labellers({ refresh }) {
-  const [list, whom] = [h("div", { class: "stack" }), h("div")];
+  const list = h("div", { class: "stack" });
+  const whom = h("div");
   const revoker = (link) =>
     form("row", () => call("DELETE", `${jobPath}/tokens/${link.id}`).then(refresh),
       h("button", { class: "quiet", "aria-label": `Revoke ${link.name}'s link` }, "Revoke"));

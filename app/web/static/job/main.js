@@ -6,17 +6,21 @@ import { parameters, traces } from "./behaviour.js";
 import { generators } from "./generators.js";
 import { flags, labellers, review } from "./labellers.js";
 import { curve, heading, nextStep, tiles } from "./overview.js";
+import { predict } from "./predict.js";
 import { records } from "./records.js";
 import { releases, rules } from "./releases.js";
 import { settings } from "./settings.js";
 import { slice } from "./slice.js";
-import { trial } from "./trial.js";
 
 const POLL_MS = 1000;
+// By kind of job and by role: the rows of the page, each with one section or two side by side.
 const LAYOUTS = {
   cases: {
-    owner: [[heading], [nextStep], [tiles], [curve, slice], [rules, records], [releases], [labellers], [review, flags], [trial, settings], [generators]],
-    viewer: [[heading], [tiles], [curve, slice], [trial]],
+    owner: [
+      [heading], [nextStep], [tiles], [curve, slice], [rules, records], [releases],
+      [labellers], [review, flags], [predict, settings], [generators],
+    ],
+    viewer: [[heading], [tiles], [curve, slice], [predict]],
   },
   behaviour: {
     owner: [[heading], [nextStep], [tiles], [parameters, curve], [traces], [settings]],
@@ -35,7 +39,8 @@ function layout(kind) {
   const owner = session === "owner";
   const rows = LAYOUTS[kind][owner ? "owner" : "viewer"];
   const made = rows.map((row) => row.map((section) => section({ owner, refresh })));
-  put(byId("page"), made.map((row) => (row.length > 1 ? h("div", { class: "halves" }, row.map((s) => s.node)) : row[0].node)));
+  const rowNode = (row) => (row.length > 1 ? h("div", { class: "halves" }, row.map(({ node }) => node)) : row[0].node);
+  put(byId("page"), made.map(rowNode));
   return made.flat();
 }
 

@@ -84,18 +84,29 @@ function agreementNote(job) {
   return (job.kind === "cases" ? text : text.replace("cases", "episodes")) + target;
 }
 
+function answersNote({ labels, skips }) {
+  const parts = [`${count(labels.training)} for training`, `${count(labels.audit)} for the audit`];
+  if (labels.test) parts.push(`${count(labels.test)} for tests`);
+  parts.push(`${count(skips)} skipped`);
+  return `${parts.join(", ")}.`;
+}
+
 export function tiles() {
   const node = h("div", { class: "columns" });
   const tile = (title, figure, ...notes) =>
     h("section", { class: "card stack tile" }, h("h2", {}, title), h("p", { class: "figure" }, figure), notes);
+  function cloneTile({ clone, kind, unseen_classes }) {
+    if (!clone) return tile("Clone", "–", hint("None until the first answer. "));
+    const learnt = h("small", {}, kind === "cases" ? " examples learnt" : " episodes learnt");
+    const unseen = unseen_classes?.length > 0 && `Never seen: ${unseen_classes.join(", ")}.`;
+    return tile("Clone", [count(clone.trained_on), learnt], hint(`Version ${clone.version}. `, unseen));
+  }
   const update = redrawing(node, (job) => [
     tile("Agreement with the donor", headline(job), hint(agreementNote(job))),
     tile(job.kind === "cases" ? "Answers" : "Episodes", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
       h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
-      hint(`${count(job.labels.training)} for training, ${count(job.labels.audit)} for the audit, ${job.labels.test ? `${count(job.labels.test)} for tests, ` : ""}${count(job.skips)} skipped.`)),
-    tile("Clone", job.clone ? [count(job.clone.trained_on), h("small", {}, job.kind === "cases" ? " examples learnt" : " episodes learnt")] : "–",
-      hint(job.clone ? `Version ${job.clone.version}. ` : "None until the first answer. ",
-        job.clone && job.unseen_classes?.length > 0 && `Never seen: ${job.unseen_classes.join(", ")}.`)),
+      hint(answersNote(job))),
+    cloneTile(job),
   ]);
   return { node, update };
 }

@@ -38,7 +38,9 @@ function findings({ rows, preview, problems, ignored_columns, notes }, names) {
 }
 
 export function records({ refresh }) {
-  const [stored, holder, result] = [hint(), h("div"), h("div", { class: "stack", role: "status" })];
+  const stored = hint();
+  const holder = h("div");
+  const result = h("div", { class: "stack", role: "status" });
   const removal = h("div");
   const draw = redrawing(holder, (names) => {
     const mappable = [...names, "label"];
@@ -46,7 +48,8 @@ export function records({ refresh }) {
       const upload = new FormData();
       for (const name of ["file", "sheet", "encoding", "decimal"]) upload.set(name, typed.get(name));
       const mapped = mappable.map((name, index) => [name, typed.get(index).trim()]).filter(([, column]) => column);
-      upload.set("columns", JSON.stringify(Object.fromEntries(mapped.map(([name, column]) => [name, column === "-" ? "" : column]))));
+      const columns = mapped.map(([name, column]) => [name, column === "-" ? "" : column]);
+      upload.set("columns", JSON.stringify(Object.fromEntries(columns)));
       const post = (path) => call("POST", jobPath + path, upload, UPLOAD_SECONDS);
       put(result);
       if (action === "predict") {

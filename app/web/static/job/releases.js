@@ -25,11 +25,21 @@ function testForm(releases, classes, refresh) {
   const share = (text) => (text ? text / 100 : null);
   const limit = (label, name) => h("input", { name, type: "number", min: 0.01, max: 100, step: "any", "aria-label": label });
   async function send(typed, { value: action }) {
-    const limits = classes.map((name, i) => [name, { most_misses: share(typed.get(`m${i}`)), most_false_alarms: share(typed.get(`f${i}`)) }]);
-    const asked = { release: typed.get("release"), least_agreement: share(typed.get("least")), classes: Object.fromEntries(limits.filter(([, l]) => l.most_misses || l.most_false_alarms)) };
+    const limits = classes.map((name, index) => [
+      name,
+      { most_misses: share(typed.get(`m${index}`)), most_false_alarms: share(typed.get(`f${index}`)) },
+    ]);
+    const givenLimits = limits.filter(([, limit]) => limit.most_misses || limit.most_false_alarms);
+    const asked = {
+      release: typed.get("release"),
+      least_agreement: share(typed.get("least")),
+      classes: Object.fromEntries(givenLimits),
+    };
     const { needs, cases, left_out } = await call("POST", `${jobPath}/tests?dry_run=${action === "size"}`, asked);
     const total = Object.values(cases).reduce((a, b) => a + b);
-    put(plan, `This test asks ${count(total)} answers, on top of the budget. ${count(needs.advised)} are uniform cases; a flawless clone would need ${count(needs.least)}.`,
+    put(plan,
+      `This test asks ${count(total)} answers, on top of the budget. ` +
+        `${count(needs.advised)} are uniform cases; a flawless clone would need ${count(needs.least)}.`,
       left_out.length > 0 && ` The release was not made for, and is not tested on: ${left_out.join("; ")}.`);
     refresh();
   }
@@ -47,7 +57,8 @@ function testForm(releases, classes, refresh) {
 }
 
 export function releases({ refresh }) {
-  const [lists, tester] = [h("div", { class: "stack" }), h("div")];
+  const lists = h("div", { class: "stack" });
+  const tester = h("div");
   const downloads = (name) =>
     h("div", { class: "links" }, Object.entries(FORMS).map(([form, text]) => h("a", { href: `${jobPath}/clone.${form}?release=${name}` }, text)));
   async function stop(number) {
@@ -55,17 +66,24 @@ export function releases({ refresh }) {
     await call("POST", `${jobPath}/tests/${number}/stop`);
     refresh();
   }
-  const outcome = ({ number, verdict }) =>
-    verdict
-      ? h("div", { class: "links" }, h("a", { href: `${jobPath}/tests/${number}/report.html` }, "Report"), h("a", { href: `${jobPath}/tests/${number}/report.json` }, "JSON"))
-      : form("row", () => stop(number), h("button", { class: "quiet" }, "Stop"));
+  function reportOrStop({ number, verdict }) {
+    if (!verdict) return form("row", () => stop(number), h("button", { class: "quiet" }, "Stop"));
+    const report = `${jobPath}/tests/${number}/report`;
+    return h("div", { class: "links" }, h("a", { href: `${report}.html` }, "Report"), h("a", { href: `${report}.json` }, "JSON"));
+  }
+  function releaseRow({ name, created_at, trained_on }) {
+    return [name, new Date(created_at).toLocaleString(), count(trained_on), downloads(name)];
+  }
+  function testRow(test) {
+    const look = ["pass", "fail", "running"].includes(test.result) ? test.result : "inconclusive";
+    const badge = h("span", { class: `badge ${look}` }, test.result);
+    return [test.number, test.release, percent(test.criteria.least_agreement), badge, reportOrStop(test)];
+  }
   const drawLists = redrawing(lists, (made, tests) => [
     made.length
-      ? table(["Release", "Made", "Examples", "Download"], made.map((r) => [r.name, new Date(r.created_at).toLocaleString(), count(r.trained_on), downloads(r.name)]))
+      ? table(["Release", "Made", "Examples", "Download"], made.map(releaseRow))
       : hint("A release freezes the clone under a name. It can then be tested, and exported as C, Python or Structured Text."),
-    tests.length > 0 && table(["Test", "Release", "Least agreement", "Verdict", "Report"], tests.map((test) => [
-      test.number, test.release, percent(test.criteria.least_agreement),
-      h("span", { class: `badge ${["pass", "fail", "running"].includes(test.result) ? test.result : "inconclusive"}` }, test.result), outcome(test)])),
+    tests.length > 0 && table(["Test", "Release", "Least agreement", "Verdict", "Report"], tests.map(testRow)),
   ]);
   const drawTester = redrawing(tester, (names, classes) => names.length > 0 && testForm(names, classes, refresh));
   const freeze = (typed) => call("POST", `${jobPath}/releases`, { name: typed.get("name") }).then(refresh);

@@ -17,7 +17,8 @@ function strategyForm(current, change) {
   function showOptions(name) {
     const fields = Object.entries(STRATEGIES[name][1]).map(([key, usual]) =>
       field(key[0].toUpperCase() + key.slice(1), { name: key, type: "number", min: 0, step: "any", required: true, value: current[key] ?? usual }));
-    options.hidden = !put(options, fields).children.length;
+    put(options, fields);
+    options.hidden = fields.length === 0;
   }
   function save(typed) {
     const name = typed.get("name");
@@ -31,7 +32,9 @@ function strategyForm(current, change) {
 }
 
 export function settings({ refresh }) {
-  const [budget, strategy, done] = [h("div"), h("div"), h("p", { class: "hint", role: "status" })];
+  const budget = h("div");
+  const strategy = h("div");
+  const done = h("p", { class: "hint", role: "status" });
   async function change(body) {
     await call("PATCH", jobPath, body);
     put(done, `The ${Object.keys(body)} is changed.`);

@@ -47,7 +47,8 @@ async function picture(job, x, y, answers) {
   const dots = answers.map((answer) => {
     const gaps = rest.map((f) => (position(f, answer.case[f.name]) - position(f, held[f.name])) ** 2);
     const near = Math.exp((-14 * gaps.reduce((a, b) => a + b, 0)) / (rest.length || 1));
-    const [cx, cy] = [toX(position(x, answer.case[x.name])), toY(position(y, answer.case[y.name]))];
+    const cx = toX(position(x, answer.case[x.name]));
+    const cy = toY(position(y, answer.case[y.name]));
     const fill = colour(job.classes.indexOf(answer.label));
     return svg("circle", { cx, cy, r: 2 + 2.5 * near, fill, stroke: "#fff", opacity: 0.3 + 0.7 * near },
       svg("title", {}, `${answer.label}: ${inWords(job.features.slice(0, 12), answer.case)}`));
@@ -65,7 +66,8 @@ async function picture(job, x, y, answers) {
 }
 
 export function slice({ owner }) {
-  const [pickers, plot] = [h("div", { class: "columns" }), h("div", { class: "stack" })];
+  const pickers = h("div", { class: "columns" });
+  const plot = h("div", { class: "stack" });
   let job, drawn;
   async function draw() {
     const [x, y] = [...pickers.querySelectorAll("select")].map((select) => job.features[select.selectedIndex]);

@@ -15,6 +15,8 @@ import { drawProgress, drawSaving, notePace } from "./status.js";
 const HELD = 3;
 const LEASE_SECONDS = 300;
 const REFRESH_MS = 5000;
+const RETRY_MS = 1500;
+const NO_CASE_MS = 200;
 const NOTICES = {
   running: "Waiting for the next case…",
   finished: "All done. Thank you!",
@@ -314,6 +316,13 @@ async function refreshCases() {
   }
 }
 
+/** The fewer cases are held, the sooner more are asked for. */
+function refreshDelay() {
+  if (state !== "running") return RETRY_MS;
+  if (held.length >= HELD) return REFRESH_MS;
+  return held.length ? RETRY_MS : NO_CASE_MS;
+}
+
 byId("between").addEventListener("click", (event) => {
   // A double tap would switch it off again, and the first class picked would be stored as firm.
   if (event.timeStamp - betweenTappedAt < GLANCE_MS) return;
@@ -352,6 +361,5 @@ while (!shutOut()) {
     state = error.status in NOTICES ? error.status : "offline";
   }
   draw();
-  const content = held.length >= HELD && state === "running";
-  await Promise.race([woken, sleep(content ? REFRESH_MS : state === "running" && !held.length ? 200 : 1500)]);
+  await Promise.race([woken, sleep(refreshDelay())]);
 }

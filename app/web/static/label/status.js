@@ -18,7 +18,8 @@ export function notePace() {
 
 export function drawProgress(sheet, finished) {
   const left = sheet.budget - sheet.answered;
-  const pace = paces.length >= 3 && paces.toSorted((a, b) => a - b)[paces.length >> 1];
+  const median = paces.toSorted((a, b) => a - b)[Math.floor(paces.length / 2)];
+  const pace = paces.length >= 3 && median;
   const time = pace && left > 0 && !finished && ` · about ${Math.ceil((left * pace) / 60_000)} min left`;
   put(byId("job"), sheet.name);
   put(byId("labeller"), sheet.labeller);

@@ -9,8 +9,9 @@ const input = (feature, index) =>
     ? choice(feature.name, { name: index }, feature.values)
     : field(titled(feature), { name: index, inputmode: "decimal", required: true, value: reading(feature, valueAt(feature, 0.5)) });
 
-export function trial() {
-  const [holder, result] = [h("div"), h("div", { role: "status" })];
+export function predict() {
+  const holder = h("div");
+  const result = h("div", { role: "status" });
   const draw = redrawing(holder, (features) => {
     async function ask(typed) {
       const value = (feature, i) => (feature.values ? typed.get(i) : typedNumber(typed.get(i), feature.name));
