@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cgan.base.errors import InputError
-from cgan.schema.labels import likeliest
+from cgan.schema.labels import Decision, likeliest
 from cgan.schema.outputs import CategoryOutput
 from cgan.tables.cells import Cell, is_filled, is_missing, text_of
 from cgan.tables.choices import ChoiceMatcher
@@ -13,13 +13,10 @@ from cgan.tables.numbers import parse_number
 
 TIE = " or "
 
-Answer = str | dict[str, float]
-"""A class, or probabilities by class."""
-
 
 @dataclass(frozen=True)
 class ParsedLabel:
-    decision: Answer | None
+    decision: Decision | None
     """None if the row has no label."""
     overrules_probabilities: bool = False
     """The label contradicts the row's probabilities, so someone has corrected it."""
@@ -82,7 +79,9 @@ class LabelParser:
             if is_missing(label):
                 return ParsedLabel(None)
             raise self._matcher.refusal(label)
-        as_labelled: Answer = names[0] if len(names) == 1 else dict.fromkeys(names, 1 / len(names))
+        as_labelled: Decision = (
+            names[0] if len(names) == 1 else dict.fromkeys(names, 1 / len(names))
+        )
         if not is_filled(probability_cells):
             return ParsedLabel(as_labelled)
         probabilities = self._nonzero_probabilities(probability_cells)

@@ -9,11 +9,12 @@ import numpy as np
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.messages.cases import Row, RowProblem
+from cgan.schema.labels import Decision
 from cgan.schema.outputs import CategoryOutput
 from cgan.space import Feature, Space
 from cgan.space.features import Choice, Numeric, listed
 from cgan.tables import exports
-from cgan.tables.answers import Answer, LabelParser, ParsedLabel, classes_named
+from cgan.tables.answers import LabelParser, ParsedLabel, classes_named
 from cgan.tables.cells import Cell, Percent, rows_named, tally, without_float_noise
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.columns import NO_ROWS, feature_units, locate_columns
@@ -39,7 +40,7 @@ class Records:
     """Each case's row, as its user counts it."""
     numbers: Floats
     """[cases, features]. NaN for a value that could not be read."""
-    labels: list[Answer | None]
+    labels: list[Decision | None]
     """None for a case with no label, or with a wrong one."""
     problems: list[RowProblem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -177,7 +178,7 @@ def to_predict(data: bytes, options: FileOptions, space: Space) -> tuple[Records
     return records, table
 
 
-def _decision_in(row: Row, output: CategoryOutput) -> Answer | None:
+def _decision_in(row: Row, output: CategoryOutput) -> Decision | None:
     if row.label is not None and row.label not in output.classes:
         raise InputError(f"must be one of {listed(output.classes)}", LABEL)
     if row.probabilities is None:
