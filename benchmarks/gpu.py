@@ -3,7 +3,6 @@
 Needs only the `cgan` library.
 """
 
-import os
 import time
 
 import numpy as np
@@ -22,19 +21,20 @@ def labelled(cases: list[dict]) -> list[Label]:
 
 def main() -> None:
     torch.set_num_threads(1)
-    labels, checkpoint = labelled(SPACE.cases(SPACE.sample(50_000, np.random.default_rng(0)))), None
-    gpu = [("cuda", "0"), ("cuda", "1")] if torch.cuda.is_available() else []
-    for device, graphs in [*gpu, ("cpu", "0")]:
-        os.environ["CGAN_CUDA_GRAPHS"] = graphs
+    labels = labelled(SPACE.cases(SPACE.sample(50_000, np.random.default_rng(0))))
+    checkpoint = None
+    for device in ["cuda", "cpu"] if torch.cuda.is_available() else ["cpu"]:
         learner = Learner(SPACE, ["low", "high"], clone=CloneOptions(width=128), device=device)
         learner.restore(checkpoint, [labels])
-        checkpoint, times = checkpoint or learner.checkpoint(), []
+        if checkpoint is None:  # Every device goes on from the first one's clone.
+            checkpoint = learner.checkpoint()
+        times = []
         for _ in range(ROUNDS):
             began = time.perf_counter()
             learner.learn(labelled([question.case for question in learner.propose(250)]))
             learner.to_onnx()  # Waits for the device, as a worker does.
             times.append(time.perf_counter() - began)
-        print(f"{device}, CUDA graphs {graphs}: {np.median(times):.2f} s a round", flush=True)
+        print(f"{device}: {np.median(times):.2f} s a round", flush=True)
 
 
 if __name__ == "__main__":

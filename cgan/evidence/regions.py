@@ -1,4 +1,8 @@
-"""Cuts a sample into a few regions that a person can read, each as pure as can be."""
+"""Cuts a sample into a few regions that a person can read, each as pure as can be.
+
+The regions are the leaves of a decision tree that is grown best first, and then cut back by
+weakest-link pruning, as in CART.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,15 +14,19 @@ import numpy as np
 from scipy.special import xlogy
 
 from cgan.base.arrays import Floats, Indices, Mask
+from cgan.base.entropy import cut_entropies, xlogx_table
 from cgan.space import Space
 from cgan.space.features import Choice
 from cgan.space.signals import SYMBOLS, Signal
 
 OVERGROWTH = 3  # Grown this many times too large and then pruned, as a first cut may gain little.
 MAX_SIGNALS = 40
+MAX_DIGITS = 15  # Of a threshold.
 
 
 class Condition(NamedTuple):
+    """That a signal lies above a threshold, or else that it does not."""
+
     signal: Signal
     threshold: float
     above: bool
@@ -29,10 +37,18 @@ class Condition(NamedTuple):
 
 @dataclass
 class Part:
+    """A node of the tree: the cases of the sample that meet all of some conditions."""
+
     conditions: list[Condition]
     rows: Indices
     counts: Indices
+    """How many of its cases have each class."""
     halves: list["Part"] = field(default_factory=list)
+    """Its two children; none for a leaf."""
+
+    @property
+    def commonest_class(self) -> int:
+        return int(self.counts.argmax())
 
     @property
     def mistakes(self) -> int:
@@ -40,13 +56,19 @@ class Part:
 
     @property
     def entropy(self) -> float:
+        """Of the classes, in nats over all of its cases."""
         return float(xlogy(len(self.rows), len(self.rows)) - xlogy(self.counts, self.counts).sum())
 
     def leaves(self) -> list["Part"]:
-        return [leaf for half in self.halves for leaf in half.leaves()] or [self]
+        if not self.halves:
+            return [self]
+        return [leaf for half in self.halves for leaf in half.leaves()]
 
     def forks(self) -> list["Part"]:
-        return [self, *(f for half in self.halves for f in half.forks())] if self.halves else []
+        """The parts from here down that are not leaves."""
+        if not self.halves:
+            return []
+        return [self, *(fork for half in self.halves for fork in half.forks())]
 
 
 def partition(
@@ -57,105 +79,169 @@ def partition(
     least_gain: float,
     by_purity: bool = False,
 ) -> list[Part]:
-    """At most `most` parts. Each cut must save `least_gain` mistakes, or nats if `by_purity`."""
-    width = int(classes.max()) + 1
-    values = {signal: signal.of(numbers) for signal in signals}
+    """Cut a sample into regions.
 
-    def part(conditions: list[Condition], rows: Indices) -> Part:
-        return Part(conditions, rows, np.bincount(classes[rows], minlength=width))
+    Args:
+        numbers: The cases in natural units, [cases, features].
+        classes: What the regions should tell apart, [cases].
+        signals: What a condition may compare with a threshold.
+        most: The most regions to give.
+        least_gain: The mistakes that each cut must save.
+        by_purity: Count that gain in nats of entropy instead, which also finds the regions where
+            a class is common but not the commonest.
+    """
+    root = _Grower(numbers, classes, signals).grow(cuts=OVERGROWTH * most)
 
-    def halves(whole: Part) -> list[Part]:
-        cuts = [
-            (*_best_cut(v[whole.rows], classes[whole.rows]), s)
-            for s, v in values.items()
-            if whole.mistakes
-        ]
-        cost, threshold, signal = min(
-            cuts, key=lambda cut: cut[0], default=(math.inf, 0, signals[0])
-        )
-        above = values[signal][whole.rows] > threshold
-        sides = (False, True) if math.isfinite(cost) else ()
-        return [
-            part([*whole.conditions, Condition(signal, threshold, side)], whole.rows[above == side])
-            for side in sides
-        ]
+    def impurity(part: Part) -> float:
+        return part.entropy if by_purity else part.mistakes
 
-    if len(values) > MAX_SIGNALS:
-        ranked = sorted(values, key=lambda signal: _best_cut(values[signal], classes)[0])
-        values = {signal: values[signal] for signal in ranked[:MAX_SIGNALS]}
-    root = part([], np.arange(len(numbers)))
-    frontier = [(root, halves(root))]
-    for _ in range(OVERGROWTH * most):
-        gains = [
-            leaf.entropy - sum(h.entropy for h in two) if two else -1 for leaf, two in frontier
-        ]
-        if max(gains) < 0:
-            break
-        best, two = frontier.pop(int(np.argmax(gains)))
-        best.halves = two
-        frontier += [(half, halves(half)) for half in two]
+    def gain_per_cut(fork: Part) -> float:
+        leaves = fork.leaves()
+        return (impurity(fork) - sum(map(impurity, leaves))) / (len(leaves) - 1)
 
-    def worth(fork: Part) -> float:
-        before, *after = (p.entropy if by_purity else p.mistakes for p in (fork, *fork.leaves()))
-        return (before - sum(after)) / (len(after) - 1)
-
-    while forks := root.forks():
-        weakest = min(forks, key=worth)
-        if len(root.leaves()) <= most and worth(weakest) >= least_gain:
+    while root.halves:
+        weakest = min(root.forks(), key=gain_per_cut)
+        if len(root.leaves()) <= most and gain_per_cut(weakest) >= least_gain:
             break
         weakest.halves = []
     return root.leaves()
 
 
 def tightest(conditions: Sequence[Condition]) -> list[Condition]:
-    """Without those that another implies."""
-    named = {c.signal.a for c in conditions if c.signal.operation == "is" and c.above}
-    last = {(c.signal, c.above): c for c in conditions}
-    return [
-        c for c in last.values() if c.signal.operation != "is" or c.above or c.signal.a not in named
-    ]
+    """The conditions on the way down a tree, without those that another implies."""
+    # Further down a tree, a limit on the same side of the same signal is a tighter one.
+    last = {(one.signal, one.above): one for one in conditions}
+    settled = {one.signal.a for one in conditions if one.signal.operation == "is" and one.above}
+
+    def is_implied(condition: Condition) -> bool:
+        rules_out_a_category = condition.signal.operation == "is" and not condition.above
+        return rules_out_a_category and condition.signal.a in settled
+
+    return [one for one in last.values() if not is_implied(one)]
 
 
 def in_words(conditions: Sequence[Condition], space: Space) -> str:
     """In the order of the features, with a signal's two limits as one range."""
-    ordered = sorted(conditions, key=lambda c: (c.signal.a, c.signal, not c.above))
-    parts = (
-        _words(signal, list(group), space) for signal, group in groupby(ordered, lambda c: c.signal)
-    )
-    return " and ".join(parts) or "any case"
+    if not conditions:
+        return "any case"
+    ordered = sorted(conditions, key=lambda one: (one.signal.a, one.signal, not one.above))
+    by_signal = groupby(ordered, lambda one: one.signal)
+    return " and ".join(_words(signal, list(limits), space) for signal, limits in by_signal)
 
 
 def _words(signal: Signal, limits: list[Condition], space: Space) -> str:
-    (operation, _, b), feature, last = signal, space.features[signal.a], limits[-1]
+    """One or two limits on a signal, the lower first."""
+    feature = space.features[signal.a]
     if isinstance(feature, Choice):
-        if operation == "is":
-            return f"{feature.name} is {'' if last.above else 'not '}{feature.values[b]}"
-        kept = [
-            v
-            for i, v in enumerate(feature.values)
-            if all((i > c.threshold) == c.above for c in limits)
+        return _choice_in_words(feature, signal, limits)
+    name = feature.name
+    unit = feature.unit
+    if signal.operation != "value":
+        symbol = SYMBOLS[signal.operation].replace("*", "×")
+        name = f"{name} {symbol} {space.names[signal.b]}"
+        unit = ""
+    last = limits[-1]
+    comparison = ">" if last.above else "≤"
+    text = f"{name} {comparison} {last.threshold:.{MAX_DIGITS}g} {unit}"
+    if len(limits) > 1:
+        text = f"{limits[0].threshold:.{MAX_DIGITS}g} < {text}"
+    return text.strip()
+
+
+def _choice_in_words(feature: Choice, signal: Signal, limits: list[Condition]) -> str:
+    if signal.operation == "is":
+        verb = "is" if limits[-1].above else "is not"
+        return f"{feature.name} {verb} {feature.values[signal.b]}"
+    allowed = [
+        value
+        for index, value in enumerate(feature.values)
+        if all((index > limit.threshold) == limit.above for limit in limits)
+    ]
+    if len(allowed) == 1:
+        return f"{feature.name} is {allowed[0]}"
+    return f"{feature.name} is {allowed[0]} to {allowed[-1]}"
+
+
+class _Cut(NamedTuple):
+    entropy: float
+    """What it leaves; infinite if the values cannot be parted."""
+    threshold: float
+
+
+class _Option(NamedTuple):
+    """A leaf, and the best way to cut it."""
+
+    gain: float
+    """In nats; negative if there is no cut to make."""
+    leaf: Part
+    halves: list[Part]
+
+
+class _Grower:
+    def __init__(self, numbers: Floats, classes: Indices, signals: Sequence[Signal]) -> None:
+        self._classes = classes
+        self._class_count = int(classes.max()) + 1
+        self._xlogx = xlogx_table(len(classes))
+        values = {signal: signal.of(numbers) for signal in signals}
+        if len(values) > MAX_SIGNALS:
+            ranked = sorted(values, key=lambda one: self._best_cut(values[one], classes).entropy)
+            values = {signal: values[signal] for signal in ranked[:MAX_SIGNALS]}
+        self._values = values
+
+    def grow(self, cuts: int) -> Part:
+        """The root of a tree with at most that many cuts, each time the one that gains most."""
+        root = self._part([], np.arange(len(self._classes)))
+        options = [self._option(root)]
+        for _ in range(cuts):
+            best = options.pop(int(np.argmax([option.gain for option in options])))
+            if best.gain < 0:
+                break
+            best.leaf.halves = best.halves
+            options += map(self._option, best.halves)
+        return root
+
+    def _part(self, conditions: list[Condition], rows: Indices) -> Part:
+        counts = np.bincount(self._classes[rows], minlength=self._class_count)
+        return Part(conditions, rows, counts)
+
+    def _option(self, leaf: Part) -> _Option:
+        halves = self._best_halves(leaf)
+        gain = leaf.entropy - sum(half.entropy for half in halves) if halves else -1
+        return _Option(gain, leaf, halves)
+
+    def _best_halves(self, whole: Part) -> list[Part]:
+        """None if the part is pure, or no signal parts its cases."""
+        if not whole.mistakes:
+            return []
+        rows = whole.rows
+        classes = self._classes[rows]
+        cuts = {one: self._best_cut(values[rows], classes) for one, values in self._values.items()}
+        signal = min(cuts, key=lambda one: cuts[one].entropy)
+        entropy, threshold = cuts[signal]
+        if not math.isfinite(entropy):
+            return []
+        above = self._values[signal][rows] > threshold
+        return [
+            self._part([*whole.conditions, Condition(signal, threshold, side)], rows[above == side])
+            for side in (False, True)
         ]
-        return f"{feature.name} is {kept[0]}" + f" to {kept[-1]}" * (len(kept) > 1)
-    name, unit = feature.name, feature.unit
-    if operation != "value":
-        name, unit = f"{name} {SYMBOLS[operation].replace('*', '×')} {space.names[b]}", ""
-    floor = f"{limits[0].threshold:.15g} < " * (len(limits) > 1)
-    return f"{floor}{name} {'>' if last.above else '≤'} {last.threshold:.15g} {unit}".strip()
+
+    def _best_cut(self, values: Floats, classes: Indices) -> _Cut:
+        if len(values) < 2:
+            return _Cut(math.inf, 0.0)
+        order = values.argsort()
+        ordered = values[order]
+        entropies = cut_entropies(ordered, order, classes, self._xlogx)
+        best = int(entropies.argmin())
+        under, over = ordered[best : best + 2].tolist()
+        return _Cut(float(entropies[best]), _roundest_between(under, over))
 
 
-def _best_cut(values: Floats, classes: Indices) -> tuple[float, float]:
-    """The least entropy that a threshold leaves, and the roundest threshold that does."""
-    if len(values) < 2:
-        return math.inf, 0.0
-    order = values.argsort()
-    values, ranked, sizes = values[order], classes[order[:-1]], np.arange(1, len(values))
-    table = xlogy(np.arange(len(values) + 1), np.arange(len(values) + 1))
-    entropy = np.where(values[1:] > values[:-1], table[sizes] + table[sizes[::-1]], np.inf)
-    for label, total in enumerate(np.bincount(classes).tolist()):
-        if total:
-            below = (ranked == label).cumsum()
-            entropy -= table[below] + table[total - below]
-    place = int(entropy.argmin())
-    under, over = values[place : place + 2].tolist()
-    candidates = (float(f"{(under + over) / 2:.{digits}e}") for digits in range(15))
-    return float(entropy[place]), next((c for c in candidates if under <= c < over), under)
+def _roundest_between(under: float, over: float) -> float:
+    """The middle, in the fewest digits that leave it at or above `under` and below `over`."""
+    middle = (under + over) / 2
+    for decimals in range(MAX_DIGITS):
+        rounded = float(f"{middle:.{decimals}e}")
+        if under <= rounded < over:
+            return rounded
+    return under

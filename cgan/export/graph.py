@@ -1,4 +1,4 @@
-"""A short way to write ONNX graphs."""
+"""A short way to write ONNX graphs. Tensors go by their names, and a graph is `g` by custom."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ Operand = str | ArrayLike
 
 
 class Graph:
-    """`graph("Add", x, 1.0)` adds a node and gives its output's name. Arrays become constants."""
+    """`g("Add", x, 1.0)` adds a node and gives its output's name. Arrays become constants."""
 
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
@@ -27,18 +27,23 @@ class Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def output(self, name: str, x: str, kind: int, shape: list[str | int]) -> ValueInfoProto:
+    def integers(self, values: ArrayLike) -> str:
+        """A constant of int64, which ONNX wants for indices, axes and shapes."""
+        return self.constant(np.array(values, np.int64))
+
+    def output(self, name: str, x: str, dtype: int, shape: list[str | int]) -> ValueInfoProto:
+        """Give `x` a public name, and describe it for the graph's list of outputs."""
         self.nodes.append(helper.make_node("Identity", [x], [name]))
-        return helper.make_tensor_value_info(name, kind, shape)
+        return helper.make_tensor_value_info(name, dtype, shape)
 
     def reshaped(self, x: str, *shape: int) -> str:
-        return self("Reshape", x, np.array(shape, np.int64))
+        return self("Reshape", x, self.integers(shape))
 
     def columns(self, matrix: str, columns: ArrayLike) -> str:
-        return self("Gather", matrix, np.array(columns, np.int64), axis=1)
+        return self("Gather", matrix, self.integers(columns), axis=1)
 
-    def single(self, x: str) -> str:
+    def float32(self, x: str) -> str:
         return self("Cast", x, to=TensorProto.FLOAT)
 
-    def double(self, x: str) -> str:
+    def float64(self, x: str) -> str:
         return self("Cast", x, to=TensorProto.DOUBLE)

@@ -3,10 +3,14 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from cgan.space.features import Choice, Feature
+
+LINE_WIDTH = 96
+MAX_IDENTIFIER = 24
 
 # Characters that would open or close a comment in C or Structured Text, or begin a trigraph,
 # a pragma or an escape.
@@ -17,40 +21,53 @@ _SPELLINGS = str.maketrans({"ß": "ss", "μ": "u"})
 def real(number: float) -> str:
     """A literal in all three languages: it always has a point."""
     mantissa, _, exponent = repr(float(number)).partition("e")
-    return mantissa + ".0" * ("." not in mantissa) + (exponent and f"E{exponent}")
+    if "." not in mantissa:
+        mantissa += ".0"
+    return f"{mantissa}E{exponent}" if exponent else mantissa
 
 
-def listed(values: Iterable[Any]) -> str:
-    """The shortest text that reads back as the same number, in the array's own precision.
+def listed(values: ArrayLike) -> str:
+    """An array's numbers, flat and with commas, on indented lines.
 
-    NAN and INFINITY are spelt as in C.
+    Each is the shortest text that reads back the same in the array's own precision. NAN and
+    INFINITY are spelt as in C.
     """
     flat = np.asarray(values).ravel()
-    text = ", ".join(map(str, flat.astype(int) if flat.dtype == bool else flat))
-    text = text.replace("nan", "NAN").replace("inf", "INFINITY")
-    return textwrap.indent(textwrap.fill(text, 96, break_on_hyphens=False), "    ")
+    if flat.dtype == bool:
+        flat = flat.astype(int)
+    text = ", ".join(map(str, flat)).replace("nan", "NAN").replace("inf", "INFINITY")
+    return textwrap.indent(textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False), "    ")
 
 
 def c_string(text: str) -> str:
     """As UTF-8 bytes, whatever character set the compiler reads."""
-    safe = (
-        chr(byte) if re.fullmatch(rb"[\w .+-]", bytes([byte])) else f"\\{byte:03o}"
-        for byte in text.encode()
-    )
-    return f'"{"".join(safe)}"'
+    escaped = re.sub(rb"[^\w .+-]", lambda byte: b"\\%03o" % ord(byte[0]), text.encode())
+    return f'"{escaped.decode()}"'
 
 
 def identifier(text: str) -> str:
     """The ASCII letters and digits of a name, with accents dropped. It may be empty."""
     letters = unicodedata.normalize("NFKD", text).translate(_SPELLINGS)
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return "_".join(re.findall(r"[A-Za-z0-9]+", plain))[:24]
+    return "_".join(re.findall(r"[A-Za-z0-9]+", plain))[:MAX_IDENTIFIER]
 
 
 def comment(text: str) -> str:
-    """The text itself. What is syntax or invisible goes as its code point, so names stay distinct."""
+    """The text for a comment in C or Structured Text.
+
+    What is syntax or invisible goes as its code point, so that names stay distinct.
+    """
     inert = _COMMENT_SYNTAX.sub(lambda match: _code_point(match[0]), text)
     return "".join(letter if letter.isprintable() else _code_point(letter) for letter in inert)
+
+
+def feature_comment(feature: Feature) -> str:
+    """A feature's name with its range and unit, or with the index of each of its values."""
+    if isinstance(feature, Choice):
+        values = ", ".join(f"{index} = {comment(one)}" for index, one in enumerate(feature.values))
+    else:
+        values = f"{feature.low} to {feature.high} {comment(feature.unit)}"
+    return f"{comment(feature.name)}: {values}"
 
 
 def _code_point(letter: str) -> str:

@@ -25,7 +25,8 @@ OPERATORS = {
 def in_range(g: Graph, cases: str, space: Space) -> str:
     """Booleans [n, 1]: which cases lie within the bounds and meet the constraints."""
     low, high = np.array([feature.bounds for feature in space.features]).T
-    inside = everywhere(g, g("And", g("GreaterOrEqual", cases, low), g("LessOrEqual", cases, high)))
+    within_bounds = g("And", g("GreaterOrEqual", cases, low), g("LessOrEqual", cases, high))
+    inside = everywhere(g, within_bounds)
     used = sorted({column for constraint in space.constraints for column in constraint.columns})
     columns = {column: g.columns(cases, [column]) for column in used}
     for constraint in space.constraints:
@@ -63,7 +64,8 @@ def _value(g: Graph, expression: Expression, columns: dict[int, str]) -> str:
 
 def _compare(g: Graph, kind: str, a: str, b: str) -> str:
     excess = g("Sub", b, a) if kind in (">", ">=") else g("Sub", a, b)
-    slack = g("Mul", g("Min", g("Add", g("Abs", a), g("Abs", b)), UNDEFINED), TOLERANCE)
+    magnitude = g("Min", g("Add", g("Abs", a), g("Abs", b)), UNDEFINED)
+    slack = g("Mul", magnitude, TOLERANCE)
     if kind in ("<", ">"):
         return g("Less", excess, g("Neg", slack))
     if kind in ("<=", ">="):
@@ -75,7 +77,8 @@ def _modulo(g: Graph, a: str, b: str) -> str:
     """With the sign of `b`, as in Python."""
     rest = g("Mod", a, b, fmod=1)
     signs_differ = g("Less", g("Mul", g("Sign", rest), b), 0.0)
-    return g("Mul", g("Abs", g("Where", signs_differ, g("Add", rest, b), rest)), g("Sign", b))
+    wrapped = g("Where", signs_differ, g("Add", rest, b), rest)
+    return g("Mul", g("Abs", wrapped), g("Sign", b))  # Gives a zero the sign of `b` too.
 
 
 def _log10(g: Graph, a: str) -> str:

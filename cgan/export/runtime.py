@@ -29,12 +29,16 @@ class CloneFile:
 
     @cached_property
     def space(self) -> Space:
-        return space_from_json(
-            *(json.loads(self._metadata[key]) for key in ("features", "constraints"))
-        )
+        features = json.loads(self._metadata["features"])
+        constraints = json.loads(self._metadata["constraints"])
+        return space_from_json(features, constraints)
 
     def probabilities(self, numbers: Floats) -> Floats:
-        """NaN for a case that holds a NaN or an infinity."""
+        """Predict cases in natural units, [cases, features], with a choice as its index.
+
+        Returns:
+            [cases, classes]; NaN for a case that holds a NaN or an infinity.
+        """
         chunks = [
             self._session.run(["probabilities"], {"cases": numbers[start : start + CHUNK]})[0]
             for start in range(0, len(numbers), CHUNK)
@@ -45,12 +49,18 @@ class CloneFile:
         return probabilities
 
     def classify(self, numbers: Floats) -> Indices:
-        """`NO_CLASS` for a case that holds a NaN or an infinity."""
+        """The likeliest classes, [cases]; `NO_CLASS` for a case with a NaN or an infinity."""
         probabilities = self.probabilities(numbers)
         return np.where(np.isnan(probabilities[:, 0]), NO_CLASS, probabilities.argmax(axis=1))
 
     def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
+        """Predict cases given by feature name.
+
+        Raises:
+            InputError: If a case lacks a feature, or has a value that the feature cannot take.
+        """
         return self.predict_numbers(self.space.numbers(cases))
 
     def predict_numbers(self, numbers: Floats) -> list[Prediction]:
+        """As `predict`, for [cases, features]. A NaN or an infinity raises `InputError`."""
         return predictions(self.probabilities(numbers), self.classes, self.space.contains(numbers))

@@ -3,24 +3,38 @@
 Users' names reach the code only through `cgan.export.literals`, or Python's own escapes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import get_args
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from cgan.base.arrays import Indices
 from cgan.evidence.explanation import Explanation
-from cgan.export import literals, structured_text, vectors
+from cgan.export import literals, steps, structured_text, vectors
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
 from cgan.space import Space
 from cgan.space.encoding import HOT
 from cgan.space.expressions import TOLERANCE, Apply, Column, Expression
-from cgan.space.signals import Operation
+from cgan.space.signals import Operation, Signal
 
-SIGNAL_CODES: tuple[Operation, ...] = ("value", "is", "product", "ratio", "sum", "difference")
+SIGNAL_OPERATIONS: tuple[Operation, ...] = get_args(Operation)
 
-_COMPARED = {
+# How each operator of a constraint is written. The templates define the functions.
+_SHARED_SPELLINGS = {
+    "+": "({} + {})",
+    "-": "({} - {})",
+    "*": "({} * {})",
+    "%": "modulo({}, {})",
+    "sqrt": "sqrt({})",
+    "exp": "exp({})",
+    "log": "log({})",
+    "log10": "log10({})",
+    # The languages' own min and max may drop a NaN, which has to break the constraint.
+    "min": "minimum({}, {})",
+    "max": "maximum({}, {})",
     "<": "less({}, {})",
     "<=": "at_most({}, {})",
     ">": "less({1}, {0})",
@@ -28,47 +42,50 @@ _COMPARED = {
     "==": "same({}, {})",
     "!=": "differs({}, {})",
 }
-_PLAIN = {operator: f"({{}} {operator} {{}})" for operator in "+-*/"} | _COMPARED
-_CALLS = {name: f"{name}({{}})" for name in ("abs", "sqrt", "exp", "log", "log10")}
-# The languages' own min and max may drop a NaN, which has to break the constraint.
-_PAIRS = {"min": "minimum({}, {})", "max": "maximum({}, {})", "%": "modulo({}, {})"}
-C = (
-    _PLAIN
-    | _CALLS
-    | _PAIRS
-    | {"abs": "fabs({})", "**": "pow({}, {})", "and": "({} && {})", "or": "({} || {})"}
-)
-PYTHON = (
-    _PLAIN
-    | _CALLS
-    | _PAIRS
-    | {"/": "divide({}, {})", "**": "power({}, {})", "and": "({} and {})", "or": "({} or {})"}
-)
+C_SPELLINGS = _SHARED_SPELLINGS | {
+    "/": "({} / {})",
+    "**": "pow({}, {})",
+    "abs": "fabs({})",
+    "and": "({} && {})",
+    "or": "({} || {})",
+}
+PYTHON_SPELLINGS = _SHARED_SPELLINGS | {
+    "/": "divide({}, {})",
+    "**": "power({}, {})",
+    "abs": "abs({})",
+    "and": "({} and {})",
+    "or": "({} or {})",
+}
 
 
 def to_c(clone: CloneWeights, file: CloneFile) -> str:
-    return _model("clone.c", clone, file, C)
+    """One C99 file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
+    return _render_clone("clone.c.jinja", clone, file, C_SPELLINGS)
 
 
 def to_python(clone: CloneWeights, file: CloneFile) -> str:
-    return _model("clone.py", clone, file, PYTHON)
+    """One Python file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
+    return _render_clone("clone.py.jinja", clone, file, PYTHON_SPELLINGS)
 
 
 def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Explanation) -> str:
+    """The explanation's rule list as an IEC 61131-3 function block, with a program to test it."""
     names = [
         f"x{number}_{literals.identifier(name)}".rstrip("_")
         for number, name in enumerate(space.names, start=1)
     ]
     constraints = [
-        structured_text.constraint(c.expression, space, names) for c in space.constraints
+        structured_text.constraint(one.expression, space, names) for one in space.constraints
     ]
     conditions = [
-        " AND ".join(structured_text.condition(c, names) for c in rule.conditions)
+        " AND ".join(structured_text.condition(one, names) for one in rule.conditions)
         for rule in explanation.rules
     ]
     classify = partial(explanation.classify, classes=classes)
     # The language has no way to write NaN or infinity.
-    numbers = vectors.finite_cases(space, classify, vectors.COUNT)
+    test_cases = vectors.finite_cases(space, classify, vectors.COUNT)
+    test_classes = classify(test_cases).tolist()
+    test_in_range = space.contains(test_cases).tolist()
     return templates.get_template("rules.st.jinja").render(
         features=list(zip(names, space.features, strict=True)),
         classes=classes,
@@ -79,42 +96,45 @@ def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Expl
         infinite=structured_text.INFINITE,
         undefined_number=structured_text.UNDEFINED,
         tolerance=TOLERANCE,
-        vectors=zip(
-            numbers.tolist(),
-            classify(numbers).tolist(),
-            space.contains(numbers).tolist(),
-            strict=True,
-        ),
+        vectors=zip(test_cases.tolist(), test_classes, test_in_range, strict=True),
     )
 
 
-def _model(template: str, clone: CloneWeights, file: CloneFile, forms: Mapping[str, str]) -> str:
-    space, numbers = clone.space, vectors.cases(clone.space, file.classify)
-    names = [f"x[{index}]" for index in range(len(space.features))]
-    signals = clone.forest.signals if clone.forest else []
-    return templates.get_template(f"{template}.jinja").render(
-        **vars(clone),
+def _render_clone(
+    template: str, clone: CloneWeights, file: CloneFile, spellings: Mapping[str, str]
+) -> str:
+    space = clone.space
+    members = steps.routines(clone)
+    test_cases = vectors.cases(space, file.classify)
+    return templates.get_template(template).render(
+        features=space.features,
+        classes=clone.classes,
+        scaling=clone.scaling,
         hot=HOT,
+        members=members,
+        block_kinds=sorted({step.block.kind for member in members for step in member.steps}),
         bounds=np.array([feature.bounds for feature in space.features]),
-        signals=np.array([(SIGNAL_CODES.index(s.operation), s.a, s.b) for s in signals]),
-        constraints=[
-            _printed(constraint.expression, forms, names) for constraint in space.constraints
-        ],
+        constraints=[_spelt(one.expression, spellings) for one in space.constraints],
         tolerance=TOLERANCE,
-        vectors=numbers,
+        test_cases=test_cases,
+        test_probabilities=file.probabilities(test_cases).astype(np.float32),
+        test_in_range=space.contains(test_cases).astype(int),
         test_tolerance=vectors.TOLERANCE,
-        expected=file.probabilities(numbers).astype(np.float32),
-        expected_in_range=space.contains(numbers).astype(int),
     )
 
 
-def _printed(expression: Expression, forms: Mapping[str, str], names: list[str]) -> str:
+def _spelt(expression: Expression, spellings: Mapping[str, str]) -> str:
     if isinstance(expression, Column):
-        return names[expression.feature]
+        return f"{steps.CASE}[{expression.feature}]"
     if not isinstance(expression, Apply):
         return literals.real(expression)
     parts = (part for part in (expression.a, expression.b) if part is not None)
-    return forms[expression.operator].format(*(_printed(part, forms, names) for part in parts))
+    return spellings[expression.operator].format(*(_spelt(part, spellings) for part in parts))
+
+
+def _signal_table(signals: Sequence[Signal]) -> Indices:
+    """[signals, 3]: the operation's place in `SIGNAL_OPERATIONS`, `a` and `b`."""
+    return np.array([(SIGNAL_OPERATIONS.index(operation), a, b) for operation, a, b in signals])
 
 
 templates = Environment(
@@ -124,10 +144,13 @@ templates = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+templates.globals["signal_operations"] = SIGNAL_OPERATIONS
 templates.filters.update(
     real=literals.real,
     listed=literals.listed,
     c_string=literals.c_string,
     comment=literals.comment,
+    feature_comment=literals.feature_comment,
     literal=ascii,
+    signal_table=_signal_table,
 )

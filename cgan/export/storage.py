@@ -1,66 +1,108 @@
-"""A blueprint as bytes: safetensors, with a JSON note. Releases keep these for good."""
+"""`CloneWeights` as bytes. Releases keep these for good, so every earlier format still loads.
+
+A file is in the safetensors format. Its array `note` is JSON text, which gives the format and the
+clone, with `{"array": name}` in the place of each of the clone's arrays.
+"""
 
 import json
-from dataclasses import fields, is_dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, JsonValue
 from safetensors import SafetensorError
 
+from cgan.base.arrays import Array
 from cgan.base.errors import InputError
-from cgan.export.forest import Forest
-from cgan.export.weights import CloneWeights, KernelWeights, NetworkWeights
-from cgan.space import Space
+from cgan.export import format_1
+from cgan.export.weights import CloneWeights, MemberWeights
 from cgan.space.encoding import Scaling
-from cgan.space.signals import Signal
 from cgan.space.space import space_from_json
 
-FORMAT = 1
+FORMAT = 2
+DAMAGED = "the stored clone is damaged, or in an unknown format"
 
 
 class UnknownFormatError(InputError):
-    """The bytes are no blueprint that this version can read."""
+    """The bytes are no clone that this version can read."""
+
+
+class _Header(BaseModel):
+    format: JsonValue
+
+
+class _StoredSpace(BaseModel):
+    features: list[JsonValue]
+    constraints: list[str]
+
+
+class _SharedParts(BaseModel):
+    """What every format holds alike."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+
+    space: _StoredSpace
+    scaling: Scaling
+    classes: tuple[str, ...]
+
+
+class _NamedMembers(BaseModel):
+    members: tuple[MemberWeights, ...]
+
+
+_MEMBER_READERS: dict[int, Callable[[object], tuple[MemberWeights, ...]]] = {
+    1: format_1.members,
+    2: lambda clone: _NamedMembers.model_validate(clone).members,
+}
 
 
 def dump(clone: CloneWeights) -> bytes:
-    arrays: dict[str, np.ndarray] = {}
+    """The clone in the current format."""
+    arrays: dict[str, Array] = {}
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            arrays[name := str(len(arrays))] = np.ascontiguousarray(value)
-            return {"array": name}
-        if isinstance(value, Space):
-            return value.described()
-        assert is_dataclass(value)
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+    def set_aside(array: Array) -> dict[str, str]:
+        name = str(len(arrays))
+        arrays[name] = np.ascontiguousarray(array)
+        return {"array": name}
 
-    note = json.dumps({"format": FORMAT, "clone": clone}, default=plain)
+    parts = {
+        "space": clone.space.described(),
+        "scaling": vars(clone.scaling),
+        "classes": clone.classes,
+        **_NamedMembers(members=clone.members).model_dump(),
+    }
+    note = json.dumps({"format": FORMAT, "clone": parts}, default=set_aside)
     return safetensors.numpy.save(arrays | {"note": np.frombuffer(note.encode(), np.uint8)})
 
 
 def load(data: bytes) -> CloneWeights:
+    """Read a clone in the current format or an earlier one.
+
+    Raises:
+        UnknownFormatError: If the format or a block is unknown, or the file is damaged.
+    """
     try:
         arrays = safetensors.numpy.load(data)
-        found = json.loads(arrays["note"].tobytes())["format"]
-    except (SafetensorError, KeyError, TypeError, ValueError):
-        raise UnknownFormatError("the stored clone is damaged, or in an unknown format") from None
-    if found != FORMAT:
+        found = _Header.model_validate_json(arrays["note"].tobytes()).format
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise UnknownFormatError(DAMAGED) from error
+    if not isinstance(found, int) or found not in _MEMBER_READERS:
         raise UnknownFormatError(
             f"the clone is stored in format {found!r:.20}, but this version reads only "
-            f"format {FORMAT}; upgrade cloning-gan"
+            f"formats 1 to {max(_MEMBER_READERS)}; upgrade cloning-gan"
         )
-    note = json.loads(
-        arrays["note"].tobytes(), object_hook=lambda d: arrays[d["array"]] if "array" in d else d
-    )
-    parts, forest = note["clone"], note["clone"]["forest"]
-    return CloneWeights(
-        space_from_json(**parts["space"]),
-        Scaling(**parts["scaling"]),
-        tuple(parts["classes"]),
-        tuple(parts["shares"]),
-        NetworkWeights(**parts["networks"]),
-        parts["kernel"] and KernelWeights(**parts["kernel"]),
-        forest
-        and Forest(**forest | {"signals": [Signal(*signal) for signal in forest["signals"]]}),
-    )
+    try:
+        return _read(arrays, found)
+    except (KeyError, TypeError, ValueError) as error:
+        raise UnknownFormatError(DAMAGED) from error
+
+
+def _read(arrays: Mapping[str, Array], stored_format: int) -> CloneWeights:
+    def put_back(entry: dict[str, str]) -> object:
+        return arrays[entry["array"]] if "array" in entry else entry
+
+    clone = json.loads(arrays["note"].tobytes(), object_hook=put_back)["clone"]
+    shared = _SharedParts.model_validate(clone)
+    space = space_from_json(shared.space.features, shared.space.constraints)
+    members = _MEMBER_READERS[stored_format](clone)
+    return CloneWeights(space, shared.scaling, shared.classes, members)

@@ -18,6 +18,7 @@ from cgan.space.expressions import Apply, Column, Expression
 INFINITE = 1e305  # Leaves room to add two of them, or to multiply one by a logarithm.
 UNDEFINED = -2 * INFINITE  # Below all else, so that MIN keeps it and it is above no threshold.
 
+# For operands that are known to be too small to overflow.
 PLAIN = {
     "+": "({} + {})",
     "-": "({} - {})",
@@ -72,7 +73,7 @@ class _Term(NamedTuple):
 
 
 def constraint(expression: Expression, space: Space, names: Sequence[str]) -> str:
-    """Safe for any case within the bounds."""
+    """A constraint over the variables `names`. It is safe for any case within the bounds."""
     columns = [
         _Term(name, float(abs(feature.bounds).max()))
         for name, feature in zip(names, space.features, strict=True)
@@ -81,16 +82,18 @@ def constraint(expression: Expression, space: Space, names: Sequence[str]) -> st
 
 
 def condition(condition: Condition, names: Sequence[str]) -> str:
-    """Safe for any case whose numbers are below `INFINITE` in magnitude."""
+    """A rule's condition. It is safe for any case whose magnitudes are below `INFINITE`."""
     operation, a, b = condition.signal
     if operation == "is":
-        return f"({names[a]} {'=' if condition.above else '<>'} {real(b)})"
+        comparison = "=" if condition.above else "<>"
+        return f"({names[a]} {comparison} {real(b)})"
     signal = SIGNALS[operation].format(names[a], names[b])
-    return f"({signal} {'>' if condition.above else '<='} {real(condition.threshold)})"
+    comparison = ">" if condition.above else "<="
+    return f"({signal} {comparison} {real(condition.threshold)})"
 
 
 def functions_used(expressions: Iterable[str]) -> set[str]:
-    """Their names, without the prefix."""
+    """The guarded functions that the expressions need, by their names without `Cgan_`."""
     called = {name for text in expressions for name in re.findall(r"\bCgan_(\w+)\(", text)}
     return called | {other for name in called for other in CALLS.get(name, [])}
 

@@ -1,71 +1,69 @@
-"""The clone: networks, a Gaussian process and decision trees, weighed by their record."""
+"""The clone while it learns: a stack of members, each weighed by its prequential error."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from pydantic import BaseModel, JsonValue
 from torch import Tensor, nn
 
-from cgan.base.arrays import Floats, Indices
-from cgan.export.weights import CloneWeights
+from cgan.base.arrays import Floats
+from cgan.export.weights import CloneWeights, MemberWeights
+from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
-from cgan.learning.members.kernel import Kernel
-from cgan.learning.members.networks import Networks
-from cgan.learning.members.rules import Rules
+from cgan.learning.members import registry
+from cgan.learning.members.member import Differentiable, LearnsTies, Member, Round, Setup
+from cgan.learning.members.stacking import Stacking
 from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
 
-NETWORKS, KERNEL, RULES = range(3)
-FIRST_SHARES = (0.5, 0.3, 0.2)
-BLENDS = np.array([(a, b, 20 - a - b) for a in range(21) for b in range(21 - a)]) / 20
-DISCOUNT = 0.99  # Of the record, for each answer.
-DECISIVENESS = 30.0
-LEAST_SAY = 0.1  # Even a losing family helps to choose questions, so that it can come back.
-SHARPNESS = 10.0
-KERNEL_INPUTS, KERNEL_ROWS, KERNEL_UNTIL = 64, 500, 1500
-RULES_ROWS = 1500
+
+class _Notes(BaseModel):
+    error_products: list[list[float]]
+    members: dict[str, JsonValue]
+
+
+class _Active(NamedTuple):
+    member: Member
+    share: float
 
 
 class Ensemble(nn.Module):
+    """Holds one of each registered member. Its state is its `state_dict()` and its `notes()`.
+
+    Cases come in two forms: `numbers`, [cases, features] in natural units, and `inputs`,
+    [cases, inputs] scaled and on the ensemble's device.
+    """
+
     def __init__(
-        self, encoding: Encoding, classes: int, options: CloneOptions, rng: np.random.Generator
+        self,
+        encoding: Encoding,
+        classes: int,
+        options: CloneOptions,
+        rng: np.random.Generator,
+        tuning: CloneTuning = DEFAULT_CLONE_TUNING,
     ) -> None:
         super().__init__()
-        self.encoding, self.options = encoding, options
-        self.networks = Networks(encoding.width, classes, options.width or 48, rng)
-        self.kernel = Kernel(encoding.width)
-        self.rules = Rules(encoding.space)
-        self.soft = False
+        self._setup = Setup(encoding, classes, options, tuning)
+        self._members = [family(self._setup, rng) for family in registry.MEMBERS]
+        for member in self._members:
+            self.add_module(member.name, member)
+        self._stacking = Stacking([one.first_share for one in self._members], tuning.stacking)
         self.size = 0
-        self._errors = np.zeros((3, 3))  # Discounted products of the families' errors.
-
-    @property
-    def active(self) -> list[bool]:
-        blend = self.options.model == "blend"
-        small = self.encoding.width <= KERNEL_INPUTS and self.size <= KERNEL_UNTIL
-        return [True, blend and small, blend]
-
-    @property
-    def shares(self) -> Floats:
-        """Each family's weight: an average of all blends, in favour of those that erred least."""
-        if not self._errors.any():
-            first: Floats = np.multiply(FIRST_SHARES, self.active)
-            return first / float(first.sum())
-        blends = BLENDS[~BLENDS[:, np.logical_not(self.active)].any(axis=1)]
-        errors = np.einsum("bi,ij,bj->b", blends, self._errors, blends) + 1e-9
-        merit = np.exp(-DECISIVENESS * (errors / errors.min() - 1))
-        shares: Floats = merit @ blends / merit.sum()
-        return shares
+        """How many examples it has learnt."""
+        self.soft = False
+        """Whether most of their answers are probabilities."""
 
     def score(self, numbers: Floats, inputs: Tensor, answers: Floats) -> Floats:
-        """Add answers not yet learnt to the record; give what the clone predicted for them."""
-        predictions, shares = self._predictions(numbers, inputs), self.shares
-        misses = predictions - answers
-        discount = max(DISCOUNT, 1 - 0.1 / len(answers) if len(answers) < self.size / 8 else 0)
-        ages = discount ** np.arange(len(answers))[::-1]
-        self._errors *= discount ** len(answers)
-        self._errors += np.einsum("inc,jnc,n->ij", misses, misses, ages)
-        return np.tensordot(shares, predictions, 1)
+        """Add answers that are not yet learnt, [cases, classes], to the members' record.
+
+        Returns:
+            What the clone predicted for them, [cases, classes].
+        """
+        predictions = self._predictions(numbers, inputs)
+        blended = np.tensordot(self._shares(), predictions, 1)
+        self._stacking.record(predictions - answers, learnt=self.size)
+        return blended
 
     def fit(
         self,
@@ -75,101 +73,132 @@ class Ensemble(nn.Module):
         rng: np.random.Generator,
         ties: Examples | None = None,
     ) -> None:
-        """`ties` are cases that lie at a boundary. Only the networks learn them."""
-        self.size, taught = len(examples), examples
-        if ties:
-            self.networks.revive(rng)
-            taught = ties.followed_by(examples)
-        self.networks.fit(taught, fresh, self.options.loss, effort * max(1, fresh / 25) ** 0.5, rng)
-        if self.active[KERNEL]:
-            self.kernel.fit(examples.take(_recent(self.size, KERNEL_ROWS)), effort)
-        if self.active[RULES]:
-            promising = self.shares[RULES] > 0.1 or self.size < 100
-            rows = _recent(self.size, RULES_ROWS)
-            self.rules.fit(examples.take(rows), effort * (1 if promising else 0.3), rng)
+        """Train each member on, and get ready to predict.
+
+        Args:
+            examples: All of them, and not only the new ones.
+            fresh: How many of them, the last ones, are new.
+            effort: 1 for an ordinary round.
+            ties: Cases that lie at a boundary, for the members that can learn such.
+        """
+        self.size = len(examples)
+        for member, share in self._active():
+            this_round = Round(fresh, effort, share, rng)
+            if ties and isinstance(member, LearnsTies):
+                member.fit_with_ties(examples, ties, this_round)
+            else:
+                member.fit(examples, this_round)
         self.condition(examples)
 
     def condition(self, examples: Examples) -> None:
         """Work out all that follows from the fitted state and the examples."""
-        self.size, self.soft = len(examples), examples.soft
-        if self.active[KERNEL]:
-            self.kernel.condition(examples.take(_recent(self.size, KERNEL_ROWS)))
-        if self.active[RULES]:
-            self.rules.condition(examples.take(_recent(self.size, RULES_ROWS)))
+        self.size = len(examples)
+        self.soft = examples.soft
+        for member in filter(self._takes_part, self._members):
+            member.condition(examples)
 
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
-        return np.tensordot(self.shares, self._predictions(numbers, inputs), 1)
+        """Probabilities, [cases, classes]."""
+        return np.tensordot(self._shares(), self._predictions(numbers, inputs), 1)
 
     @torch.no_grad()
     def committee(self, numbers: Floats, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Every member's vote, [members, cases, classes], and the weight of each member."""
-        votes = {NETWORKS: self.networks(inputs).softmax(-1)}
-        if self.active[KERNEL]:
-            votes[KERNEL] = self.kernel.draws(inputs).softmax(-1)
-        if self.rules.forest:
-            votes[RULES] = torch.from_numpy(self.rules.forest.votes(numbers)).to(inputs)
-        say = self.shares + LEAST_SAY
-        weights = np.concatenate(
-            [np.full(len(v), say[family] / len(v)) for family, v in votes.items()]
-        )
-        together = self.sharpened(torch.cat(list(votes.values())))
-        return together, torch.from_numpy(weights / weights.sum()).to(inputs)
+        """The voters of all members, for query by committee.
+
+        Returns:
+            Their sharpened votes, [voters, cases, classes], and their weights, [voters].
+        """
+        votes = []
+        weights = []
+        for member, share in self._active():
+            own = member.votes(numbers, inputs)
+            weight = share + self._setup.tuning.least_committee_weight
+            votes.append(own)
+            weights += [weight / len(own)] * len(own)
+        normalised = np.array(weights) / np.sum(weights)
+        return self.sharpened(torch.cat(votes)), torch.from_numpy(normalised).to(inputs)
+
+    def sharpened(self, votes: Tensor) -> Tensor:
+        """Raise votes to a power if the answers are soft.
+
+        Soft answers hold the donor's doubt, but questions should go by the clone's own.
+        """
+        if not self.soft:
+            return votes
+        return ((votes + 1e-20).log() * self._setup.tuning.soft_sharpness).softmax(-1)
 
     def relevance(self) -> Tensor:
         """How much each input matters, [inputs], with a mean square of 1."""
-        return self.networks.relevance()
+        return self._differentiable().relevance()
 
     def differentiable_votes(self, inputs: Tensor) -> Tensor:
         """The votes through which a gradient reaches the inputs, [voters, cases, classes]."""
-        return self.networks.votes(inputs, self.soft)
+        return self._differentiable().differentiable_votes(inputs, self.soft)
 
     @torch.no_grad()
     def smooth_probabilities(self, inputs: Tensor) -> Tensor:
-        """The networks' own probabilities, [cases, classes], whatever their share in the clone."""
-        probabilities: Tensor = self.networks(inputs).softmax(-1).mean(0)
-        return probabilities
+        """The differentiable member's own probabilities, [cases, classes], whatever its share."""
+        return self._differentiable().differentiable_votes(inputs, soft=False).mean(0)
 
     def named_shares(self) -> dict[str, float]:
-        """Each member's weight in the clone, by its name."""
-        return dict(zip(("networks", "kernel", "rules"), self.shares.tolist(), strict=True))
+        """Each member's weight in the clone, by its name; 0 for one that sits out."""
+        names = [member.name for member in self._members]
+        return dict(zip(names, self._shares().tolist(), strict=True))
 
-    def sharpened(self, votes: Tensor) -> Tensor:
-        """Soft answers hold the donor's doubt; questions should go by the clone's own."""
-        return ((votes + 1e-20).log() * SHARPNESS).softmax(-1) if self.soft else votes
+    def weights(self, classes: tuple[str, ...]) -> CloneWeights:
+        """The members that take part, as blocks for export."""
+        encoding = self._setup.encoding
+        members = tuple(
+            MemberWeights(member.name, share, member.blocks()) for member, share in self._active()
+        )
+        return CloneWeights(encoding.space, encoding.scaling(), classes, members)
+
+    def notes(self) -> dict[str, JsonValue]:
+        """The state that is not in tensors."""
+        notes = _Notes(
+            error_products=self._stacking.error_products.tolist(),
+            members={member.name: member.notes() for member in self._members},
+        )
+        return notes.model_dump()
+
+    def restore(self, notes: dict[str, JsonValue]) -> None:
+        """Take back what `notes` gave. Call `condition` before the next prediction."""
+        stored = _Notes.model_validate(notes)
+        self._stacking.error_products = np.array(stored.error_products)
+        for member in self._members:
+            member.restore(stored.members[member.name])
+
+    def _takes_part(self, member: Member) -> bool:
+        chosen = self._setup.options.model in ("blend", member.name)
+        return chosen and member.applies(self.size)
+
+    def _shares(self) -> Floats:
+        return self._stacking.shares([self._takes_part(member) for member in self._members])
+
+    def _active(self) -> list[_Active]:
+        return [
+            _Active(member, share)
+            for member, share in zip(self._members, self._shares().tolist(), strict=True)
+            if self._takes_part(member)
+        ]
+
+    def _differentiable(self) -> Differentiable:
+        """The first member that takes part and has the capability."""
+        for member in self._members:
+            if isinstance(member, Differentiable) and self._takes_part(member):
+                return member
+        raise LookupError("the clone needs a differentiable member that applies to every job")
 
     @torch.no_grad()
     def _predictions(self, numbers: Floats, inputs: Tensor) -> Floats:
-        networks = self.networks(inputs).softmax(-1).mean(0).cpu().numpy()
-        predictions = np.stack([networks.astype(float)] * 3)
-        if self.active[KERNEL]:
-            predictions[KERNEL] = self.kernel(inputs).softmax(-1).cpu().numpy()
-        if self.rules.forest:
-            predictions[RULES] = self.rules.forest.votes(numbers).mean(axis=0)
-        return predictions
+        """[members, cases, classes].
 
-    def weights(self, classes: tuple[str, ...]) -> CloneWeights:
-        return CloneWeights(
-            self.encoding.space,
-            self.encoding.scaling(),
-            classes,
-            tuple(self.shares.tolist()),
-            self.networks.weights(),
-            self.kernel.weights() if self.active[KERNEL] else None,
-            self.rules.forest,
-        )
-
-    def notes(self) -> dict[str, Any]:
-        """The state that is not in tensors."""
-        return {"errors": self._errors.tolist(), "trees": self.rules.state()}
-
-    def restore(self, notes: dict[str, Any]) -> None:
-        self._errors = np.array(notes["errors"])
-        self.rules.restore(notes["trees"])
-
-
-def _recent(total: int, most: int) -> Indices:
-    """At most `most` rows: the latest, which were the hardest, and an even part of the rest."""
-    if total <= most:
-        return np.arange(total)
-    older = total - most // 2
-    return np.concatenate([np.arange(most // 2) * older // (most // 2), np.arange(older, total)])
+        A member that sits out gets the predictions of the first that does not, so that it has a
+        fair record if it joins later.
+        """
+        by_name = {
+            member.name: member.predict(numbers, inputs)
+            for member in filter(self._takes_part, self._members)
+        }
+        stand_in = next(iter(by_name.values()))
+        return np.stack([by_name.get(member.name, stand_in) for member in self._members])

@@ -1,4 +1,4 @@
-"""Labelled cases in the forms that the clone's families train on."""
+"""Labelled cases in the forms that the clone's members train on."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,16 @@ from cgan.base.arrays import Floats, Indices
 
 @dataclass(frozen=True)
 class Examples:
+    """Training examples, oldest first."""
+
     numbers: Floats
+    """The cases in natural units, [cases, features]."""
     inputs: Tensor
+    """The cases as `Encoding` scales them, [cases, inputs]."""
     answers: Tensor
-    """Probabilities, a row a case."""
+    """Probabilities, [cases, classes]."""
     slip_rates: Tensor
-    """The chance that each answer is a slip."""
+    """The chance that each answer is a slip, [cases]."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -26,6 +30,18 @@ class Examples:
         return Examples(
             self.numbers[rows], self.inputs[index], self.answers[index], self.slip_rates[index]
         )
+
+    def thinned(self, most: int) -> "Examples":
+        """A copy of at most `most`: half are the latest, and half are spread evenly over the rest.
+
+        The latest were asked when the clone knew most, so they are the hardest.
+        """
+        if len(self) <= most:
+            return self.take(np.arange(len(self)))
+        half = most // 2
+        older = len(self) - half
+        spread = np.arange(half) * older // half
+        return self.take(np.concatenate([spread, np.arange(older, len(self))]))
 
     def followed_by(self, others: "Examples") -> "Examples":
         return Examples(
@@ -38,10 +54,5 @@ class Examples:
     @property
     def soft(self) -> bool:
         """Whether most answers are probabilities rather than bare classes."""
-        return bool(((self.answers > 0).sum(-1) > 1).float().mean() > 0.5)
-
-    def logits(self) -> Tensor:
-        """Centred log-probabilities. A 0 is read as half the least probability seen."""
-        floor = (self.answers[self.answers > 0].min() / 2).clamp(1e-13, 0.02)
-        logs = self.answers.maximum(floor).log()
-        return logs - logs.mean(-1, keepdim=True)
+        classes_named = (self.answers > 0).sum(-1)
+        return bool((classes_named > 1).float().mean() > 0.5)

@@ -1,4 +1,4 @@
-"""Those that need a GPU import nothing but the `cgan` library."""
+"""Training on any device. This imports only the `cgan` library, to run on a bare GPU machine."""
 
 import numpy as np
 import pytest
@@ -24,27 +24,22 @@ def test_auto_takes_cuda_where_there_is_one():
 
 def test_no_training_step_reads_from_the_device(monkeypatch):
     """Tensors on the meta device have no values, so reading one, or mixing in a CPU one, raises."""
-    rng, inputs = np.random.default_rng(0), torch.empty(2000, 2, device="meta")
+    rng = np.random.default_rng(0)
+    inputs = torch.empty(2000, 2, device="meta")
     monkeypatch.setattr(Examples, "soft", False)
     monkeypatch.setattr(torch.optim.Adam, "step", lambda _: None)
-    networks, generators = (
-        Networks(2, 2, 8, rng).to("meta"),
-        Generators(Encoding(SQUARE), 1, rng).to("meta"),
-    )
-    networks.fit(
-        Examples(np.empty((2000, 2)), inputs, inputs, inputs[:, 0]), 10, "cross_entropy", 0.01, rng
-    )
-    generators.fit(
-        inputs, lambda moved, _: networks.votes(moved[0], soft=False)[0, None, :, 0], rng
-    )
+    networks = Networks(2, 2, 8, rng).to("meta")
+    generators = Generators(Encoding(SQUARE), 1, rng).to("meta")
+    examples = Examples(np.empty((2000, 2)), inputs, answers=inputs, slip_rates=inputs[:, 0])
+    networks.fit(examples, 10, "cross_entropy", 0.01, rng)
+    generators.fit(inputs, lambda moved, _: networks(moved[0]).softmax(-1)[0, None, :, 0], rng)
     assert all(p.grad is not None for module in (networks, generators) for p in module.parameters())
 
 
 @needs_gpu
-@pytest.mark.parametrize("graphs", ["0", "1"])
-def test_a_gpu_learns_and_its_checkpoint_moves_to_a_cpu_and_back(monkeypatch, graphs):
-    monkeypatch.setenv("CGAN_CUDA_GRAPHS", graphs)
-    labels, numbers = labelled(SQUARE, circle, 700), SQUARE.sample(100, np.random.default_rng(0))
+def test_a_gpu_learns_and_its_checkpoint_moves_to_a_cpu_and_back():
+    labels = labelled(SQUARE, circle, 700)
+    numbers = SQUARE.sample(100, np.random.default_rng(0))
     gpu, cpu, back = (Learner(SQUARE, SIDES, device=device) for device in ("cuda", "cpu", "cuda"))
     gpu.learn(labels)
     cpu.restore(gpu.checkpoint(), [labels])

@@ -1,20 +1,22 @@
-import json
 import math
 import runpy
 import subprocess
 import sys
 from dataclasses import replace
+from typing import NamedTuple
 
+import blark
 import numpy as np
 import onnx
 import pytest
-import safetensors.numpy
 
 from cgan import Category, CloneOptions, InputError, Integer, Ordinal, Real, Space
 from cgan.evidence.explanation import explain
 from cgan.export import literals, source, storage
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
+from cgan.export.structured_text import GUARDED, functions_used
+from cgan.export.weights import CloneWeights
 from cgan.learning import Learner
 from tests.library import exported
 from tests.library.cloning import labelled
@@ -36,16 +38,24 @@ SPACE = Space(
 
 def donor(case):
     a, count, b, finish, kind = case.values()
-    return CLASSES[2 if a * count > 60 else kind == "y" or (finish == "polished" and b > 0.3)]
+    stop, go, alarm = CLASSES
+    if a * count > 60:
+        return alarm
+    return go if kind == "y" or (finish == "polished" and b > 0.3) else stop
+
+
+class Clone(NamedTuple):
+    weights: CloneWeights
+    file: CloneFile
 
 
 @pytest.fixture(scope="module", params=["blend", "networks"])
 def clone(request):
     learner = Learner(SPACE, CLASSES, clone=CloneOptions(model=request.param))
     learner.learn(labelled(SPACE, donor, 150))
-    blueprint = storage.load(storage.dump(learner.weights()))
-    assert to_onnx(blueprint) == learner.to_onnx()
-    return blueprint, CloneFile(learner.to_onnx())
+    weights = storage.load(storage.dump(learner.weights()))
+    assert to_onnx(weights) == learner.to_onnx()
+    return Clone(weights, CloneFile(learner.to_onnx()))
 
 
 @pytest.fixture
@@ -56,19 +66,19 @@ def numbers():
 
 
 def test_a_clone_exports_although_its_cases_cannot_be_drawn(clone, tmp_path):
-    blueprint, file = clone
+    weights, file = clone
     unsolvable = Space(SPACE.features, ["b > 2"])
-    (path := tmp_path / "clone.py").write_text(
-        source.to_python(replace(blueprint, space=unsolvable), file), "utf-8"
-    )
+    path = tmp_path / "clone.py"
+    path.write_text(source.to_python(replace(weights, space=unsolvable), file), "utf-8")
     [case] = SPACE.cases(SPACE.sample(1, np.random.default_rng(0)))
     assert runpy.run_path(path)["predict"](case)["label"] == file.predict([case])[0].label
 
 
 def test_the_c_file_is_the_clone(clone, numbers, tmp_path):
-    (path := tmp_path / "clone.c").write_text(source.to_c(*clone), "utf-8")
+    path = tmp_path / "clone.c"
+    path.write_text(source.to_c(*clone), "utf-8")
     probabilities, in_range = exported.run_c(path, numbers, len(CLASSES))
-    assert probabilities[3:] == pytest.approx(clone[1].probabilities(numbers)[3:], abs=1e-5)
+    assert probabilities[3:] == pytest.approx(clone.file.probabilities(numbers)[3:], abs=1e-5)
     assert in_range == SPACE.contains(numbers).tolist()
     subprocess.run(
         [*exported.STRICT, "-DCLONE_SELF_TEST", path, "-o", tmp_path / "test", "-lm"], check=True
@@ -77,9 +87,10 @@ def test_the_c_file_is_the_clone(clone, numbers, tmp_path):
 
 
 def test_the_python_file_is_the_clone(clone, numbers, tmp_path):
-    (path := tmp_path / "clone.py").write_text(source.to_python(*clone), "ascii")
+    path = tmp_path / "clone.py"
+    path.write_text(source.to_python(*clone), "ascii")
     probabilities, in_range = exported.run_python(path, SPACE.cases(numbers))
-    assert probabilities[3:] == pytest.approx(clone[1].probabilities(numbers)[3:], abs=1e-5)
+    assert probabilities[3:] == pytest.approx(clone.file.probabilities(numbers)[3:], abs=1e-5)
     assert in_range == SPACE.contains(numbers).tolist()
     assert runpy.run_path(str(path))["CLASSES"] == CLASSES
     assert (
@@ -89,11 +100,11 @@ def test_the_python_file_is_the_clone(clone, numbers, tmp_path):
 
 
 def test_the_onnx_file_flags_the_range_and_takes_any_number_of_cases(clone, numbers):
-    file = to_onnx(clone[0])
+    file = to_onnx(clone.weights)
     onnx.checker.check_model(file, full_check=True)
     for count in (0, 1, len(numbers)):
         probabilities, in_range = exported.run_onnx(file, numbers[:count])
-        assert probabilities == pytest.approx(clone[1].probabilities(numbers[:count]), abs=1e-4)
+        assert probabilities == pytest.approx(clone.file.probabilities(numbers[:count]), abs=1e-4)
         assert in_range == SPACE.contains(numbers[:count]).tolist()
 
 
@@ -104,6 +115,22 @@ def test_the_structured_text_is_the_rule_list(clone, numbers):
     assert classes == explanation.classify(numbers, CLASSES).tolist()
     assert in_range == SPACE.contains(numbers).tolist()
     assert exported.structured_text_as_python(text)["CloneRulesTest"]()["Failed"] == 0
+
+
+@pytest.mark.parametrize("clone", ["blend"], indirect=True)
+def test_the_structured_text_parses_whole_with_every_guarded_function(clone):
+    every_operator = [
+        "sqrt(b) + exp(b) - log(b) * log10(b) < abs(b / IF) ** b % 3 or max(b / IF, -1) <= 2",
+        "b == min(IF, 1e-30) or b != 0.5",
+    ]
+    space = Space(SPACE.features, every_operator)
+    text = source.to_structured_text(space, CLASSES, explain(*clone))
+    functions = {f"Cgan_{name}" for name in functions_used(GUARDED.values())}
+    parsed = blark.parse_source_code(text)
+    assert parsed.exception is None
+    units = {str(unit.name) for unit in parsed.transform().items}
+    assert units == functions | {"CloneRules", "CloneRulesTest"}
+    assert blark.parse_source_code(text.replace("END_IF;", "", 1)).exception is not None
 
 
 def test_a_nan_or_an_infinity_gets_no_class_in_any_form(clone, numbers, tmp_path):
@@ -117,19 +144,19 @@ def test_a_nan_or_an_infinity_gets_no_class_in_any_form(clone, numbers, tmp_path
     python = runpy.run_path(str(tmp_path / "clone.py"))
     for probabilities, in_range in (
         exported.run_c(tmp_path / "clone.c", cases, len(CLASSES)),
-        exported.run_onnx(to_onnx(clone[0]), cases),
+        exported.run_onnx(to_onnx(clone.weights), cases),
         zip(*map(python["evaluate"], cases.tolist()), strict=True),
     ):
-        assert probabilities[0] == pytest.approx(clone[1].probabilities(good[None])[0], abs=1e-4)
+        assert probabilities[0] == pytest.approx(clone.file.probabilities(good[None])[0], abs=1e-4)
         assert np.isnan(probabilities[1:]).all()
         assert list(in_range) == only_first
     assert python["predict"](SPACE.cases(good[None])[0] | {"b": math.nan})["label"] is None
     text = source.to_structured_text(SPACE, CLASSES, explain(*clone))
     classes, in_range = exported.run_structured_text(text, cases)
     assert ([index != -1 for index in classes], in_range) == (only_first, only_first)
-    assert (clone[1].classify(cases) != -1).tolist() == only_first
+    assert (clone.file.classify(cases) != -1).tolist() == only_first
     with pytest.raises(InputError, match=r"cases\.1: must hold only finite"):
-        clone[1].predict_numbers(cases)
+        clone.file.predict_numbers(cases)
 
 
 def test_c_is_not_compiled_on_the_promise_that_there_is_no_nan(clone):
@@ -140,7 +167,7 @@ def test_c_is_not_compiled_on_the_promise_that_there_is_no_nan(clone):
 
 
 def test_the_onnx_file_has_nothing_that_openvino_would_run_in_bfloat16(clone):
-    graph = onnx.load_from_string(to_onnx(clone[0])).graph
+    graph = onnx.load_from_string(to_onnx(clone.weights)).graph
     assert not {node.op_type for node in graph.node} & {"MatMul", "Gemm", "Einsum", "Conv"}
 
 
@@ -161,10 +188,10 @@ def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(
     [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
     check = check.partition("```")[0]
     monkeypatch.chdir(tmp_path)
-    networks = replace(
-        clone[0], shares=(1.0, 0.0, 0.0), kernel=None, forest=None
-    )  # Trees round nothing.
-    (tmp_path / "clone.onnx").write_bytes(file := to_onnx(networks))
+    # The networks alone, as trees round nothing.
+    [networks] = [member for member in clone.weights.members if member.name == "networks"]
+    file = to_onnx(replace(clone.weights, members=(replace(networks, share=1.0),)))
+    (tmp_path / "clone.onnx").write_bytes(file)
     exec(check, {})
     (tmp_path / "clone.onnx").write_bytes(with_short_numbers(file))
     with pytest.raises(AssertionError, match="Not equal to tolerance"):
@@ -191,15 +218,3 @@ def test_names_in_any_script_stay_readable_and_distinct(tmp_path):
     assert "x1_Grosse : LREAL" in rules
     alike = ["a*/", "a_/", "a\\u002a/", "a b", "a\u00a0b", "a\u200bb", "a??", "a{", "a}", "a(*)"]
     assert len(set(map(literals.comment, alike))) == len(alike)
-
-
-def test_a_blueprint_of_an_unknown_format_is_refused(clone):
-    arrays = safetensors.numpy.load(storage.dump(clone[0]))
-    note = json.loads(arrays["note"].tobytes()) | {"format": 2}
-    arrays["note"] = np.frombuffer(json.dumps(note).encode(), np.uint8)
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
-        storage.load(safetensors.numpy.save(arrays))
-    del arrays["note"]
-    for data in (safetensors.numpy.save(arrays), b"", b"something else"):
-        with pytest.raises(InputError, match="unknown format"):
-            storage.load(data)

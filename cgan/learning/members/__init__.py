@@ -1,1 +1,1 @@
-"""The model families of the clone."""
+"""The model families of the clone. `member.py` has their interface, and `registry.py` their list."""

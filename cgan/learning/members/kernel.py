@@ -1,4 +1,4 @@
-"""The clone's Gaussian process, which gets the most out of a few hundred soft answers."""
+"""The member `kernel`: a Gaussian process, which gets the most out of a few hundred soft answers."""
 
 import math
 
@@ -6,115 +6,147 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.export.weights import KernelWeights
+from cgan.base.arrays import Floats
+from cgan.export.blocks import Chain, Dense, KernelExpansion, Softmax, Sum
 from cgan.learning.examples import Examples
-from cgan.learning.layers import array, descend, normal
+from cgan.learning.layers import descend, normal, to_numpy
+from cgan.learning.members import losses
+from cgan.learning.members.member import Member, Round, Setup
 
-STEPS = 6
-RATE = 0.15
-PRIOR = 0.15
-DRAWS = 8
-SHARP_DECAY = 0.3
-HARD_SCALE = 2.5
+# The rows of the scales and the amplitudes. The noise has only an amplitude.
 SMOOTH, SHARP, LINEAR, NOISE = range(4)
+MATERN = 5  # The Matérn 5/2 kernel measures distances times the square root of this.
 
 
-class Kernel(nn.Module):
-    """Regresses the answers' logits on a Matérn, a Laplace and a linear kernel, added.
+class KernelMember(Member):
+    """Gaussian process regression on the answers' logits.
 
-    Each has its own scale for each input, fitted by marginal likelihood.
+    The covariance is the sum of a constant, a Matérn 5/2 ("smooth"), a Laplace ("sharp") and a
+    linear kernel. Each has its own scale for each input (automatic relevance determination),
+    fitted by marginal likelihood.
     """
 
-    def __init__(self, inputs: int) -> None:
-        super().__init__()
-        self.log_scales = nn.Parameter(torch.zeros(3, inputs))
-        self.log_amplitudes = nn.Parameter(torch.tensor([0.0, -1.0, -1.0, -4.0]))
-        self.centres = self.coefficients = self._factor = torch.empty(0)
-        self._unit = torch.empty(0)
+    name = "kernel"
 
-    def scales(self) -> Tensor:
-        return self.log_scales.exp() * (0.6 / math.sqrt(self.log_scales.shape[1]))
+    def __init__(self, setup: Setup, rng: np.random.Generator) -> None:
+        super().__init__(setup, rng)
+        self._tuning = setup.tuning.kernel
+        self.first_share = self._tuning.first_share
+        self.log_scales = nn.Parameter(torch.zeros(LINEAR + 1, setup.encoding.width))
+        self.log_amplitudes = nn.Parameter(torch.tensor(self._tuning.first_log_amplitudes))
+        # The posterior, which `condition` works out.
+        self._centres = torch.empty(0)
+        self._coefficients = torch.empty(0)
+        self._cholesky = torch.empty(0)
+        self._target_scale = torch.empty(0)
 
-    def covariance(self, a: Tensor, b: Tensor) -> Tensor:
-        scales, amplitudes = self.scales(), self.log_amplitudes.exp()
-        u, v = a * scales[SMOOTH].double(), b * scales[SMOOTH].double()
-        squares = u.square().sum(1, keepdim=True) + v.square().sum(1) - 2 * u @ v.T
-        r = (5 * squares).float().clamp_min(1e-12).sqrt()
-        blocks = torch.cdist(a * scales[SHARP], b * scales[SHARP], p=1)
-        return (
-            1
-            + amplitudes[SMOOTH] * (1 + r + r * r / 3) * (-r).exp()
-            + amplitudes[SHARP] * (-SHARP_DECAY * blocks).exp()
-            + amplitudes[LINEAR] * (a * scales[LINEAR]) @ (b * scales[LINEAR]).T
-        )
+    def applies(self, size: int) -> bool:
+        tuning = self._tuning
+        return self.setup.encoding.width <= tuning.max_inputs and size <= tuning.max_size
 
-    def fit(self, examples: Examples, effort: float) -> None:
-        targets, _ = _targets(examples)
+    def fit(self, examples: Examples, this_round: Round) -> None:
+        tuning = self._tuning
+        examples = examples.thinned(tuning.max_rows)
+        targets = losses.regression_targets(examples, tuning.hard_logit_gap).values
 
-        def objective(_: Tensor) -> Tensor:
+        def objective(_step: Tensor) -> Tensor:
             gram = self._gram(examples.inputs)
             with torch.no_grad():
                 inverse = torch.cholesky_inverse(torch.linalg.cholesky_ex(gram.double()).L)
                 weights = inverse @ targets
-                slope = (inverse - weights @ weights.T / targets.shape[1]) / 2
+                gram_gradient = (inverse - weights @ weights.T / targets.shape[1]) / 2
             # This has the gradient of the negative log likelihood, at a third of the cost.
-            return (slope.float() * gram).sum() + PRIOR * self.log_scales.square().sum()
+            surrogate = (gram_gradient.float() * gram).sum()
+            return surrogate + tuning.scale_penalty * self.log_scales.square().sum()
 
-        descend(self.parameters(), objective, torch.arange(math.ceil(STEPS * effort)), RATE)
+        steps = torch.arange(math.ceil(tuning.steps * this_round.effort))
+        descend(self.parameters(), objective, steps, tuning.learning_rate)
         with torch.no_grad():
-            self.log_amplitudes.clamp_(-9, 5)
-            self.log_scales.clamp_(-6, 4)
+            self.log_amplitudes.clamp_(*tuning.log_amplitude_limits)
+            self.log_scales.clamp_(*tuning.log_scale_limits)
 
     @torch.no_grad()
     def condition(self, examples: Examples) -> None:
-        targets, self._unit = _targets(examples)
-        self.centres = examples.inputs
-        self._factor = torch.linalg.cholesky(self._gram(examples.inputs).double())
-        self.coefficients = (torch.cholesky_solve(targets, self._factor) * self._unit).float()
+        examples = examples.thinned(self._tuning.max_rows)
+        targets = losses.regression_targets(examples, self._tuning.hard_logit_gap)
+        self._target_scale = targets.scale
+        self._centres = examples.inputs
+        self._cholesky = torch.linalg.cholesky(self._gram(examples.inputs).double())
+        solved = torch.cholesky_solve(targets.values, self._cholesky)
+        self._coefficients = (solved * targets.scale).float()
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        """The expected logits."""
-        return self.covariance(inputs, self.centres) @ self.coefficients
+    def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
+        """The softmax of the posterior mean."""
+        logits = self._covariance(inputs, self._centres) @ self._coefficients
+        return logits.softmax(-1).cpu().numpy().astype(float)
 
-    def draws(self, inputs: Tensor) -> Tensor:
-        """Plausible logits, [draws, cases, classes]."""
-        near = self.covariance(inputs, self.centres)
-        amplitudes = self.log_amplitudes.exp()
-        prior = 1 + amplitudes[SMOOTH] + amplitudes[SHARP]
-        prior = prior + amplitudes[LINEAR] * (inputs * self.scales()[LINEAR]).square().sum(1)
-        solved = torch.linalg.solve_triangular(self._factor.float(), near.T, upper=False)
-        spread = (prior - solved.square().sum(0)).clamp_min(0).sqrt() * self._unit
-        noise = normal(np.random.default_rng(0), DRAWS // 2, 1, self.coefficients.shape[1])
-        noise = noise - noise.mean(-1, keepdim=True)
-        noise = torch.cat([noise, -noise]).to(inputs.device) / noise.square().mean().sqrt()
-        logits: Tensor = near @ self.coefficients + noise * spread[:, None]
-        return logits
+    def votes(self, numbers: Floats, inputs: Tensor) -> Tensor:
+        """Draws from each case's own posterior."""
+        covariance = self._covariance(inputs, self._centres)
+        explained = torch.linalg.solve_triangular(self._cholesky.float(), covariance.T, upper=False)
+        variance = self._prior_variance(inputs) - explained.square().sum(0)
+        deviation = variance.clamp_min(0).sqrt() * self._target_scale
+        noise = self._fixed_noise(inputs.device)
+        logits: Tensor = covariance @ self._coefficients + noise * deviation[:, None]
+        return logits.softmax(-1)
 
-    def weights(self) -> KernelWeights:
-        scales, amplitudes = self.scales(), self.log_amplitudes.exp().tolist()
-        coefficients = self.coefficients.double()
-        linear = (self.centres * scales[LINEAR] ** 2).T.double() @ coefficients * amplitudes[LINEAR]
-        return KernelWeights(
-            centres=array(self.centres),
-            smooth_scales=array(scales[SMOOTH] * math.sqrt(5)),
-            sharp_scales=array(scales[SHARP] * SHARP_DECAY),
+    def blocks(self) -> Chain:
+        scales = self._scales()
+        amplitudes = self.log_amplitudes.exp().tolist()
+        expansion = KernelExpansion(
+            centres=to_numpy(self._centres),
+            smooth_scales=to_numpy(scales[SMOOTH] * math.sqrt(MATERN)),
+            sharp_scales=to_numpy(scales[SHARP] * self._tuning.sharp_decay),
             smooth_amplitude=amplitudes[SMOOTH],
             sharp_amplitude=amplitudes[SHARP],
-            coefficients=array(coefficients),
-            linear=array(linear),
-            bias=array(coefficients.sum(0)),
+            coefficients=to_numpy(self._coefficients),
+        )
+        # Summed over the centres, the linear and the constant kernel are one affine map.
+        coefficients = self._coefficients.double()
+        scaled_centres = (self._centres * scales[LINEAR] ** 2).T.double()
+        affine = Dense(
+            weights=to_numpy(scaled_centres @ coefficients * amplitudes[LINEAR])[None],
+            biases=to_numpy(coefficients.sum(0))[None],
+        )
+        return (Sum(branches=((expansion,), (affine,))), Softmax())
+
+    def _scales(self) -> Tensor:
+        """[3, inputs]: what each kernel multiplies the inputs by."""
+        inputs = self.log_scales.shape[1]
+        return self.log_scales.exp() * (self._tuning.first_scale / math.sqrt(inputs))
+
+    def _covariance(self, a: Tensor, b: Tensor) -> Tensor:
+        """The prior covariance of two sets of inputs, [len(a), len(b)]."""
+        scales = self._scales()
+        amplitudes = self.log_amplitudes.exp()
+        # In float64, as the distance of near cases is a small difference of large terms.
+        u = a * scales[SMOOTH].double()
+        v = b * scales[SMOOTH].double()
+        squares = u.square().sum(1, keepdim=True) + v.square().sum(1) - 2 * u @ v.T
+        r = (MATERN * squares).float().clamp_min(1e-12).sqrt()
+        city_block = torch.cdist(a * scales[SHARP], b * scales[SHARP], p=1)
+        return (
+            1
+            + amplitudes[SMOOTH] * (1 + r + r * r / 3) * (-r).exp()
+            + amplitudes[SHARP] * (-self._tuning.sharp_decay * city_block).exp()
+            + amplitudes[LINEAR] * (a * scales[LINEAR]) @ (b * scales[LINEAR]).T
         )
 
+    def _prior_variance(self, inputs: Tensor) -> Tensor:
+        """The diagonal of `_covariance(inputs, inputs)`."""
+        amplitudes = self.log_amplitudes.exp()
+        stationary = 1 + amplitudes[SMOOTH] + amplitudes[SHARP]
+        return stationary + amplitudes[LINEAR] * (inputs * self._scales()[LINEAR]).square().sum(1)
+
     def _gram(self, inputs: Tensor) -> Tensor:
-        gram = self.covariance(inputs, inputs)
-        jitter = self.log_amplitudes[NOISE].exp() + 2e-5 * gram.diagonal().detach().max()
-        return gram + jitter * torch.eye(len(inputs), device=inputs.device)
+        """The covariance of noisy answers at the inputs."""
+        gram = self._covariance(inputs, inputs)
+        jitter = self._tuning.jitter * gram.diagonal().detach().max()
+        noise = self.log_amplitudes[NOISE].exp() + jitter
+        return gram + noise * torch.eye(len(inputs), device=inputs.device)
 
-
-def _targets(examples: Examples) -> tuple[Tensor, Tensor]:
-    """Logits of unit size, and that size."""
-    logits = examples.logits()
-    if not examples.soft:
-        logits = 2 * HARD_SCALE * (examples.answers - 1 / examples.answers.shape[1])
-    unit = logits.square().mean().sqrt().clamp_min(1e-6)
-    return (logits / unit).double(), unit
+    def _fixed_noise(self, device: torch.device) -> Tensor:
+        """Antithetic draws, [draws, 1, classes], the same each time so that cases compare fairly."""
+        noise = normal(np.random.default_rng(0), self._tuning.draw_pairs, 1, self.setup.classes)
+        noise = noise - noise.mean(-1, keepdim=True)
+        return torch.cat([noise, -noise]).to(device) / noise.square().mean().sqrt()

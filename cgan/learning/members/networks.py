@@ -1,119 +1,179 @@
-"""The clone's committee of neural networks."""
+"""The member `networks`: a deep ensemble of small neural networks."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cgan.export.weights import NetworkWeights
+from cgan.base.arrays import Floats
+from cgan.export.blocks import Chain, Dense, Softmax, Stairs
 from cgan.learning import terms
-from cgan.learning.devices import use_cuda_graphs
+from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
-from cgan.learning.layers import Perceptrons, array, descend
-
-MEMBERS = 4
-STEPS = 80
-RATE = 0.02
-MINIBATCH = 512
-STAIRS = 6  # Half the members add this many learnt tanh steps to each input.
-STAIR_SLOPE = 6.0
-GATE_PENALTY = 0.3
-SHUT = 0.02
-STAIR_PENALTY = 0.3
-WEIGHT_PENALTY = 0.01
-TEMPERATURE = 3.0  # Soft answers are matched at this temperature, so that small odds count too.
+from cgan.learning.layers import Perceptrons, descend, to_numpy
+from cgan.learning.members import losses
+from cgan.learning.members.member import Differentiable, LearnsTies, Member, Round, Setup
 
 
 class Networks(nn.Module):
-    """Each input has a gate under an L1 penalty, so that idle features drop out."""
+    """A few multilayer perceptrons, trained side by side.
 
-    def __init__(self, inputs: int, classes: int, width: int, rng: np.random.Generator) -> None:
+    Each input has a gate under an L1 penalty, so that idle features drop out. The first half of
+    the networks add learnt tanh steps ("stairs") to each input, which helps them with thresholds.
+    """
+
+    def __init__(
+        self,
+        inputs: int,
+        classes: int,
+        width: int,
+        rng: np.random.Generator,
+        tuning: CloneTuning = DEFAULT_CLONE_TUNING,
+    ) -> None:
         super().__init__()
-        self.body = Perceptrons(MEMBERS, [inputs, width, width, classes], rng)
-        self.gates = nn.Parameter(torch.ones(MEMBERS, 1, inputs))
-        shape = (MEMBERS // 2, STAIRS, 1, inputs)
-        places = torch.linspace(-1.25, 1.25, STAIRS).view(STAIRS, 1, 1)
-        self.stair_places = nn.Parameter(
-            places + torch.from_numpy(rng.uniform(-0.25, 0.25, shape)).float()
-        )
-        self.stair_heights = nn.Parameter(torch.zeros(shape))
+        self._inputs = inputs
+        self._classes = classes
+        self._width = width
+        self._tuning = tuning.networks
+        pairs = self._tuning.pairs
+        self.body = Perceptrons(2 * pairs, [inputs, width, width, classes], rng)
+        self.gates = nn.Parameter(torch.ones(2 * pairs, 1, inputs))
+        self.stair_places = nn.Parameter(self._first_stair_places(rng))
+        self.stair_heights = nn.Parameter(torch.zeros_like(self.stair_places))
+
+    def _first_stair_places(self, rng: np.random.Generator) -> Tensor:
+        """[pairs, stairs, 1, inputs]; the axis of length 1 is for the cases."""
+        tuning = self._tuning
+        even = torch.linspace(-tuning.stair_span, tuning.stair_span, tuning.stairs)
+        shape = (tuning.pairs, tuning.stairs, 1, self._inputs)
+        jitter = rng.uniform(-tuning.stair_jitter, tuning.stair_jitter, shape)
+        return even.view(-1, 1, 1) + torch.from_numpy(jitter).float()
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """Logits, [members, cases, classes]."""
-        stairs = torch.tanh(STAIR_SLOPE * inputs - STAIR_SLOPE * self.stair_places)
-        bent = inputs + (stairs * self.stair_heights).sum(1)
-        logits: Tensor = self.body(torch.cat([bent, inputs.expand_as(bent)]) * self.gates)
-        return logits
+        """Logits, [networks, cases, classes], from [cases, inputs]."""
+        slope = self._tuning.stair_slope
+        stairs = torch.tanh(slope * inputs - slope * self.stair_places)
+        with_stairs = inputs + (stairs * self.stair_heights).sum(1)
+        without_stairs = inputs.expand_as(with_stairs)
+        return self.body(torch.cat([with_stairs, without_stairs]) * self.gates)
 
-    def votes(self, inputs: Tensor, soft: bool) -> Tensor:
-        """Each member's probabilities, a little sharper for soft answers but still smooth."""
-        logits: Tensor = self(inputs)
-        return (logits * (2 if soft else 1)).softmax(-1)
+    if TYPE_CHECKING:
+        __call__ = forward
 
     def relevance(self) -> Tensor:
-        """How much each input matters, with a mean square of 1."""
-        strength = (self.gates.mT * self.body.weights[0]).detach().norm(dim=-1).mean(0)
+        """How much each input matters, [inputs], with a mean square of 1."""
+        strength = self._gated_first_weights().detach().norm(dim=-1).mean(0)
         scaled: Tensor = strength / strength.square().mean().sqrt().clamp_min(terms.EPSILON)
         return scaled
 
     def fit(
         self, examples: Examples, fresh: int, loss: str, effort: float, rng: np.random.Generator
     ) -> None:
-        """Train on. The last `fresh` examples are new, and get a quarter of each minibatch."""
-        total, steps = len(examples), math.ceil(STEPS * effort)
-        temperature = TEMPERATURE if examples.soft and loss == "cross_entropy" else 1.0
-        rows = rng.integers(total, size=(steps, MINIBATCH))
-        recent = min(MINIBATCH // 4, fresh)
-        rows[:, :recent] = total - 1 - rng.integers(max(fresh, 1), size=(steps, recent))
-        batches = torch.as_tensor(rows, device=examples.inputs.device)
+        """Train on from the present weights.
 
-        def objective(drawn: Tensor) -> Tensor:
-            batch = drawn if total > MINIBATCH else slice(None)
-            logits, answers = self(examples.inputs[batch]), examples.answers[batch]
-            if loss == "cross_entropy":
-                misfit = cross_entropy(logits, answers, examples.slip_rates[batch], temperature)
-            else:
-                misfit = terms.DISTANCES[loss](answers, logits.softmax(-1))
-            return misfit.mean(-1).sum() + self._penalty() / total
+        Args:
+            examples: All of them, and not only the new ones.
+            fresh: How many of them, the last ones, are new. They get a part of each minibatch.
+            loss: A name that `losses.gradient_loss` takes.
+            effort: Multiplies the number of steps.
+        """
+        tuning = self._tuning
+        total = len(examples)
+        misfit = losses.gradient_loss(examples, loss, tuning.temperature)
+        minibatches = self._minibatches(examples, fresh, math.ceil(tuning.steps * effort), rng)
 
-        rate = RATE * min(1, (MINIBATCH / total) ** 0.35)
-        descend(self.parameters(), objective, batches, rate, graphed=use_cuda_graphs())
+        def objective(minibatch: Tensor) -> Tensor:
+            rows = minibatch if total > tuning.minibatch else slice(None)
+            logits = self(examples.inputs[rows])
+            misfits = misfit(logits, examples.answers[rows], examples.slip_rates[rows])
+            return misfits.mean(-1).sum() + self._penalty() / total
+
+        rate = tuning.learning_rate * min(1, (tuning.minibatch / total) ** tuning.rate_decay)
+        descend(self.parameters(), objective, minibatches, rate)
 
     def revive(self, rng: np.random.Generator) -> None:
         """Start afresh if the penalty has shut every gate, which a few first labels can do."""
-        if self.gates.abs().max() < SHUT:
-            (_, inputs, width), classes = self.body.weights[0].shape, self.body.biases[-1].shape[-1]
-            self.load_state_dict(Networks(inputs, classes, width, rng).state_dict())
+        if self.gates.abs().max() < self._tuning.shut_gate:
+            tuning = CloneTuning(networks=self._tuning)
+            new = Networks(self._inputs, self._classes, self._width, rng, tuning)
+            self.load_state_dict(new.state_dict())
 
-    def weights(self) -> NetworkWeights:
-        first, *others = self.body.weights
-        matrices = [array(self.gates.mT * first), *map(array, others)]
-        places, heights = array(self.stair_places), array(self.stair_heights)
-        return NetworkWeights(
-            STAIR_SLOPE,
-            np.concatenate([places, places]),
-            np.concatenate([heights, np.zeros_like(heights)]),
-            list(zip(matrices, map(array, self.body.biases), strict=True)),
+    def blocks(self) -> Chain:
+        """From inputs to logits, with a replica for each network."""
+        places = to_numpy(self.stair_places.squeeze(2))
+        heights = to_numpy(self.stair_heights.squeeze(2))
+        stairs = Stairs(
+            slope=self._tuning.stair_slope,
+            places=np.concatenate([places, places]),
+            heights=np.concatenate([heights, np.zeros_like(heights)]),
         )
+        matrices = [self._gated_first_weights(), *list(self.body.weights)[1:]]
+        layers = [
+            Dense(
+                weights=to_numpy(weights),
+                biases=to_numpy(biases.squeeze(1)),
+                activation="none" if weights is matrices[-1] else "silu",
+            )
+            for weights, biases in zip(matrices, self.body.biases, strict=True)
+        ]
+        return (stairs, *layers)
+
+    def _minibatches(
+        self, examples: Examples, fresh: int, steps: int, rng: np.random.Generator
+    ) -> Tensor:
+        """The rows for each step, [steps, minibatch]."""
+        size = self._tuning.minibatch
+        rows = rng.integers(len(examples), size=(steps, size))
+        kept_for_fresh = min(int(size * self._tuning.fresh_share), fresh)
+        ages = rng.integers(max(fresh, 1), size=(steps, kept_for_fresh))
+        rows[:, :kept_for_fresh] = len(examples) - 1 - ages
+        return torch.as_tensor(rows, device=examples.inputs.device)
+
+    def _gated_first_weights(self) -> Tensor:
+        gated: Tensor = self.gates.mT * self.body.weights[0]
+        return gated
 
     def _penalty(self) -> Tensor:
-        weights = torch.stack([weight.square().sum() for weight in self.body.weights]).sum()
+        squares = torch.stack([weights.square().sum() for weights in self.body.weights]).sum()
         return (
-            GATE_PENALTY * self.gates.abs().sum()
-            + STAIR_PENALTY * self.stair_heights.abs().sum()
-            + WEIGHT_PENALTY * weights
+            self._tuning.gate_penalty * self.gates.abs().sum()
+            + self._tuning.stair_penalty * self.stair_heights.abs().sum()
+            + self._tuning.weight_penalty * squares
         )
 
 
-def cross_entropy(
-    logits: Tensor, answers: Tensor, slip_rates: Tensor, temperature: float
-) -> Tensor:
-    """Of the answers, given that each is a random class with the chance of a slip."""
-    # Classes go first: a softmax over a short last axis is several times slower.
-    logs = (logits.mT / temperature).log_softmax(-2)
-    if temperature != 1:
-        tempered = answers.T ** (1 / temperature)
-        return -(temperature**2) * (tempered / tempered.sum(0) * logs).sum(-2)
-    chance = (slip_rates / answers.shape[-1]).clamp_min(1e-30).log()
-    return -(answers.T * torch.logaddexp(logs + (-slip_rates).log1p(), chance)).sum(-2)
+class NetworksMember(Member, Differentiable, LearnsTies):
+    """Suits smooth donors, and is the only member whose cost stays low in a large job."""
+
+    name = "networks"
+
+    def __init__(self, setup: Setup, rng: np.random.Generator) -> None:
+        super().__init__(setup, rng)
+        self._tuning = setup.tuning.networks
+        self.first_share = self._tuning.first_share
+        width = setup.options.width or self._tuning.width
+        self.networks = Networks(setup.encoding.width, setup.classes, width, rng, setup.tuning)
+
+    def fit(self, examples: Examples, this_round: Round) -> None:
+        fresh = this_round.fresh
+        effort = this_round.effort * max(1, fresh / self._tuning.ordinary_round) ** 0.5
+        self.networks.fit(examples, fresh, self.setup.options.loss, effort, this_round.rng)
+
+    def fit_with_ties(self, examples: Examples, ties: Examples, this_round: Round) -> None:
+        self.networks.revive(this_round.rng)
+        self.fit(ties.followed_by(examples), this_round)
+
+    def votes(self, numbers: Floats, inputs: Tensor) -> Tensor:
+        return self.networks(inputs).softmax(-1)
+
+    def differentiable_votes(self, inputs: Tensor, soft: bool) -> Tensor:
+        sharpness = self._tuning.soft_vote_sharpness if soft else 1
+        return (self.networks(inputs) * sharpness).softmax(-1)
+
+    def relevance(self) -> Tensor:
+        return self.networks.relevance()
+
+    def blocks(self) -> Chain:
+        return (*self.networks.blocks(), Softmax())

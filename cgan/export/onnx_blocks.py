@@ -1,0 +1,149 @@
+"""Each kind of block as ONNX nodes.
+
+Between blocks, values are float32 [replicas, width, cases].
+
+There is no MatMul. On processors that have bfloat16, OpenVINO by default runs every MatMul, and
+all that leads up to one, with three significant digits. That changes up to a seventh of a clone's
+classes. A graph without one stays in float32.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import assert_never
+
+import numpy as np
+
+from cgan.export.blocks import Block, Dense, KernelExpansion, Shape, Softmax, Stairs, Sum, Trees
+from cgan.export.graph import Graph
+from cgan.space.signals import Signal
+
+PAIR_OPERATORS = {"product": "Mul", "ratio": "Div", "sum": "Add", "difference": "Sub"}
+
+
+def apply_chain(g: Graph, chain: Sequence[Block], x: str, shape: Shape, cases: str) -> str:
+    """Add a chain of blocks to the graph.
+
+    Args:
+        x: What the first block is given, [replicas, width, cases].
+        shape: The replicas and width of `x`.
+        cases: The cases in natural units, float64 [cases, features]. There must be at least one.
+
+    Returns:
+        What the last block gives, [replicas, width, cases].
+    """
+    for block in chain:
+        x = _apply(g, block, x, shape, cases)
+        shape = block.output_shape(shape)
+    return x
+
+
+def from_rows(g: Graph, rows: str, width: int) -> str:
+    """[cases, width] as the one replica [1, width, cases]."""
+    return g.reshaped(g("Transpose", rows), 1, width, -1)
+
+
+def _apply(g: Graph, block: Block, x: str, shape: Shape, cases: str) -> str:
+    match block:
+        case Stairs():
+            return _stairs(g, block, x)
+        case Dense():
+            return _dense(g, block, x, shape)
+        case KernelExpansion():
+            return _kernel_expansion(g, block, x)
+        case Trees():
+            return _trees(g, block, cases)
+        case Sum():
+            return g("Sum", *(apply_chain(g, one, x, shape, cases) for one in block.branches))
+        case Softmax():
+            return g("Softmax", x, axis=1)
+        case _:
+            assert_never(block)
+
+
+def _stairs(g: Graph, block: Stairs, x: str) -> str:
+    total = x
+    for stair in range(block.places.shape[1]):
+        offset = g("Sub", x, block.places[:, stair, :, None])
+        rise = g("Tanh", g("Mul", offset, np.float32(block.slope)))
+        total = g("Add", total, g("Mul", rise, block.heights[:, stair, :, None]))
+    return total
+
+
+def _dense(g: Graph, block: Dense, x: str, shape: Shape) -> str:
+    """A convolution of size 1 along the cases, with a group for each replica."""
+    replicas, width = block.output_shape(shape)
+    if shape.replicas < replicas:
+        x = g("Concat", *[x] * replicas, axis=0)
+    weights = np.broadcast_to(block.weights, (replicas, shape.width, width))
+    biases = np.broadcast_to(block.biases, (replicas, width))
+    channels = g.reshaped(x, 1, replicas * shape.width, -1)
+    # Transposed, as OpenVINO treats a plain Conv like a MatMul.
+    x = g("ConvTranspose", channels, weights.reshape(-1, width, 1), biases.ravel(), group=replicas)
+    if block.activation == "silu":
+        x = g("Mul", x, g("Sigmoid", x))
+    return g.reshaped(x, replicas, width, -1)
+
+
+def _kernel_expansion(g: Graph, block: KernelExpansion, x: str) -> str:
+    """In float64, as large coefficients cancel."""
+    rows = g.float64(g("Transpose", g.reshaped(x, block.centres.shape[1], -1)))
+    similarities = _similarities(g, block, rows)
+    across_centres = g.integers([1])
+    sums = [
+        g("ReduceSum", g("Mul", similarities, coefficients), across_centres)
+        for coefficients in block.coefficients.astype(float).T
+    ]
+    return from_rows(g, g.float32(g("Concat", *sums, axis=1)), len(sums))
+
+
+def _similarities(g: Graph, block: KernelExpansion, rows: str) -> str:
+    """[cases, centres]. It goes a column at a time, so that no tensor is any larger."""
+    squares = g.constant(0.0)
+    with np.errstate(divide="ignore"):  # An amplitude of 0 starts from minus infinity.
+        log_sharp = g.constant(np.log(block.sharp_amplitude))
+    for column, places in enumerate(block.centres.astype(float).T):
+        values = g.columns(rows, [column])
+        smooth_scale = float(block.smooth_scales[column])
+        gap = g("Sub", g("Mul", values, smooth_scale), places * smooth_scale)
+        squares = g("Add", squares, g("Mul", gap, gap))
+        sharp_scale = float(block.sharp_scales[column])
+        gap = g("Sub", g("Mul", values, sharp_scale), places * sharp_scale)
+        log_sharp = g("Sub", log_sharp, g("Abs", gap))
+    r = g("Sqrt", squares)
+    polynomial = g("Add", g("Mul", g("Add", g("Div", r, 3.0), 1.0), r), 1.0)
+    smooth = g("Mul", g("Mul", polynomial, g("Exp", g("Neg", r))), block.smooth_amplitude)
+    return g("Add", smooth, g("Exp", log_sharp))
+
+
+def _trees(g: Graph, block: Trees, cases: str) -> str:
+    """Moves all cases down all trees together, a level at a time."""
+    ordered = sorted(block.signals)
+    signals = _signals(g, ordered, cases)
+    signal_columns = np.array([ordered.index(signal) for signal in block.signals])
+    node_columns = g.integers(signal_columns[block.node_signals])
+    thresholds = g.constant(block.thresholds)
+    low_children = g.integers(block.children[:, 0])
+    high_children = g.integers(block.children[:, 1])
+    one_column = g("Shape", g.columns(cases, [0]))
+    nodes = g("Expand", g.integers(block.roots), one_column)  # [cases, trees]
+    for _ in range(max(1, block.depth)):
+        values = g("GatherElements", signals, g("Gather", node_columns, nodes), axis=1)
+        above = g("Greater", values, g("Gather", thresholds, nodes))
+        high = g("Gather", high_children, nodes)
+        nodes = g("Where", above, high, g("Gather", low_children, nodes))
+    votes = g("Gather", block.leaves.astype(np.float32), nodes)
+    return from_rows(g, g("ReduceMean", votes, axes=[1], keepdims=0), block.leaves.shape[1])
+
+
+def _signals(g: Graph, signals: Sequence[Signal], cases: str) -> str:
+    """[cases, signals]. Neighbours that have the same operation share their nodes."""
+    parts = []
+    for operation, group in groupby(signals, lambda signal: signal.operation):
+        _, a, b = zip(*group, strict=True)
+        values = g.columns(cases, a)
+        if operation == "is":
+            values = g.float64(g("Equal", values, np.array(b, float)))
+        elif operation != "value":
+            values = g(PAIR_OPERATORS[operation], values, g.columns(cases, b))
+        parts.append(values)
+    return g("Concat", *parts, axis=1)
