@@ -28,6 +28,7 @@ class Identity(BaseModel):
     space: str
     classes: tuple[str, ...]
     clone_options: str
+    members: tuple[str, ...]
     tuning: str
     labels_digest: str
 

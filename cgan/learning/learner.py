@@ -340,6 +340,7 @@ class Learner:
             space=json.dumps(self.space.described()),
             classes=self.classes,
             clone_options=self._clone_options.model_dump_json(),
+            members=tuple(self.shares),
             tuning=repr(self._tuning),
             labels_digest=self.digest.hex(),
         )
@@ -347,7 +348,9 @@ class Learner:
     def _new_state(self, strategy: Strategy) -> LearnerState:
         training_set = TrainingSet(self._encoding, self._output, self._device)
         rng = Stream.CLONE_WEIGHTS.rng(self._seed)
-        clone = Ensemble(self._encoding, self._output.width, self._clone_options, rng)
+        clone = Ensemble(
+            self._encoding, self._output.width, self._clone_options, rng, self._tuning.clone
+        )
         return LearnerState(
             training_set=training_set,
             clone=clone.to(self._device),

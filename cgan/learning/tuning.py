@@ -9,6 +9,8 @@ Unless a field says otherwise, a number of labels counts those that have a decis
 
 from dataclasses import dataclass
 
+from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
+
 
 @dataclass(frozen=True)
 class TrainingTuning:
@@ -336,6 +338,7 @@ class HesitationTuning:
 class Tuning:
     """All of the learner's tuning constants, by the part that reads them."""
 
+    clone: CloneTuning = DEFAULT_CLONE_TUNING
     training: TrainingTuning = TrainingTuning()
     candidates: CandidateTuning = CandidateTuning()
     selection: SelectionTuning = SelectionTuning()

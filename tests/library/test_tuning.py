@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from cgan import Label
 from cgan.learning import Learner, Tuning
+from cgan.learning.clone_tuning import CloneTuning, KernelTuning
 from cgan.learning.tuning import CandidateTuning, GeneratorTuning, SlipTuning
 from tests.library.cloning import SIDES, SQUARE, circle, labelled
 
@@ -37,3 +38,8 @@ def test_no_answer_is_a_suspect_where_none_can_surprise():
         learner.learn([Label({"x": 0.5, "y": 0.5}, "outside")])
     assert "repeat" not in origins(credulous)
     assert "repeat" in origins(usual)
+
+
+def test_the_clones_own_tuning_reaches_its_members():
+    narrow = taught(30, clone=CloneTuning(kernel=KernelTuning(max_inputs=1)))
+    assert narrow.shares["kernel"] == 0 < taught(30).shares["kernel"]

@@ -46,9 +46,9 @@ def test_no_route_gives_a_class_for_a_nan_or_an_infinity(service):
 def test_a_clone_in_a_later_format_is_refused_where_it_would_be_read(service, monkeypatch):
     job = service.create(budget=10)
     with monkeypatch.context() as later:
-        later.setattr(storage, "FORMAT", 2)
+        later.setattr(storage, "FORMAT", 99)
         job.play()
-    assert "format 2" in refused(job.send("GET", "/clone.c"), 409)
+    assert "format 99" in refused(job.send("GET", "/clone.c"), 409)
     assert job.predict({"x": 0.9, "y": 0.1})
 
 

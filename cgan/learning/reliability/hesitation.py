@@ -29,7 +29,7 @@ class Hesitation:
         self._class_count = training_set.output.width
         rng = Stream.HESITATION_WEIGHTS.rng(seed)
         inputs = training_set.encoding.width
-        networks = Networks(inputs, self._class_count + 1, self._tuning.width, rng)
+        networks = Networks(inputs, self._class_count + 1, self._tuning.width, rng, tuning.clone)
         self.networks = networks.to(training_set.device)
         self.has_skips = False
         self._calibrate(np.empty((0, PREDICTORS)), np.empty(0, bool))
