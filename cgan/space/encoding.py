@@ -1,6 +1,7 @@
 """How the clone's networks see a case: scaled coordinates, and one input for each category."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,12 @@ from cgan.space.features import Category, Numeric
 from cgan.space.space import Space
 
 SPAN = 3.0  # Ordered features run from -1.5 to 1.5, unless constraints narrow them.
-HOT = 1.5
+HOT = 1.5  # The input for the value that a category has; those for its other values are 0.
 LIMIT = 1000.0  # Keeps a case far out of range from overflowing.
-LOWEST = -1e300
-UNIFORM_SPREAD = 12**-0.5
+LOWEST = -1e300  # A floor that has no effect, and is finite.
+NO_CATEGORY = -1
+SURVEY = 2000  # Cases by which a constrained space is centred and scaled.
+UNIFORM_SPREAD = 12**-0.5  # The standard deviation of a uniform draw from [0, 1].
 MIN_SPREAD = 0.003
 MAX_DEVIATIONS = 8  # The most spreads that a possible case should lie from the centre.
 
@@ -24,12 +27,13 @@ class Scaling:
 
     An input with a category is HOT where the feature has it, and else 0. For the others: add
     `shift`, raise to `floor`, take the logarithm if `log`, subtract `origin`, multiply by `gain`,
-    and clip to ±`limit`.
+    and clip to ±`limit`. Each array is [inputs].
     """
 
     features: Indices
+    """The column that the input is made from."""
     categories: Indices
-    """-1 for an ordered feature."""
+    """The value that the input stands for; -1 for an ordered feature."""
     shift: Floats
     floor: Floats
     log: Mask
@@ -38,28 +42,53 @@ class Scaling:
     limit: float = LIMIT
 
 
+class _InputScaling(NamedTuple):
+    """One input's entry in each array of a `Scaling`."""
+
+    feature: int
+    category: int = NO_CATEGORY
+    shift: float = 0.0
+    floor: float = LOWEST
+    log: bool = False
+    origin: float = 0.0
+    gain: float = 1.0
+
+
 class Encoding:
-    """Inputs are the ordered features first, then the values of each category in turn."""
+    """Turns cases into inputs: the ordered features first, and then each category, one-hot.
+
+    Attributes:
+        space: The cases that it is for.
+        width: The number of inputs.
+        ordered: The columns of the numbers and ordinals, which are the first inputs.
+        categories: For the column of each category, the inputs of its values.
+        centres: [ordered], subtracted from the features' unit coordinates.
+        scales: [ordered], by which the results are then multiplied.
+    """
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        kinds = list(enumerate(space.features))
-        self.ordered = [i for i, f in kinds if not isinstance(f, Category)]
+        self.ordered = [
+            column
+            for column, feature in enumerate(space.features)
+            if not isinstance(feature, Category)
+        ]
         self.categories: dict[int, slice] = {}
         self.width = len(self.ordered)
-        for column, feature in kinds:
+        for column, feature in enumerate(space.features):
             if isinstance(feature, Category):
                 self.categories[column] = slice(self.width, self.width + feature.levels)
                 self.width += feature.levels
         self.centres = np.full(len(self.ordered), 0.5)
         self.scales = np.full(len(self.ordered), SPAN)
         if space.constraints:
-            sample = space.sample(2000, np.random.default_rng(0), independent=False)
+            sample = space.sample(SURVEY, np.random.default_rng(0), independent=False)
             unit = space.to_unit(sample)[:, self.ordered]
             self.centres = unit.mean(axis=0)
             self.scales *= UNIFORM_SPREAD / _spreads(unit)
 
     def encode(self, numbers: Floats) -> NDArray[np.float32]:
+        """From [cases, features] to [cases, width]."""
         inputs = np.zeros((len(numbers), self.width), dtype=np.float32)
         unit = self.space.to_unit(numbers)[:, self.ordered]
         inputs[:, : len(self.ordered)] = ((unit - self.centres) * self.scales).clip(-LIMIT, LIMIT)
@@ -68,37 +97,48 @@ class Encoding:
         return inputs
 
     def scaling(self) -> Scaling:
-        rows: list[tuple[float, ...]] = []
-        for column, centre, scale in zip(self.ordered, self.centres, self.scales, strict=True):
-            feature = self.space.features[column]
-            if isinstance(feature, Numeric):
-                start, end = feature.span
-                warp = (feature.step or 0) / 2, max(feature.floor, LOWEST), feature.scale == "log"
-            else:
-                start, end, warp = 0, feature.levels, (0.5, LOWEST, False)
-            rows.append((column, -1, *warp, start + centre * (end - start), scale / (end - start)))
+        """What `encode` does, as plain numbers for an export."""
+        inputs = [
+            self._ordered_scaling(column, centre, scale)
+            for column, centre, scale in zip(self.ordered, self.centres, self.scales, strict=True)
+        ]
         for column, block in self.categories.items():
-            rows += [
-                (column, index, 0, LOWEST, 0, 0, 1) for index in range(block.stop - block.start)
-            ]
-        features, categories, shift, floor, log, origin, gain = np.array(rows).T
+            inputs += [_InputScaling(column, value) for value in range(block.stop - block.start)]
         return Scaling(
-            features.astype(np.intp),
-            categories.astype(np.intp),
-            shift,
-            floor,
-            log > 0,
-            origin,
-            gain,
+            features=np.array([one.feature for one in inputs], np.intp),
+            categories=np.array([one.category for one in inputs], np.intp),
+            shift=np.array([one.shift for one in inputs]),
+            floor=np.array([one.floor for one in inputs]),
+            log=np.array([one.log for one in inputs]),
+            origin=np.array([one.origin for one in inputs]),
+            gain=np.array([one.gain for one in inputs]),
         )
 
     def decode(self, inputs: NDArray[np.float32]) -> Floats:
-        """The nearest case within the bounds. It may break a constraint."""
+        """From [cases, width] to the nearest cases within the bounds, [cases, features].
+
+        They may break a constraint.
+        """
         unit = np.zeros((len(inputs), len(self.space.features)))
         unit[:, self.ordered] = inputs[:, : len(self.ordered)] / self.scales + self.centres
         for column, block in self.categories.items():
             unit[:, column] = (inputs[:, block].argmax(axis=1) + 0.5) / (block.stop - block.start)
         return self.space.from_unit(unit.clip(0, 1))
+
+    def _ordered_scaling(self, column: int, centre: float, scale: float) -> _InputScaling:
+        feature = self.space.features[column]
+        if isinstance(feature, Numeric):
+            start, end = feature.span
+            to_scale = _InputScaling(
+                column,
+                shift=(feature.step or 0) / 2,
+                floor=max(feature.floor, LOWEST),
+                log=feature.scale == "log",
+            )
+        else:
+            start, end = 0, feature.levels
+            to_scale = _InputScaling(column, shift=0.5)
+        return to_scale._replace(origin=start + centre * (end - start), gain=scale / (end - start))
 
 
 def _spreads(unit: Floats) -> Floats:

@@ -14,6 +14,7 @@ from cgan.base.arrays import Floats
 TOLERANCE = 1e-12  # Relative, so that 0.1 + 0.2 <= 0.3 holds.
 UNDEFINED = 1e30  # The violation of a comparison with NaN.
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 OPERATORS: dict[str, np.ufunc] = {
     "+": np.add,
     "-": np.subtract,
@@ -35,10 +36,14 @@ OPERATORS: dict[str, np.ufunc] = {
 
 
 class Column(NamedTuple):
+    """A feature's number, by the feature's place in the case."""
+
     feature: int
 
 
 class Apply(NamedTuple):
+    """One of the `OPERATORS` or `COMPARISONS`, applied to one operand or two."""
+
     operator: str
     a: "Expression"
     b: "Expression | None" = None
@@ -50,6 +55,15 @@ Columns = Floats | Mapping[int, Floats]
 
 
 def evaluate(expression: Expression, columns: Columns) -> Floats:
+    """A number's value, or a condition's violation.
+
+    Args:
+        expression: The tree.
+        columns: [features, cases], or just the columns that the expression names.
+
+    Returns:
+        [cases], or a scalar array if the expression names no feature.
+    """
     if isinstance(expression, Column):
         return np.asarray(columns[expression.feature])
     if not isinstance(expression, Apply):
@@ -62,13 +76,16 @@ def evaluate(expression: Expression, columns: Columns) -> Floats:
     return np.asarray(OPERATORS[expression.operator](*operands), dtype=float)
 
 
-def _compare(kind: str, a: Floats, b: Floats) -> Floats:
-    excess = b - a if kind in (">", ">=") else a - b
+def _compare(operator: str, a: Floats, b: Floats) -> Floats:
+    excess = b - a if operator in (">", ">=") else a - b
     slack = TOLERANCE * np.minimum(np.abs(a) + np.abs(b), UNDEFINED)
-    if kind in ("==", "!="):
-        excess = np.abs(excess)
-    if kind == "!=":
-        holds = excess > slack
+    if operator == "==":
+        holds = np.abs(excess) <= slack
+    elif operator == "!=":
+        holds = np.abs(excess) > slack
+    elif operator in ("<", ">"):
+        holds = excess < -slack
     else:
-        holds = excess < -slack if kind in ("<", ">") else excess <= slack
+        holds = excess <= slack
+    # A failure must stay above 0 even if the sides are equal. `fmin` turns NaN into UNDEFINED.
     return np.where(holds, 0.0, np.fmin(np.abs(excess) + 1 / UNDEFINED, UNDEFINED))

@@ -2,6 +2,7 @@
 
 Each maps between a user's *value*, its *number* (natural units, or the index of a choice) and its
 *unit* coordinate, in which a uniform draw from [0, 1] is a draw from the job's population.
+Methods that take an array work element by element, and give an array of the same shape.
 """
 
 import math
@@ -22,9 +23,12 @@ Value = float | int | str
 MAX_CHOICES = 500
 MAX_MAGNITUDE = 1e15  # Whole numbers up to here are exact in float64.
 MAX_STEPS = 1e15
+MIN_WIDTH = 1e-30  # Of a range, on its own scale.
 
 
 class Numeric(Model):
+    """What `Real` and `Integer` share: a range from `low` to `high`, a `step` and a `scale`."""
+
     name: Name
     low: float = Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, strict=True)
     high: float = Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, strict=True)
@@ -37,7 +41,7 @@ class Numeric(Model):
     def _check_range(self) -> Self:
         if self.scale == "log" and self.low <= 0:
             raise InputError("must be above 0 on a log scale", "low")
-        if self.high <= self.low or np.diff(self.warp(self.bounds))[0] < 1e-30:
+        if self.high <= self.low or np.diff(self.on_scale(self.bounds))[0] < MIN_WIDTH:
             raise InputError("must be above low", "high")
         if self.step and (self.high - self.low) / self.step > MAX_STEPS:
             raise InputError("is too fine for this range; leave it out", "step")
@@ -47,6 +51,7 @@ class Numeric(Model):
 
     @property
     def bounds(self) -> Floats:
+        """[low, high]"""
         return np.array([self.low, self.high], dtype=float)
 
     @cached_property
@@ -59,25 +64,28 @@ class Numeric(Model):
     @cached_property
     def decimals(self) -> int:
         """The digits after the point that a stepped value can have."""
-        exponents = (
-            _decimal(x).normalize().as_tuple().exponent for x in (self.low, self.step or 1)
-        )
-        return max(0, *(-int(exponent) for exponent in exponents))
+        return max(_decimal_places(self.low), _decimal_places(self.step or 1))
 
-    def warp(self, numbers: Floats) -> Floats:
+    def on_scale(self, numbers: Floats) -> Floats:
+        """The numbers on the feature's own scale, on which its population is uniform."""
         return np.log(numbers) if self.scale == "log" else numbers
 
     @cached_property
     def span(self) -> tuple[float, float]:
-        """The warped interval behind the unit one. Each step owns the cell above it."""
+        """The ends, on the feature's own scale, that the unit interval stands for.
+
+        Each stepped value owns the interval up to the next, so the end lies a step above the last.
+        """
         top = self.low + self.levels * self.step if self.levels and self.step else self.high
-        start, end = self.warp(np.array([self.low, top], dtype=float))
+        start, end = self.on_scale(np.array([self.low, top], dtype=float))
         return float(start), float(end)
 
     def at_level(self, level: Floats) -> Floats:
+        """The number that lies `level` steps above `low`, as a person would write it."""
         return np.round(self.low + level * (self.step or 0), self.decimals) + 0.0  # No -0.0.
 
     def from_unit(self, unit: Floats) -> Floats:
+        """The numbers at these coordinates from 0 to 1, on the steps and within the bounds."""
         start, end = self.span
         numbers = start + unit * (end - start)
         if self.scale == "log":
@@ -88,9 +96,10 @@ class Numeric(Model):
         return np.clip(numbers, self.low, self.high)
 
     def to_unit(self, numbers: Floats) -> Floats:
+        """The inverse of `from_unit`. A stepped value goes to the middle of what it owns."""
         start, end = self.span
         centre = np.maximum(numbers + (self.step or 0) / 2, self.floor)
-        return (self.warp(centre) - start) / (end - start)
+        return (self.on_scale(centre) - start) / (end - start)
 
     def unit_widths(self, numbers: Floats) -> Floats:
         """How much of the unit interval each value owns: none if the feature is continuous."""
@@ -105,13 +114,19 @@ class Numeric(Model):
         return self.low / 1000 if self.scale == "log" else -math.inf
 
     def number(self, value: object) -> float:
+        """A user's value as a number. It may lie out of bounds, or between steps.
+
+        Raises:
+            InputError: If it is not a finite number of this type. The error names the feature.
+        """
         if isinstance(value, bool) or not isinstance(value, float | int | RealNumber):
             raise InputError("must be a number", self.name)
         if not -MAX_MAGNITUDE <= cast(float, value) <= MAX_MAGNITUDE:
             raise InputError(f"must be finite and within ±{MAX_MAGNITUDE:.0e}", self.name)
-        return float(value) + 0.0
+        return float(value) + 0.0  # No -0.0.
 
     def value(self, number: float) -> Value:
+        """The inverse of `number`."""
         return number
 
 
@@ -136,6 +151,11 @@ class Integer(Numeric):
 
 
 class Choice(Model):
+    """What `Ordinal` and `Category` share. A value's number is its place among the `values`.
+
+    The methods mean what those of `Numeric` do.
+    """
+
     name: Name
     values: Annotated[
         tuple[Name, ...], Field(min_length=2, max_length=MAX_CHOICES), AfterValidator(distinct)
@@ -199,13 +219,18 @@ def is_logarithmic(feature: Feature) -> bool:
 
 
 def all_numbers(feature: Feature) -> Floats:
-    """Every value of a feature that is not continuous."""
+    """Every number of a feature that is not continuous, in rising order: [levels]."""
     return feature.at_level(np.arange(feature.levels or 0, dtype=float))
 
 
 def listed(names: tuple[str, ...], most: int = 12) -> str:
+    """Quoted names for a message, cut short after the first `most`."""
     return ", ".join(map(repr, names[:most])) + (", ..." if len(names) > most else "")
 
 
 def _decimal(number: float) -> Decimal:
     return Decimal(repr(number))
+
+
+def _decimal_places(number: float) -> int:
+    return max(0, -int(_decimal(number).normalize().as_tuple().exponent))

@@ -18,6 +18,7 @@ PAIRS: dict[Operation, np.ufunc] = {
 }
 SYMBOLS = {"product": "*", "ratio": "/", "sum": "+", "difference": "-"}
 MAX_PAIRED_FEATURES = 40
+MAX_WIDTH_RATIO = 10  # Between the ranges of two features that are added or subtracted.
 
 
 class Signal(NamedTuple):
@@ -28,6 +29,7 @@ class Signal(NamedTuple):
     b: int = 0
 
     def of(self, numbers: Floats) -> Floats:
+        """For [cases, features], the signal's value in each case."""
         first = numbers[:, self.a]
         if self.operation == "value":
             return first
@@ -39,6 +41,7 @@ class Signal(NamedTuple):
 
 
 def plain_signals(space: Space) -> list[Signal]:
+    """Each ordered feature's value, and an indicator for each value of a category."""
     signals = []
     for a, feature in enumerate(space.features):
         if isinstance(feature, Category):
@@ -55,8 +58,11 @@ def paired_signals(space: Space) -> list[Signal]:
     for (a, first), (b, second) in combinations(numeric[:MAX_PAIRED_FEATURES], 2):
         if first.low >= 0 and second.low >= 0:
             signals.append(Signal("product", a, b))
-            if first.low > 0 or second.low > 0:
-                signals.append(Signal("ratio", a, b) if second.low > 0 else Signal("ratio", b, a))
-        if first.unit == second.unit and 0.1 < np.ptp(first.bounds) / np.ptp(second.bounds) < 10:
+            if second.low > 0:
+                signals.append(Signal("ratio", a, b))
+            elif first.low > 0:
+                signals.append(Signal("ratio", b, a))
+        width_ratio = np.ptp(first.bounds) / np.ptp(second.bounds)
+        if first.unit == second.unit and 1 / MAX_WIDTH_RATIO < width_ratio < MAX_WIDTH_RATIO:
             signals += [Signal("sum", a, b), Signal("difference", a, b)]
     return signals

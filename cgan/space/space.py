@@ -23,11 +23,13 @@ MAX_CONSTRAINTS = 100
 MAX_CONSTRAINT_TEXT = 10_000
 
 Case = dict[str, Value]
+"""Each feature's value, by its name."""
 
 
 def _check_features(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
     require_distinct(feature.name for feature in features)
-    if sum(f.levels if isinstance(f, Category) else 1 for f in features) > MAX_INPUTS:
+    inputs = sum(feature.levels if isinstance(feature, Category) else 1 for feature in features)
+    if inputs > MAX_INPUTS:
         raise ValueError(f"features and category values together must not exceed {MAX_INPUTS}")
     return features
 
@@ -41,7 +43,19 @@ _FEATURES: TypeAdapter[tuple[Feature, ...]] = TypeAdapter(Features)
 
 
 class Space:
-    """The possible cases. Arrays of `numbers` have a row a case and a column a feature."""
+    """The possible cases, and the population from which they are drawn.
+
+    Arrays of `numbers` are [cases, features], in natural units; a named value is its place among
+    the feature's values. docs/population.md defines the population.
+
+    Args:
+        features: Features, or their JSON.
+        constraints: Conditions that every case meets, such as `"speed <= 20 * gear"`.
+
+    Raises:
+        ValidationError: If the features are not valid.
+        InputError: If a constraint cannot be read. Whether any case meets them is left to `check`.
+    """
 
     def __init__(
         self, features: Iterable[Feature | Mapping[str, Any]], constraints: Sequence[str] = ()
@@ -65,7 +79,12 @@ class Space:
         return Sampler(self.features, self.constraints)
 
     def check(self) -> None:
-        """Refuse constraints that nothing meets, or whose cases cannot be drawn."""
+        """Make sure that cases can be drawn.
+
+        Raises:
+            InputError: If nothing meets the constraints, or they are past a limit. So does
+                anything else here that needs the population.
+        """
         if self.constraints:
             self.sample(1, np.random.default_rng(0), independent=False)
 
@@ -75,17 +94,17 @@ class Space:
 
         It is 0 where equalities leave no volume.
         """
-        return self._sampler.law.share if self.constraints else 1.0
+        return self._sampler.distribution.share if self.constraints else 1.0
 
     @property
     def is_uniform(self) -> bool:
         """Whether `sample` gives the same population as drawing from the box and filtering."""
-        return not self.constraints or self._sampler.law.is_uniform
+        return not self.constraints or self._sampler.distribution.is_uniform
 
     @property
     def estimated_size(self) -> float:
-        """About how many possible cases there are."""
-        return self._sampler.law.size
+        """About how many possible cases there are; infinite if a number is continuous."""
+        return self._sampler.distribution.size
 
     @property
     def switch_shares(self) -> dict[str, dict[Value, float]]:
@@ -95,7 +114,7 @@ class Space:
     @property
     def unreached(self) -> list[str]:
         """The modes in which no case was found, although they were not shown to be empty."""
-        return list(self._sampler.law.unreached)
+        return list(self._sampler.distribution.unreached)
 
     @property
     def population(self) -> list[str]:
@@ -108,16 +127,26 @@ class Space:
         return {"features": features, "constraints": [one.text for one in self.constraints]}
 
     def row(self, case: Mapping[str, object]) -> list[float]:
-        """Read one case. It may lie out of bounds, but every feature must be there."""
+        """One case's numbers. It may lie out of bounds.
+
+        Raises:
+            InputError: If a feature is missing or unknown, or has a value of the wrong kind.
+        """
         try:
             row = [feature.number(case[feature.name]) for feature in self.features]
         except KeyError as error:
             raise InputError("is missing", error.args[0]) from None
         if len(case) > len(row):
-            raise InputError("is not a feature", next(k for k in case if k not in self.names))
+            unknown = next(name for name in case if name not in self.names)
+            raise InputError("is not a feature", unknown)
         return row
 
     def numbers(self, cases: Iterable[Mapping[str, object]]) -> Floats:
+        """The cases as [cases, features].
+
+        Raises:
+            InputError: As `row` does, with the place of the case.
+        """
         rows = []
         for index, case in enumerate(cases):
             try:
@@ -127,23 +156,29 @@ class Space:
         return np.array(rows, dtype=float).reshape(-1, len(self.features))
 
     def cases(self, numbers: Floats) -> list[Case]:
+        """The inverse of `numbers`."""
         return [
             {f.name: f.value(number) for f, number in zip(self.features, row, strict=True)}
             for row in numbers.tolist()
         ]
 
     def from_unit(self, unit: Floats) -> Floats:
-        return np.column_stack([f.from_unit(u) for f, u in zip(self.features, unit.T, strict=True)])
+        """From the unit cube to numbers, both [cases, features], whatever the constraints."""
+        columns = zip(self.features, unit.T, strict=True)
+        return np.column_stack([feature.from_unit(column) for feature, column in columns])
 
     def to_unit(self, numbers: Floats) -> Floats:
+        """The inverse of `from_unit`."""
         columns = zip(self.features, numbers.T, strict=True)
         return np.column_stack([feature.to_unit(column) for feature, column in columns])
 
     def violation(self, numbers: Floats) -> Floats:
-        return sum((c.violation(numbers) for c in self.constraints), np.zeros(len(numbers)))
+        """[cases]: 0 where all constraints hold, and more the further a case is from that."""
+        violations = (constraint.violation(numbers) for constraint in self.constraints)
+        return sum(violations, np.zeros(len(numbers)))
 
     def contains(self, numbers: Floats) -> Mask:
-        """Which cases lie within the bounds and meet the constraints."""
+        """[cases]: which lie within the bounds and meet the constraints."""
         low, high = np.array([feature.bounds for feature in self.features]).T
         within = np.all((low <= numbers) & (numbers <= high), axis=1)
         return np.asarray(within & (self.violation(numbers) == 0))
@@ -151,7 +186,14 @@ class Space:
     def sample(self, count: int, rng: np.random.Generator, independent: bool = True) -> Floats:
         """Possible cases from the population, drawn with replacement.
 
-        Draws that need not be `independent` may lie near each other, and are always quick.
+        Args:
+            count: How many.
+            rng: The source of chance.
+            independent: If false, cases may lie near each other, and the draw is always quick.
+                That will do for a search, but not for an audit or a test.
+
+        Returns:
+            [count, features]
         """
         if not self.constraints:
             return self.from_unit(rng.random((count, len(self.features))))
@@ -168,19 +210,19 @@ class Space:
 
     @property
     def listing(self) -> Floats | None:
-        """Every possible case, in rising order, if there are few enough to list."""
+        """Every possible case in rising order, [cases, features]; None if there are too many."""
         listed = self._sampler.listing
         return None if listed is None else listed.numbers
 
     @property
     def listing_weights(self) -> Floats | None:
-        """The probability that `sample` draws each case of the `listing`."""
+        """[cases]: the probability that `sample` draws each case of the `listing`."""
         listed = self._sampler.listing
         return None if listed is None else listed.weights
 
 
 def fingerprints(numbers: Floats) -> list[bytes]:
-    """A short key for each case; equal cases have equal keys."""
+    """A short hash of each row of [cases, features]; equal cases have equal ones."""
     return [blake2b(row.tobytes(), digest_size=16).digest() for row in numbers]
 
 
@@ -191,4 +233,5 @@ def shared_space(features: tuple[Feature, ...], constraints: tuple[str, ...]) ->
 
 
 def space_from_json(features: object, constraints: Sequence[str]) -> Space:
+    """The shared space for what `Space.described` gave."""
     return shared_space(_FEATURES.validate_python(features), tuple(constraints))

@@ -1,6 +1,6 @@
-"""Interval arithmetic: what an expression can be over a box, and the box that a condition leaves.
+"""Interval arithmetic, and the forward-backward contractor HC4-revise.
 
-The narrowing is the forward-backward contractor, HC4-revise.
+`enclose` bounds an expression over a box. `contract` shrinks a box to where a condition can hold.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgan.space.expressions import OPERATORS, Apply, Column, Expression
-from cgan.space.sampling.logic import columns_of, operands, parts
+from cgan.space.sampling.logic import columns_of, flattened, operands
 
 ROUNDING = 1e-14  # Relative. Numbers this close differ only by rounding.
 
@@ -25,6 +25,10 @@ class Interval(NamedTuple):
         return self.high - self.low
 
     @property
+    def ends(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    @property
     def is_finite(self) -> bool:
         return math.isfinite(self.width)
 
@@ -32,18 +36,22 @@ class Interval(NamedTuple):
     def is_regular(self) -> bool:
         return self.defined and self.is_finite
 
-    def holds(self, number: float) -> bool:
+    def contains(self, number: float) -> bool:
         return self.low <= number <= self.high
 
 
 Box = dict[int, Interval]
-ANYTHING = Interval(-math.inf, math.inf, defined=False)
-NOTHING = Interval(math.inf, -math.inf, defined=False)
+"""An interval for each of some features, by column."""
+Enclosures = dict[int, Interval]
+"""The interval of each part of an expression, by the part's `id`."""
+
+UNBOUNDED = Interval(-math.inf, math.inf, defined=False)
+EMPTY = Interval(math.inf, -math.inf, defined=False)
 """The range of an expression that is NaN all over the box."""
 
 
-def enclose(expression: Expression, box: Box, seen: dict[int, Interval] | None = None) -> Interval:
-    """An interval that holds every value. `seen` collects those of the parts, by their `id`."""
+def enclose(expression: Expression, box: Box, seen: Enclosures | None = None) -> Interval:
+    """The forward pass: an interval with every value. Those of the parts are noted in `seen`."""
     if isinstance(expression, Column):
         result = box[expression.feature]
     elif isinstance(expression, Apply):
@@ -53,7 +61,7 @@ def enclose(expression: Expression, box: Box, seen: dict[int, Interval] | None =
         else:
             result = _binary(expression.operator, a, enclose(expression.b, box, seen))
     else:
-        result = NOTHING if math.isnan(expression) else Interval(expression, expression)
+        result = EMPTY if math.isnan(expression) else Interval(expression, expression)
     if seen is not None:
         seen[id(expression)] = result
     return result
@@ -61,7 +69,7 @@ def enclose(expression: Expression, box: Box, seen: dict[int, Interval] | None =
 
 def _hull(values: list[float], defined: bool) -> Interval:
     if any(map(math.isnan, values)):
-        return ANYTHING
+        return UNBOUNDED
     low, high = min(values), max(values)
     return Interval(low, high, defined and math.isfinite(high - low))
 
@@ -72,20 +80,20 @@ def _apply(operator: str, *numbers: float) -> float:
 
 
 def _unary(operator: str, a: Interval) -> Interval:
-    if a == NOTHING:
-        return NOTHING
+    if a == EMPTY:
+        return EMPTY
     if operator == "abs":
         return Interval(max(a.low, -a.high, 0.0), max(-a.low, a.high), a.defined)
-    if operator != "exp":
+    if operator != "exp":  # Roots and logarithms are undefined below 0.
         if a.high < 0:
-            return NOTHING
+            return EMPTY
         a = Interval(max(a.low, 0.0), a.high, a.defined and a.low >= 0)
     return _hull([_apply(operator, a.low), _apply(operator, a.high)], a.defined)
 
 
 def _binary(operator: str, a: Interval, b: Interval) -> Interval:
-    if a == NOTHING or b == NOTHING:
-        return ANYTHING if operator == "**" else NOTHING  # NaN ** 0 is 1.
+    if a == EMPTY or b == EMPTY:
+        return UNBOUNDED if operator == "**" else EMPTY  # NaN ** 0 is 1.
     defined = a.defined and b.defined
     match operator:
         case "+":
@@ -93,9 +101,9 @@ def _binary(operator: str, a: Interval, b: Interval) -> Interval:
         case "-":
             return _hull([a.low - b.high, a.high - b.low], defined)
         case "*":
-            return _hull([x * y for x in a[:2] for y in b[:2]], defined)
-        case "/" if not b.holds(0):
-            return _hull([x / y for x in a[:2] for y in b[:2]], defined)
+            return _hull([x * y for x in a.ends for y in b.ends], defined)
+        case "/" if not b.contains(0):
+            return _hull([x / y for x in a.ends for y in b.ends], defined)
         case "/" if a.low >= 0 and b.low == 0 < b.high < math.inf:
             return Interval(a.low / b.high, math.inf, defined=False)
         case "min":
@@ -108,60 +116,72 @@ def _binary(operator: str, a: Interval, b: Interval) -> Interval:
             return Interval(0.0, b.high, defined)
         case "**" if defined:
             return _power(a, b)
-    return ANYTHING
+    return UNBOUNDED
 
 
 def _power(base: Interval, exponent: Interval) -> Interval:
     defined = True
     if base.low < 0:
-        if exponent.width != 0 or (exponent.low < 0 and base.holds(0)):
-            return ANYTHING
+        if exponent.width != 0 or (exponent.low < 0 and base.contains(0)):
+            return UNBOUNDED
         if exponent.low % 2 == 0:
             base = _unary("abs", base)
         elif exponent.low % 1 != 0:
             if base.high < 0:
-                return NOTHING
-            base, defined = Interval(0.0, base.high), False
-    return _hull([_apply("**", x, y) for x in base[:2] for y in exponent[:2]], defined)
+                return EMPTY
+            base = Interval(0.0, base.high)
+            defined = False
+    return _hull([_apply("**", x, y) for x in base.ends for y in exponent.ends], defined)
 
 
-def narrow(condition: Expression, box: Box) -> None:
-    """Cut from the box parts where the condition fails.
+def contract(condition: Expression, box: Box) -> None:
+    """Cut from the box, in place, parts where the condition fails.
 
     Where nothing is left, the nearest point is kept. Whether the condition holds there is for
     its own evaluation to say, so that rounding never makes a possible case look impossible.
     """
     match condition:
         case Apply("and"):
-            for part in parts("and", condition):
-                narrow(part, box)
+            for part in flattened("and", condition):
+                contract(part, box)
         case Apply("or"):
-            options = parts("or", condition)
-            boxes = [{column: box[column] for column in columns_of(condition)} for _ in options]
-            for option, own in zip(options, boxes, strict=True):
-                narrow(option, own)
-            for column in columns_of(condition):
-                box[column] = _hull([end for own in boxes for end in own[column][:2]], True)
+            _contract_to_hull(condition, box)
         case Apply("<" | "<=" | ">" | ">=" | "==" as kind):
-            lesser, greater = operands(condition)[:: -1 if ">" in kind else 1]
-            seen: dict[int, Interval] = {}
-            below, above = enclose(lesser, box, seen), enclose(greater, box, seen)
+            lesser, greater = operands(condition)
+            if kind in (">", ">="):
+                lesser, greater = greater, lesser
+            seen: Enclosures = {}
+            below = enclose(lesser, box, seen)
+            above = enclose(greater, box, seen)
             equal = kind == "=="
             _confine(lesser, above.low if equal else -math.inf, above.high, box, seen)
             _confine(greater, below.low, below.high if equal else math.inf, box, seen)
 
 
-def _confine(
-    expression: Expression, low: float, high: float, box: Box, seen: dict[int, Interval]
-) -> None:
+def _contract_to_hull(condition: Expression, box: Box) -> None:
+    """An `or` leaves the smallest box that holds what each of its options leaves."""
+    columns = columns_of(condition)
+    option_boxes = []
+    for option in flattened("or", condition):
+        option_box = {column: box[column] for column in columns}
+        contract(option, option_box)
+        option_boxes.append(option_box)
+    for column in columns:
+        ends = [end for option_box in option_boxes for end in option_box[column].ends]
+        box[column] = _hull(ends, defined=True)
+
+
+def _confine(expression: Expression, low: float, high: float, box: Box, seen: Enclosures) -> None:
     """The backward pass: narrow the features, given that the expression lies in [low, high]."""
     if isinstance(expression, float) or not low <= high:
         return
-    now = box[expression.feature] if isinstance(expression, Column) else seen[id(expression)]
-    target = Interval(min(max(low, now.low), now.high), max(min(high, now.high), now.low))
+    current = box[expression.feature] if isinstance(expression, Column) else seen[id(expression)]
+    target = Interval(
+        min(max(low, current.low), current.high), max(min(high, current.high), current.low)
+    )
     if isinstance(expression, Column):
         box[expression.feature] = target
-    elif isinstance(expression, Apply) and (target[:2] != now[:2] or not now.defined):
+    elif isinstance(expression, Apply) and (target.ends != current.ends or not current.defined):
         known = [seen[id(operand)] for operand in operands(expression)]
         if all(interval.is_finite for interval in known):
             wanted = _inverse(expression.operator, target, known[0], known[-1])
@@ -178,7 +198,7 @@ def _inverse(operator: str, result: Interval, a: Interval, b: Interval) -> list[
             return [_difference(result, Interval(-b.high, -b.low)), _difference(a, result)]
         case "*":
             return [_factor(result, b), _factor(result, a)]
-        case "/" if not b.holds(0):
+        case "/" if not b.contains(0):
             return [_binary("*", result, b), _factor(a, result)]
         case "abs":
             return [_signed(result, a)]
@@ -200,21 +220,23 @@ def _inverse(operator: str, result: Interval, a: Interval, b: Interval) -> list[
 
 
 def _difference(a: Interval, b: Interval) -> Interval:
-    return _hull([cancelled(a.low, -b.high), cancelled(a.high, -b.low)], True)
+    ends = [cancelling_sum(a.low, -b.high), cancelling_sum(a.high, -b.low)]
+    return _hull(ends, defined=True)
 
 
-def cancelled(a: float, b: float) -> float:
+def cancelling_sum(a: float, b: float) -> float:
     """The sum, or 0 if it is only what rounding left of two opposite numbers."""
     return 0.0 if abs(a + b) < ROUNDING / 10 * abs(a) else a + b
 
 
 def _factor(product: Interval, other: Interval) -> Interval:
-    return ANYTHING if product.holds(0) and other.holds(0) else _binary("/", product, other)
+    """Where one factor lies, given the product and the other factor."""
+    return UNBOUNDED if product.contains(0) and other.contains(0) else _binary("/", product, other)
 
 
-def _signed(size: Interval, now: Interval) -> Interval:
+def _signed(size: Interval, current: Interval) -> Interval:
     """Where a number of this absolute size lies, given the signs that it can have."""
-    reach = size.low * (1 - ROUNDING)
-    low = -size.high if now.low <= -reach else size.low
-    high = size.high if now.high >= reach else -size.low
+    least = size.low * (1 - ROUNDING)
+    low = -size.high if current.low <= -least else size.low
+    high = size.high if current.high >= least else -size.low
     return Interval(low, high)

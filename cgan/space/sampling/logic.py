@@ -1,4 +1,4 @@
-"""Takes expressions apart, joins them, and folds their constants.
+"""Expression trees: flattening, joining, substitution and constant folding.
 
 A condition that is decided folds to its violation: `HOLDS` or `FAILS`.
 """
@@ -11,8 +11,9 @@ import numpy as np
 from cgan.base.arrays import Floats
 from cgan.space.expressions import COMPARISONS, Apply, Column, Columns, Expression, evaluate
 
-HOLDS, FAILS = 0.0, 1.0
-OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+HOLDS = 0.0
+FAILS = 1.0
+MAY_NOT_BE_FINITE = ("/", "%", "**", "sqrt", "exp", "log", "log10")
 
 Conditions = tuple[Expression, ...]
 """All of them must hold."""
@@ -22,60 +23,71 @@ def operands(expression: Apply) -> list[Expression]:
     return [expression.a] if expression.b is None else [expression.a, expression.b]
 
 
-def is_a(expression: Expression, *operators: str) -> bool:
+def has_operator(expression: Expression, *operators: str) -> bool:
+    """Whether the expression's outermost operation is one of these."""
     return isinstance(expression, Apply) and expression.operator in operators
 
 
-def nodes(expression: Expression) -> Iterator[Expression]:
-    """The expression and all within it, from left to right."""
+def subexpressions(expression: Expression) -> Iterator[Expression]:
+    """The expression and all within it, in pre-order."""
     stack = [expression]
     while stack:
-        yield (node := stack.pop())
+        node = stack.pop()
+        yield node
         if isinstance(node, Apply):
             stack += reversed(operands(node))
 
 
 @lru_cache(maxsize=20_000)
 def columns_of(expression: Expression) -> frozenset[int]:
-    return frozenset(node.feature for node in nodes(expression) if isinstance(node, Column))
+    nodes = subexpressions(expression)
+    return frozenset(node.feature for node in nodes if isinstance(node, Column))
 
 
-def columns_in(conditions: Iterable[Expression]) -> frozenset[int]:
-    return frozenset().union(*map(columns_of, conditions))
+def columns_of_all(expressions: Iterable[Expression]) -> frozenset[int]:
+    return frozenset().union(*map(columns_of, expressions))
 
 
 def violation(conditions: Conditions, columns: Columns, count: int) -> Floats:
+    """The sum of the conditions' violations, for each of `count` cases."""
     with np.errstate(all="ignore"):
         return sum((evaluate(condition, columns) for condition in conditions), np.zeros(count))
 
 
-def parts(operator: str, expression: Expression) -> list[Expression]:
+def flattened(operator: str, expression: Expression) -> list[Expression]:
     """The conditions that a run of `and`, or of `or`, joins."""
     if isinstance(expression, Apply) and expression.operator == operator:
-        return [part for operand in operands(expression) for part in parts(operator, operand)]
+        return [part for operand in operands(expression) for part in flattened(operator, operand)]
     return [expression]
 
 
 def conjuncts(conditions: Iterable[Expression]) -> Conditions:
-    """The conditions with each `and` opened, less repeats and those that always hold."""
-    opened = dict.fromkeys(part for condition in conditions for part in parts("and", condition))
-    return (FAILS,) if FAILS in opened else tuple(part for part in opened if part != HOLDS)
+    """The conditions with each `and` flattened, less repeats and those that always hold."""
+    parts = dict.fromkeys(part for condition in conditions for part in flattened("and", condition))
+    if FAILS in parts:
+        return (FAILS,)
+    return tuple(part for part in parts if part != HOLDS)
+
+
+def without(conditions: Conditions, dropped: Expression) -> Conditions:
+    return tuple(condition for condition in conditions if condition != dropped)
 
 
 def joined(operator: str, conditions: Iterable[Expression]) -> Expression:
-    """Joined by `and` or `or`, in a shallow tree."""
+    """The conditions joined by `and` or `or`, in a balanced tree."""
     neutral, decisive = (HOLDS, FAILS) if operator == "and" else (FAILS, HOLDS)
     level = [condition for condition in dict.fromkeys(conditions) if condition != neutral]
     if decisive in level:
         return decisive
     while len(level) > 1:
         pairs = [Apply(operator, a, b) for a, b in zip(level[::2], level[1::2], strict=False)]
-        level = [*pairs, *level[2 * len(pairs) :]]
+        unpaired = level[2 * len(pairs) :]
+        level = [*pairs, *unpaired]
     return level[0] if level else neutral
 
 
 def folded(operator: str, a: Expression, b: Expression | None = None) -> Expression:
-    """An operation, made shorter only in ways that leave every result exactly as it is."""
+    """An operation with its constants folded, only in ways that change no result at all."""
     if operator in ("and", "or") and b is not None:
         return joined(operator, (a, b))
     if isinstance(a, float) and not isinstance(b, Apply | Column):
@@ -93,9 +105,7 @@ def folded(operator: str, a: Expression, b: Expression | None = None) -> Express
 
 
 def _is_finite(expression: Expression) -> bool:
-    return not any(
-        is_a(node, "/", "%", "**", "sqrt", "exp", "log", "log10") for node in nodes(expression)
-    )
+    return not any(has_operator(node, *MAY_NOT_BE_FINITE) for node in subexpressions(expression))
 
 
 def substituted(expression: Expression, values: Mapping[int, Expression]) -> Expression:
@@ -108,7 +118,7 @@ def substituted(expression: Expression, values: Mapping[int, Expression]) -> Exp
     return folded(operator, substituted(a, values), None if b is None else substituted(b, values))
 
 
-def given(conditions: Iterable[Expression], values: Mapping[int, Expression]) -> Conditions:
+def residual(conditions: Iterable[Expression], values: Mapping[int, Expression]) -> Conditions:
     """What is left of the conditions once some features have these values."""
     return conjuncts(
         condition if columns_of(condition).isdisjoint(values) else substituted(condition, values)
@@ -118,13 +128,16 @@ def given(conditions: Iterable[Expression], values: Mapping[int, Expression]) ->
 
 def independent_groups(conditions: Conditions) -> list[Conditions]:
     """The conditions in groups that share no feature: the connected components."""
-    groups: list[tuple[frozenset[int], list[int]]] = []
+    groups: list[tuple[frozenset[int], list[int]]] = []  # Its columns, and its conditions' places.
     for place, condition in enumerate(conditions):
-        columns, places, apart = columns_of(condition), [place], []
+        columns = columns_of(condition)
+        places = [place]
+        unlinked = []
         for group_columns, group_places in groups:
             if group_columns.isdisjoint(columns):
-                apart.append((group_columns, group_places))
+                unlinked.append((group_columns, group_places))
             else:
-                columns, places = columns | group_columns, group_places + places
-        groups = [*apart, (columns, places)]
+                columns |= group_columns
+                places += group_places
+        groups = [*unlinked, (columns, places)]
     return [tuple(conditions[place] for place in sorted(places)) for _, places in groups]

@@ -1,7 +1,8 @@
-"""Draws the switches first: counts their possible combinations, as a model counter does.
+"""Draws the switches first, evenly over their possible combinations.
 
-It gives one switch a value at a time, splits what is left of the conditions into independent
-groups, and meets each such group only once.
+The combinations are counted as a model counter (#SAT) does, with component caching: give one
+switch a value, split what is left of the conditions into independent groups, and meet each such
+group only once.
 """
 
 import math
@@ -15,83 +16,95 @@ from cgan.base.arrays import Floats, Indices
 from cgan.space.expressions import COMPARISONS, Apply, Column, Expression, evaluate
 from cgan.space.features import Feature, all_numbers, is_switch
 from cgan.space.sampling.alternatives import Alternative, alternatives
-from cgan.space.sampling.laws import Law, Switch, product
-from cgan.space.sampling.leaves import Range, table_of_switches
-from cgan.space.sampling.limits import CELLS_A_STEP, MODES, STEPS, Effort
+from cgan.space.sampling.distributions import Distribution, Empty, Switch, product
+from cgan.space.sampling.leaf_distributions import Range, SwitchTable
+from cgan.space.sampling.limits import CELLS_PER_STEP, MODES, STEPS, WorkBudget
 from cgan.space.sampling.logic import (
     FAILS,
     Conditions,
-    columns_in,
     columns_of,
-    given,
+    columns_of_all,
+    has_operator,
     independent_groups,
-    is_a,
-    nodes,
     operands,
+    residual,
+    subexpressions,
     violation,
 )
-from cgan.space.sampling.propagation import Cell, whole_box
-from cgan.space.sampling.rare import RareOptions
-from cgan.space.sampling.regions import Regions
-from cgan.space.sampling.words import under_switch
+from cgan.space.sampling.methods import RegionCompiler
+from cgan.space.sampling.propagation import Region, whole_box
+from cgan.space.sampling.rare_options import RareOptions
+from cgan.space.sampling.wording import under_switch
 
-SMALL_TABLE = 4096
+SMALL_TABLE = 4096  # Combinations that are simply all tried.
 
 
-class _Fork(NamedTuple):
-    """A switch, and the conditions that are left under each kind of its values."""
+class _Branching(NamedTuple):
+    """A switch, with a branch for each set of its values that the conditions treat alike."""
 
     column: int
-    kinds: Indices
-    remainders: list[list[Conditions]]
-    """For each kind, in independent groups."""
+    branch_of_value: Indices
+    branches: list[list[Conditions]]
+    """The conditions that are left in each branch, in independent groups."""
 
 
-class Modes:
-    """Makes the laws of independent groups of conditions, within one space's limits."""
+class ModeCompiler:
+    """Makes the distributions of independent groups of conditions, within one space's limits."""
 
     def __init__(self, features: Sequence[Feature]) -> None:
-        self._features, self._effort = features, Effort()
-        self._regions = Regions(features, self._effort)
-        self._rare = RareOptions(features, self._regions)
+        self._features = features
+        self._budget = WorkBudget()
+        self._regions = RegionCompiler(features, self._budget)
+        self._rare_options = RareOptions(features, self._regions)
         self._switches = {column for column, feature in enumerate(features) if is_switch(feature)}
-        self._forks: dict[Conditions, _Fork] = {}
+        self._branchings: dict[Conditions, _Branching] = {}
         self._alternatives: dict[Conditions, list[Alternative]] = {}
-        self._laws: dict[Conditions, Law] = {(FAILS,): Law()}
-        self._unbound: dict[int, Law] = {}
+        self._made: dict[Conditions, Distribution] = {(FAILS,): Empty()}
+        self._unconditioned: dict[int, Distribution] = {}
 
-    def law(self, group: Conditions) -> Law:
-        """All is surveyed before any region is measured, so that a refusal for size is quick."""
-        groups = self._survey(group)
-        for one in groups:
-            if columns_in(one).isdisjoint(self._switches):
-                cell = Cell(one, whole_box(columns_in(one), self._features))
-                self._alternatives[one] = alternatives(cell, self._features, self._effort)
-        for one in sorted(groups, key=lambda one: len(columns_in(one))):
-            self._laws[one] = self._make(one)
-        return self._laws[group]
+    def compile(self, group: Conditions) -> Distribution:
+        """The distribution of the features in one group of linked conditions.
 
-    def _survey(self, root: Conditions) -> list[Conditions]:
+        Raises:
+            CannotDrawError: If it is past a limit, or has an equality that cannot be solved.
+        """
+        # All is counted before any region is measured, so that a refusal for size is quick.
+        subgroups = self._subgroups(group)
+        for subgroup in subgroups:
+            if columns_of_all(subgroup).isdisjoint(self._switches):
+                region = self._region(subgroup)
+                self._alternatives[subgroup] = alternatives(region, self._features, self._budget)
+        # A group is made of groups with fewer features, so those go first.
+        for subgroup in sorted(subgroups, key=lambda one: len(columns_of_all(one))):
+            self._made[subgroup] = self._make(subgroup)
+        return self._made[group]
+
+    def _subgroups(self, root: Conditions) -> list[Conditions]:
         """The groups that are left as the switches get their values, less those already made."""
-        found: dict[Conditions, None] = {}
-        waiting, numeric = [root], 0
+        all_columns = columns_of_all(root)
+        found: dict[Conditions, None] = {}  # A set that keeps its order.
+        waiting = [root]
+        regions = 0
         while waiting:
             group = waiting.pop()
-            if group in found or group in self._laws:
+            if group in found or group in self._made:
                 continue
             found[group] = None
-            columns = columns_in(group)
+            columns = columns_of_all(group)
             if columns.isdisjoint(self._switches):
-                numeric += 1
-                self._effort.foresee(MODES, numeric, columns_in(root))
+                regions += 1
+                self._budget.require_room(MODES, all_columns, regions)
             elif self._is_small_table(columns):
                 cells = len(columns) * self._combinations(columns)
-                self._effort.spend(STEPS, columns_in(root), 1 + cells // CELLS_A_STEP)
+                self._budget.spend(STEPS, all_columns, 1 + cells // CELLS_PER_STEP)
             else:
-                fork = self._forks[group] = self._fork(group)
-                self._effort.spend(STEPS, columns_in(root), len(fork.remainders) * (len(group) + 2))
-                waiting += [one for remainder in fork.remainders for one in remainder]
+                branching = self._branchings[group] = self._branching(group)
+                self._budget.spend(STEPS, all_columns, len(branching.branches) * (len(group) + 2))
+                waiting += [subgroup for branch in branching.branches for subgroup in branch]
         return list(found)
+
+    def _region(self, group: Conditions) -> Region:
+        return Region(group, whole_box(columns_of_all(group), self._features))
 
     def _is_small_table(self, columns: frozenset[int]) -> bool:
         return columns <= self._switches and self._combinations(columns) <= SMALL_TABLE
@@ -99,79 +112,90 @@ class Modes:
     def _combinations(self, switches: frozenset[int]) -> int:
         return math.prod(self._features[column].levels or 0 for column in switches)
 
-    def _fork(self, group: Conditions) -> _Fork:
+    def _branching(self, group: Conditions) -> _Branching:
         """On the switch in most conditions; among equals the first, so that sums fold as they go."""
         uses = Counter(column for one in group for column in columns_of(one) & self._switches)
         most = max(uses.values())
         column = next(
             node.feature
             for condition in group
-            for node in nodes(condition)
+            for node in subexpressions(condition)
             if isinstance(node, Column) and uses[node.feature] == most
         )
         values = all_numbers(self._features[column])
-        firsts, kinds = _kinds(group, column, values)
-        remainders = [given(group, {column: value}) for value in values[firsts].tolist()]
-        return _Fork(column, kinds, [independent_groups(one) for one in remainders])
+        representatives, branch_of_value = _equivalence_classes(group, column, values)
+        branches = [
+            independent_groups(residual(group, {column: value}))
+            for value in values[representatives].tolist()
+        ]
+        return _Branching(column, branch_of_value, branches)
 
-    def _make(self, group: Conditions) -> Law:
-        columns = columns_in(group)
+    def _make(self, group: Conditions) -> Distribution:
         if group in self._alternatives:
-            cell, plain = Cell(group, whole_box(columns, self._features)), self._alternatives[group]
-            return self._rare.law(cell, plain, self._regions.of_alternatives(plain))
-        if group not in self._forks:
-            return self._table(group, tuple(sorted(columns)))
-        column, kinds, remainders = self._forks[group]
-        laws = [product(self._factors(one, columns - {column})) for one in remainders]
+            plain = self._alternatives[group]
+            by_volume = self._regions.of_alternatives(plain)
+            return self._rare_options.reweighted(self._region(group), plain, by_volume)
+        columns = columns_of_all(group)
+        if group in self._branchings:
+            return self._switch(self._branchings[group], columns)
+        return self._table(group, tuple(sorted(columns)))
+
+    def _switch(self, branching: _Branching, columns: frozenset[int]) -> Distribution:
+        column, branch_of_value, branches = branching
+        children = [product(self._factors(branch, columns - {column})) for branch in branches]
         feature = self._features[column]
         values = all_numbers(feature)
-        unreached = [
-            words
-            for kind, law in enumerate(laws)
-            if law.unreached
-            for words in under_switch(feature, values[kinds == kind], law.unreached)
-        ]
-        if not any(law.combinations for law in laws):
-            return Law(unreached)
-        outcomes = [laws[kind] for kind in kinds]
-        return Switch(column, values, feature.unit_widths(values), outcomes, unreached)
+        unreached = []
+        for branch, child in enumerate(children):
+            if child.unreached:
+                its_values = values[branch_of_value == branch]
+                unreached += under_switch(feature, its_values, child.unreached)
+        if not any(child.has_cases for child in children):
+            return Empty(unreached)
+        conditionals = [children[branch] for branch in branch_of_value]
+        return Switch(column, values, feature.unit_widths(values), conditionals, unreached)
 
-    def _factors(self, groups: list[Conditions], columns: frozenset[int]) -> Iterator[Law]:
+    def _factors(self, groups: list[Conditions], columns: frozenset[int]) -> Iterator[Distribution]:
+        """One for each group, and one for each of the columns that no group names."""
         for group in groups:
-            yield self._laws[group]
-            columns -= columns_in(group)
+            yield self._made[group]
+            columns -= columns_of_all(group)
         for column in sorted(columns):
-            if column not in self._unbound:
+            if column not in self._unconditioned:
                 if column in self._switches:
-                    self._unbound[column] = self._table((), (column,))
+                    self._unconditioned[column] = self._table((), (column,))
                 else:
-                    self._unbound[column] = Range(column, self._features[column])
-            yield self._unbound[column]
+                    self._unconditioned[column] = Range(column, self._features[column])
+            yield self._unconditioned[column]
 
-    def _table(self, group: Conditions, columns: tuple[int, ...]) -> Law:
+    def _table(self, group: Conditions, columns: tuple[int, ...]) -> Distribution:
         axes = np.meshgrid(*(all_numbers(self._features[column]) for column in columns))
         grid = np.array([axis.ravel() for axis in axes])
         possible = violation(group, dict(zip(columns, grid, strict=True)), grid.shape[1]) == 0
         if not possible.any():
-            return Law()
-        return table_of_switches(columns, grid.T[possible], self._features)
+            return Empty()
+        return SwitchTable(columns, grid.T[possible], self._features)
 
 
-def _kinds(group: Conditions, column: int, values: Floats) -> tuple[Indices, Indices]:
-    """Sorts a switch's values into kinds that the conditions cannot tell apart.
+def _equivalence_classes(group: Conditions, column: int, values: Floats) -> tuple[Indices, Indices]:
+    """Sorts a switch's values into classes that the conditions cannot tell apart.
 
-    Returns the first value of each kind, and each value's kind.
+    Returns:
+        The place of each class's first value, and each value's class.
     """
     if len(values) == 2:
         return np.arange(2), np.arange(2)
-    signs, waiting = [], list[Expression](group)
+    # What each largest part that names only this switch gives for each value.
+    signatures = []
+    waiting: list[Expression] = list(group)
     while waiting:
         part = waiting.pop()
         if columns_of(part) == {column}:
             with np.errstate(all="ignore"):
                 results = evaluate(part, {column: values})
-            signs.append(results > 0 if is_a(part, "and", "or", *COMPARISONS) else results)
+            is_condition = has_operator(part, "and", "or", *COMPARISONS)
+            signatures.append(results > 0 if is_condition else results)
         elif isinstance(part, Apply) and column in columns_of(part):
             waiting += operands(part)
-    _, firsts, kinds = np.unique(signs, axis=1, return_index=True, return_inverse=True)
-    return firsts, kinds
+    _, firsts, classes = np.unique(signatures, axis=1, return_index=True, return_inverse=True)
+    return firsts, classes

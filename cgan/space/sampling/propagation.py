@@ -1,4 +1,4 @@
-"""Constraint propagation: simplifies conditions and narrows their box, each by the other."""
+"""Interval propagation: contracts a region's box and simplifies its conditions, in turn."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,32 +6,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.space.expressions import TOLERANCE, Apply, Column, Expression
+from cgan.space.expressions import OPPOSITE, TOLERANCE, Apply, Column, Expression
 from cgan.space.features import Feature, Numeric
-from cgan.space.sampling.intervals import NOTHING, ROUNDING, Box, Interval, enclose, narrow
+from cgan.space.sampling.intervals import EMPTY, ROUNDING, Box, Interval, contract, enclose
 from cgan.space.sampling.linear import implied_equalities
 from cgan.space.sampling.logic import (
     FAILS,
     HOLDS,
-    OPPOSITE,
     Conditions,
     columns_of,
     conjuncts,
+    flattened,
     folded,
-    given,
-    is_a,
+    has_operator,
     joined,
     operands,
-    parts,
+    residual,
     violation,
 )
 
 MAX_ROUNDS = 20
 PROGRESS = 0.9  # Another round is worth it if some interval shrank below this share of itself.
+STEP_SLACK = 1e-6  # Of a step: a value this near to an interval counts as in it.
+MAX_STEP_SLACK = 0.4
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
-class Cell(NamedTuple):
+class Region(NamedTuple):
     """The cases that lie in a box and meet some conditions."""
 
     conditions: Conditions
@@ -39,6 +40,7 @@ class Cell(NamedTuple):
 
 
 def whole_box(columns: Iterable[int], features: Sequence[Feature]) -> Box:
+    """Each feature's interval from its first value to its last."""
     box = {}
     for column in sorted(columns):
         feature = features[column]
@@ -49,52 +51,56 @@ def whole_box(columns: Iterable[int], features: Sequence[Feature]) -> Box:
     return box
 
 
-def tightened(cell: Cell, features: Sequence[Feature]) -> Cell | None:
-    """As `propagated`, and with the equalities that inequalities imply together."""
-    while (narrowed := propagated(cell, features)) is not None:
-        implied = implied_equalities(*narrowed)
-        if set(implied) <= {*narrowed.conditions, *cell.conditions}:
+def tightened(region: Region, features: Sequence[Feature]) -> Region | None:
+    """As `propagated`, but linear programming also adds the equalities that are implied."""
+    while (narrowed := propagated(region, features)) is not None:
+        implied = implied_equalities(narrowed.conditions, narrowed.box)
+        if set(implied) <= {*narrowed.conditions, *region.conditions}:
             return narrowed
-        cell = Cell(conjuncts([*cell.conditions, *implied]), narrowed.box)
+        region = Region(conjuncts([*region.conditions, *implied]), narrowed.box)
     return None
 
 
-def propagated(cell: Cell, features: Sequence[Feature]) -> Cell | None:
+def propagated(region: Region, features: Sequence[Feature]) -> Region | None:
     """The same cases in a smaller box, under simpler conditions; None if there are none.
 
     A feature that has one value left is in no condition of the result.
     """
-    box = dict(cell.box)
-    conditions = _simplified_all(cell.conditions, box)
+    box = dict(region.box)
+    conditions = _simplified_all(region.conditions, box)
     for _ in range(MAX_ROUNDS):
-        before, earlier = dict(box), conditions
+        box_before = dict(box)
+        conditions_before = conditions
         for condition in conditions:
-            narrow(condition, box)
+            contract(condition, box)
             for column in columns_of(condition):
-                box[column] = _on_steps(box[column], features[column])
-                if box[column] == NOTHING:
+                box[column] = _snapped_to_steps(box[column], features[column])
+                if box[column] == EMPTY:
                     return None
             _trim_ends(condition, box, features)
-        if box == before:
+        if box == box_before:
             break
         conditions = _simplified_all(conditions, box)
-        shrank = any(box[column].width < PROGRESS * before[column].width for column in box)
-        if not shrank and conditions == earlier:
+        shrank = any(box[column].width < PROGRESS * box_before[column].width for column in box)
+        if not shrank and conditions == conditions_before:
             break
-    return None if FAILS in conditions else Cell(conditions, box)
+    return None if FAILS in conditions else Region(conditions, box)
 
 
-def _on_steps(interval: Interval, feature: Feature) -> Interval:
+def _snapped_to_steps(interval: Interval, feature: Feature) -> Interval:
     """The interval from the first of the feature's values in it to the last."""
     size = max(abs(interval.low), abs(interval.high))
     if not isinstance(feature, Numeric) or not feature.step:
-        is_point = interval.width <= ROUNDING * size
-        return Interval(interval.low + 0.0, interval.low + 0.0) if is_point else interval
-    slack = min(1e-6 + ROUNDING * max(size, abs(feature.low)) / feature.step, 0.4)
+        if interval.width <= ROUNDING * size:
+            point = interval.low + 0.0  # No -0.0.
+            return Interval(point, point)
+        return interval
+    rounding = ROUNDING * max(size, abs(feature.low)) / feature.step
+    slack = min(STEP_SLACK + rounding, MAX_STEP_SLACK)
     first = math.ceil((interval.low - feature.low) / feature.step - slack)
     last = math.floor((interval.high - feature.low) / feature.step + slack)
     if first > last:
-        return NOTHING
+        return EMPTY
     return Interval(*feature.at_level(np.array([first, last], dtype=float)).tolist())
 
 
@@ -103,18 +109,20 @@ def _trim_ends(condition: Expression, box: Box, features: Sequence[Feature]) -> 
     if len(columns_of(condition)) != 1:
         return
     [column] = columns_of(condition)
-    feature, (low, high, _) = features[column], box[column]
+    feature = features[column]
+    low, high = box[column].ends
     if isinstance(feature, Numeric) and feature.step and low < high:
-        fails = violation((condition,), {column: np.array([low, high])}, 2) > 0
-        if fails[0]:
-            box[column] = _on_steps(Interval(low + feature.step / 2, high), feature)
-        elif fails[1]:
-            box[column] = _on_steps(Interval(low, high - feature.step / 2), feature)
+        low_fails, high_fails = violation((condition,), {column: np.array([low, high])}, 2) > 0
+        if low_fails:
+            box[column] = _snapped_to_steps(Interval(low + feature.step / 2, high), feature)
+        elif high_fails:
+            box[column] = _snapped_to_steps(Interval(low, high - feature.step / 2), feature)
 
 
 def _simplified_all(conditions: Conditions, box: Box) -> Conditions:
     pinned = {column: interval.low for column, interval in box.items() if interval.width == 0}
-    conditions = given(conditions, pinned)
+    conditions = residual(conditions, pinned)
+    # A comparison that must hold decides itself and its opposite within each `or`.
     known: dict[Expression, float] = {}
     for condition in conditions:
         if isinstance(condition, Apply) and condition.operator in OPPOSITE:
@@ -128,36 +136,38 @@ def _simplified_all(conditions: Conditions, box: Box) -> Conditions:
 def _simplified(condition: Expression, box: Box, known: Mapping[Expression, float]) -> Expression:
     if not isinstance(condition, Apply):
         return condition
-    kind = condition.operator
-    if kind in ("and", "or"):
-        options = [known.get(part, part) for part in parts(kind, condition)]
-        return joined(kind, [_simplified(option, box, known) for option in options])
-    if kind == "not":
+    operator = condition.operator
+    if operator in ("and", "or"):
+        options = [known.get(part, part) for part in flattened(operator, condition)]
+        return joined(operator, [_simplified(option, box, known) for option in options])
+    if operator == "not":
         return negation(_simplified(condition.a, box, known), box)
     a, b = operands(condition)
     if isinstance(a, float):
-        kind, a, b = MIRRORED[kind], b, a
-    left, right = enclose(a, box), enclose(b, box)
-    if (verdict := _verdict(kind, left, right)) is not None:
-        return verdict
+        operator, a, b = MIRRORED[operator], b, a
+    left = enclose(a, box)
+    right = enclose(b, box)
+    if (decided := _decided(operator, left, right)) is not None:
+        return decided
     if a == b and left.is_regular:
-        return HOLDS if kind in ("==", "<=", ">=") else FAILS
-    if (kind == "<=" and _touch(left, right)) or (kind == ">=" and _touch(right, left)):
-        kind = "=="
-    opened = _opened(kind, a, b, box) if left.is_regular and right.is_regular else None
-    return Apply(kind, a, b) if opened is None else _simplified(opened, box, {})
+        return HOLDS if operator in ("==", "<=", ">=") else FAILS
+    if (operator == "<=" and _touch(left, right)) or (operator == ">=" and _touch(right, left)):
+        operator = "=="
+    expanded = _expanded(operator, a, b, box) if left.is_regular and right.is_regular else None
+    return Apply(operator, a, b) if expanded is None else _simplified(expanded, box, {})
 
 
 def _at_most(a: float, b: float) -> bool:
+    """`a <= b`, with the tolerance that constraints have."""
     return a <= b or a - b <= TOLERANCE * (abs(a) + abs(b)) < math.inf
 
 
-def _verdict(kind: str, a: Interval, b: Interval) -> float | None:
+def _decided(operator: str, a: Interval, b: Interval) -> float | None:
     """`HOLDS` or `FAILS`, if the comparison does so for all values in these intervals."""
-    if NOTHING in (a, b):
+    if EMPTY in (a, b):
         return FAILS
-    if kind in (">", ">="):
-        kind, a, b = MIRRORED[kind], b, a
+    if operator in (">", ">="):
+        operator, a, b = MIRRORED[operator], b, a
     may_equal = _at_most(a.low, b.high) and _at_most(b.low, a.high)
     must_equal = _at_most(a.high, b.low) and _at_most(b.high, a.low)
     sometimes, always = {
@@ -165,7 +175,7 @@ def _verdict(kind: str, a: Interval, b: Interval) -> float | None:
         "<": (not _at_most(b.high, a.low), not _at_most(b.low, a.high)),
         "==": (may_equal, must_equal),
         "!=": (not must_equal, not may_equal),
-    }[kind]
+    }[operator]
     if not sometimes:
         return FAILS
     return HOLDS if always and a.is_regular and b.is_regular else None
@@ -176,12 +186,12 @@ def _touch(upper: Interval, lower: Interval) -> bool:
     return lower.high - upper.low <= ROUNDING * abs(lower.high) < math.inf
 
 
-def _opened(kind: str, a: Expression, b: Expression, box: Box) -> Expression | None:
+def _expanded(operator: str, a: Expression, b: Expression, box: Box) -> Expression | None:
     """The same comparison with the `and` or `or` that it hides written out, if it hides one."""
-    match a, kind, b:
+    match a, operator, b:
         case Apply("abs", inner), "<" | "<=" | ">" | ">=" | "==", float(size) if size > 0:
-            sides = [folded(kind, inner, size), folded(MIRRORED[kind], inner, -size)]
-            return joined("and" if "<" in kind else "or", sides)
+            sides = [folded(operator, inner, size), folded(MIRRORED[operator], inner, -size)]
+            return joined("and" if operator in ("<", "<=") else "or", sides)
         case Apply("abs" | "sqrt", inner), "==", 0.0:
             return folded("==", inner, 0.0)
         case Apply("**", inner, float(exponent)), "==", 0.0 if exponent > 0:
@@ -194,25 +204,26 @@ def _opened(kind: str, a: Expression, b: Expression, box: Box) -> Expression | N
             if all(enclose(term, box).low >= 0 for term in operands(total)):
                 return joined("and", [folded("==", term, 0.0) for term in operands(total)])
         case Apply("min" | "max") as extreme, "==", _ if not isinstance(b, Column):
-            return extreme_cases(extreme, b)
+            return min_max_cases(extreme, b)
     return None
 
 
-def extreme_cases(extreme: Apply, value: Expression) -> Expression:
+def min_max_cases(extreme: Apply, value: Expression) -> Expression:
     """`min(a, b) == value` holds where either equals the value, and the other is no less."""
-    kind = ">=" if extreme.operator == "min" else "<="
+    operator = ">=" if extreme.operator == "min" else "<="
     a, b = operands(extreme)
     either = joined("or", [folded("==", a, value), folded("==", b, value)])
-    return joined("and", [either, folded(kind, a, value), folded(kind, b, value)])
+    return joined("and", [either, folded(operator, a, value), folded(operator, b, value)])
 
 
 def negation(condition: Expression, box: Box) -> Expression:
     """The condition that holds exactly where this one fails."""
     if not isinstance(condition, Apply):
         return HOLDS if condition else FAILS
-    if is_a(condition, "and", "or"):
+    if has_operator(condition, "and", "or"):
         other = "or" if condition.operator == "and" else "and"
-        return joined(other, [negation(part, box) for part in parts(condition.operator, condition)])
+        parts = flattened(condition.operator, condition)
+        return joined(other, [negation(part, box) for part in parts])
     if condition.operator == "not":
         return condition.a
     if all(enclose(side, box).is_regular for side in operands(condition)):

@@ -10,29 +10,44 @@ from cgan.base.errors import InputError
 from cgan.space.constraints import Constraint
 from cgan.space.expressions import Apply
 from cgan.space.features import Feature, Value, all_numbers
-from cgan.space.sampling import words
-from cgan.space.sampling.laws import Handed, Law, Listing, Product, all_laws, descend
-from cgan.space.sampling.leaves import Leaf, Region, unconstrained
-from cgan.space.sampling.limits import MAX_LISTED_CELLS, WIDEN, CannotDrawError, UnsolvedError
+from cgan.space.sampling import wording
+from cgan.space.sampling.distributions import (
+    Distribution,
+    Listing,
+    Product,
+    Routing,
+    all_nodes,
+    draw_quickly,
+    top_down,
+)
+from cgan.space.sampling.leaf_distributions import Leaf, SampledRegion, unconstrained
+from cgan.space.sampling.limits import (
+    MAX_LISTED_CELLS,
+    TIGHTEN_BOUNDS,
+    CannotDrawError,
+    UnsolvedError,
+)
 from cgan.space.sampling.logic import (
     FAILS,
     Conditions,
-    columns_in,
     columns_of,
+    columns_of_all,
     conjuncts,
+    has_operator,
     independent_groups,
-    is_a,
-    nodes,
     operands,
+    subexpressions,
     substituted,
     violation,
 )
-from cgan.space.sampling.modes import Modes
+from cgan.space.sampling.modes import ModeCompiler
 
 MAX_REDRAWS = 100
-MAX_QUICK_LAWS = 200  # Beyond this, or the next, quick draws come from a stock.
+MAX_QUICK_NODES = 200  # Beyond this, or the next, a group's quick draws come from a stock.
 MAX_QUICK_REGIONS = 40
 STOCK = 50_000
+MAX_FROM_STOCK = STOCK // 5  # In one draw.
+SIZE_MARGIN = 1.5  # For a size that is only an estimate.
 ROUNDING_ADVICE = (
     "a difference that is compared with 0 gets no tolerance for rounding, so compare its two "
     "sides, as in a + b == c"
@@ -40,36 +55,130 @@ ROUNDING_ADVICE = (
 
 
 class Sampler:
-    def __init__(self, features: Sequence[Feature], constraints: Sequence[Constraint]) -> None:
-        self._features, self._constraints = features, constraints
-        self._conditions = tuple(constraint.expression for constraint in constraints)
-        conditions = conjuncts(substituted(condition, {}) for condition in self._conditions)
-        modes = Modes(features)
-        groups = [self._group_law(group, modes) for group in independent_groups(conditions)]
-        linked = columns_in(conditions)
-        free = [unconstrained(c, feature) for c, feature in enumerate(features) if c not in linked]
-        self.law = Product([*groups, *free])
-        self._laws = all_laws(self.law)
-        self.has_equalities = any(
-            isinstance(law, Leaf) and law.chart and law.chart.solution for law in self._laws
-        )
-        self._intricate = [law for law in groups if _is_intricate(law)]
+    """A space's constraints, compiled into a distribution. `Space` documents what it gives.
 
-    def _group_law(self, group: Conditions, modes: Modes) -> Law:
+    Raises:
+        InputError: If no case meets the constraints, or their cases cannot be drawn.
+    """
+
+    def __init__(self, features: Sequence[Feature], constraints: Sequence[Constraint]) -> None:
+        self._features = features
+        self._constraints = constraints
+        self._as_written = tuple(constraint.expression for constraint in constraints)
+        conditions = conjuncts(substituted(condition, {}) for condition in self._as_written)
+        compiler = ModeCompiler(features)
+        groups = [self._compile(group, compiler) for group in independent_groups(conditions)]
+        linked = columns_of_all(conditions)
+        free = [
+            unconstrained(column, feature)
+            for column, feature in enumerate(features)
+            if column not in linked
+        ]
+        self.distribution = Product([*groups, *free])
+        self._nodes = all_nodes(self.distribution)
+        self.has_equalities = any(
+            isinstance(node, Leaf) and node.parametrisation and node.parametrisation.solution
+            for node in self._nodes
+        )
+        self._slow_groups = [group for group in groups if _is_slow(group)]
+
+    def sample(self, count: int, rng: np.random.Generator, independent: bool) -> Floats:
+        numbers = np.empty((count, len(self._features)))
+        stocks = self._stocks if not independent and 1 < count <= MAX_FROM_STOCK else {}
+
+        def visit(node: Distribution, rows: Indices) -> Routing:
+            if node not in stocks:
+                return node.draw(numbers, rows, rng, independent)
+            picks = rng.choice(STOCK, len(rows), replace=False)
+            numbers[rows[:, None], node.columns] = stocks[node][picks]
+            return ()
+
+        # The network has rearranged conditions. The constraints as written have the last word.
+        missing = np.arange(count)
+        for _ in range(MAX_REDRAWS):
+            top_down(self.distribution, missing, visit)
+            missing = _breaking(self._as_written, numbers, missing)
+            if not len(missing):
+                return numbers
+        broken = next(one for one in self._constraints if one.violation(numbers[missing]).any())
+        raise self._refusal(UnsolvedError(ROUNDING_ADVICE, broken.columns))
+
+    def solved(self, numbers: Floats, rows: Indices) -> Floats:
+        """A copy, in which these rows have their dependent numbers worked out again."""
+        result = numbers.astype(float)
+        for group in self.distribution.children:
+            conditions = tuple(one.expression for one in self._involved(frozenset(group.columns)))
+            if not conditions:
+                continue
+            broken = _breaking(conditions, numbers, rows)
+            if len(broken):
+                top_down(group, broken, lambda node, routed: node.solve(result, routed))
+        return result
+
+    @cached_property
+    def listing(self) -> Listing | None:
+        if self.distribution.size * len(self._features) > SIZE_MARGIN * MAX_LISTED_CELLS:
+            return None
+        listings: dict[Distribution, Listing] = {}
+        for node in self._nodes:
+            listed = node.listed([listings[child] for child in node.children])
+            if listed is None:
+                return None
+            listings[node] = listed
+        whole = listings[self.distribution]
+        if self._constraints:
+            whole = self._sorted_and_merged(whole)
+        if whole.numbers.size > MAX_LISTED_CELLS:
+            return None
+        return Listing(whole.numbers, whole.weights / whole.weights.sum())
+
+    def switch_shares(self) -> dict[str, dict[Value, float]]:
+        result = {}
+        for column, shares in sorted(self.distribution.switch_shares.items()):
+            feature = self._features[column]
+            values = map(feature.value, all_numbers(feature).tolist())
+            result[feature.name] = dict(zip(values, shares.tolist(), strict=True))
+        return result
+
+    def sentences(self) -> list[str]:
+        return wording.population(self._features, self._nodes, bool(self._constraints))
+
+    @cached_property
+    def _stocks(self) -> dict[Distribution, Floats]:
+        """Cases in store for the groups that have too many modes to visit in each quick draw."""
+        rng = np.random.default_rng(0)
+        numbers = np.empty((STOCK, len(self._features)), order="F")
+        stocks = {}
+        for group in self._slow_groups:
+            draw_quickly(group, numbers, rng)
+            stocks[group] = numbers[:, group.columns]
+        return stocks
+
+    def _sorted_and_merged(self, listing: Listing) -> Listing:
+        """In rising order, with each case once, and only if it meets the constraints as written."""
+        possible = violation(self._as_written, listing.numbers.T, len(listing.numbers)) == 0
+        order = np.lexsort(listing.numbers.T[::-1])
+        order = order[possible[order]]
+        numbers = listing.numbers[order]
+        is_new = np.r_[True, (numbers[1:] != numbers[:-1]).any(axis=1)]
+        firsts = np.flatnonzero(is_new)
+        return Listing(numbers[firsts], np.add.reduceat(listing.weights[order], firsts))
+
+    def _compile(self, group: Conditions, compiler: ModeCompiler) -> Distribution:
         try:
-            law = modes.law(group)
+            distribution = compiler.compile(group)
         except CannotDrawError as error:
-            raise self._cannot_draw(error) from None
+            raise self._refusal(error) from None
         except RecursionError:
             reason = "the equalities are nested too deeply to solve; write fewer in a chain"
-            raise self._cannot_draw(CannotDrawError(reason, columns_in(group))) from None
-        if law.combinations:
-            return law
-        involved = self._involved(columns_in(group))
+            raise self._refusal(CannotDrawError(reason, columns_of_all(group))) from None
+        if distribution.has_cases:
+            return distribution
+        involved = self._involved(columns_of_all(group))
         named = _quoted(involved)
-        if law.unreached:
-            message = f"no case was found that meets {named}; if there is one, {WIDEN}"
-        elif any(_has_exact_difference(constraint) for constraint in involved):
+        if distribution.unreached:
+            message = f"no case was found that meets {named}; if there is one, {TIGHTEN_BOUNDS}"
+        elif any(map(_compares_a_difference_with_zero, involved)):
             message = f"no case meets {named}; {ROUNDING_ADVICE}"
         else:
             message = f"no case meets {named} within the features' bounds and steps"
@@ -77,106 +186,46 @@ class Sampler:
         raise InputError(message, "constraints")
 
     def _involved(self, columns: frozenset[int]) -> list[Constraint]:
-        if not columns:  # It fails whatever the features are.
-            return [c for c in self._constraints if substituted(c.expression, {}) == FAILS]
-        return [constraint for constraint in self._constraints if constraint.columns & columns]
+        """The constraints on these features; for none, those that fail whatever the features are."""
+        if not columns:
+            return [one for one in self._constraints if substituted(one.expression, {}) == FAILS]
+        return [one for one in self._constraints if one.columns & columns]
 
-    def _cannot_draw(self, error: CannotDrawError) -> InputError:
-        involved = self._involved(error.columns)
+    def _refusal(self, error: CannotDrawError) -> InputError:
+        """The error for the user, with as few constraints named as can be blamed."""
+        blamed = self._involved(error.columns)
         if isinstance(error, UnsolvedError):
-            involved = [c for c in involved if _equates(c, error.columns)] or involved
-            involved = [c for c in involved if c.columns >= error.columns] or involved
-        place = [self._constraints.index(involved[0])] if len(involved) == 1 else []
-        return InputError(f"in {_quoted(involved)}, {error.reason}", "constraints", *place)
-
-    def sample(self, count: int, rng: np.random.Generator, independent: bool) -> Floats:
-        numbers, rows = np.empty((count, len(self._features))), np.arange(count)
-        stocks = self._stocks if not independent and 1 < count <= STOCK // 5 else {}
-
-        def visit(law: Law, rows: Indices) -> Handed:
-            if law not in stocks:
-                return law.draw(numbers, rows, rng, independent)
-            numbers[rows[:, None], law.columns] = stocks[law][rng.choice(STOCK, len(rows), False)]
-            return ()
-
-        # The laws work with rearranged conditions. The constraints as written have the last word.
-        for _ in range(MAX_REDRAWS):
-            descend(self.law, rows, visit)
-            rows = rows[violation(self._conditions, numbers[rows].T, len(rows)) > 0]
-            if not len(rows):
-                return numbers
-        broken = next(c for c in self._constraints if c.violation(numbers[rows]).any())
-        raise self._cannot_draw(UnsolvedError(ROUNDING_ADVICE, broken.columns))
-
-    @cached_property
-    def _stocks(self) -> dict[Law, Floats]:
-        """Cases in store for the groups that have too many modes to visit in each quick draw."""
-        rng, stocks = np.random.default_rng(0), {}
-        numbers = np.empty((STOCK, len(self._features)), order="F")
-        for group in self._intricate:
-            descend(group, np.arange(STOCK), lambda law, rows: law.draw(numbers, rows, rng, False))
-            stocks[group] = numbers[:, group.columns]
-        return stocks
-
-    def solved(self, numbers: Floats, rows: Indices) -> Floats:
-        result = numbers.astype(float)
-        for group in self.law.children:
-            own = tuple(c.expression for c in self._involved(frozenset(group.columns)))
-            if own and len(broken := rows[violation(own, numbers[rows].T, len(rows)) > 0]):
-                descend(group, broken, lambda law, rows: law.solve(result, rows))
-        return result
-
-    @cached_property
-    def listing(self) -> Listing | None:
-        # The size may be an estimate, so it is given some room.
-        if self.law.size * len(self._features) > 1.5 * MAX_LISTED_CELLS:
-            return None
-        listings: dict[Law, Listing] = {}
-        for law in self._laws:
-            if (listed := law.listed([listings[child] for child in law.children])) is None:
-                return None
-            listings[law] = listed
-        numbers, weights = listings[self.law]
-        if self._constraints:
-            order = np.lexsort(numbers.T[::-1])
-            order = order[violation(self._conditions, numbers.T, len(numbers))[order] == 0]
-            numbers, weights = numbers[order], weights[order]
-            firsts = np.flatnonzero(np.r_[True, (numbers[1:] != numbers[:-1]).any(axis=1)])
-            numbers, weights = numbers[firsts], np.add.reduceat(weights, firsts)
-        return (
-            None if numbers.size > MAX_LISTED_CELLS else Listing(numbers, weights / weights.sum())
-        )
-
-    def switch_shares(self) -> dict[str, dict[Value, float]]:
-        result = {}
-        for column, shares in sorted(self.law.switch_shares.items()):
-            feature = self._features[column]
-            values = map(feature.value, all_numbers(feature).tolist())
-            result[feature.name] = dict(zip(values, shares.tolist(), strict=True))
-        return result
-
-    def sentences(self) -> list[str]:
-        return words.population(self._features, self._laws, bool(self._constraints))
+            if equalities := [one for one in blamed if _has_equality_on(one, error.columns)]:
+                blamed = equalities
+            if complete := [one for one in blamed if one.columns >= error.columns]:
+                blamed = complete
+        place = [self._constraints.index(blamed[0])] if len(blamed) == 1 else []
+        return InputError(f"in {_quoted(blamed)}, {error.reason}", "constraints", *place)
 
 
-def _is_intricate(group: Law) -> bool:
-    laws = all_laws(group)
-    regions = sum(isinstance(law, Region) for law in laws)
-    return len(laws) > MAX_QUICK_LAWS or regions > MAX_QUICK_REGIONS
+def _breaking(conditions: Conditions, numbers: Floats, rows: Indices) -> Indices:
+    return rows[violation(conditions, numbers[rows].T, len(rows)) > 0]
 
 
-def _equates(constraint: Constraint, columns: frozenset[int]) -> bool:
-    return any(is_a(n, "==") and columns_of(n) & columns for n in nodes(constraint.expression))
+def _is_slow(group: Distribution) -> bool:
+    nodes = all_nodes(group)
+    regions = sum(isinstance(node, SampledRegion) for node in nodes)
+    return len(nodes) > MAX_QUICK_NODES or regions > MAX_QUICK_REGIONS
 
 
-def _has_exact_difference(constraint: Constraint) -> bool:
-    return any(
-        is_a(side, "+", "-")
-        for node in nodes(constraint.expression)
-        if isinstance(node, Apply) and node.operator == "==" and 0.0 in operands(node)
-        for side in operands(node)
-    )
+def _has_equality_on(constraint: Constraint, columns: frozenset[int]) -> bool:
+    nodes = subexpressions(constraint.expression)
+    return any(has_operator(node, "==") and columns_of(node) & columns for node in nodes)
+
+
+def _compares_a_difference_with_zero(constraint: Constraint) -> bool:
+    for node in subexpressions(constraint.expression):
+        if isinstance(node, Apply) and node.operator == "==":
+            sides = operands(node)
+            if 0.0 in sides and any(has_operator(side, "+", "-") for side in sides):
+                return True
+    return False
 
 
 def _quoted(constraints: Sequence[Constraint]) -> str:
-    return words.series(f'"{words.shortened(constraint.text)}"' for constraint in constraints)
+    return wording.series(f'"{wording.shortened(constraint.text)}"' for constraint in constraints)

@@ -1,4 +1,4 @@
-"""Rearranges one equation for one feature."""
+"""Solves one equation for one feature, by inverse operations or by the quadratic formula."""
 
 import math
 from itertools import zip_longest
@@ -8,8 +8,12 @@ from cgan.space.expressions import Apply, Column, Expression
 from cgan.space.sampling.intervals import Box, enclose
 from cgan.space.sampling.logic import columns_of, folded, operands
 
+MAX_DEGREE = 2
+
 
 class Roots(NamedTuple):
+    """The values of the feature in `column` that solve an equation, in terms of the others."""
+
     column: int
     values: list[Expression]
     singular: list[tuple[Apply, Apply]]
@@ -17,17 +21,17 @@ class Roots(NamedTuple):
 
 
 class _NoInverseError(Exception):
-    pass
+    """The equation has no closed form that is known here."""
 
 
-def roots(equation: Apply, column: int, box: Box) -> Roots | None:
-    """The feature's values in terms of the others; None if they have no closed form here."""
+def solve_for(equation: Apply, column: int, box: Box) -> Roots | None:
+    """The equation's roots in this feature; None if they have no closed form here."""
     a, b = operands(equation)
     if column not in columns_of(a):
         a, b = b, a
     elif column in columns_of(b):
         a, b = Apply("-", a, b), 0.0
-    found = Roots(column, [], [])
+    found = Roots(column, values=[], singular=[])
     try:
         _isolate(a, b, box, found)
     except _NoInverseError:
@@ -36,7 +40,10 @@ def roots(equation: Apply, column: int, box: Box) -> Roots | None:
 
 
 def _isolate(side: Expression, target: Expression, box: Box, found: Roots) -> None:
-    """Undo the operations around the feature in `side == target`, from the outside in."""
+    """Undo the operations around the feature in `side == target`, from the outside in.
+
+    The roots are added to `found`.
+    """
     if not isinstance(side, Apply):
         found.values.append(target)
         return
@@ -45,15 +52,17 @@ def _isolate(side: Expression, target: Expression, box: Box, found: Roots) -> No
     inner = [operand for operand in operands(side) if found.column in columns_of(operand)]
     if len(inner) == 2:
         if side.operator == "/":  # As in x / (x + y) == target.
-            side, target = Apply("-", inner[0], folded("*", target, inner[1])), 0.0
+            numerator, divisor = inner
+            side = Apply("-", numerator, folded("*", target, divisor))
+            target = 0.0
         coefficients = _polynomial(folded("-", side, target), found.column)
         found.values.extend(_polynomial_roots(coefficients, box, found))
         return
-    for value in _undone(side, inner[0], target, box, found):
+    for value in _inverted(side, inner[0], target, box, found):
         _isolate(inner[0], value, box, found)
 
 
-def _undone(
+def _inverted(
     side: Apply, inner: Expression, target: Expression, box: Box, found: Roots
 ) -> list[Expression]:
     """The values of the operand `inner` that give the target."""
@@ -66,10 +75,10 @@ def _undone(
             return [folded("+", target, other) if is_first else folded("-", other, target)]
         case "*":
             return [_quotient(target, other, box, found)]
+        case "/" if is_first:
+            return [folded("*", target, other)]
         case "/":
-            return [
-                folded("*", target, other) if is_first else _quotient(other, target, box, found)
-            ]
+            return [_quotient(other, target, box, found)]
         case "sqrt":
             return [folded("*", target, target)]
         case "exp":
@@ -80,19 +89,20 @@ def _undone(
             return [folded("**", 10.0, target)]
         case "abs":
             return _with_signs(target, inner, box)
-        case "**" if is_first and not enclose(other, box).holds(0):
+        case "**" if is_first and not enclose(other, box).contains(0):
             is_constant = isinstance(other, float)
             if is_constant or enclose(inner, box).low >= 0:
                 size = folded("**", folded("abs", target), folded("/", 1.0, other))
                 return _with_signs(size, inner, box)
         case "**" if not is_first:
             base = enclose(other, box)
-            if base.low > 0 and not base.holds(1):
+            if base.low > 0 and not base.contains(1):
                 return [folded("/", folded("log", target), folded("log", other))]
     raise _NoInverseError
 
 
 def _with_signs(size: Expression, inner: Expression, box: Box) -> list[Expression]:
+    """Plus and minus `size`, as far as `inner` can have those signs."""
     interval = enclose(inner, box)
     if interval.low >= 0 or size == 0.0:
         return [size]
@@ -101,7 +111,8 @@ def _with_signs(size: Expression, inner: Expression, box: Box) -> list[Expressio
 
 
 def _quotient(numerator: Expression, divisor: Expression, box: Box, found: Roots) -> Expression:
-    if enclose(numerator, box).holds(0) and enclose(divisor, box).holds(0):
+    """Where it may be 0 / 0, that case is noted in `found` as singular."""
+    if enclose(numerator, box).contains(0) and enclose(divisor, box).contains(0):
         found.singular.append((Apply("==", divisor, 0.0), Apply("==", numerator, 0.0)))
     if numerator == divisor:
         return 1.0
@@ -112,10 +123,11 @@ def _polynomial_roots(coefficients: list[Expression], box: Box, found: Roots) ->
     match coefficients:
         case [constant, slope]:
             return [_quotient(_negated(constant), slope, box, found)]
-        case [c, b, a] if not enclose(a, box).holds(0):
-            discriminant = folded("-", folded("**", b, 2.0), folded("*", folded("*", 4.0, a), c))
+        case [c, b, a] if not enclose(a, box).contains(0):
+            four_a_c = folded("*", folded("*", 4.0, a), c)
+            discriminant = folded("-", folded("**", b, 2.0), four_a_c)
             root = folded("sqrt", discriminant)
-            numerators = folded("-", root, b), folded("-", folded("-", 0.0, root), b)
+            numerators = [folded("-", signed, b) for signed in (root, folded("-", 0.0, root))]
             return [folded("/", numerator, folded("*", 2.0, a)) for numerator in numerators]
     raise _NoInverseError
 
@@ -140,17 +152,17 @@ def _polynomial(expression: Expression, column: int) -> list[Expression]:
         case Apply("/", a, b) if b is not None and column not in columns_of(b):
             return [folded("/", coefficient, b) for coefficient in _polynomial(a, column)]
         case Apply("**", a, 2.0):
-            return _product(_polynomial(a, column), _polynomial(a, column))
+            return _polynomial_product(_polynomial(a, column), _polynomial(a, column))
         case Apply("*", a, b) if b is not None:
-            return _product(_polynomial(a, column), _polynomial(b, column))
+            return _polynomial_product(_polynomial(a, column), _polynomial(b, column))
     raise _NoInverseError
 
 
-def _product(first: list[Expression], second: list[Expression]) -> list[Expression]:
+def _polynomial_product(first: list[Expression], second: list[Expression]) -> list[Expression]:
     result: list[Expression] = [0.0] * (len(first) + len(second) - 1)
-    if len(result) > 3:
+    if len(result) - 1 > MAX_DEGREE:
         raise _NoInverseError
-    for power, a in enumerate(first):
-        for more, b in enumerate(second):
-            result[power + more] = folded("+", result[power + more], folded("*", a, b))
+    for i, a in enumerate(first):
+        for j, b in enumerate(second):
+            result[i + j] = folded("+", result[i + j], folded("*", a, b))
     return result
