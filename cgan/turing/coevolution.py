@@ -8,13 +8,14 @@ import numpy as np
 from cgan.base.arrays import Array, Mask
 from cgan.turing.elman import Elman, gene_count
 from cgan.turing.evolution import Population
-from cgan.turing.system import System, from_unit, limits
+from cgan.turing.system import System, bounds, from_unit, is_two_level
 
 Setup = Literal["interactive", "passive1", "passive2"]
 """The interrogator chooses the stimuli; or only watches random ones' effects; or sees them too."""
 
 CHANGE_CHANCE = 0.1  # Of a passive stimulus, at each step.
-MODEL_STRENGTH = 0.1
+MODEL_STRENGTH = 0.1  # Of mutation, at the start.
+INTERROGATOR_STRENGTH = 1.0
 
 
 def coevolve(
@@ -27,53 +28,77 @@ def coevolve(
     steps: int = 100,
     seed: int = 0,
 ) -> Iterator[Array]:
-    """The best model's parameters after each generation.
+    """Evolve models to pass for the donor, and interrogators to tell them from it.
 
-    The donor is `model` with the parameters `donor`: the method takes millions of its trials, so
-    it can only be a simulation. Genes are parameters scaled to their ranges, and may stray outside.
+    A model's genes are its parameters scaled to their ranges, and may stray outside those.
+
+    Args:
+        model: The system whose parameters are inferred.
+        donor: [parameters]. The donor is `model` with these: the method takes millions of its
+            episodes, so it can only be a simulation.
+        setup: What the interrogators control and see.
+        generations: How many to evolve.
+        parents: In each population. There are as many offspring.
+        steps: In each episode.
+        seed: Of all chance.
+
+    Yields:
+        The best model's [parameters] after each generation.
     """
-    rng, (low, high) = np.random.default_rng(seed), limits(model.parameters)
-    inputs = len(model.observations) + len(model.stimuli) * (setup == "passive2")
+    rng = np.random.default_rng(seed)
+    low, high = bounds(model.parameters)
+    # An interrogator's first output is its judgement, and the others are the stimuli.
+    genes = gene_count(_input_count(model, setup), outputs=1 + len(model.stimuli))
     models = Population.of(rng.random((parents, len(low))), MODEL_STRENGTH)
-    judges = Population.of(
-        rng.normal(size=(parents, gene_count(inputs, 1 + len(model.stimuli)))), 1.0
-    )
+    interrogators = Population.of(rng.normal(size=(parents, genes)), INTERROGATOR_STRENGTH)
     for _ in range(generations):
-        models, judges = (p.with_offspring(parents, rng) for p in (models, judges))
+        models = models.with_offspring(parents, rng)
+        interrogators = interrogators.with_offspring(parents, rng)
         candidates = low + models.genes * (high - low)
-        # Each judge meets each model once, and the donor as often.
+        # Each interrogator meets each model once, and the donor as often.
         met = np.concatenate([candidates, np.tile(donor, (len(candidates), 1))])
-        counterfeit, genuine = np.hsplit(
-            _taken_for_donor(model, met, judges.genes, setup, steps, rng), 2
-        )
-        models = models.fittest(parents, counterfeit.sum(axis=0), rng)
-        judges = judges.fittest(parents, (~counterfeit).sum(axis=1) + genuine.sum(axis=1), rng)
+        judgements = _taken_for_donor(model, met, interrogators.genes, setup, steps, rng)
+        fooled, recognised = np.hsplit(judgements, 2)
+        right = (~fooled).sum(axis=1) + recognised.sum(axis=1)
+        models = models.fittest(parents, fooled.sum(axis=0), rng)
+        interrogators = interrogators.fittest(parents, right, rng)
         yield low + models.genes[0] * (high - low)
 
 
+def _input_count(system: System, setup: Setup) -> int:
+    if setup == "passive2":
+        return len(system.observations) + len(system.stimuli)
+    return len(system.observations)
+
+
 def _taken_for_donor(
-    system: System, met: Array, judges: Array, setup: Setup, steps: int, rng: np.random.Generator
+    system: System, met: Array, genes: Array, setup: Setup, steps: int, rng: np.random.Generator
 ) -> Mask:
-    """All pairs at once: [judges, systems met]."""
-    trials, channels = (len(judges), len(met)), len(system.stimuli)
-    parameters = np.broadcast_to(met.T[:, None].astype(np.float32), (met.shape[1], *trials))
-    network = Elman(judges, len(system.observations) + channels * (setup == "passive2"), len(met))
-    low, high = (bound.astype(np.float32) for bound in limits(system.observations, 2))
-    state, unit = system.start(parameters, rng), rng.random((channels, *trials), np.float32)
+    """An episode of each interrogator with each row of parameters: [interrogators, rows]."""
+    episodes = (len(genes), len(met))
+    parameters = np.broadcast_to(met.T[:, None].astype(np.float32), (met.shape[1], *episodes))
+    network = Elman(genes, _input_count(system, setup), len(met))
+    low, high = (ends.astype(np.float32) for ends in bounds(system.observations, axes=2))
+    state = system.start(parameters, rng)
+    unit_stimulus = rng.random((len(system.stimuli), *episodes), np.float32)
     for _ in range(steps):
-        state, seen = system.step(state, parameters, from_unit(system.stimuli, unit), rng)
-        sensed = (seen - low) / (high - low)
-        outputs = network(np.concatenate([sensed, unit]) if setup == "passive2" else sensed)
+        stimulus = from_unit(system.stimuli, unit_stimulus)
+        state, observed = system.step(state, parameters, stimulus, rng)
+        inputs = (observed - low) / (high - low)
+        if setup == "passive2":
+            inputs = np.concatenate([inputs, unit_stimulus])
+        outputs = network(inputs)
         if setup == "interactive":
-            unit = (1 + np.tanh(outputs[1:] / 2)) / 2
+            unit_stimulus = (1 + np.tanh(outputs[1:] / 2)) / 2  # The logistic function.
         else:
-            unit = _wandered(system, unit, rng)
+            unit_stimulus = _randomly_changed(system, unit_stimulus, rng)
     return np.asarray(outputs[0] > 0)
 
 
-def _wandered(system: System, unit: Array, rng: np.random.Generator) -> Array:
+def _randomly_changed(system: System, unit: Array, rng: np.random.Generator) -> Array:
     """Now and then, a two-level stimulus is toggled and any other is drawn anew."""
-    changing, unit = rng.random(unit.shape[1:], np.float32) < CHANGE_CHANCE, unit.copy()
-    for channel, row in zip(system.stimuli, unit, strict=True):
-        row[changing] = 1 - row[changing] if channel.levels == 2 else rng.random(changing.sum())
-    return unit
+    changing = rng.random(unit.shape[1:], np.float32) < CHANGE_CHANCE
+    changed = unit.copy()
+    for channel, row in zip(system.stimuli, changed, strict=True):
+        row[changing] = 1 - row[changing] if is_two_level(channel) else rng.random(changing.sum())
+    return changed

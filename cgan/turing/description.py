@@ -53,11 +53,14 @@ class AlarmModel(Model):
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
-        self.build(2)
+        self.build(steps=2)  # The channels check their own ranges.
         return self
 
     def build(self, steps: int) -> Family:
-        return Alarm(Real(name="value", **self.model_dump(exclude={"family"})), max(1, steps // 3))
+        return Alarm(self._value(), longest_delay=max(1, steps // 3))
+
+    def _value(self) -> Real:
+        return Real(name="value", low=self.low, high=self.high, step=self.step, unit=self.unit)
 
 
 class RecurrentModel(Model):
@@ -91,4 +94,5 @@ class BehaviourDescription(Model):
 
     @property
     def family(self) -> Family:
+        """The models among which the clone is sought."""
         return self.model.build(self.steps)

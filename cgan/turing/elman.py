@@ -1,4 +1,4 @@
-"""Elman networks, many at once."""
+"""Elman networks (simple recurrent networks), many at once."""
 
 import numpy as np
 
@@ -8,23 +8,34 @@ HIDDEN = 5
 
 
 def gene_count(inputs: int, outputs: int) -> int:
-    return HIDDEN * (inputs + HIDDEN + 1) + outputs * (HIDDEN + 1)
+    """The weights and biases of one network: first the hidden layer's, then the outputs'."""
+    return _hidden_gene_count(inputs) + outputs * (HIDDEN + 1)
+
+
+def _hidden_gene_count(inputs: int) -> int:
+    return HIDDEN * (inputs + HIDDEN + 1)
 
 
 class Elman:
-    """Takes [inputs, networks, trials] and gives [outputs, networks, trials], before any squashing."""
+    """A network for each row of `genes`, [networks, genes], each running several episodes.
 
-    def __init__(self, genes: Array, inputs: int, trials: int) -> None:
-        count, first = len(genes), HIDDEN * (inputs + HIDDEN + 1)
-        self._into_hidden = genes[:, :first].reshape(count, HIDDEN, -1).astype(np.float32)
-        self._into_outputs = genes[:, first:].reshape(count, -1, HIDDEN + 1).astype(np.float32)
+    Attributes:
+        hidden: [networks, HIDDEN, episodes]. It is a view, so set it in place.
+    """
+
+    def __init__(self, genes: Array, inputs: int, episodes: int) -> None:
+        networks = len(genes)
+        for_hidden, for_outputs = np.hsplit(genes, [_hidden_gene_count(inputs)])
+        self._hidden_weights = for_hidden.reshape(networks, HIDDEN, -1).astype(np.float32)
+        self._output_weights = for_outputs.reshape(networks, -1, HIDDEN + 1).astype(np.float32)
         # The inputs, then the hidden units, then a constant 1.
-        self._units = np.zeros((count, inputs + HIDDEN + 1, trials), np.float32)
+        self._units = np.zeros((networks, inputs + HIDDEN + 1, episodes), np.float32)
         self._units[:, -1] = 1
         self.hidden = self._units[:, inputs:-1]
 
     def __call__(self, inputs: Array) -> Array:
+        """One step, from [inputs, networks, episodes] to linear [outputs, networks, episodes]."""
         self._units[:, : len(inputs)] = inputs.swapaxes(0, 1)
-        np.tanh(self._into_hidden @ self._units, out=self.hidden)
-        outputs: Array = (self._into_outputs @ self._units[:, len(inputs) :]).swapaxes(0, 1)
+        np.tanh(self._hidden_weights @ self._units, out=self.hidden)
+        outputs: Array = (self._output_weights @ self._units[:, len(inputs) :]).swapaxes(0, 1)
         return outputs

@@ -6,10 +6,13 @@ import numpy as np
 
 from cgan.base.arrays import Array
 
+MIN_STRENGTH = 1e-6
+MAX_STRENGTH = 10
+
 
 @dataclass(frozen=True)
 class Population:
-    """A row an individual: its genes, and a mutation strength for each."""
+    """Genes, and a mutation strength for each: both [individuals, genes]."""
 
     genes: Array
     strengths: Array
@@ -19,12 +22,18 @@ class Population:
         return cls(genes, np.full_like(genes, strength))
 
     def with_offspring(self, count: int, rng: np.random.Generator) -> "Population":
-        """Each has two parents: their genes mixed, their strengths averaged, then both mutated."""
+        """The population and `count` offspring, each of two random parents.
+
+        Genes are recombined discretely and mutated by Gaussian noise. Strengths are averaged, and
+        mutated log-normally with Schwefel's learning rates.
+        """
         parents, size = self.genes.shape
         a, b = rng.integers(parents, size=(2, count))
-        shared, own = rng.normal(size=(count, 1)), rng.normal(size=(count, size))
-        drift = np.exp(shared / np.sqrt(2 * size) + own / np.sqrt(2 * np.sqrt(size)))
-        strengths = np.clip((self.strengths[a] + self.strengths[b]) / 2 * drift, 1e-6, 10)
+        for_all_genes = rng.normal(size=(count, 1)) / np.sqrt(2 * size)
+        for_each_gene = rng.normal(size=(count, size)) / np.sqrt(2 * np.sqrt(size))
+        inherited = (self.strengths[a] + self.strengths[b]) / 2
+        strengths = inherited * np.exp(for_all_genes + for_each_gene)
+        strengths = strengths.clip(MIN_STRENGTH, MAX_STRENGTH)
         genes = np.where(rng.random((count, size)) < 0.5, self.genes[a], self.genes[b])
         genes += strengths * rng.normal(size=(count, size))
         return Population(

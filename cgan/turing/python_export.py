@@ -1,20 +1,33 @@
-"""Writes the clone of a donor with memory as one Python file."""
+"""Writes the clone of a donor with memory as one Python file. Each family has a template."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgan.base.arrays import Floats
-from cgan.export.source import templates
 from cgan.turing.description import BehaviourDescription
 from cgan.turing.families.recurrent import INPUT_GAIN, Recurrent
 
+_templates = Environment(
+    loader=PackageLoader("cgan.turing"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_templates.filters["literal"] = ascii  # Users' names go in only as string literals.
+
 
 def to_python(description: BehaviourDescription, parameters: Floats) -> str:
+    """A module that needs only Python, and has a class `Clone` with `reset` and `step`.
+
+    Args:
+        description: The job.
+        parameters: [parameters], as in `Fit.best`.
+    """
     family = description.family
-    named = zip(family.parameters, parameters.tolist(), strict=False)
-    return templates.get_template("clone_with_memory.py.jinja").render(
-        kind=description.model.family,
-        family=family,
-        parameters={channel.name: channel.value(number) for channel, number in named},
-        matrices=[m.tolist() for m in family.matrices(parameters)]
-        if isinstance(family, Recurrent)
-        else [],
-        gain=INPUT_GAIN,
-    )
+    template = _templates.get_template(f"{description.model.family}.py.jinja")
+    if isinstance(family, Recurrent):
+        matrices = [matrix.tolist() for matrix in family.matrices(parameters)]
+        return template.render(family=family, matrices=matrices, gain=INPUT_GAIN)
+    pairs = zip(family.parameters, parameters.tolist(), strict=True)
+    named = {channel.name: channel.value(number) for channel, number in pairs}
+    return template.render(family=family, parameters=named)

@@ -113,8 +113,8 @@ def implied_equalities(conditions: Conditions, box: Box) -> list[Expression]:
     duals = np.zeros(len(forms))
     duals[~equal] = -result.ineqlin.marginals
     duals[equal] = -result.eqlin.marginals
-    margin = -float(result.fun)
-    error = np.abs(duals) @ rounding
+    margin = -result.fun
+    error = float(np.abs(duals) @ rounding)
     if margin < -max(CLEAR_GAP, CLEAR_ERRORS * error):
         return [FAILS]
     if abs(margin) > error or abs(duals @ limits) > error:

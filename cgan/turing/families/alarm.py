@@ -1,25 +1,56 @@
 """An alarm block: a limit with a deadband, delays, and a latch."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Array
+from cgan.base.arrays import Array, Mask
 from cgan.space import Integer, Real
 from cgan.turing.families.family import Family
 from cgan.turing.system import binary
 
-NO_LATCH, WHEN_INACTIVE, WHEN_CLEAR, RESTARTS, MASKS = range(5)
-"""What a reset does: it unlatches once the alarm is inactive, or once the value is out of the
-deadband; or it clears the alarm and its timer at once; or it clears it only while it is held."""
+# The values of the parameter `latch`, which says what a reset does.
+NO_LATCH = 0
+WHEN_INACTIVE = 1  # It unlatches once the alarm is inactive.
+WHEN_CLEAR = 2  # It unlatches once the value is out of the deadband.
+RESTARTS = 3  # It clears the alarm and its timer at once.
+MASKS = 4  # It clears the alarm only while it is held.
+
+
+class _Settings(NamedTuple):
+    """The parameters, prepared once for all steps. A low alarm is a high one on minus the value."""
+
+    sign: Array
+    trips_above: Array
+    clears_at: Array
+    on_delay: Array
+    off_delay: Array
+    deadband_in_delay: Mask
+    latch_is: list[Mask]
+    """For each kind of latch, the episodes that have it."""
+
+
+class _State(NamedTuple):
+    settings: _Settings
+    condition: Mask
+    """Whether the value calls for the alarm, before any delay."""
+    active: Mask
+    """The condition after the delays."""
+    latched: Mask
+    timer: Array
+    """For how many steps `condition` has differed from `active`."""
 
 
 class Alarm(Family):
-    """The alarm is active once the value has been past the limit for more than `on_delay` steps,
-    and until it has been back beyond the deadband for more than `off_delay`."""
+    """An alarm on a `value`, with delays of up to `longest_delay` steps.
+
+    It is active once the value has been past the limit for more than `on_delay` steps, and until
+    it has been back beyond the deadband for more than `off_delay`.
+    """
 
     def __init__(self, value: Real, longest_delay: int) -> None:
-        self.stimuli, self.observations = [value, binary("reset")], [binary("alarm")]
+        self.stimuli = [value, binary("reset")]
+        self.observations = [binary("alarm")]
         self.parameters = [
             Real(name="limit", low=value.low, high=value.high, unit=value.unit),
             Real(name="deadband", low=0, high=value.high - value.low, unit=value.unit),
@@ -30,37 +61,42 @@ class Alarm(Family):
             binary("deadband_in_delay"),
         ]
 
-    def start(self, parameters: Array, rng: np.random.Generator) -> Any:
-        limit, deadband, on_delay, off_delay, latch, low_alarm, in_delay = parameters
-        sign, off = 1 - 2 * low_alarm, np.zeros(limit.shape, bool)
-        modes = [latch == mode for mode in range(MASKS + 1)]
-        fixed = (
-            sign,
-            sign * limit,
-            sign * limit - deadband,
-            on_delay.astype(np.int16),
-            off_delay.astype(np.int16),
-            in_delay > 0,
-            modes,
+    def start(self, parameters: Array, rng: np.random.Generator) -> _State:
+        limit, deadband, on_delay, off_delay, latch, low_alarm, deadband_in_delay = parameters
+        sign = 1 - 2 * low_alarm
+        settings = _Settings(
+            sign=sign,
+            trips_above=sign * limit,
+            clears_at=sign * limit - deadband,
+            on_delay=on_delay.astype(np.int16),
+            off_delay=off_delay.astype(np.int16),
+            deadband_in_delay=deadband_in_delay > 0,
+            latch_is=[latch == kind for kind in range(MASKS + 1)],
         )
-        return fixed, (off, off, off, off.astype(np.int16))
+        off = np.zeros(limit.shape, bool)
+        return _State(settings, condition=off, active=off, latched=off, timer=off.astype(np.int16))
 
     def step(
-        self, state: Any, parameters: Array, stimulus: Array, rng: np.random.Generator
-    ) -> tuple[Any, Array]:
-        fixed, (condition, active, latched, timer) = state
-        sign, limit, clearing, on_delay, off_delay, in_delay, modes = fixed
-        value, reset = sign * stimulus[0], stimulus[1] > 0
-        lingers = value > clearing
-        condition = (value > limit) | (lingers & (active | (condition & in_delay)))
+        self, state: _State, parameters: Array, stimulus: Array, rng: np.random.Generator
+    ) -> tuple[_State, Array]:
+        # Masks are multiplied and joined in place of branches, as all episodes step at once.
+        settings, condition, active, latched, timer = state
+        value = settings.sign * stimulus[0]
+        reset = stimulus[1] > 0
+
+        not_clear = value > settings.clears_at
+        has_deadband = active | (condition & settings.deadband_in_delay)
+        condition = (value > settings.trips_above) | (not_clear & has_deadband)
+
         timer = (timer + 1) * (condition != active)
-        flips = (active & (timer > off_delay)) | (~active & (timer > on_delay))
-        going = ~(reset & modes[RESTARTS])
-        active, condition, timer = (
-            (active ^ flips) & going,
-            condition & going,
-            timer * (going & ~flips),
-        )
-        released = modes[NO_LATCH] | (reset & ~(modes[WHEN_CLEAR] & lingers))
-        latched = (active & ~(reset & modes[MASKS])) | (latched & ~released)
-        return (fixed, (condition, active, latched, timer)), latched[None]
+        flips = (active & (timer > settings.off_delay)) | (~active & (timer > settings.on_delay))
+        not_restarted = ~(reset & settings.latch_is[RESTARTS])
+        active = (active ^ flips) & not_restarted
+        condition = condition & not_restarted
+        timer = timer * (not_restarted & ~flips)
+
+        reset_works = reset & ~(settings.latch_is[WHEN_CLEAR] & not_clear)
+        released = settings.latch_is[NO_LATCH] | reset_works
+        masked = reset & settings.latch_is[MASKS]
+        latched = (active & ~masked) | (latched & ~released)
+        return _State(settings, condition, active, latched, timer), latched[None]

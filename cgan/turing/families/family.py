@@ -1,26 +1,37 @@
-"""A system that can be fitted. For one without chance, `start` and `step` are all it takes."""
+"""A family of models: a system whose parameters can be fitted to episodes."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from cgan.base.arrays import Array, Mask
-from cgan.turing.system import System, from_unit, limits, to_unit
+from cgan.turing import differential_evolution
+from cgan.turing.system import System, bounds, from_unit, to_unit
 
-SEARCHERS = 96
-GENERATIONS = 150
-PATIENCE = 30  # Generations without a gain, after which a search ends.
-SEARCH_CELLS = 8000  # Episodes times steps that the search looks at; the worst fitted come first.
-PROFILE = 1.5 ** np.arange(-22, 1)  # Distances at which a parameter's range is probed.
-NO_CHANCE = np.random.default_rng(0)
+SEARCHES = 2  # In each fit.
+SEARCHED_STEPS = 8000  # Over all the episodes that one search looks at.
+PROFILE_DISTANCES = 1.5 ** np.arange(-22, 1)  # From the best value, as shares of the range.
+TOLERANCE = 0.05  # Of its range, within which a real observation agrees.
+UNUSED_RNG = np.random.default_rng(0)  # For simulations of families that have no chance in them.
 
 
 @dataclass(frozen=True)
 class Episodes:
-    """Both are [steps, channel, *episodes]."""
+    """What went in and what came out, each [steps, channels, *episodes].
+
+    A donor's episodes lie along one axis, which is the one that is counted, joined and selected.
+    """
 
     stimuli: Array
     observations: Array
+
+    @property
+    def steps(self) -> int:
+        return len(self.stimuli)
+
+    @property
+    def count(self) -> int:
+        return int(self.stimuli.shape[2])
 
     def __add__(self, more: "Episodes") -> "Episodes":
         return Episodes(
@@ -28,102 +39,140 @@ class Episodes:
             np.dstack([self.observations, more.observations]),
         )
 
-    def __getitem__(self, which: list[int] | None) -> "Episodes":
+    def only(self, which: list[int]) -> "Episodes":
         return Episodes(self.stimuli[:, :, which], self.observations[:, :, which])
+
+    def for_many_models(self) -> "Episodes":
+        """With an axis of length 1 before the episodes, to broadcast against one of models."""
+        return Episodes(self.stimuli[:, :, None], self.observations[:, :, None])
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A family's best model for some episodes, and what is still in doubt about it."""
+
     best: Array
+    """[parameters]"""
     low: Array
+    """[parameters]: the least value of each that fits about as well."""
     high: Array
     rivals: Array
-    """Models, a column each, that the next episodes should tell from the best."""
+    """[parameters, rivals]: models that the next episodes should tell from the best."""
     stakes: Array
-    """How much it matters to tell each rival apart."""
+    """[rivals]: how much it matters to tell each apart."""
 
 
 class Family(System):
+    """A system that can be fitted.
+
+    For one without chance, give the three lists of channels, `start` and `step`. One with chance
+    also needs its own `misfit` and `expected`.
+    """
+
     def misfit(self, parameters: Array, episodes: Episodes) -> Array:
-        """For each trial, how badly its parameters explain its episode, in something like nats."""
-        low, high = limits(self.observations, episodes.stimuli.ndim - 2)
-        errors = (self.replay(parameters, episodes.stimuli, NO_CHANCE) - episodes.observations) / (
-            high - low
-        ).astype(np.float32)
+        """How badly each model explains its episode, like a negative log-likelihood in nats.
+
+        Here it is the sum of the absolute errors, each as a share of its observation's range.
+
+        Args:
+            parameters: [parameters, *episodes]
+            episodes: The two are broadcast over the episodes' axes.
+
+        Returns:
+            [*episodes]
+        """
+        low, high = bounds(self.observations, axes=episodes.stimuli.ndim - 2)
+        simulated = self.replay(parameters, episodes.stimuli, UNUSED_RNG)
+        errors = (simulated - episodes.observations) / (high - low).astype(np.float32)
         return np.asarray(np.abs(errors).sum(axis=(0, 1)))
 
     def expected(self, parameters: Array, episodes: Episodes) -> Array:
-        """What one model says that each step's observation will be."""
-        return self.replay(parameters[:, None], episodes.stimuli, NO_CHANCE)
+        """What one model, [parameters], predicts: [steps, observations, episodes]."""
+        return self.replay(parameters[:, None], episodes.stimuli, UNUSED_RNG)
 
     def agrees(self, expected: Array, observed: Array) -> Mask:
-        """For each step: whole numbers must match, and others be within 5% of their range."""
-        room = [0.5 if c.type == "integer" else 0.05 * (c.high - c.low) for c in self.observations]
-        return np.asarray((np.abs(expected - observed) <= np.reshape(room, (-1, 1))).all(axis=1))
+        """Whole numbers must match, and others be within 5% of their range.
+
+        Args:
+            expected: [steps, observations, episodes]
+            observed: The same shape.
+
+        Returns:
+            [steps, episodes]: where all the observations agree.
+        """
+        tolerances = [
+            0.5 if channel.type == "integer" else TOLERANCE * (channel.high - channel.low)
+            for channel in self.observations
+        ]
+        close = np.abs(expected - observed) <= np.reshape(tolerances, (-1, 1))
+        return np.asarray(close.all(axis=1))
 
     def fit(self, episodes: Episodes, last: Fit | None, rng: np.random.Generator) -> Fit:
-        """Search for the least misfit; then find how far each parameter can move at no cost."""
+        """Minimise the misfit by differential evolution; then find how far each parameter can move.
+
+        Args:
+            episodes: All of the donor's so far.
+            last: The fit to start from, if there is one.
+            rng: The source of chance.
+        """
         best = last.best if last else from_unit(self.parameters, rng.random(len(self.parameters)))
-        for _ in range(2):
-            errors = self.misfit(best[:, None], episodes)
-            if errors.any():
-                count = max(2, SEARCH_CELLS // len(episodes.stimuli))
-                telling = np.argsort(-errors, kind="stable")[: count // 2]
-                chosen = list(dict.fromkeys([*telling, *rng.permutation(len(errors))]))[:count]
-                found = self._search(episodes[chosen], best, rng)
-                best = found if self._totals(found[:, None], episodes) <= errors.sum() else best
+        for _ in range(SEARCHES):
+            best = self._improved(best, episodes, rng)
         low, high = self._ranges(best, episodes)
-        middle = from_unit(
-            self.parameters, (to_unit(self.parameters, low) + to_unit(self.parameters, high)) / 2
-        )
-        costs = self._totals(np.column_stack([best, middle]), episodes)
-        return self.with_rivals(middle if costs[1] <= costs[0] else best, low, high)
+        # Where a whole range fits equally well, its middle is the best guess.
+        unit_middle = (to_unit(self.parameters, low) + to_unit(self.parameters, high)) / 2
+        middle = from_unit(self.parameters, unit_middle)
+        best_misfit, middle_misfit = self._total_misfits(np.column_stack([best, middle]), episodes)
+        return self.with_rivals(middle if middle_misfit <= best_misfit else best, low, high)
 
     def with_rivals(self, best: Array, low: Array, high: Array) -> Fit:
-        """A rival has one parameter at one end of its range."""
-        ends, sizes = np.concatenate([low, high]), np.diff(limits(self.parameters), axis=0)[0]
-        rivals, moved = np.tile(best[:, None], len(ends)), np.tile(np.arange(len(best)), 2)
+        """A fit in which each rival has one parameter moved to its `low` or its `high`.
+
+        The arguments are [parameters]. A rival's stake is its move, as a share of the whole range.
+        """
+        ends = np.concatenate([low, high])
+        moved = np.tile(np.arange(len(best)), 2)
+        rivals = np.tile(best[:, None], len(ends))
         rivals[moved, np.arange(len(ends))] = ends
-        stakes = np.abs(ends - best[moved]) / sizes[moved]
-        return Fit(best, low, high, rivals[:, stakes > 0], stakes[stakes > 0])
+        least, most = bounds(self.parameters)
+        stakes = np.abs(ends - best[moved]) / (most - least)[moved]
+        differs = stakes > 0
+        return Fit(best, low, high, rivals[:, differs], stakes[differs])
 
-    def _totals(self, candidates: Array, episodes: Episodes) -> Array:
-        return np.asarray(self.misfit(candidates[:, :, None], episodes[None]).sum(axis=1))
+    def _total_misfits(self, models: Array, episodes: Episodes) -> Array:
+        """From [parameters, models] to [models]."""
+        return np.asarray(self.misfit(models[:, :, None], episodes.for_many_models()).sum(axis=1))
 
-    def _search(self, episodes: Episodes, start: Array, rng: np.random.Generator) -> Array:
-        """Differential evolution, with some members shifted from the best in a parameter or two."""
-        size = (len(start), SEARCHERS)
-        unit = rng.random(size) ** rng.choice([1, 3], size)
-        unit[:, 0] = to_unit(self.parameters, start)
-        costs, stalled = self._totals(from_unit(self.parameters, unit), episodes), 0
-        for _ in range(GENERATIONS):
-            if not costs.min() or stalled > PATIENCE:
-                break
-            a, b, c = unit[:, rng.integers(SEARCHERS, size=(3, SEARCHERS))].swapaxes(0, 1)
-            crossed = np.where(
-                rng.random(size) < 0.7, a + rng.uniform(0.3, 1, SEARCHERS) * (b - c), unit
-            )
-            shift = (
-                rng.normal(size=size) * 10 ** rng.uniform(-3, 0, size) * (rng.random(size) < 0.3)
-            )
-            nearby = np.arange(SEARCHERS) % 3 == 0
-            tried = np.where(nearby, unit[:, [costs.argmin()]] + shift, crossed).clip(0, 1)
-            tried_costs = self._totals(from_unit(self.parameters, tried), episodes)
-            stalled = 0 if tried_costs.min() < 0.999 * costs.min() else stalled + 1
-            unit, costs = (
-                np.where(tried_costs <= costs, tried, unit),
-                np.minimum(tried_costs, costs),
-            )
-        return from_unit(self.parameters, unit[:, costs.argmin()])
+    def _improved(self, best: Array, episodes: Episodes, rng: np.random.Generator) -> Array:
+        """Search on some of the episodes, and keep the result unless it is worse on all of them."""
+        misfits = self.misfit(best[:, None], episodes)
+        if not misfits.any():
+            return best
+        # Half are the worst fitted, and the others are random.
+        count = max(2, SEARCHED_STEPS // episodes.steps)
+        worst = np.argsort(-misfits, kind="stable")[: count // 2]
+        chosen = list(dict.fromkeys([*worst, *rng.permutation(len(misfits))]))[:count]
+        searched = episodes.only(chosen)
+
+        def cost(unit: Array) -> Array:
+            return self._total_misfits(from_unit(self.parameters, unit), searched)
+
+        unit = differential_evolution.minimise(cost, to_unit(self.parameters, best), rng)
+        found = from_unit(self.parameters, unit)
+        return found if self._total_misfits(found[:, None], episodes) <= misfits.sum() else best
 
     def _ranges(self, best: Array, episodes: Episodes) -> tuple[Array, Array]:
         """The furthest that each parameter alone can go and add less than one to the misfit."""
-        low, high, least = best.copy(), best.copy(), self._totals(best[:, None], episodes)
+        low = best.copy()
+        high = best.copy()
+        ceiling = self._total_misfits(best[:, None], episodes) + 1
+        moves = np.concatenate([PROFILE_DISTANCES, -PROFILE_DISTANCES])
         for index, channel in enumerate(self.parameters):
-            unit = channel.to_unit(best[index]) + np.concatenate([PROFILE, -PROFILE])
+            unit = channel.to_unit(best[index]) + moves
             values = np.unique(channel.from_unit(unit.clip(0, 1)))
-            candidates = np.tile(best[:, None], len(values))
-            candidates[index] = values
-            fitting = [*values[self._totals(candidates, episodes) < least + 1], best[index]]
-            low[index], high[index] = min(fitting), max(fitting)
+            models = np.tile(best[:, None], len(values))
+            models[index] = values
+            fitting = [*values[self._total_misfits(models, episodes) < ceiling], best[index]]
+            low[index] = min(fitting)
+            high[index] = max(fitting)
         return low, high
