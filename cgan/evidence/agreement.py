@@ -7,8 +7,10 @@ from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
 ALPHA = 0.05
-SHIFT_ALPHA = 0.0005
+SHIFT_ALPHA = 0.0005  # For each window, while there are up to SHIFT_CASES in all; later less.
 SHIFT_CASES = 60
+FIRST_WINDOW = 10
+WINDOW_GROWTH = 1.4
 
 
 class Fidelity(BaseModel):
@@ -35,11 +37,19 @@ def lower_bound(hits: int, cases: int, alpha: float) -> float:
 
 
 def upper_bound(hits: int, cases: int, alpha: float) -> float:
+    """Clopper-Pearson: the true share is above this with a chance of at most `alpha`."""
     return 1 - lower_bound(cases - hits, cases, alpha)
 
 
 def sampled(hits: int, cases: int, skipped: int = 0, alpha: float = ALPHA) -> Fidelity:
-    """From independent random cases, with a two-sided interval."""
+    """The fidelity on independent random cases, with a two-sided Clopper-Pearson interval.
+
+    Args:
+        hits: The cases on which clone and donor agree.
+        cases: Those that the donor decided; at least one.
+        skipped: Those that it did not, which may have gone either way.
+        alpha: The chance that the interval misses the truth.
+    """
     return Fidelity(
         cases=cases,
         agreement=hits / cases,
@@ -50,7 +60,7 @@ def sampled(hits: int, cases: int, skipped: int = 0, alpha: float = ALPHA) -> Fi
 
 
 def counted(share: float, cases: int, repeats: int) -> Fidelity:
-    """From every possible case."""
+    """The exact fidelity, from every possible case."""
     return Fidelity(
         cases=cases, agreement=share, low=share, high=share, exact=True, repeats=repeats
     )
@@ -65,13 +75,19 @@ def differ(first: tuple[int, int], second: tuple[int, int], alpha: float) -> boo
 
 
 def has_shifted(agrees: Sequence[bool]) -> bool:
-    """Whether a clone fares unlike before on the latest 10, 14, 20, ... cases, which come first."""
-    hits, cases, latest = sum(agrees), len(agrees), 10
-    # It is looked for whenever more cases come, so the chances of a false alarm must have a sum.
+    """Change-point detection: whether the latest 10, 14, 20, ... cases differ from the others.
+
+    Args:
+        agrees: For each audit case, newest first, whether the clone agrees with the donor.
+    """
+    hits = sum(agrees)
+    cases = len(agrees)
+    # The test is repeated whenever cases come, so its alpha shrinks to keep their sum finite.
     alpha = SHIFT_ALPHA * (SHIFT_CASES / max(cases, SHIFT_CASES)) ** 2
-    while latest < cases:
-        recent = sum(agrees[:latest])
-        if differ((recent, latest), (hits - recent, cases - latest), alpha):
+    window = FIRST_WINDOW
+    while window < cases:
+        recent_hits = sum(agrees[:window])
+        if differ((recent_hits, window), (hits - recent_hits, cases - window), alpha):
             return True
-        latest = round(1.4 * latest)
+        window = round(WINDOW_GROWTH * window)
     return False

@@ -9,14 +9,17 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import bdtr, betaincinv
 
+from cgan.base.arrays import Array
 from cgan.base.model import Model
 from cgan.evidence.agreement import ALPHA
 from cgan.schema.description import MAX_CLASSES
 
 MAX_CASES = 50_000
-POWER = 0.85
+POWER = 0.85  # The chance of a pass that counts as probable.
 EXPECTED_ERROR = 1 / 3  # Sizes assume that the true error rate is this part of its limit.
 UNSEEN_SHARE = 0.005  # What a class is taken to hold if the clone never gives it.
+# The numbers of errors for which sizes are worked out: from 0, and ever further apart.
+ERROR_COUNTS = np.unique(np.geomspace(1, 5000, 400).astype(int)) - 1
 
 Limit = Annotated[float, Field(ge=0.0001, le=1)]
 
@@ -41,40 +44,62 @@ class Size(BaseModel):
 
 
 def alpha_of(attempt: int) -> float:
-    """The chance of a wrong pass allowed to a job's n-th test. All together come to 5%."""
+    """Alpha spending: the chance of a wrong pass allowed to a job's n-th test. They sum to 5%."""
     return ALPHA / (attempt * (attempt + 1))
 
 
 @lru_cache(maxsize=256)
 def cases_to_show(limit: float, rate: float, alpha: float) -> int:
-    """The fewest cases with which a true `rate` is probably shown to be within the limit."""
+    """The sample size of an exact binomial test that an error rate is within a limit.
+
+    Args:
+        limit: The highest error rate that is allowed.
+        rate: The true one, at which the test is to pass with a chance of `POWER`.
+        alpha: The chance of a wrong pass.
+    """
     if limit >= 1:
         return 0
-    errors = np.unique(np.geomspace(1, 5000, 400).astype(int)) - 1
-    # With e errors, the bound is met from about this many cases on; then search for the exact count.
-    low, high = (
-        errors + 1,
-        np.ceil((errors + 1 + 4 * np.sqrt(errors + 1) - math.log(alpha)) * 2 / limit),
-    )
+    sizes = _cases_to_outweigh(ERROR_COUNTS, limit, alpha)
+    is_probable = bdtr(ERROR_COUNTS, sizes, rate) >= POWER
+    return int(sizes[is_probable][0] if is_probable.any() else sizes[-1])
+
+
+def _cases_to_outweigh(errors: Array, limit: float, alpha: float) -> Array:
+    """For each number of errors, the fewest cases whose upper bound is within the limit."""
+    # Bisection, from a size that is surely enough.
+    low = errors + 1
+    high = np.ceil((errors + 1 + 4 * np.sqrt(errors + 1) - math.log(alpha)) * 2 / limit)
     while (high > low).any():
         middle = (low + high) // 2
         enough = betaincinv(errors + 1, middle - errors, 1 - alpha) <= limit
-        low, high = np.where(enough, low, middle + 1), np.where(enough, middle, high)
-    likely = bdtr(errors, high.astype(int), rate) >= POWER
-    return int(high[likely.argmax() if likely.any() else -1])
+        low = np.where(enough, low, middle + 1)
+        high = np.where(enough, middle, high)
+    return np.asarray(high, int)
 
 
 def size(criteria: Criteria, class_shares: Mapping[str, float], alpha: float) -> Size:
-    """A rare class needs many random cases, since only its own count towards its misses."""
-    needs = [(1 - criteria.least_agreement, 1.0)]
-    for name, limits in criteria.classes.items():
+    """How many random cases a test needs.
+
+    A rare class needs many, since only its own cases count towards its misses.
+
+    Args:
+        criteria: What the test is to show.
+        class_shares: The share of the population to which the clone gives each class.
+        alpha: The chance of a wrong pass.
+    """
+    # Each limit on an error rate, and the share of all cases that count towards that rate.
+    limits = [(1 - criteria.least_agreement, 1.0)]
+    for name, given in criteria.classes.items():
         share = class_shares.get(name) or UNSEEN_SHARE
-        needs += [
-            (limits.most_misses or 1, share),
-            (limits.most_false_alarms or 1, max(1 - share, UNSEEN_SHARE)),
-        ]
-    least, advised = (
-        max(math.ceil(cases_to_show(limit, part * limit, alpha) / share) for limit, share in needs)
-        for part in (0, EXPECTED_ERROR)
-    )
-    return Size(least=least, advised=advised)
+        if given.most_misses is not None:
+            limits.append((given.most_misses, share))
+        if given.most_false_alarms is not None:
+            limits.append((given.most_false_alarms, max(1 - share, UNSEEN_SHARE)))
+
+    def cases_at(part_of_limit: float) -> int:
+        return max(
+            math.ceil(cases_to_show(limit, part_of_limit * limit, alpha) / share)
+            for limit, share in limits
+        )
+
+    return Size(least=cases_at(0), advised=cases_at(EXPECTED_ERROR))

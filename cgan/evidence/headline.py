@@ -24,6 +24,8 @@ class Headline(BaseModel):
 
 @dataclass(frozen=True)
 class MissedTarget:
+    """A job has ended without showing the `agreement` that it aimed for."""
+
     agreement: float
     advice: str
 
@@ -31,33 +33,42 @@ class MissedTarget:
 def headline(
     fidelity: Fidelity | None, history: History, version: int, missed: MissedTarget | None
 ) -> Headline:
-    """`version` is the present clone's."""
-    leading, own = history.leading(), _telling_test(history, version, fidelity)
+    """Sum up a job's evidence.
+
+    Args:
+        fidelity: The present clone's in the audit, if that has been measured.
+        history: The job's acceptance tests.
+        version: The present clone's.
+        missed: The job's target, if it ended short of one.
+    """
+    leading = history.leading()
     standing, label = _standing(leading, history, fidelity)
-    sentences = _about_test(leading, history) if leading else []
-    if leading and leading.version != version:
-        tested = history.of_clone(version)
-        sentences.append("The present clone is another" + ("." if tested else ", and is untested."))
-        sentences += _about_test(tested[-1], history) if tested else []
-    if own:
-        agreement: float | None = own.agreeing / own.cases
+    sentences = _about_tests(leading, history, version) if leading else []
+
+    agreement = None
+    if test := _test_that_outranks_audit(history, version, fidelity):
+        agreement = test.agreeing / test.cases
     else:
-        agreement = fidelity.agreement if fidelity else None
+        if fidelity:
+            agreement = fidelity.agreement
         if history.donor_changed_after is not None:
             sentences.append("The donor was seen to change, and the audit began anew.")
         sentences.append(f"Audited agreement: {in_words(fidelity)}.")
-    shown = leading.least_agreement if leading and standing == "pass" else 0
-    if missed and shown < missed.agreement:
+
+    proven = leading.least_agreement if leading and standing == "pass" else 0
+    if missed and proven < missed.agreement:
         short = f"The job ended short of its target of {percent(missed.agreement)}."
         if standing == "fail":
             sentences.append(short)
         else:
-            standing, label = "short", "short of target"
+            standing = "short"
+            label = "short of target"
             sentences = [short, missed.advice, *sentences]
     return Headline(standing=standing, label=label, agreement=agreement, text=" ".join(sentences))
 
 
 def in_words(fidelity: Fidelity | None) -> str:
+    """As in "95.0% on 60 cases (95% interval: 86.08% to 98.96%)"."""
     if fidelity is None:
         return "not measured"
     share = percent(fidelity.agreement)
@@ -74,15 +85,15 @@ def in_words(fidelity: Fidelity | None) -> str:
 
 def percent(share: float) -> str:
     """To one decimal, or two where the second counts; never rounded up to 100%."""
-    text = f"{100 if share >= 1 else min(100 * share, 99.99):.2f}"
-    return f"{text.removesuffix('0')}%"
+    value = 100 if share >= 1 else min(100 * share, 99.99)
+    return f"{value:.2f}".removesuffix("0") + "%"
 
 
 def _standing(
     test: TestRecord | None, history: History, fidelity: Fidelity | None
 ) -> tuple[Standing, str]:
     if test is None:
-        return "audited" if fidelity else "unmeasured", ""
+        return ("audited" if fidelity else "unmeasured"), ""
     if history.overtaken(test):
         return "inconclusive", f"{test.release} superseded"
     if test.verdict == "pass" and test.left_out:
@@ -91,16 +102,27 @@ def _standing(
     return test.verdict, f"{test.release} {word}"
 
 
-def _telling_test(history: History, version: int, fidelity: Fidelity | None) -> TestRecord | None:
+def _test_that_outranks_audit(
+    history: History, version: int, fidelity: Fidelity | None
+) -> TestRecord | None:
     """The present clone's last test, if it covers the job and says more than the audit."""
+    audited_cases = fidelity.cases if fidelity else FEWEST_CASES
     for test in reversed(history.of_clone(version)):
-        current = test.revision == history.revision and not history.overtaken(test)
-        telling = test.verdict != "inconclusive" or test.cases >= (
-            fidelity.cases if fidelity else FEWEST_CASES
-        )
-        if current and telling and not test.left_out:
+        is_current = test.revision == history.revision and not history.overtaken(test)
+        says_more = test.verdict != "inconclusive" or test.cases >= audited_cases
+        if is_current and says_more and not test.left_out:
             return test
     return None
+
+
+def _about_tests(leading: TestRecord, history: History, version: int) -> list[str]:
+    """The leading test; and if that was of another clone, the present clone's last."""
+    sentences = _about_test(leading, history)
+    if leading.version == version:
+        return sentences
+    if own_tests := history.of_clone(version):
+        return [*sentences, "The present clone is another.", *_about_test(own_tests[-1], history)]
+    return [*sentences, "The present clone is another, and is untested."]
 
 
 def _about_test(test: TestRecord, history: History) -> list[str]:

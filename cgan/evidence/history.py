@@ -1,15 +1,15 @@
-"""A job's tests taken together: which one leads, and which passes newer evidence has overtaken."""
+"""A job's acceptance tests together: which one leads, and which passes are superseded."""
 
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from cgan.evidence.agreement import ALPHA, upper_bound
-from cgan.evidence.verdict import Verdict
+from cgan.evidence.findings import Verdict
 
 
 class TestRecord(BaseModel):
-    """In brief, a test in which the donor decided some case."""
+    """The summary of an acceptance test. One is kept only if the donor decided some case."""
 
     number: int
     release: str
@@ -29,6 +29,8 @@ class TestRecord(BaseModel):
 
 @dataclass(frozen=True)
 class History:
+    """A job's tests, and what has changed since they were made."""
+
     tests: list[TestRecord]
     """Oldest first, and without those that were withdrawn."""
     revision: int
@@ -40,13 +42,13 @@ class History:
         """Why a pass no longer speaks for the job; nothing if it still does."""
         if test.verdict != "pass":
             return []
-        reasons = [
-            f"in test {later.number} the same clone agreed on {later.agreeing} of {later.cases}"
-            + (", and failed" if later.verdict == "fail" else "")
-            for later in self.of_clone(test.version)
-            if later.number > test.number and _refutes(later, test)
-        ]
-        if test.number <= (self.donor_changed_after or 0):
+        reasons = []
+        for later in self.of_clone(test.version):
+            if later.number > test.number and _refutes(later, test):
+                agreed = f"the same clone agreed on {later.agreeing} of {later.cases}"
+                failed = ", and failed" if later.verdict == "fail" else ""
+                reasons.append(f"in test {later.number} {agreed}{failed}")
+        if self.donor_changed_after is not None and test.number <= self.donor_changed_after:
             reasons.append("the donor has since been seen to decide differently")
         if test.revision != self.revision:
             reasons.append("the job's features, classes, constraints or cloned person have changed")
@@ -56,12 +58,17 @@ class History:
         return [test for test in self.tests if test.version == version]
 
     def leading(self) -> TestRecord | None:
-        """A fail, until that clone or a newer one passes; else the newest clone's last test."""
-        open_fails = [t for t in self.tests if t.verdict == "fail" and not self._is_answered(t)]
-        present = [test for test in self.tests if test.revision == self.revision]
-        return max(open_fails or present, key=lambda t: (t.version, t.number), default=None)
+        """The test that speaks for the job.
 
-    def _is_answered(self, failed: TestRecord) -> bool:
+        That is a fail, until that clone or a newer one passes; else the newest clone's last test.
+        """
+        fails = [test for test in self.tests if test.verdict == "fail"]
+        candidates = [test for test in fails if not self._has_passed_since(test)]
+        if not candidates:
+            candidates = [test for test in self.tests if test.revision == self.revision]
+        return max(candidates, key=lambda test: (test.version, test.number), default=None)
+
+    def _has_passed_since(self, failed: TestRecord) -> bool:
         return any(
             test.verdict == "pass"
             and test.number > failed.number

@@ -15,9 +15,10 @@ from cgan.space.features import Choice, Numeric, listed
 from cgan.space.space import shared_space
 
 MAX_ROUNDS = 200  # Of drawing, while cases with a value that is newer than the release are dropped.
+MIN_DRAWN = 100  # In each round.
 TOP_UP_POOL = 1000
 MAX_TESTED_VALUES = 100  # A category with more is covered by the random cases alone.
-SURVEY = 20_000
+SURVEY = 20_000  # Cases among which one that breaks a dropped constraint is looked for.
 NOTHING_SHARED = "shares too few cases with the job as it is now; make a new release"
 
 
@@ -37,75 +38,92 @@ class Scope(BaseModel):
 
 
 class Population:
+    """Draws a test's cases from what the job and the release have in common.
+
+    Args:
+        job: The job's space now.
+        release: Its space when the release was made. The features are in the same order.
+
+    Attributes:
+        scope: What a verdict on these cases covers.
+
+    Raises:
+        InputError: If the two have too few cases in common. Drawing may raise it too.
+    """
+
     def __init__(self, job: Space, release: Space) -> None:
         pairs = list(zip(job.features, release.features, strict=True))
-        allowed, made_for = ([one.text for one in space.constraints] for space in (job, release))
-        dropped = [text for text in made_for if text not in allowed]
+        current = [constraint.text for constraint in job.constraints]
+        dropped = [one.text for one in release.constraints if one.text not in current]
         try:
             features = tuple(_within_bounds(now, then) for now, then in pairs)
         except ValidationError:
             raise InputError(NOTHING_SHARED, "release") from None
-        # It keeps the job's newer values, which its constraints may name.
-        self._space = shared_space(features, (*allowed, *dropped))
-        self._known = {
-            column: [now.number(value) for value in then.values]
-            for column, (now, then) in enumerate(pairs)
-            if isinstance(then, Choice)
-        }
-        shown = [
-            then if isinstance(then, Choice) else narrowed
-            for narrowed, then in zip(features, release.features, strict=True)
-        ]
+        # The space keeps the job's newer named values, as its constraints may name them. Cases
+        # with those values are dropped after they are drawn.
+        self._space = shared_space(features, (*current, *dropped))
+        self._known_values: dict[int, list[float]] = {}
+        covered = list(features)
+        for column, (now, then) in enumerate(pairs):
+            if isinstance(then, Choice):
+                self._known_values[column] = [now.number(value) for value in then.values]
+                covered[column] = then
+
         self.scope = Scope(
-            features=shown,
-            constraints=[*allowed, *dropped],
+            features=covered,
+            constraints=[*current, *dropped],
             population=self._space.population,
-            shares=_value_shares(self._space, shown),
+            shares=_value_shares(self._space, covered),
             unreached=self._space.unreached,
-            left_out=[
-                *(text for now, then in pairs for text in _added(now, then)),
-                *(
-                    f"cases that break the release's constraint {text}"
-                    for text in _broken(job, dropped)
-                ),
-            ],
+            left_out=_left_out(job, release, dropped),
         )
 
     def sample(self, count: int, rng: np.random.Generator, independent: bool = True) -> list[Case]:
+        """Random cases; the arguments are those of `Space.sample`."""
         found = np.empty((0, len(self._space.features)))
         for _ in range(MAX_ROUNDS):
             if len(found) >= count:
                 return self._space.cases(found[:count])
-            more = self._space.sample(max(count, 100), rng, independent)
+            more = self._space.sample(max(count, MIN_DRAWN), rng, independent)
             found = np.concatenate([found, self._of_known_values(more)])
         raise InputError(NOTHING_SHARED, "release")
 
     def top_up(self, drawn: Sequence[Case], least: int, rng: np.random.Generator) -> list[Case]:
-        """More cases, so that each value of a category has at least `least` in all."""
-        lacking: dict[tuple[str, str], int] = {}
-        for name, shares in self.scope.shares.items():
-            if len(shares) <= MAX_TESTED_VALUES:
-                counts = Counter(str(case[name]) for case in drawn)
-                lacking |= {(name, v): least - counts[v] for v, share in shares.items() if share}
+        """More cases, so that with those `drawn` each value of a category has at least `least`."""
+        lacking = self._lacking(drawn, least)
         found: list[Case] = []
         for _ in range(MAX_ROUNDS):
-            if not (lacking := {key: count for key, count in lacking.items() if count > 0}):
+            if not lacking:
                 break
             names = {name for name, _ in lacking}
             for case in self.sample(TOP_UP_POOL, rng, independent=False):
-                own = [(name, str(case[name])) for name in names]
-                if any(lacking.get(key, 0) > 0 for key in own):
+                values = [(name, str(case[name])) for name in names]
+                if any(lacking[value] > 0 for value in values):
                     found.append(case)
-                    lacking |= {key: lacking[key] - 1 for key in own if key in lacking}
+                    lacking.subtract(values)
+            lacking = +lacking  # Only the positive counts.
         return found
 
     def among(self, cases: Sequence[Case]) -> list[Case]:
         """Those of the job's cases that belong to the population."""
         numbers = self._space.numbers(cases)
-        return self._space.cases(self._of_known_values(numbers[self._space.contains(numbers)]))
+        possible = numbers[self._space.contains(numbers)]
+        return self._space.cases(self._of_known_values(possible))
+
+    def _lacking(self, drawn: Sequence[Case], least: int) -> Counter[tuple[str, str]]:
+        """For each (feature, value) that is short of cases, how many more it needs."""
+        lacking: Counter[tuple[str, str]] = Counter()
+        for name, shares in self.scope.shares.items():
+            if len(shares) > MAX_TESTED_VALUES:
+                continue
+            counts = Counter(str(case[name]) for case in drawn)
+            for value, share in shares.items():
+                if share and counts[value] < least:
+                    lacking[name, value] = least - counts[value]
+        return lacking
 
     def _of_known_values(self, numbers: Floats) -> Floats:
-        for column, known in self._known.items():
+        for column, known in self._known_values.items():
             numbers = numbers[np.isin(numbers[:, column], known)]
         return numbers
 
@@ -121,20 +139,28 @@ def _within_bounds(now: Feature, then: Feature) -> Feature:
     return type(now).model_validate(now.model_dump() | {"low": low, "high": then.high})
 
 
-def _added(now: Feature, then: Feature) -> list[str]:
+def _left_out(job: Space, release: Space, dropped: Sequence[str]) -> list[str]:
+    """In words, what the job allows and the release was not made for."""
+    found = []
+    for now, then in zip(job.features, release.features, strict=True):
+        found += _added_values(now, then)
+    for text in _broken(job, dropped):
+        found.append(f"cases that break the release's constraint {text}")
+    return found
+
+
+def _added_values(now: Feature, then: Feature) -> list[str]:
     if isinstance(now, Choice) and isinstance(then, Choice):
         new = tuple(value for value in now.values if value not in then.values)
         return [f"{now.name} {listed(new)}"] if new else []
     assert isinstance(now, Numeric)
     assert isinstance(then, Numeric)
-    return [
-        f"{now.name} {side} {bound:.15g} {now.unit}".strip()
-        for side, bound, widened in (
-            ("below", then.low, now.low < then.low),
-            ("above", then.high, now.high > then.high),
-        )
-        if widened
-    ]
+    added = []
+    if now.low < then.low:
+        added.append(f"{now.name} below {then.low:.15g} {now.unit}".strip())
+    if now.high > then.high:
+        added.append(f"{now.name} above {then.high:.15g} {now.unit}".strip())
+    return added
 
 
 def _broken(job: Space, constraints: Sequence[str]) -> list[str]:
@@ -145,14 +171,18 @@ def _broken(job: Space, constraints: Sequence[str]) -> list[str]:
     return [text for text in constraints if Constraint(text, job.features).violation(numbers).any()]
 
 
-def _value_shares(space: Space, shown: Sequence[Feature]) -> dict[str, dict[str, float]]:
+def _value_shares(space: Space, covered: Sequence[Feature]) -> dict[str, dict[str, float]]:
+    """For each switch, the shares of the values that are covered, scaled to sum to 1."""
+    switch_shares = space.switch_shares
     found = {}
-    for feature in shown:
-        shares = space.switch_shares.get(feature.name, {})
+    for feature in covered:
+        shares = switch_shares.get(feature.name, {})
         if isinstance(feature, Choice):
             shares = {value: shares[value] for value in feature.values}
-        if shares and not (total := sum(shares.values())):
+        if not shares:
+            continue
+        total = sum(shares.values())
+        if not total:
             raise InputError(NOTHING_SHARED, "release")
-        if shares:
-            found[feature.name] = {str(value): share / total for value, share in shares.items()}
+        found[feature.name] = {str(value): share / total for value, share in shares.items()}
     return found

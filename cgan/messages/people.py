@@ -3,7 +3,7 @@
 from typing import Literal
 
 from cgan.base.model import Model, Name
-from cgan.evidence.labellers import Concord
+from cgan.evidence.labellers import LabellerAgreement
 from cgan.messages.base import Reply
 from cgan.messages.labels import GivenAnswer
 
@@ -33,8 +33,8 @@ class NewToken(TokenInfo):
 class Labellers(Reply):
     answers: dict[str, int]
     """How many each author gave."""
-    with_themselves: list[Concord]
-    with_each_other: list[Concord]
+    with_themselves: list[LabellerAgreement]
+    with_each_other: list[LabellerAgreement]
 
 
 class ReviewItem(Reply):

@@ -8,8 +8,8 @@ from pydantic import Field, computed_field
 from cgan.base.model import Model
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
+from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
-from cgan.evidence.verdict import Findings, Group, Verdict
 from cgan.messages.base import Reply
 
 MODE_CASES = 5

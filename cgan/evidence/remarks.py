@@ -1,0 +1,102 @@
+"""The sentences of a test's findings: the reasons that bar a pass, and the caveats.
+
+High agreement says nothing of a rare class or mode. One that is plainly *lost*, because the clone
+is mostly wrong on it or it was not tested, bars a pass whatever the criteria are.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from cgan.evidence.agreement import ALPHA, upper_bound
+from cgan.evidence.criteria import Criteria
+from cgan.evidence.findings import Group, GroupResult, Outcome, Rate, ValueResult
+from cgan.evidence.scope import MAX_TESTED_VALUES, Scope
+from cgan.space.features import listed
+
+MAX_NAMED_VALUES = 5
+RULE_OUT = "if it cannot occur, rule it out with a constraint"
+
+
+def unmet_criteria(outcomes: Sequence[Outcome]) -> list[str]:
+    reasons = []
+    for outcome in outcomes:
+        limit = f"the limit on {outcome.criterion}"
+        if outcome.verdict == "fail":
+            reasons.append(f"{limit} is not met")
+        elif outcome.verdict == "inconclusive":
+            reasons.append(f"the answers do not settle whether {limit} is met")
+    return reasons
+
+
+def lost_classes(
+    uniform: GroupResult, criteria: Criteria, clone_shares: Mapping[str, float]
+) -> list[str]:
+    """A class with its own limit on misses is judged by that limit alone."""
+    reasons = []
+    for name, result in uniform.classes.items():
+        if name in criteria.classes and criteria.classes[name].most_misses is not None:
+            continue
+        misses = result.misses
+        if 2 * misses.count > misses.of:
+            reasons.append(f"the clone missed {misses.count} of the {misses.of} cases of {name}")
+        elif not clone_shares.get(name):
+            reasons.append(
+                f"the clone all but never gives {name}; "
+                "to accept that, test again with its most misses at 100%"
+            )
+    return reasons
+
+
+def lost_modes(values: Sequence[ValueResult], scope: Scope) -> list[str]:
+    reasons = [f"not tested, as no case was found: {mode}; {RULE_OUT}" for mode in scope.unreached]
+    for result in values:
+        mode = f"{result.feature} is {result.value}"
+        rate = result.agreement
+        if _is_shown_mostly_wrong(rate):
+            reasons.append(f"the clone agreed on {rate.count} of the {rate.of} cases where {mode}")
+        elif _is_untested(result) and len(scope.shares[result.feature]) <= MAX_TESTED_VALUES:
+            advice = RULE_OUT if result.drawn else "test more cases"
+            reasons.append(f"not tested, as the donor decided no case where {mode}; {advice}")
+    return reasons
+
+
+def lost_real_rows(groups: Mapping[Group, GroupResult]) -> list[str]:
+    real = groups["real"].agreement if "real" in groups else None
+    if real and _is_shown_mostly_wrong(real):
+        return [f"the clone agreed on {real.count} of the {real.of} held-back real rows"]
+    return []
+
+
+def caveats(
+    groups: Mapping[Group, GroupResult], values: Sequence[ValueResult], criteria: Criteria
+) -> list[str]:
+    """What does not bar a pass, but must be told with it."""
+    found = []
+    real = groups["real"].agreement if "real" in groups else None
+    if real and real.high < criteria.least_agreement and not _is_shown_mostly_wrong(real):
+        found.append(f"on held-back real rows it is under the limit: {real.count} of {real.of}")
+    if weak := [result for result in values if _only_seems_mostly_wrong(result.agreement)]:
+        found.append(f"it was wrong on most of the cases with {_named(weak)}")
+    if untested := [result for result in values if _is_untested(result)]:
+        found.append(f"no case was decided with {_named(untested)}")
+    uniform = groups["uniform"]
+    if uniform.impossible:
+        found.append(f"{uniform.impossible} more cases were called impossible, and are left out")
+    if uniform.ties:
+        found.append(f'{uniform.ties} of the agreeing answers were "between" two classes')
+    return found
+
+
+def _is_shown_mostly_wrong(agreement: Rate) -> bool:
+    return upper_bound(agreement.count, agreement.of, ALPHA) < 0.5
+
+
+def _only_seems_mostly_wrong(agreement: Rate) -> bool:
+    return 2 * agreement.count < agreement.of and not _is_shown_mostly_wrong(agreement)
+
+
+def _is_untested(result: ValueResult) -> bool:
+    return result.share > 0 and result.agreement.of == 0
+
+
+def _named(values: Sequence[ValueResult]) -> str:
+    return listed(tuple(f"{one.feature} {one.value}" for one in values), most=MAX_NAMED_VALUES)
