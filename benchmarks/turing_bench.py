@@ -13,23 +13,28 @@ from app.settings import Settings
 from benchmarks import harness
 from cgan import Job, Label, Space
 from cgan.learning import Learner
+from cgan.turing.families.family import Fit
 from cgan.turing.families.state_machine import StateMachine
-from cgan.turing.interrogator import gene_count
+from cgan.turing.interrogator import blank_genes
 from cgan.turing.learner import infer, play
+from cgan.turing.system import DonorWithMemory
 from tests.donors.benches import Bench
 from tests.library.machines import LatchedAlarm, Machine
 from tests.programs import EXAMPLES
 from tests.service.live import cgan
 
+STEPS = 100
+FRESH_EPISODES = 300
+MEMORYLESS_LABELS = 1500
+
 
 def machine(seed: int, states: int) -> list[float]:
-    """The paper's for every fifth seed; else random, with velocities in any order."""
+    """Parameters: the paper's for every fifth seed; else random, with velocities in any order."""
     if seed % 5 == 0:
         return [0.1, 1.0, *(0.2 * np.arange(1, states))]
     rng = np.random.default_rng(seed)
-    velocities = rng.permutation(np.linspace(0.2, 0.95, states - 1)) + rng.uniform(
-        -0.03, 0.03, states - 1
-    )
+    velocities = rng.permutation(np.linspace(0.2, 0.95, states - 1))
+    velocities += rng.uniform(-0.03, 0.03, states - 1)
     return [rng.uniform(0.05, 0.4), rng.uniform(0.5, 1), *velocities]
 
 
@@ -50,11 +55,11 @@ def play_over_http(job: Job, donor: Machine) -> None:
     while (lease := post("lease", {"wait": 10}))["state"] == "running":
         for episode in lease["episodes"]:
             donor.reset()
-            step, stimulus = 0, episode["stimulus"]
+            stimulus = episode["stimulus"]
+            step = 0
             while stimulus:
-                stimulus = post(
-                    f"{episode['id']}/steps", {"step": step, "observation": donor.step(stimulus)}
-                )["stimulus"]
+                body = {"step": step, "observation": donor.step(stimulus)}
+                stimulus = post(f"{episode['id']}/steps", body)["stimulus"]
                 step += 1
 
 
@@ -71,32 +76,30 @@ def four(seeds: range, episodes: int) -> None:
                 seed=seed,
             )
             play_over_http(job, Machine(*truth, seed=seed))
-            errors.append(
-                np.abs(
-                    np.subtract([p.value for p in job.status().clone.parameters.values()], truth)
-                ).max()
-            )
+            found = [parameter.value for parameter in job.status().clone.parameters.values()]
+            errors.append(np.abs(np.subtract(found, truth)).max())
             print(f"seed {seed}: largest error {errors[-1]:.3f}", flush=True)
     print(f"all five within 0.03 in {np.sum(np.array(errors) <= 0.03)} of {len(errors)}")
 
 
 def six(seeds: range, episodes: int) -> None:
-    family, errors = StateMachine(6), []
+    family = StateMachine(6)
+    errors = {"evolved interrogators": [], "random stimuli": []}
     for seed in seeds:
-        truth, rng = machine(seed, 6), np.random.default_rng(seed)
+        truth = machine(seed, 6)
         evolved = infer(family, Machine(*truth, seed=seed), episodes, seed=seed)
-        blind = play(
-            family, Machine(*truth, seed=seed), np.zeros((episodes, gene_count(family))), 100, rng
-        )
-        fits = evolved, family.fit(blind, None, rng)
-        # A state that was never reached has only a guessed velocity, which must not count.
-        errors.append(
-            [np.abs(f.best - truth).max() if (f.high - f.low).max() < 1 else np.inf for f in fits]
-        )
-    for name, column in zip(
-        ("evolved interrogators", "random stimuli"), np.transpose(errors), strict=True
-    ):
-        print(f"{name}: all seven within 0.05 in {np.sum(column <= 0.05)} of {len(column)}")
+        errors["evolved interrogators"].append(largest_error(evolved, truth))
+        rng = np.random.default_rng(seed)
+        blind = play(family, Machine(*truth, seed=seed), blank_genes(family, episodes), STEPS, rng)
+        errors["random stimuli"].append(largest_error(family.fit(blind, None, rng), truth))
+    for name, found in errors.items():
+        print(f"{name}: all seven within 0.05 in {np.sum(np.array(found) <= 0.05)} of {len(found)}")
+
+
+def largest_error(fit: Fit, truth: list[float]) -> float:
+    # A state that was never reached has only a guessed velocity, which must not count.
+    reached_all = (fit.high - fit.low).max() < 1
+    return np.abs(fit.best - truth).max() if reached_all else np.inf
 
 
 def alarm() -> None:
@@ -107,39 +110,19 @@ def alarm() -> None:
         job = client.job(cgan("create", EXAMPLES / "alarm.yaml").stdout.strip())
         cgan("donor", job.id, bench.file, "--test-bench", check=True)
         bench.stop()
-        print(
-            job.status().answered,
-            "episodes:",
-            {k: round(p.value, 2) for k, p in job.status().clone.parameters.items()},
-        )
+        status = job.status()
+        parameters = {name: round(one.value, 2) for name, one in status.clone.parameters.items()}
+        print(status.answered, "episodes:", parameters)
         clone = runpy.run_path(str(job.download(Path(folder, "clone.py"))))["Clone"]()
-        space, traces = (
-            Space(job.worksheet().features),
-            client.request("GET", f"{job.path}/episodes?limit=200").json(),
-        )
-    steps = [
-        (dict(zip(t["stimuli"], row, strict=True)), str(int(seen)))
-        for t in traces
-        for *row, seen in zip(*t["stimuli"].values(), t["donor"]["alarm"], strict=True)
-    ]
-    memoryless, rng = Learner(space, ["0", "1"]), np.random.default_rng(0)
-    memoryless.learn(Label(*steps[place]) for place in rng.permutation(len(steps))[:1500])
-    values = (
-        (rng.uniform(55, 80, (300, 1)) + rng.normal(0, 2.5, (300, 100)).cumsum(axis=1))
-        .clip(0, 120)
-        .round(1)
-    )
-    fresh = [
-        [{"value": v, "reset": int(rng.random() < 0.1)} for v in episode]
-        for episode in values.tolist()
-    ]
+        space = Space(job.worksheet().features)
+        traces = client.request("GET", f"{job.path}/episodes?limit=200").json()
 
-    def run(system) -> np.ndarray:
-        return np.array(
-            [[system.reset(), *(system.step(s)["alarm"] for s in episode)][1:] for episode in fresh]
-        )
-
-    truth = run(LatchedAlarm())  # The same logic and settings as the example controller's.
+    rng = np.random.default_rng(0)
+    memoryless = memoryless_clone(space, traces, rng)
+    fresh = drifting_episodes(rng)
+    truth = alarms(
+        LatchedAlarm(), fresh
+    )  # The same logic and settings as the example controller's.
     changes = np.diff(truth, axis=1) != 0
     kinds = {
         "alarm": truth == 1,
@@ -147,16 +130,44 @@ def alarm() -> None:
         "next to a change": np.pad(changes, ((0, 0), (1, 0))) | np.pad(changes, ((0, 0), (0, 1))),
     }
     guesses = {
-        "clone": run(clone),
+        "clone": alarms(clone, fresh),
         "memoryless": np.array([[int(p.label) for p in memoryless.predict(e)] for e in fresh]),
     }
     for name, guess in guesses.items():
-        print(
-            f"{name}:",
-            ", ".join(
-                f"{kind} {np.mean((guess == truth)[where]):.2%}" for kind, where in kinds.items()
-            ),
-        )
+        agrees = guess == truth
+        shares = [f"{kind} {agrees[steps].mean():.2%}" for kind, steps in kinds.items()]
+        print(f"{name}: {', '.join(shares)}")
+
+
+def memoryless_clone(space: Space, traces: list[dict], rng: np.random.Generator) -> Learner:
+    """An ordinary clone, which takes some of the episodes' steps as separate cases."""
+    labels = []
+    for trace in traces:
+        for step, alarm in enumerate(trace["donor"]["alarm"]):
+            stimulus = {name: values[step] for name, values in trace["stimuli"].items()}
+            labels.append(Label(stimulus, str(int(alarm))))
+    learner = Learner(space, ["0", "1"])
+    learner.learn(labels[place] for place in rng.permutation(len(labels))[:MEMORYLESS_LABELS])
+    return learner
+
+
+def drifting_episodes(rng: np.random.Generator) -> list[list[dict]]:
+    """Random walks that start near the limit, with a reset at one step in ten."""
+    starts = rng.uniform(55, 80, (FRESH_EPISODES, 1))
+    walks = starts + rng.normal(0, 2.5, (FRESH_EPISODES, STEPS)).cumsum(axis=1)
+    return [
+        [{"value": value, "reset": int(rng.random() < 0.1)} for value in episode]
+        for episode in walks.clip(0, 120).round(1).tolist()
+    ]
+
+
+def alarms(system: DonorWithMemory, episodes: list[list[dict]]) -> np.ndarray:
+    """[episodes, steps]"""
+    rows = []
+    for episode in episodes:
+        system.reset()
+        rows.append([system.step(stimulus)["alarm"] for stimulus in episode])
+    return np.array(rows)
 
 
 def main() -> None:
@@ -167,8 +178,10 @@ def main() -> None:
     args = parser.parse_args()
     if args.study == "alarm":
         alarm()
+    elif args.study == "four":
+        four(range(args.seeds), args.episodes)
     else:
-        (four if args.study == "four" else six)(range(args.seeds), args.episodes)
+        six(range(args.seeds), args.episodes)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from cgan.turing.learner import infer
 
 
 class Heater(Family):
+    """Simulates many episodes at once. Each array has a row for each of its channels."""
+
     stimuli = [Real(name="power", low=0, high=1)]
     observations = [Real(name="rise", low=0, high=100, unit="K")]
     parameters = [Real(name="gain", low=1, high=100), Real(name="lag", low=1, high=50)]
@@ -33,4 +35,5 @@ class Bench:
 
 
 fit = infer(Heater(), Bench(), episodes=10, steps=50, batch=5)
-print(f"gain {fit.best[0]:.0f}, lag {fit.best[1]:.0f}")
+gain, lag = fit.best
+print(f"gain {gain:.0f}, lag {lag:.0f}")

@@ -8,7 +8,8 @@ from cgan.turing.robot import E_PUCK, Robot
 
 np.set_printoptions(precision=2, suppress=True)
 
-agent = np.array([0.1, 1.0, 0.2, 0.4, 0.6])
+agent = np.array([0.1, 1.0, 0.2, 0.4, 0.6])  # p1, p2, and the velocities of states 2 to 4.
+# coevolve yields the best model of each generation; take the last.
 *_, inferred = coevolve(StateMachine(4), agent, generations=300)
 print("state machine:", agent, "inferred:", inferred)
 

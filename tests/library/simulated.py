@@ -4,34 +4,53 @@ import numpy as np
 
 from cgan.evidence import stopping
 from cgan.evidence.criteria import Criteria, alpha_of
-from cgan.evidence.verdict import Sample, decide
+from cgan.evidence.rates import Sample
+from cgan.evidence.verdict import decide
+
+BATCH = 10
+AUDITED = 2  # Of each batch.
 
 
 def stop_at_target(agreement_after, target, budget, rng):
-    """The clone's true agreement when the job stopped, or None if it never did."""
+    """The clone's true agreement when the job stopped, or None if it never did.
+
+    `agreement_after` gives that agreement for a number of training answers.
+    """
     spent = trained = attempted_at = 0
-    attempt, audit = 1, np.empty(0)
+    attempt = 1
+    difficulties = np.empty(0)
     while spent < budget:
         truth = agreement_after(trained)
-        # An audit case is as hard for each version of the clone, so its luck carries over.
-        hits = int((audit < truth).sum())
-        if size := stopping.attempt_size(
-            target, hits, len(audit), attempt, spent - attempted_at, budget - spent, 10
-        ):
-            sample = Sample(
-                np.empty((size, 0)), np.ones(size, int), (rng.random(size) < truth).astype(int)
-            )
-            [outcome] = decide(
-                sample, Criteria(least_agreement=target), alpha_of(attempt), ["a", "b"]
-            )
-            if outcome.verdict == "pass":
-                return truth
-            attempt, spent = attempt + 1, spent + size
-            attempted_at = spent
+        size = stopping.attempt_size(
+            target,
+            # An audit case is as hard for each version of the clone, so its luck carries over.
+            hits=int((difficulties < truth).sum()),
+            cases=len(difficulties),
+            attempt=attempt,
+            since=spent - attempted_at,
+            left=budget - spent,
+            batch=BATCH,
+        )
+        if not size:
+            spent += BATCH
+            trained += BATCH - AUDITED
+            difficulties = np.append(difficulties, rng.random(AUDITED))
+        elif passes(rng.random(size) < truth, target, attempt):
+            return truth
         else:
-            spent, trained, audit = spent + 10, trained + 8, np.append(audit, rng.random(2))
+            attempt += 1
+            spent += size
+            attempted_at = spent
     return None
 
 
+def passes(agrees, target, attempt):
+    size = len(agrees)
+    sample = Sample(np.empty((size, 0)), donor=np.ones(size, int), clone=agrees.astype(int))
+    [outcome] = decide(sample, Criteria(least_agreement=target), alpha_of(attempt), ["a", "b"])
+    return outcome.verdict == "pass"
+
+
 def rising_to(plateau):
+    """A learning curve that starts at 60%."""
     return lambda trained: plateau - (plateau - 0.6) * np.exp(-trained / 50)

@@ -1,3 +1,5 @@
+"""Verdicts, sizes, intervals and explanations, with no service."""
+
 import numpy as np
 import pytest
 
@@ -6,10 +8,13 @@ from cgan.evidence import agreement, criteria, history, verdict
 from cgan.evidence.criteria import Criteria
 from cgan.evidence.explanation import compare, explain
 from cgan.evidence.headline import headline
+from cgan.evidence.labellers import disagreeing_authors
 from cgan.evidence.leakage import leaks
+from cgan.evidence.rates import UNDECIDED, Sample
 from cgan.evidence.scope import Population
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
+from cgan.schema.outputs import CategoryOutput
 from tests.library.cloning import ask
 from tests.library.simulated import rising_to, stop_at_target
 
@@ -29,20 +34,17 @@ def clone():
 
 
 def judged(clone, donor, cases=2000, classes=CLASSES, **limits):
-    numbers, explanation = SPACE.sample(cases, np.random.default_rng(0)), explain(*clone)
-    samples = {
-        "uniform": verdict.Sample(
-            numbers, donor(*numbers.T).astype(int), clone[1].classify(numbers)
-        )
-    }
+    _, file = clone
+    numbers = SPACE.sample(cases, np.random.default_rng(0))
+    sample = Sample(numbers, donor(*numbers.T).astype(int), file.classify(numbers))
     return verdict.judge(
-        samples,
+        {"uniform": sample},
         Criteria(least_agreement=0.95, classes=limits),
-        0.025,
-        SPACE,
-        classes,
-        explanation,
-        Population(SPACE, SPACE).scope,
+        alpha=0.025,
+        space=SPACE,
+        classes=classes,
+        explanation=explain(*clone),
+        scope=Population(SPACE, SPACE).scope,
     )
 
 
@@ -70,15 +72,14 @@ def test_the_verdict_follows_the_bounds(clone):
     assert judged(clone, lambda heat, _: heat > 120, cases=40).verdict == "inconclusive"
     failed = judged(clone, lambda heat, idle: (heat > 120) | ((idle > 0.7) & (heat < 60)))
     assert failed.verdict == "fail"
-    assert sorted(word for word in failed.weak_regions[0].text.split() if word in "≤>") == [
-        ">",
-        "≤",
-    ]
-    assert failed.weak_regions[0].wrong == failed.weak_regions[0].cases > 150
+    weakest = failed.weak_regions[0]
+    signs = [word for word in weakest.text.split() if word in "≤>"]
+    assert sorted(signs) == [">", "≤"]
+    assert weakest.wrong == weakest.cases > 150
 
 
 def test_skipped_cases_cannot_buy_a_pass(clone):
-    found = judged(clone, lambda heat, idle: np.where(idle > 0.9, verdict.UNDECIDED, heat > 120))
+    found = judged(clone, lambda heat, idle: np.where(idle > 0.9, UNDECIDED, heat > 120))
     assert found.verdict == "inconclusive"
     assert found.groups["uniform"].undecided == pytest.approx(200, abs=40)
 
@@ -97,11 +98,8 @@ def test_a_clone_that_never_alarms_does_not_pass_on_its_agreement(clone):
 
 def test_sizes_are_exact_and_grow_for_a_rare_class():
     least = criteria.size(Criteria(least_agreement=0.95), {}, 0.05).least
-    assert (
-        agreement.lower_bound(least - 1, least - 1, 0.05)
-        < 0.95
-        <= agreement.lower_bound(least, least, 0.05)
-    )
+    assert agreement.lower_bound(least - 1, least - 1, 0.05) < 0.95
+    assert agreement.lower_bound(least, least, 0.05) >= 0.95
     strict = Criteria(least_agreement=0.95, classes={"alarm": {"most_misses": 0.05}})
     assert criteria.size(strict, {"alarm": 0.01}, 0.05).least == 100 * least
     assert sum(map(criteria.alpha_of, range(1, 1000))) < 0.05
@@ -109,26 +107,34 @@ def test_sizes_are_exact_and_grow_for_a_rare_class():
 
 @pytest.mark.parametrize("truth", [0.7, 0.9, 0.99])
 def test_the_interval_covers_the_truth(truth):
-    found = [
-        agreement.sampled(hits, 60) for hits in np.random.default_rng(0).binomial(60, truth, 400)
-    ]
+    audits = np.random.default_rng(0).binomial(60, truth, 400)
+    found = [agreement.sampled(hits, 60) for hits in audits]
     assert np.mean([one.low <= truth <= one.high for one in found]) >= 0.93
 
 
 def test_the_stopping_rule_is_seldom_wrong_and_usually_stops():
     rng = np.random.default_rng(0)
-    just_under, above = (
-        [stop_at_target(rising_to(p), 0.9, 1000, rng) for _ in range(100)] for p in (0.899, 0.95)
-    )
-    assert sum(truth is not None for truth in just_under) <= 7
-    assert sum(truth is not None for truth in above) >= 80
+
+    def stops_in_100(plateau):
+        ends = [stop_at_target(rising_to(plateau), 0.9, 1000, rng) for _ in range(100)]
+        return sum(truth is not None for truth in ends)
+
+    assert stops_in_100(0.899) <= 7
+    assert stops_in_100(0.95) >= 80
+
+
+def test_a_disagreement_counts_once_and_a_tie_is_none():
+    between = {"ok": 0.5, "hot": 0.5}
+    answers = [("a", "ok"), ("a", "ok"), ("b", between), ("c", {"ok": 0.2, "hot": 0.8})]
+    assert disagreeing_authors(answers, CategoryOutput(("ok", "hot"))) == [("a", "c")]
 
 
 @pytest.mark.parametrize("decimals", [1, 2])
 def test_rounded_copies_of_audit_cases_are_told_from_other_rows(decimals):
     space = Space([Real(name=f"f{n}", low=0, high=1) for n in range(8)])
     rng = np.random.default_rng(0)
-    audited, others = space.sample(40, rng), space.sample(500, rng)
+    audited = space.sample(40, rng)
+    others = space.sample(500, rng)
     assert leaks(space, audited, np.concatenate([audited[:10], others]).round(decimals))
     assert not leaks(space, audited, others.round(decimals))
 
@@ -158,6 +164,7 @@ def test_a_fail_leads_until_that_clone_or_a_newer_one_passes(tests, label):
         history.TestRecord(number=n, release=f"v{version}", version=version, verdict=said, **counts)
         for n, (version, said) in enumerate(tests, 1)
     ]
-    found = headline(None, history.History(records, 0, None), version=2, missed=None)
+    past = history.History(records, revision=0, donor_changed_after=None)
+    found = headline(None, past, version=2, missed=None)
     assert found.label == label
     assert "untested" not in found.text

@@ -16,15 +16,20 @@ def reals(names, low=0, high=1, **options):
     return [Real(name=name, low=low, high=high, **options) for name in names]
 
 
+def integers(names, high, low=0):
+    return [Integer(name=name, low=low, high=high) for name in names]
+
+
 def numbered(count, letter="x"):
     return [f"{letter}{index}" for index in range(count)]
 
 
 def flags(count):
-    return [Integer(name=name, low=0, high=1) for name in numbered(count, "s")]
+    return integers(numbered(count, "s"), 1)
 
 
 def total(count, form="{}", letter="x"):
+    """As in "x0 + x1 + x2", with each name put into the form."""
     return " + ".join(map(form.format, numbered(count, letter)))
 
 
@@ -67,8 +72,8 @@ def test_a_mode_that_pins_a_number_has_its_full_share(step, pin):
 
 def test_a_value_without_a_case_has_no_share_and_is_not_unreached():
     kind = Category(name="kind", values=("a", "b", "c"))
-    rules = ["kind != 'a' or (x < y and y < z and z < x)", "kind != 'b' or heater == 'on'"]
-    space = Space([kind, HEATER, *reals("xyz")], rules)
+    constraints = ["kind != 'a' or (x < y and y < z and z < x)", "kind != 'b' or heater == 'on'"]
+    space = Space([kind, HEATER, *reals("xyz")], constraints)
     assert drawn(space)[0].min() == 1
     assert space.switch_shares["kind"] == pytest.approx({"a": 0, "b": 1 / 3, "c": 2 / 3})
 
@@ -101,9 +106,8 @@ def test_alternatives_that_pin_a_number_have_equal_shares(text, step):
     [("gear != 0 or speed == 0", 1 / 2), ("speed <= 20 * gear", 1 / 6)],
 )
 def test_a_count_of_zero_that_pins_a_number_is_drawn(text, share):
-    gear, speed = drawn(
-        Space([Integer(name="gear", low=0, high=5), *reals(["speed"], 0, 100)], [text])
-    )
+    features = [*integers(["gear"], 5), *reals(["speed"], 0, 100)]
+    gear, speed = drawn(Space(features, [text]))
     assert np.mean(gear == 0) == about(share)
     assert np.array_equal(gear == 0, speed == 0)
 
@@ -115,20 +119,20 @@ def test_the_options_that_pin_nothing_have_one_share_between_them():
 
 
 def test_alternatives_do_not_depend_on_the_order_of_the_constraints():
-    rules = ["a == 0 or b == 0", "b == 0 or c == 0"]
-    for order in (rules, rules[::-1]):
+    constraints = ["a == 0 or b == 0", "b == 0 or c == 0"]
+    for order in (constraints, constraints[::-1]):
         assert (drawn(Space(reals("abc"), order)) == 0).mean(axis=1) == about([0.5] * 3)
 
 
 def test_two_constraints_may_share_their_loose_options():
-    rules = [f"c > 0.9 or c < 0.1 or {name} == 0" for name in "ab"]
-    a, b, _ = drawn(Space(reals("abc"), rules))
+    constraints = [f"c > 0.9 or c < 0.1 or {name} == 0" for name in "ab"]
+    a, b, _ = drawn(Space(reals("abc"), constraints))
     assert np.array_equal(a == 0, b == 0)
     assert np.mean(a == 0) == about(0.5)
 
 
 @pytest.mark.parametrize(
-    ("rules", "cases"),
+    ("constraints", "cases"),
     [
         (["x == 0", "y == 3"], [[0, 3]]),
         (["x in [1, 2.5]", "y <= 0"], [[1, 0], [2.5, 0]]),
@@ -138,8 +142,8 @@ def test_two_constraints_may_share_their_loose_options():
         (["abs(x - 1) == 0.5", "y == x ** 2"], [[0.5, 0.25], [1.5, 2.25]]),
     ],
 )
-def test_equalities_that_leave_a_few_cases_have_them_listed(rules, cases):
-    space = Space(reals("xy", 0, 3), rules)
+def test_equalities_that_leave_a_few_cases_have_them_listed(constraints, cases):
+    space = Space(reals("xy", 0, 3), constraints)
     assert space.listing == pytest.approx(np.array(cases))
     assert space.listing_weights == pytest.approx(1 / len(cases))
     assert (space.estimated_size, space.possible_share) == (len(cases), 0)
@@ -147,7 +151,7 @@ def test_equalities_that_leave_a_few_cases_have_them_listed(rules, cases):
 
 
 @pytest.mark.parametrize(
-    "rules",
+    "constraints",
     [
         ["y == a / b", "z == y + a"],
         ["a / b == y", "y * b == a", "z == max(a, b)"],
@@ -155,8 +159,8 @@ def test_equalities_that_leave_a_few_cases_have_them_listed(rules, cases):
         ["z == sqrt(y)", "y == a * b + a ** 2"],
     ],
 )
-def test_the_defining_features_are_drawn_evenly(rules):
-    space = Space([*reals("yz", 0, 100), *reals("ab", 1, 4)], rules)
+def test_the_defining_features_are_drawn_evenly(constraints):
+    space = Space([*reals("yz", 0, 100), *reals("ab", 1, 4)], constraints)
     _, _, a, b = drawn(space)
     assert follows(a, stats.uniform(1, 3))
     assert follows(b, stats.uniform(1, 3))
@@ -174,7 +178,7 @@ def test_every_family_of_solutions_is_drawn():
     assert np.mean(y < 0) == about(0.5)
     a, b, c = drawn(Space(reals("abc"), ["a * b == a * c"]))
     assert (np.mean(a == 0), np.mean(np.isclose(b, c))) == about((0.5, 0.5))
-    counts = [Integer(name=name, low=0, high=3) for name in "nm"]
+    counts = integers("nm", 3)
     n, _, x = drawn(Space([*counts, *reals("x", 0, 5)], ["n * x == m"]))
     assert set(n) == {0, 1, 2, 3}
     assert follows(x[n == 0], stats.uniform(0, 5))
@@ -189,8 +193,8 @@ def test_a_mixture_is_uniform_on_its_simplex(count, form):
 
 
 def test_linear_systems_are_uniform():
-    rules = [f"{total(8)} == 1", f"{total(3)} == 0.3", "a + b + c == 1"]
-    columns = drawn(Space(reals([*numbered(8), *"abc"]), rules))
+    constraints = [f"{total(8)} == 1", f"{total(3)} == 0.3", "a + b + c == 1"]
+    columns = drawn(Space(reals([*numbered(8), *"abc"]), constraints))
     assert follows(columns[2] / 0.3, stats.beta(1, 2))
     assert follows(columns[7] / 0.7, stats.beta(1, 4))
     assert follows(columns[10], stats.beta(1, 2))
@@ -206,7 +210,7 @@ def test_a_stepped_mixture_is_even_over_its_cases(count, steps):
 
 
 def test_a_stepped_total_is_even_over_its_cases():
-    counts = [Integer(name=name, low=0, high=10**6) for name in ("a", "b", "total")]
+    counts = integers(["a", "b", "total"], 10**6)
     assert follows(drawn(Space(counts, ["total == a + b"]))[2] / 1e6, stats.beta(2, 1))
 
 
@@ -263,8 +267,8 @@ def test_each_value_of_a_long_category_has_the_same_share():
 
 
 def optional_ingredients(count):
-    rules = [f"s{index} == 1 or x{index} == 0" for index in range(count)]
-    return flags(count) + reals(numbered(count)), [f"{total(count)} == 1", *rules]
+    constraints = [f"s{index} == 1 or x{index} == 0" for index in range(count)]
+    return flags(count) + reals(numbered(count)), [f"{total(count)} == 1", *constraints]
 
 
 def test_quick_draws_from_many_modes_are_varied():
@@ -276,7 +280,7 @@ def test_quick_draws_from_many_modes_are_varied():
 
 
 @pytest.mark.parametrize(
-    ("features", "rules", "field", "words"),
+    ("features", "constraints", "field", "words"),
     [
         (reals("xy"), ["y < 1", "x * exp(x) == 0.5"], "constraints.1", "exp.*alone on a side"),
         (reals("xy"), ["x % 0.25 == 0"], "constraints.0", "give them a step"),
@@ -291,8 +295,8 @@ def test_quick_draws_from_many_modes_are_varied():
         ),
     ],
 )
-def test_a_refusal_waits_for_the_check_and_names_its_cause(features, rules, field, words):
-    job = Description(name="Job", features=features, constraints=rules, classes=("a", "b"))
+def test_a_refusal_waits_for_the_check_and_names_its_cause(features, constraints, field, words):
+    job = Description(name="Job", features=features, constraints=constraints, classes=("a", "b"))
     assert job.space.contains(np.zeros((1, len(features)))).shape == (1,)
     for attempt in (job.check_space, lambda: job.space.sample(1, np.random.default_rng(0))):
         with pytest.raises(InputError, match=words) as refusal:
@@ -301,14 +305,14 @@ def test_a_refusal_waits_for_the_check_and_names_its_cause(features, rules, fiel
 
 
 def test_sparse_solutions_are_refused_rather_than_collapsed():
-    counts = [Integer(name=name, low=1, high=10**5) for name in "abc"]
+    counts = integers("abc", low=1, high=10**5)
     with pytest.raises(InputError, match=r"too thinly|no case was found"):
         Space(counts, ["(a * b + b * c + c * a) % 99999989 == 5"]).check()
 
 
 def test_moved_cases_are_solved_again_for_their_own_mode():
-    rules = ["heater == 'on' or a == 0", "c == a + b", "x == 0 or y == 0"]
-    space = Space([HEATER, *reals("ab"), *reals("c", 0, 2), *reals("xy")], rules)
+    constraints = ["heater == 'on' or a == 0", "c == a + b", "x == 0 or y == 0"]
+    space = Space([HEATER, *reals("ab"), *reals("c", 0, 2), *reals("xy")], constraints)
     moved = np.array([[0, 0.3, 0.5, 0.1, 0.01, 0.6], [1, 0.25, 0.5, 0.1, 0.6, 0.01]])
     assert space.solved(moved).tolist() == [[0, 0, 0.5, 0.5, 0, 0.6], [1, 0.25, 0.5, 0.75, 0.6, 0]]
     assert Space(space.features, ["a < b"]).solved(moved) is moved
@@ -329,18 +333,15 @@ def test_the_population_is_told_in_plain_words():
 @pytest.mark.parametrize("text", ["x == 0", "kind == 'v0' or x == 0"])
 def test_a_pinned_or_nearly_constant_feature_is_not_magnified_out_of_scale(text):
     space = Space([Category(name="kind", values=numbered(400, "v")), *reals("x")], [text])
-    encoding, numbers = Encoding(space), np.array([[0, 0.0], [0, 1.0]])
+    encoding = Encoding(space)
+    numbers = np.array([[0, 0.0], [0, 1.0]])
     assert np.abs(encoding.encode(numbers)).max() < 12
     assert encoding.decode(encoding.encode(numbers)) == pytest.approx(numbers, abs=1e-6)
 
 
-def counts(names, high):
-    return [Integer(name=name, low=0, high=high) for name in names]
-
-
 def idle_or_running(count):
-    rules = [f"{name} <= 0.001 or {name} >= 0.2" for name in numbered(count)]
-    return reals(numbered(count)), [*rules, f"{total(count)} < {count - 0.5}"]
+    constraints = [f"{name} <= 0.001 or {name} >= 0.2" for name in numbered(count)]
+    return reals(numbered(count)), [*constraints, f"{total(count)} < {count - 0.5}"]
 
 
 def test_a_rare_range_has_an_equal_share_and_is_named():
@@ -359,7 +360,7 @@ def test_a_rare_range_has_an_equal_share_and_is_named():
 
 @pytest.mark.parametrize(("limit", "share"), [(0.1, 1 / 2), (2.5, 1 / 2), (4, 4 / 304)])
 def test_an_option_is_rare_by_the_cases_that_it_holds_alone(limit, share):
-    features = [*counts(["gear"], 3), *reals(["speed"], 0, 100)]
+    features = [*integers(["gear"], 3), *reals(["speed"], 0, 100)]
     gear, speed = drawn(Space(features, [f"gear > 0 or speed < {limit}"]), 20_000)
     assert np.mean(gear == 0) == pytest.approx(share, rel=0.15)
     assert follows(speed[gear == 0], stats.uniform(0, limit))
@@ -367,7 +368,7 @@ def test_an_option_is_rare_by_the_cases_that_it_holds_alone(limit, share):
 
 
 def test_the_listing_has_the_weights_of_rare_options():
-    space = Space([*counts(["gear"], 3), *counts(["speed"], 999)], ["gear > 0 or speed < 2"])
+    space = Space([*integers(["gear"], 3), *integers(["speed"], 999)], ["gear > 0 or speed < 2"])
     assert space.listing_weights == pytest.approx([1 / 4] * 2 + [1 / 6000] * 3000)
     assert space.estimated_size == pytest.approx(3002)
     gear, speed = drawn(space)
@@ -375,7 +376,7 @@ def test_the_listing_has_the_weights_of_rare_options():
 
 
 @pytest.mark.parametrize(
-    ("rules", "share"),
+    ("constraints", "share"),
     [
         (["abs(x - 0.0005) < 1e-6 or x > 0.9"], 1 / 2),
         (["y == 0 or x < 0.001 or x > 0.5"], 1 / 3),
@@ -386,30 +387,30 @@ def test_the_listing_has_the_weights_of_rare_options():
         (["heater == 'on' or x < 0.001 or x > 0.3"], 1 / 4),
     ],
 )
-def test_rare_options_combine_with_other_constraints(rules, share):
-    assert np.mean(drawn(Space([*reals("xyz"), HEATER], rules))[0] < 0.001) == about(share)
+def test_rare_options_combine_with_other_constraints(constraints, share):
+    assert np.mean(drawn(Space([*reals("xyz"), HEATER], constraints))[0] < 0.001) == about(share)
 
 
 def test_linked_rare_options_are_multiplied_out_in_any_order():
-    features, rules = idle_or_running(3)
-    for order in (rules, rules[::-1]):
+    features, constraints = idle_or_running(3)
+    for order in (constraints, constraints[::-1]):
         idle = drawn(Space(features, order)) <= 0.001
         assert np.bincount([4, 2, 1] @ idle) / 3000 == about([1 / 8] * 8)
-    assert np.array_equal(drawn(Space(features, rules)), drawn(Space(features, rules)))
+    assert np.array_equal(drawn(Space(features, constraints)), drawn(Space(features, constraints)))
 
 
 @pytest.mark.parametrize(
-    ("features", "rules"),
+    ("features", "constraints"),
     [
         (reals("xy"), ["x < 0.5 or y < 0.5 or x + y < 1.001"]),
         (reals("xyz"), ["x < 0.95 or y < 0.95 or z < 0.95"]),
         (reals("xy"), ["x ** 2 + y ** 2 < 1 or (abs(x - 0.7) < 0.001 and abs(y - 0.7) < 0.001)"]),
-        (counts("ab", 99), [f"a + 100 * b in {list(range(0, 10_000, 50))}"]),
-        ([*counts("n", 99), *reals("x")], [f"n in {list(range(0, 100, 2))} or x > 0.5"]),
+        (integers("ab", 99), [f"a + 100 * b in {list(range(0, 10_000, 50))}"]),
+        ([*integers("n", 99), *reals("x")], [f"n in {list(range(0, 100, 2))} or x > 0.5"]),
     ],
 )
-def test_slivers_covered_options_and_listed_values_are_no_modes(features, rules):
-    space = Space(features, rules)
+def test_slivers_covered_options_and_listed_values_are_no_modes(features, constraints):
+    space = Space(features, constraints)
     assert space.is_uniform
     assert (len(space.population), space.unreached) == (1, [])
 
@@ -421,6 +422,6 @@ def test_where_a_range_fails_beside_a_pin_is_not_split():
 
 
 def test_too_many_rare_options_stay_by_volume_and_spare_the_others():
-    features, rules = idle_or_running(12)
-    columns = drawn(Space([*features, *reals("y")], [*rules, "y <= 0.001 or y >= 0.2"]))
+    features, constraints = idle_or_running(12)
+    columns = drawn(Space([*features, *reals("y")], [*constraints, "y <= 0.001 or y >= 0.2"]))
     assert (columns <= 0.001).mean(axis=1) == about([0] * 12 + [0.5])

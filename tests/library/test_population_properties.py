@@ -1,6 +1,7 @@
 """The population of random constraint sets, against brute force."""
 
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -35,31 +36,35 @@ def pick(rng, options):
     return options[rng.integers(len(options))]
 
 
-def number(rng, depth):
+def random_number(rng, depth):
     if depth == 0 or rng.random() < 0.25:
         return pick(rng, ["a", "a", "b", "b", "c", "c", "on", "0", "1", "2", "0.5"])
     forms = ["({} + {})", "({} - {})", "({} * {})"] * 3 + ["({} / {})", "min({}, {})"]
     forms += ["max({}, {})", "abs({})", "{} ** 2", "sqrt({})", "log({})", "({} % 2)"]
-    return pick(rng, forms).format(number(rng, depth - 1), number(rng, depth - 1))
+    return pick(rng, forms).format(random_number(rng, depth - 1), random_number(rng, depth - 1))
 
 
-def condition(rng, kinds, depth=2):
+def random_condition(rng, kinds, depth=2):
     chance = rng.random()
     if depth and chance < 0.55:
         # Negated, a strict comparison can pin a number to its bound.
         negated = ["not ({} and {})"] if "==" in kinds else []
         form = pick(rng, ["({} or {})"] * 4 + ["({} and {})"] * 2 + negated)
-        return form.format(condition(rng, kinds, depth - 1), condition(rng, kinds, depth - 1))
+        return form.format(
+            random_condition(rng, kinds, depth - 1), random_condition(rng, kinds, depth - 1)
+        )
     if chance > 0.88:
         return pick(rng, ["kind == 'x'", "kind in ['y', 'z']", "grade >= 'mid'", "on == 1"])
-    return f"{number(rng, rng.integers(3))} {pick(rng, kinds)} {number(rng, rng.integers(2))}"
+    left = random_number(rng, rng.integers(3))
+    kind = pick(rng, kinds)
+    right = random_number(rng, rng.integers(2))
+    return f"{left} {kind} {right}"
 
 
 def random_space(seed, numbers, kinds=KINDS):
     rng = np.random.default_rng(seed)
-    return Space(
-        SWITCHES + numbers, [condition(rng, kinds) for _ in range(rng.integers(1, 4))]
-    ), rng
+    constraints = [random_condition(rng, kinds) for _ in range(rng.integers(1, 4))]
+    return Space(SWITCHES + numbers, constraints), rng
 
 
 def grid(*axes):
@@ -72,7 +77,25 @@ def brute_force(space):
 
 
 def modes_of(cases):
+    """A number for each combination of the three switches."""
     return (cases[:, :3] @ [6, 2, 1]).astype(int)
+
+
+def checked_listing(space):
+    """All the cases, once the listing is seen to have just those, with an equal share for each mode.
+
+    If there are none, the space must be refused.
+    """
+    cases = brute_force(space)
+    if not len(cases):
+        with pytest.raises(InputError, match="no case meets"):
+            space.check()
+        return cases
+    assert np.array_equal(space.listing, cases)
+    modes = modes_of(cases)
+    totals = np.bincount(modes, space.listing_weights)
+    assert totals[np.unique(modes)] == pytest.approx(1 / len(set(modes)))
+    return cases
 
 
 def assert_drawn_as_listed(space, rng):
@@ -88,18 +111,14 @@ def assert_drawn_as_listed(space, rng):
 @pytest.mark.parametrize("seed", range(60))
 def test_a_coarse_space_is_even_over_modes_and_then_over_steps(seed):
     space, rng = random_space(seed, COARSE)
-    cases = brute_force(space)
+    cases = checked_listing(space)
     if not len(cases):
-        with pytest.raises(InputError, match="no case meets"):
-            space.check()
         return
-    assert np.array_equal(space.listing, cases)
     assert space.estimated_size == pytest.approx(len(cases))
     assert not space.unreached
-    modes, widths = modes_of(cases), np.log1p(1 / cases[:, 5])
-    totals = np.bincount(modes, space.listing_weights)
-    assert totals[np.unique(modes)] == pytest.approx(1 / len(set(modes)))
-    assert space.possible_share == pytest.approx(widths.sum() / np.log(10) / (18 * 8 * 7))
+    widths = np.log1p(1 / cases[:, 5]) / np.log(10)  # Each value's share of c's log scale.
+    other_values = math.prod(feature.levels for feature in space.features[:5])
+    assert space.possible_share == pytest.approx(widths.sum() / other_values)
     for column, shares in enumerate(space.switch_shares.values()):
         truth = np.bincount(cases[:, column].astype(int), space.listing_weights, len(shares))
         assert list(shares.values()) == pytest.approx(truth)
@@ -111,16 +130,10 @@ def test_a_coarse_space_is_even_over_modes_and_then_over_steps(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_no_case_of_a_finely_stepped_space_is_lost(seed):
     space, rng = random_space(seed, FINE)
-    cases = brute_force(space)
+    cases = checked_listing(space)
     if not len(cases):
-        with pytest.raises(InputError, match="no case meets"):
-            space.check()
         return
-    assert np.array_equal(space.listing, cases)
     assert (space.listing_weights > 0).all()
-    modes = modes_of(cases)
-    totals = np.bincount(modes, space.listing_weights)
-    assert totals[np.unique(modes)] == pytest.approx(1 / len(set(modes)))
     assert space.contains(space.sample(500, rng)).all()
 
 
@@ -150,9 +163,10 @@ def test_each_mode_with_a_round_case_is_drawn_or_the_space_is_refused(seed):
     try:
         cases = space.sample(1000, rng)
     except InputError as refusal:
-        cases, message = None, refusal.message
+        cases = None
+        called_empty = "no case meets" in refusal.message
     if cases is None:
-        assert not len(known) or "no case meets" not in message
+        assert not (called_empty and len(known))
         return
     assert space.contains(cases).all()
     assert space.contains(space.sample(200, rng, independent=False)).all()

@@ -1,3 +1,5 @@
+"""Features, their encoding, and the reading of constraints."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -45,7 +47,8 @@ def test_the_population_is_uniform_in_steps_and_in_logarithms():
     [inspection.DESCRIPTION.space, Space([Integer(name="n", low=1, high=900, scale="log")])],
 )
 def test_decoding_undoes_encoding(space):
-    encoding, numbers = Encoding(space), space.sample(500, rng())
+    encoding = Encoding(space)
+    numbers = space.sample(500, rng())
     assert encoding.decode(encoding.encode(numbers)) == pytest.approx(numbers, rel=1e-5)
 
 
@@ -118,9 +121,8 @@ def test_separate_thin_regions_are_drawn_by_their_size():
 
 
 def test_shares_that_sum_to_exactly_100_can_be_drawn():
-    space = Space(
-        [Integer(name=name, low=0, high=100) for name in "abcd"], ["a + b + c + d == 100"]
-    )
+    features = [Integer(name=name, low=0, high=100) for name in "abcd"]
+    space = Space(features, ["a + b + c + d == 100"])
     numbers = space.sample(300, rng(), independent=False)
     assert (numbers.sum(axis=1) == 100).all()
     assert len(np.unique(numbers, axis=0)) > 280

@@ -1,3 +1,6 @@
+"""Turing Learning, with no service."""
+
+import json
 import subprocess
 import sys
 
@@ -11,8 +14,8 @@ from cgan.turing.coevolution import coevolve
 from cgan.turing.description import BehaviourDescription
 from cgan.turing.evolution import Population
 from cgan.turing.families.state_machine import StateMachine
-from cgan.turing.interrogator import gene_count
-from cgan.turing.learner import infer, play
+from cgan.turing.interrogator import Interrogators, blank_genes, gene_count
+from cgan.turing.learner import EpisodeLearner, LearnerState, infer, play
 from cgan.turing.system import from_unit
 from tests.library.machines import LatchedAlarm, Machine
 from tests.programs import EXAMPLES
@@ -32,11 +35,12 @@ def exported(description, parameters, **options):
 
 
 def random_episodes(family, donor, count, seed=0):
-    return play(family, donor, np.zeros((count, gene_count(family))), 100, rng(seed))
+    return play(family, donor, blank_genes(family, count), 100, rng(seed))
 
 
 def test_the_evolution_strategy_adapts_its_strengths_and_converges():
-    random, population = rng(), Population.of(rng(1).normal(size=(15, 5)), 1.0)
+    random = rng()
+    population = Population.of(rng(1).normal(size=(15, 5)), 1.0)
     for _ in range(200):
         population = population.with_offspring(15, random)
         population = population.fittest(15, -np.square(population.genes - 3).sum(axis=1), random)
@@ -51,9 +55,8 @@ def test_the_simulated_machine_is_the_papers():
     machine = Machine(1, 1, 0.2, 0.4, 0.6)
     for levels, seen in zip(stimuli[:, 0].T, ours[:, 0].T, strict=True):
         machine.reset()
-        assert [machine.step({"level": level})["velocity"] for level in levels] == pytest.approx(
-            seen, rel=0.11
-        )
+        velocities = [machine.step({"level": level})["velocity"] for level in levels]
+        assert velocities == pytest.approx(seen, rel=0.11)
 
 
 @pytest.mark.parametrize("setup", ["interactive", "passive1", "passive2"])
@@ -65,21 +68,25 @@ def test_coevolution_finds_the_easiest_parameter_in_each_setup(setup):
 
 
 def test_the_robot_senses_and_pushes_what_is_ahead():
-    simulator, layout = robot.Robot(), np.array([0, np.pi, *[np.pi / 2] * 6, *[3.0] * 8])[:, None]
+    simulator = robot.Robot()
+    bearings = [0, np.pi, *[np.pi / 2] * 6]
+    layout = np.array([*bearings, *[3.0] * 8])[:, None]
     world = simulator.start(layout, rng())._replace(
         place=np.array([4.5], np.complex64), heading=np.ones(1, np.complex64)
     )
     world, seen = simulator.step(world, layout, np.zeros((2, 1)), rng())
-    gap = robot.PITCH - robot.OBSTACLE - world.place.real - 3
+    gap = robot.PITCH - robot.OBSTACLE_RADIUS - world.place.real - 3
     assert seen[0] == pytest.approx(np.exp(-gap / robot.FALL_OFF), rel=0.051)
     for _ in range(100):
         world, seen = simulator.step(world, layout, np.full((2, 1), 12.8), rng())
-    assert robot.PITCH + 3 < world.obstacles.real.max() <= robot.HALF_ARENA - robot.OBSTACLE + 1e-4
+    pushed_to = world.obstacles.real.max()
+    assert robot.PITCH + 3 < pushed_to <= robot.HALF_ARENA - robot.OBSTACLE_RADIUS + 1e-4
     assert world.place.real <= robot.HALF_ARENA - robot.RADIUS + 1e-4
 
 
 def test_evolved_interrogators_reach_states_that_random_stimuli_do_not():
-    truth, family = [0.1, 1, 0.5, 0.2, 0.9, 0.35, 0.7], StateMachine(6)
+    truth = [0.1, 1, 0.5, 0.2, 0.9, 0.35, 0.7]
+    family = StateMachine(6)
     fit = infer(family, Machine(*truth), episodes=50)
     blind = family.fit(random_episodes(family, Machine(*truth), 50), None, rng())
     assert fit.best == pytest.approx(truth, abs=0.03)
@@ -88,10 +95,8 @@ def test_evolved_interrogators_reach_states_that_random_stimuli_do_not():
 
 
 def test_an_alarm_is_recovered_in_plant_units():
-    family = ALARM.model.build(100)
-    assert infer(family, LatchedAlarm(), episodes=40).best[:4] == pytest.approx(
-        [71.3, 6.4, 4, 0], abs=0.5
-    )
+    fit = infer(ALARM.model.build(steps=100), LatchedAlarm(), episodes=40)
+    assert fit.best[:4] == pytest.approx([71.3, 6.4, 4, 0], abs=0.5)
 
 
 @given(st.integers(0, 10_000))
@@ -104,15 +109,46 @@ def test_the_exported_alarm_is_the_simulated_one(seed):
 
 def test_the_exported_machine_has_the_parameters_that_it_was_given():
     described = BehaviourDescription(kind="behaviour", name="m", model={"family": "state_machine"})
-    assert infer(
-        described.family, exported(described, PAPER, seed=0), episodes=50
-    ).best == pytest.approx(PAPER, abs=0.04)
+    fit = infer(described.family, exported(described, PAPER, seed=0), episodes=50)
+    assert fit.best == pytest.approx(PAPER, abs=0.04)
+
+
+@pytest.mark.parametrize("has_fit", [False, True])
+def test_a_restored_learner_proposes_the_same(has_fit):
+    family = StateMachine(4)
+    learner = EpisodeLearner(family, steps=20)
+    if has_fit:
+        learner.learn(random_episodes(family, Machine(*PAPER), 5))
+        learner.propose(2)
+    restored = EpisodeLearner(family, steps=20)
+    restored.restore(LearnerState.model_validate_json(learner.state().model_dump_json()))
+    genes = learner.propose(4)
+    assert genes.any() == has_fit
+    assert np.array_equal(restored.propose(4), genes)
+
+
+def test_a_learners_state_keeps_its_stored_layout():
+    fit = {"best": [1.0], "low": [-np.inf], "high": [1.0], "rivals": [[]], "stakes": []}
+    stored = {"fit": fit, "parents": [], "episodes": 10}
+    learner = EpisodeLearner(StateMachine(2), steps=20)
+    learner.restore(LearnerState.model_validate_json(json.dumps(stored)))
+    assert json.loads(learner.state().model_dump_json()) == stored
+
+
+def test_a_restored_interrogator_goes_on_alike():
+    family = ALARM.family
+    genes = rng().normal(size=(20, gene_count(family)))
+    first = Interrogators(genes, family.stimuli, family.observations, episodes=1)
+    second = Interrogators(genes, family.stimuli, family.observations, episodes=1)
+    first.next(None, rng())
+    second.restore(json.loads(json.dumps(first.state())))
+    alarms = np.ones((1, 20, 1))
+    assert np.array_equal(second.next(alarms, rng(1)), first.next(alarms, rng(1)))
 
 
 def test_a_model_of_ones_own():
-    assert (
-        subprocess.check_output([sys.executable, EXAMPLES / "own_model.py"]) == b"gain 42, lag 7\n"
-    )
+    printed = subprocess.check_output([sys.executable, EXAMPLES / "own_model.py"])
+    assert printed == b"gain 42, lag 7\n"
 
 
 @pytest.mark.parametrize("seed", [100, 102, 109])

@@ -3,7 +3,8 @@ from collections import defaultdict
 import pytest
 
 from app.api import sessions
-from cgan.evidence.labellers import concords
+from cgan.evidence.labellers import agreements
+from cgan.schema.outputs import CategoryOutput
 from tests.service.inline import LINE, TOKEN, Job, decide, refused
 
 OPEN_TO = {
@@ -161,18 +162,20 @@ def test_cloning_one_person_uses_only_their_answers_and_a_new_audit(disputed):
 
 def test_kappa_is_cohens():
     votes = ["yy"] * 20 + ["yn"] * 5 + ["ny"] * 10 + ["nn"] * 15
-    [pair] = concords(
+    answers = (
         (case, who, vote)
         for case, both in enumerate(votes)
         for who, vote in zip("ab", both, strict=True)
     )
+    [pair] = agreements(answers, CategoryOutput(("y", "n")))
     assert (pair.cases, pair.agreement, pair.kappa) == pytest.approx((50, 0.7, 0.4))
 
 
 def test_a_tie_agrees_with_either_class_and_earns_no_kappa():
     hedge = {"y": 0.5, "n": 0.5}
     answers = [(case, "firm", vote) for case, vote in enumerate("ynyz")]
-    [pair] = concords(answers + [(case, "hedging", hedge) for case in range(4)])
+    answers += [(case, "hedging", hedge) for case in range(4)]
+    [pair] = agreements(answers, CategoryOutput(("y", "n", "z")))
     assert (pair.agreement, pair.kappa) == pytest.approx((0.75, 0))
 
 
