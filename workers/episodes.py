@@ -1,6 +1,5 @@
 """One round of a job whose donor has memory: fit all episodes, and evolve the next interrogators."""
 
-import json
 from dataclasses import replace
 
 from app.store.core import clones
@@ -14,10 +13,9 @@ from cgan.messages.jobs import CloneSummary, Parameter, Round
 from cgan.schema.description import audit_cases_owed
 from cgan.turing import agreement
 from cgan.turing.families.family import Family, Fit
-from cgan.turing.families.recurrent import Recurrent
-from cgan.turing.families.recurrent_fit import TrainableRecurrent
-from cgan.turing.interrogator import gene_count
-from cgan.turing.learner import EpisodeLearner
+from cgan.turing.families.training import trainable
+from cgan.turing.interrogator import blank_genes
+from cgan.turing.learner import EpisodeLearner, LearnerState
 
 
 def step(lock: JobLock[EpisodeJob]) -> None:
@@ -45,7 +43,7 @@ def step(lock: JobLock[EpisodeJob]) -> None:
             _publish(session, job, learner.family, fit, len(training))
         if fit:
             _record(session, job, fidelity, len(training))
-        clones.save_checkpoint(session, job, json.dumps(learner.state()).encode())
+        clones.save_checkpoint(session, job, learner.state().model_dump_json().encode())
         for purpose, genes in batch[: job.budget_left]:
             ledger.add(session, job, purpose, genes)
         if not batch:
@@ -54,12 +52,9 @@ def step(lock: JobLock[EpisodeJob]) -> None:
 
 def _learner(job: EpisodeJob, checkpoint: bytes | None) -> EpisodeLearner:
     description = job.description
-    family = description.family
-    if isinstance(family, Recurrent):
-        family = TrainableRecurrent(family.stimuli, family.observations, family.hidden)
-    learner = EpisodeLearner(family, description.steps, description.seed)
+    learner = EpisodeLearner(trainable(description.family), description.steps, description.seed)
     if checkpoint:
-        learner.restore(json.loads(checkpoint))
+        learner.restore(LearnerState.model_validate_json(checkpoint))
     return learner
 
 
@@ -72,9 +67,7 @@ def _next_batch(
     draws = min(size, owed)
     proposed = learner.propose(size - draws).tolist() if size > draws else []
     batch: list[tuple[Purpose, list[float]]] = [("training", genes) for genes in proposed]
-    # Audit episodes have plain random stimuli, which genes of 0 give.
-    blank = [0.0] * gene_count(learner.family)
-    batch += [("audit", blank)] * draws
+    batch += [("audit", genes) for genes in blank_genes(learner.family, draws).tolist()]
     return batch
 
 

@@ -12,6 +12,8 @@ from app.store.core.tables import CaseJob
 from app.store.releases import acceptance_tests, reports, verdicts
 from app.store.releases.acceptance_tests import AskedCase
 from cgan.evidence import verdict
+from cgan.evidence.findings import Group
+from cgan.evidence.rates import IMPOSSIBLE, TIED, UNDECIDED, Sample
 from cgan.export.runtime import CloneFile
 from cgan.schema.labels import Answer, Skip, as_evidence, likeliest
 from workers.cases import measuring
@@ -42,7 +44,7 @@ def _judge(lock: JobLock[CaseJob]) -> None:
     classes = [*clone.classes, *added_classes]
     samples = {
         group: _sample([one for one in asked if one.group == group], clone, classes)
-        for group in get_args(verdict.Group)
+        for group in get_args(Group)
     }
     findings = verdict.judge(
         samples, test.plan.criteria, test.plan.alpha, clone.space, classes, explanation, scope
@@ -57,19 +59,19 @@ def _judge(lock: JobLock[CaseJob]) -> None:
         verdicts.conclude(session, job, findings)
 
 
-def _sample(asked: Sequence[AskedCase], clone: CloneFile, classes: list[str]) -> verdict.Sample:
+def _sample(asked: Sequence[AskedCase], clone: CloneFile, classes: list[str]) -> Sample:
     numbers = clone.space.numbers(one.case for one in asked)
     guesses = clone.classify(numbers)
     donor = [
         _donor_code(as_evidence(one.blind_answer), guess, classes)
         for one, guess in zip(asked, guesses.tolist(), strict=True)
     ]
-    return verdict.Sample(numbers, np.array(donor, np.intp), guesses)
+    return Sample(numbers, np.array(donor, np.intp), guesses)
 
 
 def _donor_code(answer: Answer, guess: int, classes: list[str]) -> int:
     """An answer as `Sample.donor` holds it, given the clone's class for the case."""
     if isinstance(answer, Skip):
-        return verdict.IMPOSSIBLE if answer.reason == "impossible" else verdict.UNDECIDED
+        return IMPOSSIBLE if answer.reason == "impossible" else UNDECIDED
     right = [classes.index(name) for name in likeliest(answer)]
-    return verdict.TIED if len(right) > 1 and guess in right else right[0]
+    return TIED if len(right) > 1 and guess in right else right[0]

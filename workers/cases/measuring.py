@@ -6,11 +6,12 @@ from app.store.core import clones
 from app.store.core.database import Database, Session
 from app.store.core.tables import CaseJob
 from app.store.releases import history
+from cgan.base.arrays import Floats
 from cgan.evidence import agreement
 from cgan.evidence.census import Census
-from cgan.evidence.verdict import Rate
+from cgan.evidence.findings import Rate
 from cgan.export.runtime import CloneFile
-from cgan.schema.labels import likeliest
+from cgan.schema.labels import Decision, likeliest
 
 TEST_DIFFERS_ALPHA = 0.01
 
@@ -29,7 +30,7 @@ def fidelity(
     """
     clone = CloneFile(onnx)
     if census is not None:
-        exact = census.exact(clone.classify(census.cases), clone.classes)
+        exact = census.exact(_decisions(clone, census.cases), job.description.output)
         if exact:
             return exact
     with database.reading() as session:
@@ -63,11 +64,12 @@ def audit_anew(session: Session, job: CaseJob) -> None:
 def _agreeing(job: CaseJob, clone: CloneFile, audited: AuditAnswers) -> list[bool]:
     """For each audit case, whether the clone agrees with the donor."""
     output = job.description.output
-    guesses = clone.classify(clone.space.numbers(audited.cases))
-    return [
-        output.agree(clone.classes[guess], decision)
-        for guess, decision in zip(guesses, audited.decisions, strict=True)
-    ]
+    predicted = _decisions(clone, clone.space.numbers(audited.cases))
+    return [output.agree(*pair) for pair in zip(predicted, audited.decisions, strict=True)]
+
+
+def _decisions(clone: CloneFile, numbers: Floats) -> list[Decision]:
+    return [clone.classes[index] for index in clone.classify(numbers)]
 
 
 def _passed_release(session: Session, job: CaseJob) -> CloneFile | None:

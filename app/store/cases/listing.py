@@ -10,7 +10,7 @@ from app.store.core import stored_cases
 from app.store.core.database import Session
 from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, LedgerEntry, Query, StoredCase
-from cgan.evidence.labellers import concords
+from cgan.evidence.labellers import agreements
 from cgan.messages.labels import GivenAnswer, StoredAnswer
 from cgan.messages.people import Labellers
 from cgan.schema.labels import Answer, Skip, likeliest, top_class
@@ -147,11 +147,12 @@ def labellers(session: Session, job: CaseJob) -> Labellers:
     Suspected slips that were asked again are no fair sample, so they are left out.
     """
     twice = Query.case_id.in_(cases_answered_twice(job))
-    pairs = concords(
+    decisions = (
         (listed.case_id, listed.author, listed.answer)
         for listed in last_words(session, job, twice, Query.origin != "repeat")
         if not isinstance(listed.answer, Skip)
     )
+    pairs = agreements(decisions, job.description.output)
     return Labellers(
         answers=answer_counts(session, job),
         with_themselves=[pair for pair in pairs if pair.names[0] == pair.names[1]],

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 
 from sqlalchemy import select
 
@@ -11,8 +10,9 @@ from app.store.cases.listing import ListedAnswer
 from app.store.core.database import Session
 from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, Query
+from cgan.evidence.labellers import disagreeing_authors
 from cgan.messages.people import ReviewItem
-from cgan.schema.labels import Decision, Skip, in_words, likeliest
+from cgan.schema.labels import Decision, Skip, likeliest
 
 MAX_ITEMS = 100
 _REVIEWABLE = Query.purpose.in_(("training", "repeat"))
@@ -85,15 +85,7 @@ def _decisions(given: Iterable[ListedAnswer]) -> Iterator[tuple[str, Decision]]:
 
 def _clashes(job: CaseJob, given: list[ListedAnswer]) -> list[tuple[str, str]]:
     """The authors of each two answers that disagree."""
-    # A case of a small space may have very many answers, but only a few that differ.
-    distinct = {(author, in_words(decision)): decision for author, decision in _decisions(given)}
-    opinions = [(author, decision) for (author, _), decision in distinct.items()]
-    output = job.description.output
-    return [
-        (first_author, second_author)
-        for (first_author, first), (second_author, second) in combinations(opinions, 2)
-        if not output.agree(first, second)
-    ]
+    return disagreeing_authors(_decisions(given), job.description.output)
 
 
 def _single_class(standing: list[ListedAnswer]) -> str | None:

@@ -21,8 +21,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from app.store.core.job_state import Cursors, RoundSettings, Summary, TrainingBasis
 from app.store.core.json_columns import AnswerJSON, LazyJSON, RawJSON, TypedJSON
 from cgan.evidence.explanation import Explanation
+from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
-from cgan.evidence.verdict import Findings, Group, Verdict
 from cgan.messages import jobs as messages
 from cgan.messages.base import State
 from cgan.messages.people import Role
@@ -31,6 +31,7 @@ from cgan.schema.description import CloneOptions, Description
 from cgan.schema.labels import Answer
 from cgan.space import Value
 from cgan.turing.description import BehaviourDescription
+from cgan.turing.interrogator import InterrogatorState
 
 Purpose = Literal["training", "audit", "repeat", "test"]
 QueryState = Literal["ready", "leased", "answered", "skipped", "cancelled"]
@@ -354,7 +355,7 @@ class Episode(Base):
     lease_seconds: Mapped[Moment]
     genes: Mapped[list[float]] = mapped_column(JSON, default=list)
     """Of its interrogator."""
-    interrogator_state: Mapped[list[Any]] = mapped_column(JSON, default=list)
+    interrogator_state: Mapped[InterrogatorState] = mapped_column(JSON, default=list)
     """After the latest stimulus; empty unless the episode is under way."""
     stimuli: Mapped[list[list[float]]] = mapped_column(JSON, default=list)
     """[steps, channels], as are the observations."""

@@ -131,12 +131,12 @@ def _add_stimulus(job: EpisodeJob, family: Family, episode: Episode) -> None:
     interrogator = Interrogators(np.array([episode.genes]), family.stimuli, family.observations, 1)
     last_observation = None
     if episode.interrogator_state:
-        interrogator.memory = episode.interrogator_state
+        interrogator.restore(episode.interrogator_state)
         last_observation = np.reshape(episode.observations[-1], (-1, 1, 1))
     rng = np.random.default_rng([job.description.seed, episode.rank, len(episode.stimuli)])
     stimulus = interrogator.next(last_observation, rng).ravel().tolist()
     episode.stimuli = [*episode.stimuli, stimulus]
-    episode.interrogator_state = interrogator.memory
+    episode.interrogator_state = interrogator.state()
 
 
 def _finish(session: Session, job: EpisodeJob, episode: Episode) -> None:

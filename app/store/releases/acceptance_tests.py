@@ -12,8 +12,8 @@ from app.store.core.errors import ConflictError, NotFoundError
 from app.store.core.tables import AcceptanceCase, AcceptanceTest, CaseJob, Query, StoredCase, new_id
 from app.store.releases import history
 from cgan.base.errors import InputError
+from cgan.evidence.findings import Group
 from cgan.evidence.scope import Scope
-from cgan.evidence.verdict import Group
 from cgan.messages.releases import TestInfo, TestPlan, TestPurpose
 from cgan.schema.description import MAX_BUDGET
 from cgan.schema.labels import Answer

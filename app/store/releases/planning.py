@@ -13,8 +13,8 @@ from app.store.releases import acceptance_tests
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.evidence import criteria
+from cgan.evidence.findings import Group
 from cgan.evidence.scope import Population
-from cgan.evidence.verdict import Group
 from cgan.export.runtime import CloneFile
 from cgan.messages.releases import TestPlan, TestRequest
 from cgan.space import Case

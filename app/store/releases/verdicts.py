@@ -8,8 +8,9 @@ from app.store.core import clones, jobs, scheduling
 from app.store.core.database import Session, now
 from app.store.core.tables import OWNER, AcceptanceCase, AcceptanceTest, CaseJob, LedgerEntry, Query
 from app.store.releases import acceptance_tests, history
+from cgan.evidence.findings import Findings
 from cgan.evidence.history import TestRecord
-from cgan.evidence.verdict import Findings, survives
+from cgan.evidence.verdict import survives
 
 MAX_REMARKS = 3  # In a headline; the report has all.
 
