@@ -84,7 +84,7 @@ def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
         skip: How many leading parts of its path to drop, such as FastAPI's "body". They are kept
             if nothing else is left.
     """
-    path = _without_description_tags(error["loc"][skip:])
+    path = error["loc"][skip:]
     context = error.get("ctx") or {}
     cause = context.get("error")
     if isinstance(cause, InputError):
@@ -99,16 +99,3 @@ def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
     own_message = error["msg"].removeprefix("Value error, ")
     message = _PLAIN_MESSAGES.get(error["type"], own_message)
     return InputError(message, *(path or error["loc"][:skip]))
-
-
-def _without_description_tags(location: Sequence[str | int]) -> list[str | int]:
-    """Drop the tags of the unions in a job's description, which do not use `unions.HIDE_TAG`."""
-    if location and str(location[0]).startswith("<"):  # The kind of job, as in "<cases>".
-        location = location[1:]
-    path = []
-    for index, part in enumerate(location):
-        follows_union = index == 1 and location[0] in ("strategy", "model")
-        follows_item = index > 1 and location[index - 2] in ("features", "stimuli", "observations")
-        if not (follows_union or follows_item):
-            path.append(part)
-    return path

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Discriminator, Tag, TypeAdapter
 
+from cgan.base.unions import HIDE_TAG
 from cgan.schema.description import Description
 from cgan.turing.description import BehaviourDescription
 
@@ -16,5 +17,6 @@ def _kind(given: object) -> str:
 AnyDescription = Annotated[
     Annotated[Description, Tag("<cases>")] | Annotated[BehaviourDescription, Tag("<behaviour>")],
     Discriminator(_kind),
+    HIDE_TAG,
 ]
 ANY_DESCRIPTION: TypeAdapter[Description | BehaviourDescription] = TypeAdapter(AnyDescription)

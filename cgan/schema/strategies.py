@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from cgan.base.model import Model
+from cgan.base.unions import HIDE_TAG
 
 Term = Literal["turing", "challenge", "uniformity", "hostility"]
 TermWeights = dict[Term, float]
@@ -100,6 +101,7 @@ class Margin(Model):
 Strategy = Annotated[
     Basic | Dynamic | ThreeMusketeers | FourMusketeers | Sobol | Margin,
     Field(discriminator="name"),
+    HIDE_TAG,
 ]
 DEFAULT_STRATEGY = Basic()
 

@@ -17,6 +17,7 @@ from pydantic import AfterValidator, Field, model_validator
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.base.model import Model, Name, distinct
+from cgan.base.unions import HIDE_TAG
 
 Value = float | int | str
 
@@ -206,7 +207,7 @@ class Category(Choice):
     type: Literal["category"] = "category"
 
 
-Feature = Annotated[Real | Integer | Ordinal | Category, Field(discriminator="type")]
+Feature = Annotated[Real | Integer | Ordinal | Category, Field(discriminator="type"), HIDE_TAG]
 
 
 def is_switch(feature: Feature) -> bool:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from cgan.base.errors import InputError
 from cgan.base.model import Model, Name, require_distinct
+from cgan.base.unions import HIDE_TAG
 from cgan.schema.description import Pool, Seed
 from cgan.space import Real
 from cgan.turing.families.alarm import Alarm
@@ -24,7 +25,7 @@ def _distinct(channels: tuple[Channel, ...]) -> tuple[Channel, ...]:
 
 
 Channels = Annotated[
-    tuple[Annotated[Channel, Field(discriminator="type")], ...],
+    tuple[Annotated[Channel, Field(discriminator="type"), HIDE_TAG], ...],
     Field(min_length=1, max_length=16),
     AfterValidator(_distinct),
 ]
@@ -76,7 +77,9 @@ class RecurrentModel(Model):
 class BehaviourDescription(Model):
     kind: Literal["behaviour"]
     name: Name
-    model: Annotated[StateMachineModel | AlarmModel | RecurrentModel, Field(discriminator="family")]
+    model: Annotated[
+        StateMachineModel | AlarmModel | RecurrentModel, Field(discriminator="family"), HIDE_TAG
+    ]
     steps: int = Field(default=100, ge=2, le=MAX_STEPS, strict=True)
     """In each episode."""
     budget: int = Field(default=100, ge=1, le=5000, strict=True)
