@@ -7,7 +7,7 @@ import { said } from "./review.js";
 
 export { review } from "./review.js";
 
-const concord = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
+const agreementText = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
 
 function linkForm(refresh) {
   const made = h("div", { class: "stack", role: "status" });
@@ -37,10 +37,10 @@ export function labellers({ refresh }) {
   const drawList = redrawing(list, (links, people) => {
     const answers = new Map(Object.entries(people.answers));
     const row = ({ name, role }, last) => [name, role, count(answers.get(name) ?? 0),
-      concord(people.with_themselves.find((one) => one.names[0] === name)), last];
+      agreementText(people.with_themselves.find((one) => one.names[0] === name)), last];
     const rows = links.map((link) => row(link, link.revoked ? "revoked" : revoker(link)));
     if (answers.has("owner")) rows.unshift(row({ name: "owner", role: "owner" }, ""));
-    const pairs = people.with_each_other.map((one) => [one.names.join(" and "), concord(one), one.kappa?.toFixed(2) ?? "–"]);
+    const pairs = people.with_each_other.map((one) => [one.names.join(" and "), agreementText(one), one.kappa?.toFixed(2) ?? "–"]);
     return [
       rows.length > 0 && table(["Name", "Role", "Answers", "Agrees with self", "Link"], rows),
       pairs.length > 0 && table(["Pair", "Agree on shared cases", "Kappa"], pairs),
