@@ -103,7 +103,7 @@ def grown(client: Client, labels: int) -> Job:
         with database.writing() as session:
             batches.replace(
                 session,
-                jobs.lock(session, job.id, CaseJob),
+                jobs.get_for_update(session, job.id, CaseJob),
                 batches.Batch([(case, "random") for case in cases]),
             )
         if count == 1000:
@@ -111,7 +111,7 @@ def grown(client: Client, labels: int) -> Job:
             with database.writing() as session:
                 post(
                     session,
-                    jobs.lock(session, job.id, CaseJob),
+                    jobs.get_for_update(session, job.id, CaseJob),
                     "owner",
                     [LabelEntry(query_id=q.id, label="low") for q in queries],
                 )

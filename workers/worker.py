@@ -136,13 +136,16 @@ def _outage_logged() -> Iterator[None]:
 
 @contextmanager
 def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
-    """Repeat an action in the background, whether or not the database answers."""
+    """Repeat an action in the background, whatever goes wrong with it."""
     stop = threading.Event()
 
     def repeat() -> None:
         while not stop.wait(seconds):
-            with _outage_logged():
-                action()
+            try:
+                with _outage_logged():
+                    action()
+            except Exception:
+                logger.exception("a background task failed; it will be tried again")
 
     threading.Thread(target=repeat, daemon=True).start()
     try:

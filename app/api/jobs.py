@@ -80,7 +80,7 @@ def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDeta
 def delete_job(job_id: str, database: TheDatabase) -> None:
     """Remove the job with its labels and its clone, for good."""
     with database.writing() as session:
-        jobs.remove(session, jobs.lock(session, job_id, Job))
+        jobs.remove(session, jobs.get_for_update(session, job_id, Job))
 
 
 @router.get("/jobs/{job_id}/rounds")

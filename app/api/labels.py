@@ -34,7 +34,7 @@ def post_labels(
 ) -> Receipt:
     """Store all of the labels or none. Sending the same again is harmless."""
     with database.writing() as session:
-        job = jobs.lock(session, job_id, CaseJob)
+        job = jobs.get_for_update(session, job_id, CaseJob)
         return answers.post(session, job, caller.name, batch.labels)
 
 
@@ -48,7 +48,7 @@ def correct_label(
 ) -> Receipt:
     """Replace an answer. The clone is trained afresh without the old one."""
     with database.writing() as session:
-        job = jobs.lock(session, job_id, CaseJob)
+        job = jobs.get_for_update(session, job_id, CaseJob)
         return answers.correct(session, job, caller.name, query_id, response)
 
 

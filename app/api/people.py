@@ -17,7 +17,7 @@ router = guard.router("people")
 def create_token(job_id: str, asked: TokenRequest, database: TheDatabase) -> NewToken:
     """A `labeller` leases and labels in this job. A `viewer` reads its status and predicts."""
     with database.writing() as session:
-        token, secret = tokens.create(session, jobs.lock(session, job_id, Job), asked)
+        token, secret = tokens.create(session, jobs.get_for_update(session, job_id, Job), asked)
     return NewToken(**dict(_info(token)), token=secret, link=f"/signin#{secret}")
 
 
@@ -32,7 +32,7 @@ def list_tokens(job_id: str, database: TheDatabase) -> list[TokenInfo]:
 def revoke_token(job_id: str, token_id: Id, database: TheDatabase) -> None:
     """The token and its link stop working at once. Its answers stay."""
     with database.writing() as session:
-        tokens.revoke(session, jobs.lock(session, job_id, Job), token_id)
+        tokens.revoke(session, jobs.get_for_update(session, job_id, Job), token_id)
 
 
 @router.get("/jobs/{job_id}/labellers")
@@ -54,8 +54,8 @@ def list_review(job_id: str, database: TheDatabase, ruled: bool = False) -> list
 def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Receipt:
     """Settle the case of this query, for every training answer to it. A later ruling replaces it."""
     with database.writing() as session:
-        job = jobs.lock(session, job_id, CaseJob)
-        overruled = review.rule(session, job, query_id, ruling.label)
+        job = jobs.get_for_update(session, job_id, CaseJob)
+        overruled = review.apply_ruling(session, job, query_id, ruling.label)
     return Receipt(stored=overruled, duplicates=0)
 
 
@@ -63,7 +63,9 @@ def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Re
 def take_back_ruling(job_id: str, query_id: Id, database: TheDatabase) -> Receipt:
     """The answers to the case of this query count again as they were given."""
     with database.writing() as session:
-        reinstated = review.take_back(session, jobs.lock(session, job_id, CaseJob), query_id)
+        reinstated = review.take_back(
+            session, jobs.get_for_update(session, job_id, CaseJob), query_id
+        )
     return Receipt(stored=reinstated, duplicates=0)
 
 

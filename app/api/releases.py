@@ -33,7 +33,7 @@ def create_release(job_id: str, asked: ReleaseRequest, database: TheDatabase) ->
         draft = releases.draft(session, jobs.get(session, job_id, CaseJob))
     release = draft.finish(asked.name)
     with database.writing() as session:
-        releases.add(session, jobs.lock(session, job_id, CaseJob), release)
+        releases.add(session, jobs.get_for_update(session, job_id, CaseJob), release)
     return releases.info(release)
 
 
@@ -69,7 +69,9 @@ def start_test(
         response.status_code = 200
     else:
         with database.writing() as session:
-            acceptance_tests.start(session, jobs.lock(session, job_id, CaseJob), draft, "release")
+            acceptance_tests.start(
+                session, jobs.get_for_update(session, job_id, CaseJob), draft, "release"
+            )
     return draft.plan
 
 
@@ -84,7 +86,7 @@ def list_tests(job_id: str, database: TheDatabase) -> list[TestInfo]:
 def stop_test(job_id: str, number: Number, database: TheDatabase) -> TestInfo:
     """Ask no more. It stays on record, and its unanswered cases count as undecided."""
     with database.writing() as session:
-        job = jobs.lock(session, job_id, CaseJob)
+        job = jobs.get_for_update(session, job_id, CaseJob)
         if job.running_test == number:
             acceptance_tests.stop(session, job)
         return acceptance_tests.info(job, acceptance_tests.get(session, job, number))

@@ -68,7 +68,9 @@ def add_rows(
         return problems.in_rows(result.problems, result.model_dump())
     labelled = list(zip(space.cases(found.numbers), found.labels, strict=True))
     with database.writing() as session:
-        outcome = rows.add(session, jobs.lock(session, job_id, CaseJob), labelled, hold_back)
+        outcome = rows.add(
+            session, jobs.get_for_update(session, job_id, CaseJob), labelled, hold_back
+        )
     result.added = outcome.added
     result.relabelled = outcome.relabelled
     result.held_back = outcome.held_back
@@ -102,7 +104,9 @@ def _notes(outcome: rows.Outcome) -> list[str]:
 def remove_rows(job_id: str, database: TheDatabase) -> RemovedRows:
     """Remove every imported row. The clone is trained afresh; answers and releases stay."""
     with database.writing() as session:
-        return RemovedRows(removed=rows.remove_all(session, jobs.lock(session, job_id, CaseJob)))
+        return RemovedRows(
+            removed=rows.remove_all(session, jobs.get_for_update(session, job_id, CaseJob))
+        )
 
 
 @router.post("/proposals", openapi_extra=uploads.BODY)

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api import guard, sessions
 from app.api.context import TheService
 from app.api.sessions import THE_OWNER, Caller
+from app.web import strategy_menu
 
 HERE = Path(__file__).parent
 PAGES = {
@@ -46,6 +47,11 @@ def install(app: FastAPI) -> None:
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=HERE / "static"))
     app.add_middleware(_SafeHeaders)
+
+
+@router.get("/strategies.js")
+async def strategies() -> Response:
+    return Response(strategy_menu.as_module(), media_type="text/javascript")
 
 
 @router.post("/session")

@@ -87,7 +87,7 @@ class Census:
         self.contradicted = any(record.is_contradicted for record in self._records)
 
     @property
-    def untaught(self) -> Floats:
+    def unasked_for_training(self) -> Floats:
         """The cases that were not asked for training."""
         return self.cases[[not record.trains for record in self._records]]
 

@@ -12,7 +12,7 @@ from cgan.export.weights import CloneWeights, MemberWeights
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
 from cgan.learning.members import registry
-from cgan.learning.members.member import Differentiable, LearnsTies, Member, Round, Setup
+from cgan.learning.members.member import Differentiable, FitContext, LearnsTies, Member, Setup
 from cgan.learning.members.stacking import Stacking
 from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
@@ -83,11 +83,11 @@ class Ensemble(nn.Module):
         """
         self.size = len(examples)
         for member, share in self._active():
-            this_round = Round(fresh, effort, share, rng)
+            context = FitContext(fresh, effort, share, rng)
             if ties and isinstance(member, LearnsTies):
-                member.fit_with_ties(examples, ties, this_round)
+                member.fit_with_ties(examples, ties, context)
             else:
-                member.fit(examples, this_round)
+                member.fit(examples, context)
         self.condition(examples)
 
     def condition(self, examples: Examples) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, JsonValue
 
 from cgan.base.model import Model, Name
 from cgan.evidence.agreement import Fidelity
@@ -112,6 +112,12 @@ class JobChange(Model):
     """A labeller's name; null for the consensus."""
     revision: Annotated[int, Field(strict=True)] | None = None
     """If given, the change is refused unless this is still the job's `revision`."""
+
+    def edits(self) -> dict[str, JsonValue]:
+        """The fields of the description that change. Only two of them can be set to null."""
+        given = self.model_dump(mode="json", exclude_none=True, exclude={"paused", "revision"})
+        nullable = self.model_fields_set & {"clone_of", "target"}
+        return given | self.model_dump(mode="json", include=nullable)
 
 
 class Preview(Reply):

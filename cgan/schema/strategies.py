@@ -98,11 +98,8 @@ class Margin(Model):
     name: Literal["margin"] = "margin"
 
 
-Strategy = Annotated[
-    Basic | Dynamic | ThreeMusketeers | FourMusketeers | Sobol | Margin,
-    Field(discriminator="name"),
-    HIDE_TAG,
-]
+AnyStrategy = Basic | Dynamic | ThreeMusketeers | FourMusketeers | Sobol | Margin
+Strategy = Annotated[AnyStrategy, Field(discriminator="name"), HIDE_TAG]
 DEFAULT_STRATEGY = Basic()
 
 

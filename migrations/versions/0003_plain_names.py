@@ -14,8 +14,9 @@ TABLES = {
     "trial_cases": "acceptance_cases",
 }
 COLUMNS = {
-    "jobs": {"trial": "running_test", "claimed_until": "locked_until"},
-    "queries": {"said": "answer", "blind": "blind_answer"},
+    "jobs": {"trial": "running_test", "claimed_until": "locked_until", "audit": "audit_number"},
+    "queries": {"said": "answer", "blind": "blind_answer", "audit": "audit_number"},
+    "draws": {"audit": "audit_number"},
     "answers": {"said": "answer"},
     "training_examples": {"said": "answer"},
     "acceptance_cases": {"trial": "test_number"},
@@ -41,6 +42,7 @@ def upgrade() -> None:
         for old, new in columns.items():
             # Not as a batch, which on SQLite would drop the table, and with it all that it owns.
             op.execute(f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}")
+    _rename_indexes("draws")
     for old, new in TABLES.items():
         _rename_indexes(new)
         if op.get_bind().dialect.name == "postgresql":
@@ -94,6 +96,6 @@ def _round_settings(
     return {
         "basis": {"withdrawals": withdrawals, "revision": revision, "width": width},
         "rows": rows,
-        "audit": int(audit),  # Revision 0001 had a flag here.
+        "audit_number": int(audit),  # Revision 0001 had a flag here.
         "strategy": strategy,
     }

@@ -77,6 +77,17 @@ def test_a_donor_without_a_server_answers(protocol, tmp_path):
 
 
 @pytest.mark.parametrize("protocol", protocol_names())
+def test_a_dry_run_shows_the_case_that_would_be_sent(protocol, tmp_path):
+    if protocol in SERVERLESS:
+        mapping, _ = SERVERLESS[protocol](tmp_path)
+    else:
+        mapping = Bench(protocol, tmp_path).mapping()
+    with connect(mapping):
+        shown = {tuple(mapping.describe_writes(mapping.encode(case))) for case in CASES}
+    assert len(shown) == len(CASES)
+
+
+@pytest.mark.parametrize("protocol", protocol_names())
 def test_an_error_names_the_field_as_the_mapping_file_has_it(protocol):
     wrong = {"protocol": protocol, "timeout": 0, "inputs": {"depth": {"scale": "x"}}, "file": 1}
     with pytest.raises(InvalidFieldsError) as refusal, user_input():

@@ -5,12 +5,12 @@ from typing import Literal, get_args
 import pytest
 from pydantic import TypeAdapter
 
-from cgan import Integer, Label, Space, inspection
+from cgan import Integer, Label, Skip, Space, inspection
 from cgan.base.model import Model
 from cgan.learning import Learner
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.registry import ACQUISITIONS
-from cgan.schema.strategies import Basic, Dynamic, Margin, Sobol, Strategy
+from cgan.schema.strategies import AnyStrategy, Basic, Dynamic, Margin, Sobol, Strategy
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled
 
 FLANGE = inspection.DESCRIPTION
@@ -22,8 +22,8 @@ def strategy(request):
 
 
 def test_the_registry_has_the_strategies_that_a_job_can_name():
-    union, _ = get_args(Strategy)
-    assert {options.model_fields["name"].default for options in get_args(union)} == {*ACQUISITIONS}
+    names = {options.model_fields["name"].default for options in get_args(AnyStrategy)}
+    assert names == set(ACQUISITIONS)
 
 
 def test_a_strategy_asks_new_possible_cases_and_resumes_exactly(strategy):
@@ -54,6 +54,15 @@ def test_a_strategy_leaves_out_pending_cases_and_asks_a_small_space_whole(strate
         assert len(questions) == expected
         asked += questions
     assert sorted((question.case for question in asked), key=str) == space.cases(space.listing)
+
+
+def test_a_strategy_keeps_away_from_cases_that_the_donor_calls_impossible(strategy):
+    def donor(case):
+        return Skip("impossible") if case["x"] < 0.5 else circle(case)
+
+    learner = Learner(SQUARE, SIDES, strategy)
+    learner.learn(labelled(SQUARE, donor, 100))
+    assert sum(question.case["x"] < 0.4 for question in learner.propose(40)) <= 2
 
 
 def test_a_new_strategy_is_one_class_and_one_line(monkeypatch):

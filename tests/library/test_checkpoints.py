@@ -12,7 +12,7 @@ from tests.library.cloning import SIDES, SQUARE, circle, labelled
 
 LABELS = labelled(SQUARE, circle, 30)
 SMALL = CloneOptions(model="networks", width=4)
-FORMAT_3 = Path(__file__).parent / "data" / "checkpoint_format_3.safetensors"
+FORMAT_3 = Path(__file__).parent / "stored" / "checkpoint-format-3.safetensors"
 """What `trained().checkpoint()` gave under that format."""
 
 

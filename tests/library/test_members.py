@@ -18,7 +18,7 @@ from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
 from cgan.learning.layers import Perceptrons, descend, to_numpy
 from cgan.learning.members import losses, registry
-from cgan.learning.members.member import Differentiable, LearnsTies, Member, Round, Setup
+from cgan.learning.members.member import Differentiable, FitContext, LearnsTies, Member, Setup
 from cgan.learning.members.stacking import Stacking, simplex_grid
 from cgan.space.encoding import Encoding
 from tests.library import exported
@@ -44,14 +44,14 @@ class LinearMember(Member):
         super().__init__(setup, rng)
         self.layer = Perceptrons(1, [setup.encoding.width, setup.classes], rng)
 
-    def fit(self, examples, this_round):
+    def fit(self, examples, context):
         loss = losses.gradient_loss(examples, "cross_entropy", temperature=1)
 
         def objective(_step):
             logits = self.layer(examples.inputs[None])
             return loss(logits, examples.answers, examples.slip_rates).mean()
 
-        steps = torch.arange(int(100 * this_round.effort))
+        steps = torch.arange(int(100 * context.effort))
         descend(self.parameters(), objective, steps, rate=0.3)
 
     def votes(self, numbers, inputs):
@@ -84,7 +84,7 @@ UNSEEN = answered(300, seed=1)
 
 
 def train(member, examples, seed=0):
-    member.fit(examples, Round(fresh=len(examples), effort=0.5, share=0.5, rng=rng(seed)))
+    member.fit(examples, FitContext(fresh=len(examples), effort=0.5, share=0.5, rng=rng(seed)))
     member.condition(examples)
 
 
@@ -134,6 +134,23 @@ def test_a_member_predicts_from_a_single_example(member):
     assert predicted(member).sum(1) == pytest.approx(1, abs=1e-5)
 
 
+def test_a_member_learns_two_classes_as_well(member):
+    examples = answered(60)
+    first = examples.answers[:, :1]
+    examples = replace(examples, answers=torch.cat([first, 1 - first], dim=1))
+    member = type(member)(replace(SETUP, classes=2), rng())
+    train(member, examples)
+    assert predicted(member).shape == (len(UNSEEN), 2)
+    assert np.mean((predicted(member)[:, 0] > 0.5) == UNSEEN.answers[:, 0].bool().numpy()) > 0.75
+
+
+def test_a_member_takes_all_its_chance_from_the_given_generator(member):
+    twin = type(member)(SETUP, rng())
+    for one in (member, twin):
+        train(one, answered(30))
+    assert np.array_equal(predicted(twin), predicted(member))
+
+
 def test_a_member_resumes_from_its_state_and_trains_on_alike(member):
     examples = answered(60)
     train(member, examples)
@@ -169,7 +186,7 @@ def test_a_member_that_learns_ties_moves_towards_them(family):
     tied = family(SETUP, rng())
     plain = family(SETUP, rng())
     train(plain, answered(60))
-    tied.fit_with_ties(answered(60), ties, Round(fresh=60, effort=0.5, share=0.5, rng=rng()))
+    tied.fit_with_ties(answered(60), ties, FitContext(fresh=60, effort=0.5, share=0.5, rng=rng()))
     tied.condition(answered(60))
     gaps = [np.abs(predicted(one)[:20] - tie.numpy()).mean() for one in (tied, plain)]
     assert gaps[0] < 0.7 * gaps[1]

@@ -6,7 +6,7 @@ import logging
 import pytest
 from sqlalchemy import text
 
-from app.store.core import jobs
+from app.store.core import jobs, scheduling
 from app.store.core.tables import CaseJob
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, Job, decide, refused
@@ -213,6 +213,21 @@ def test_a_damaged_summary_is_a_logged_failure_of_that_job_alone(service, caplog
         damaged.send("GET")
 
 
+def test_a_description_that_this_release_refuses_fails_that_job_alone(service):
+    refused_job, sound = service.create(donor="human"), service.create()
+    refused_job.answer(refused_job.lease())
+    with service.database.writing() as session:
+        row = jobs.get(session, refused_job.id, CaseJob)
+        row.stored_description = row.stored_description | {"strategy": {"name": "unknown"}}
+    scheduling.sweep(service.database, "default")
+    assert scheduling.due_with_human_donors(service.database, "default") == [refused_job.id]
+    refused_job.train()
+    listed = {job["id"]: job for job in service.get("/v1/jobs").json()["jobs"]}
+    assert (listed[sound.id]["state"], listed[refused_job.id]["state"]) == ("running", "failed")
+    assert "strategy" in refused_job.status()["reason"]
+    assert refused_job.send("DELETE").status_code == 204
+
+
 def test_a_statement_that_can_never_work_fails_the_job_with_its_cause(service):
     job = service.create()
     job.answer(job.lease())
@@ -273,7 +288,8 @@ def test_a_rare_mode_gets_cases_of_its_own(service):
         return {"go": "stop", "stop": "go"}[guess] if case["pump"] == "idle" else guess
 
     report, _ = put_to_test(job, contrary_when_idle, cases=60, boundary_cases=0)
-    assert report["findings"]["reasons"] == [
+    # The idle cases all have recipe r0, which is lost too unless a running one is drawn.
+    assert [reason for reason in report["findings"]["reasons"] if "recipe is r0" not in reason] == [
         "the clone agreed on 0 of the 5 cases where pump is idle"
     ]
     assert report["findings"]["caveats"][-1].startswith("no case was decided with 'recipe r")

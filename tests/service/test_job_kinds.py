@@ -5,6 +5,7 @@ from dataclasses import fields
 import pytest
 
 from app.store.core.job_state import Cursors
+from app.store.core.tables import Clone
 from app.store.lifecycle.kinds import KINDS
 from tests.fixtures import on_sqlite
 from tests.library.machines import Machine
@@ -39,3 +40,14 @@ def test_a_job_of_any_kind_keeps_to_a_lowered_budget_and_exports_its_clone(servi
         else:
             refused(reply, 409)
     assert job.send("DELETE").status_code == 204
+
+
+@on_sqlite
+@pytest.mark.parametrize("kind", KINDS)
+def test_stored_weights_of_an_unknown_format_are_refused(service, kind):
+    description, answer_all = EXAMPLES[kind]
+    job = service.create(description, budget=1, audit_share=0)
+    answer_all(job)
+    with service.database.writing() as session:
+        session.get(Clone, job.id).weights = b'{"format": 99, "parameters": [0, 0, 0, 0, 0]}'
+    assert "unknown format" in refused(job.send("GET", "/clone.py"), 409)

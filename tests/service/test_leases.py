@@ -1,10 +1,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 
 from app.store.core import job_locks
+from app.store.core.tables import Checkpoint
 from cgan.learning import Learner
+from tests.fixtures import on_sqlite
 from tests.service.inline import Job, decide
 
 
@@ -109,6 +112,23 @@ def test_a_correction_made_mid_fit_is_not_lost(service, monkeypatch):
     )
     job.train()
     assert job.predict(queries[0]["case"])[0]["label"] == "alarm"
+
+
+@on_sqlite
+def test_a_lost_checkpoint_alone_does_not_replace_the_clone(service):
+    """Learnt afresh, a slipping donor's answers give another clone, with other suspects."""
+    chance = Random(0)
+    job = service.create(donor="human", budget=200, check_share=0)
+    job.play(lambda case: "alarm" if chance.random() < 0.1 else decide(case), rounds=8)
+    clone, onnx = job.status()["clone"], job.send("GET", "/clone.onnx").content
+    with service.database.writing() as session:
+        session.get(Checkpoint, job.id).data = b"of another format"
+    service.restart_worker()
+    for name in ("once", "twice"):
+        job.call("PATCH", "", {"name": name})
+        job.train()
+        assert (job.status()["clone"], job.send("GET", "/clone.onnx").content) == (clone, onnx)
+    assert job.call("GET", "/rounds")[-1]["trained_on"] == clone["trained_on"]
 
 
 def test_a_worker_that_was_taken_over_cannot_commit(service, database):

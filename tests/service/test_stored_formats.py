@@ -31,7 +31,7 @@ def opened(name):
             yield service
 
 
-@pytest.mark.parametrize("name", ["0001.db.gz"])
+@pytest.mark.parametrize("name", ["0001.db.gz", "0003.db.gz"])
 def test_an_earlier_database_opens_whole_and_its_jobs_go_on(name, tmp_path):
     with opened(name) as service:
         machine, job = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])

@@ -73,6 +73,8 @@ class Backlog:
         self.new_ids = training_examples.ids(session, job, learnt=False)
         self.last_id = max([learnt_through, *self.new_ids])
         """The learner will know exactly the job's examples up to this id."""
+        self.changed_clone = False
+        """Whether `learn` found anything to learn. Rebuilding a lost learner does not count."""
 
     def learn(self, database: Database) -> Learner:
         """Takes long, so call it outside any transaction."""
@@ -84,7 +86,10 @@ class Backlog:
         if learner is not self._learner:
             learnt = training_examples.labels(database, job, self._learnt_ids)
             learner.restore(self._checkpoint, learnt)
+        trained_on = learner.trained_on
         learner.learn(chain.from_iterable(training_examples.labels(database, job, self.new_ids)))
+        # With no new example, it may still take in answers that were waiting for a repeat.
+        self.changed_clone = bool(self.new_ids) or learner.trained_on != trained_on
         return learner
 
     def _new_learner(self) -> Learner:

@@ -48,7 +48,7 @@ def plan(session: Session, job: CaseJob) -> Plan:
     pending = [
         stored_cases.named(job, query.case.values)
         for query in kept
-        if training_examples.teaches(job, query)
+        if training_examples.is_for_training(job, query)
     ]
     return Plan(size - draws, draws, drawn, pending, idle=not kept)
 
@@ -115,7 +115,7 @@ def _complete_census(
     chosen = {stored_cases.digest(case) for case, _ in questions}
     stale = [
         (case, "census")
-        for case in space.cases(census.untaught)
+        for case in space.cases(census.unasked_for_training)
         if stored_cases.digest(case) not in chosen
     ]
     questions = [*questions, *stale][: plan.questions]
@@ -134,5 +134,5 @@ def _draws(job: CaseJob, plan: Plan, learner: Learner, count: int) -> list[Case]
     """What was learnt is in the seed, so another job's file cannot hold these very draws."""
     space = job.description.space
     learnt = int.from_bytes(learner.digest)
-    seed = [job.description.seed, AUDIT_STREAM, job.audit, plan.drawn.total, learnt]
+    seed = [job.description.seed, AUDIT_STREAM, job.audit_number, plan.drawn.total, learnt]
     return space.cases(space.sample(count, np.random.default_rng(seed)))

@@ -20,7 +20,7 @@ from cgan.space import Space
 
 
 @dataclass(frozen=True)
-class Progress:
+class RoundOutcome:
     """What a round found out, by which the moment for a test is chosen."""
 
     fidelity: Fidelity | None
@@ -33,18 +33,18 @@ class Progress:
         return cls(job.summary.fidelity, job.summary.unseen_classes, job.cursors.exhausted)
 
 
-def test_size(session: Session, job: CaseJob, progress: Progress) -> int:
+def test_size(session: Session, job: CaseJob, outcome: RoundOutcome) -> int:
     """The fresh cases with which the clone should now be tested against its target, or 0."""
-    fidelity = progress.fidelity
+    fidelity = outcome.fidelity
     if job.target is None or fidelity is None or job.reached_target or job.running_test:
         return 0
-    if progress.unseen_classes:
+    if outcome.unseen_classes:
         return 0  # No test can pass while a class is lost.
     leased = sum(query.state == "leased" for query in jobs.open_queries(session, job))
     left = job.budget_left - leased
     attempt = acceptance_tests.next_number(session, job)
     since = job.answered - job.cursors.target_tested_at
-    if progress.exhausted and since:
+    if outcome.exhausted and since:
         size = stopping.final_attempt_size(job.target, fidelity, attempt, left)
     else:
         size = stopping.attempt_size(
@@ -64,7 +64,7 @@ def test_size(session: Session, job: CaseJob, progress: Progress) -> int:
 def begin_test_if_due(lock: JobLock[CaseJob]) -> bool:
     """If the moment has come, release the clone and start its test, as this whole step."""
     with lock.reading() as (session, job):
-        size = test_size(session, job, Progress.of(job))
+        size = test_size(session, job, RoundOutcome.of(job))
         if job.target is None or not size or not _has_learnt_all(session, job):
             return False
         number = acceptance_tests.next_number(session, job)

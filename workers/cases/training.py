@@ -52,7 +52,7 @@ class _Round:
     @property
     def exhausted(self) -> bool:
         """Whether the job ends for want of cases, not of budget."""
-        all_asked = self.census is not None and not len(self.census.untaught)
+        all_asked = self.census is not None and not len(self.census.unasked_for_training)
         return self.ends_job and (self.plan.questions > 0 or all_asked)
 
 
@@ -102,17 +102,10 @@ def _learn(lock: JobLock[CaseJob], learners: Learners) -> _Round | None:
 
 
 def _clone_files(lock: JobLock[CaseJob], work: _Round) -> _CloneFiles | None:
-    """The stored ones, unless the learner knows more than they do. None if it has no labels."""
+    """The stored ones, unless there was something to learn. None if it has no labels."""
     if not work.learner.trained_on:
         return None
-    published = work.job.summary.clone
-    has_learnt_nothing = (
-        published is not None
-        and published.trained_on == work.learner.trained_on
-        and work.job.cursors.learnt_through == work.backlog.last_id
-        and work.job.clone_is_current
-    )
-    if has_learnt_nothing:
+    if work.job.summary.clone and work.job.clone_is_current and not work.backlog.changed_clone:
         with lock.reading() as (session, job):
             stored = clones.latest(session, job)
             return _CloneFiles(clones.onnx_of(stored), stored.weights)
@@ -131,8 +124,8 @@ def _target_comes_first(lock: JobLock[CaseJob], work: _Round) -> bool:
     if work.job.target is None or work.plan.mid_batch or work.census is not None:
         return False
     with lock.reading() as (session, job):
-        progress = target.Progress(work.fidelity, work.learner.unseen_classes, exhausted=False)
-        return target.test_size(session, job, progress) > 0
+        outcome = target.RoundOutcome(work.fidelity, work.learner.unseen_classes, exhausted=False)
+        return target.test_size(session, job, outcome) > 0
 
 
 def _store_results(session: Session, job: CaseJob, work: _Round, suspects: list[Case]) -> None:
@@ -155,11 +148,11 @@ def _store_results(session: Session, job: CaseJob, work: _Round, suspects: list[
         suspected_slips=tuple(stored_cases.store(session, job, suspects)),
         exhausted=work.exhausted,
     )
-    if work.clone:
+    if published := job.summary.clone:
         record = Round(
-            version=job.summary.clone_version,
+            version=published.version,
             labels=work.job.answered,
-            trained_on=learner.trained_on,
+            trained_on=published.trained_on,
             fidelity=work.fidelity,
             terms=learner.measured,
             generator_losses=learner.generator_losses,
@@ -182,7 +175,7 @@ def _publish(session: Session, job: CaseJob, work: _Round) -> None:
 
 def _store_batch(session: Session, job: CaseJob, lock: JobLock[CaseJob], work: _Round) -> None:
     job.cursors = replace(job.cursors, proposed_with=work.job.round_settings)
-    if work.batch is None or target.test_size(session, job, target.Progress.of(job)):
+    if work.batch is None or target.test_size(session, job, target.RoundOutcome.of(job)):
         scheduling.request_step(session, job)  # The next step begins the test.
         return
     batches.replace(session, job, work.batch)

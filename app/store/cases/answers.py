@@ -51,7 +51,7 @@ def correct(
     return Receipt(stored=1, duplicates=0)
 
 
-def rule(session: Session, job: CaseJob, query: Query, label: str) -> bool:
+def apply_ruling(session: Session, job: CaseJob, query: Query, label: str) -> bool:
     """Make a class the owner's word on an answered query. Gives whether that overruled it."""
     if correct(session, job, OWNER, query.id, Response(label=label)).stored:
         return True
@@ -76,7 +76,7 @@ def _delay(session: Session, job: CaseJob) -> float:
 
 
 class _Ledger:
-    """One author's dealings with some queries, under the lock on the job's row."""
+    """One author's dealings with some queries, while the job's row is held for update."""
 
     def __init__(self, session: Session, job: CaseJob, author: str, query_ids: list[str]) -> None:
         self.session = session

@@ -44,7 +44,7 @@ def answers(session: Session, job: CaseJob, latest: int | None = None) -> AuditA
         select(StoredCase.values, Query.blind_answer)
         .join_from(Draw, Query)
         .join(StoredCase)
-        .where(_present(job), training_examples.cloned_donors_queries(job), replied)
+        .where(_present(job), training_examples.from_cloned_donor(job), replied)
         .order_by(Draw.id.desc())
         .limit(latest)
     )
@@ -72,8 +72,8 @@ def census(session: Session, job: CaseJob) -> Census | None:
             Query.job_id == job.id,
             Query.state != "cancelled",
             ~batches.REPLACEABLE,
-            training_examples.cloned_donors_queries(job),
-            or_(Query.audit == job.audit, impossible),
+            training_examples.from_cloned_donor(job),
+            or_(Query.audit_number == job.audit_number, impossible),
         )
     ).all()
     numbers = space.numbers(stored_cases.named(job, values) for values, _, _ in rows)
@@ -86,7 +86,7 @@ def census(session: Session, job: CaseJob) -> Census | None:
 
 def restart(session: Session, job: CaseJob) -> None:
     """Begin a new audit, and void any step under way. Every answer stays."""
-    job.audit += 1
+    job.audit_number += 1
     job_locks.void_running_step(job)
     job.summary = replace(job.summary, fidelity=None, curve=())
     for query in jobs.open_queries(session, job):
@@ -107,4 +107,4 @@ def keep_independent(session: Session, job: CaseJob, imported: Sequence[Case]) -
 
 
 def _present(job: CaseJob) -> ColumnElement[bool]:
-    return and_(Draw.job_id == job.id, Draw.audit == job.audit)
+    return and_(Draw.job_id == job.id, Draw.audit_number == job.audit_number)

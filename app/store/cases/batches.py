@@ -69,7 +69,9 @@ def replace(session: Session, job: CaseJob, batch: Batch) -> None:
         query.rank = job.next_rank()
     session.add_all(new.queries)
     session.flush()
-    session.add_all(Draw(job_id=job.id, audit=job.audit, query_id=query.id) for query in new.drawn)
+    session.add_all(
+        Draw(job_id=job.id, audit_number=job.audit_number, query_id=query.id) for query in new.drawn
+    )
 
 
 def _discard(session: Session, queries: Sequence[Query]) -> None:
@@ -109,9 +111,13 @@ class _NewQueries:
 
     def add_question(self, case_id: int, origin: str) -> None:
         job = self._job
-        asked = [query for query in self._by_case[case_id] if training_examples.teaches(job, query)]
+        asked = [
+            query
+            for query in self._by_case[case_id]
+            if training_examples.is_for_training(job, query)
+        ]
         if origin == "census":
-            asked = [query for query in asked if query.audit == job.audit]
+            asked = [query for query in asked if query.audit_number == job.audit_number]
         if origin == "repeat":
             if not any(query.state in OPEN for query in asked):
                 self.add(case_id, "repeat", origin)
@@ -133,7 +139,7 @@ class _NewQueries:
             purpose=purpose,
             origin=origin,
             trains=purpose != "audit",
-            audit=self._job.audit,
+            audit_number=self._job.audit_number,
             state="ready",
         )
         self.queries.append(query)
@@ -144,6 +150,6 @@ class _NewQueries:
         """Such a case is never asked again."""
         for query in self._by_case[case_id]:
             is_impossible = query.answer == Skip("impossible")
-            if is_impossible and training_examples.is_cloned_donors(self._job, query):
+            if is_impossible and training_examples.is_from_cloned_donor(self._job, query):
                 return query
         return None

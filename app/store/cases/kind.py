@@ -10,6 +10,7 @@ from app.store.core.job_state import Summary
 from app.store.core.tables import CaseJob, Clone, Query, Release
 from app.store.releases import acceptance_tests
 from cgan.base.errors import InputError
+from cgan.messages.jobs import JobChange
 from cgan.messages.labels import Progress, Worksheet
 from cgan.schema.description import Description
 from cgan.schema.revision import check_revision, differ_in_space
@@ -22,6 +23,13 @@ class CaseKind(JobKind[CaseJob, Description]):
 
     def check(self, description: Description) -> None:
         description.check_space()
+
+    def implied_change(self, job: CaseJob, asked: JobChange) -> JobChange:
+        """More budget for a job that has reached its target means: go on past it."""
+        raises_budget = asked.budget is not None and asked.budget > job.description.budget
+        if job.reached_target and raises_budget and asked.target is None:
+            return asked.model_copy(update={"target": None})
+        return asked
 
     def check_change(self, old: Description, new: Description) -> None:
         check_revision(old, new)

@@ -51,7 +51,7 @@ def add(session: Session, job: CaseJob, author: str) -> None:
         purpose="repeat",
         origin=check.origin,
         trains=True,
-        audit=job.audit,
+        audit_number=job.audit_number,
         only_for=author,
         # As if just handed back: it is never replaced, and it lapses if its labeller leaves.
         state="leased",
@@ -71,7 +71,7 @@ def _candidates(session: Session, job: CaseJob, author: str) -> dict[str, list[s
     """For each origin, the ids of the recent queries with which the author could be checked."""
     # An answer from before a change may be to a case that is forbidden now.
     answered = select(Query.id, Query.case_id, Query.author, Query.purpose).where(
-        Query.job_id == job.id, Query.state == "answered", Query.audit == job.audit
+        Query.job_id == job.id, Query.state == "answered", Query.audit_number == job.audit_number
     )
     latest = session.execute(answered.order_by(Query.rank.desc()).limit(RECENT)).all()
     own = [row for row in latest if row.author == author]

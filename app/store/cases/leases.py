@@ -33,7 +33,7 @@ def lease(
         if not _has_work(session, job, author, request):
             return _reply(job, []), job.changes
     with database.writing() as session:
-        job = jobs.lock(session, job_id, CaseJob)
+        job = jobs.get_for_update(session, job_id, CaseJob)
         queries = _hand_out(session, job, author, request) if job.state == "running" else []
         return _reply(job, queries), job.changes
 

@@ -40,12 +40,12 @@ def rulings(session: Session, job: CaseJob) -> list[ReviewItem]:
     ]
 
 
-def rule(session: Session, job: CaseJob, query_id: str, label: str | None) -> int:
+def apply_ruling(session: Session, job: CaseJob, query_id: str, label: str | None) -> int:
     """Close the review of a query's case, or rule anew; gives how many answers were overruled."""
     answered = [query for query in _same_case(session, job, query_id) if query.state == "answered"]
     overruled = 0
     if label is not None:
-        overruled = sum(answers.rule(session, job, query, label) for query in answered)
+        overruled = sum(answers.apply_ruling(session, job, query, label) for query in answered)
     for query in answered:
         query.reviewed = True
     job.changes += 1

@@ -55,7 +55,10 @@ class _CaseRows:
 def add(
     session: Session, job: CaseJob, rows: Sequence[GivenRow], hold_back: float | None
 ) -> Outcome:
-    """A row counts as often as the fullest import had it, with the label that it was given last.
+    """Add rows to those that the job has.
+
+    Importing a file again adds nothing: a case has as many rows as any one import gave it. Where
+    its labels differ from the stored ones, the new replace them.
 
     Args:
         hold_back: The share of these cases that is kept for tests. With None, those that the job

@@ -12,26 +12,26 @@ from cgan.schema.labels import Label, Skip
 PAGE = 2000
 
 
-def is_cloned_donors(job: CaseJob, query: Query) -> bool:
+def is_from_cloned_donor(job: CaseJob, query: Query) -> bool:
     """Whether its answer, given or still to come, is from someone who is cloned."""
     author = query.author or query.only_for
     return author is None or job.description.clone_of in (None, author)
 
 
-def cloned_donors_queries(job: CaseJob) -> ColumnElement[bool]:
-    """`is_cloned_donors` as a condition in SQL."""
+def from_cloned_donor(job: CaseJob) -> ColumnElement[bool]:
+    """`is_from_cloned_donor` as a condition in SQL."""
     person = job.description.clone_of
     return func.coalesce(Query.author, Query.only_for, person) == person if person else true()
 
 
-def teaches(job: CaseJob, query: Query) -> bool:
+def is_for_training(job: CaseJob, query: Query) -> bool:
     """Whether its answer becomes a training example."""
-    return query.trains and is_cloned_donors(job, query)
+    return query.trains and is_from_cloned_donor(job, query)
 
 
 def add(session: Session, job: CaseJob, query: Query) -> None:
-    """Make the query's answer an example, if it has one that teaches."""
-    if query.answer is None or not teaches(job, query):
+    """Make the query's answer an example, if it has one and is for training."""
+    if query.answer is None or not is_for_training(job, query):
         return
     example = TrainingExample(
         job_id=job.id,
@@ -48,7 +48,7 @@ def add(session: Session, job: CaseJob, query: Query) -> None:
 
 def withdraw(session: Session, job: CaseJob, query: Query) -> None:
     """Undo `add`. The learner then starts afresh."""
-    if query.answer is not None and teaches(job, query):
+    if query.answer is not None and is_for_training(job, query):
         session.execute(delete(TrainingExample).where(TrainingExample.query_id == query.id))
         job.withdrawals += 1
 
@@ -106,7 +106,7 @@ def _withdraw_outdated(session: Session, job: CaseJob, query: Query) -> None:
     earlier = (
         select(TrainingExample)
         .join(Query, Query.id == TrainingExample.query_id)
-        .where(TrainingExample.case_id == query.case_id, Query.audit < query.audit)
+        .where(TrainingExample.case_id == query.case_id, Query.audit_number < query.audit_number)
     )
     for example in session.scalars(earlier).all():
         if example.answer != query.answer:

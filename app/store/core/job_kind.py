@@ -9,6 +9,7 @@ from app.store.core.job_state import Summary
 from app.store.core.jobs import J
 from app.store.core.tables import Clone, Episode, Query, Release
 from cgan.base.model import Model
+from cgan.messages.jobs import JobChange
 from cgan.messages.labels import Progress, Worksheet
 
 D = TypeVar("D", bound=Model)
@@ -37,6 +38,10 @@ class JobKind(ABC, Generic[J, D]):
 
     def check(self, description: D) -> None:
         """Refuse a new job's description for what its fields alone do not show. It may be slow."""
+
+    def implied_change(self, job: J, asked: JobChange) -> JobChange:
+        """The owner's change, with whatever else it means for this job."""
+        return asked
 
     def check_change(self, old: D, new: D) -> None:
         """Refuse a change that would rob the answers of their meaning. It may be slow."""

@@ -1,14 +1,29 @@
-"""What workers keep in a job's row: a public summary, and their own cursors.
+"""The typed JSON in a job's row: an outline of its description, its summary, and workers' cursors.
 
-Both are stored as JSON. A new field needs a default; any other change needs a migration.
+A new stored field needs a default; any other change needs a migration.
 """
 
 from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
 
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import TestRecord
 from cgan.messages.jobs import CloneSummary, CurvePoint
 from cgan.schema.strategies import Strategy
+
+
+class Outline(BaseModel):
+    """The few fields of a description that the job list and the queue need.
+
+    They are quick to read, and can be read even if this release refuses the rest.
+    """
+
+    name: str
+    budget: int
+    donor: Literal["human", "system"] = "system"
+    target: float | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +62,7 @@ class RoundSettings:
 
     basis: TrainingBasis
     rows: int
-    audit: int
+    audit_number: int
     strategy: Strategy
 
 

@@ -24,7 +24,7 @@ def get(session: Session, job_id: str, kind: type[J]) -> J:
     return _find(session, job_id, kind, for_update=False)
 
 
-def lock(session: Session, job_id: str, kind: type[J]) -> J:
+def get_for_update(session: Session, job_id: str, kind: type[J]) -> J:
     """As `get`, and keeps other writers from the job until the transaction ends."""
     return _find(session, job_id, kind, for_update=True)
 

@@ -72,8 +72,9 @@ def sweep(database: Database, pool: str) -> None:
 def due_with_human_donors(database: Database, pool: str) -> list[str]:
     """The ids of the due jobs for whose queries a person may be waiting."""
     with database.reading() as session:
-        due = session.scalars(select(Job).where(Job.pool == pool, is_due(now(session))))
-        return [job.id for job in due if job.has_human_donor]
+        human = Job.stored_description["donor"].as_string() == "human"
+        due = select(Job.id).where(Job.pool == pool, is_due(now(session)), human)
+        return list(session.scalars(due))
 
 
 def pool_counts(database: Database) -> list[PoolCounts]:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from app.store.core.job_state import Cursors, RoundSettings, Summary, TrainingBasis
+from app.store.core.job_state import Cursors, Outline, RoundSettings, Summary, TrainingBasis
 from app.store.core.json_columns import AnswerJSON, LazyJSON, RawJSON, TypedJSON
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict
@@ -78,7 +78,7 @@ class Base(DeclarativeBase):
 
 
 class Job(Base):
-    """Whoever changes a job, or anything that belongs to it, locks this row first.
+    """Whoever changes a job, or anything that belongs to it, first takes this row for update.
 
     A row is loaded as the subclass for its `kind`, which gives its description that kind's type.
     """
@@ -110,8 +110,8 @@ class Job(Base):
     """How many queries, episodes and rows have been numbered."""
     withdrawals: Mapped[Counter]
     """Raised when a training example is taken back, so that workers start afresh."""
-    audit: Mapped[Counter]
-    """The number of the present audit."""
+    audit_number: Mapped[Counter]
+    """Raised whenever the audit starts afresh."""
     test_budget: Mapped[int] = mapped_column(server_default="0")
     """The part of the budget that the tests of releases added."""
     running_test: Mapped[int | None]
@@ -140,13 +140,17 @@ class Job(Base):
         self.pool = description.pool
 
     @property
+    def outline(self) -> Outline:
+        return Outline.model_validate(self.stored_description)
+
+    @property
     def has_human_donor(self) -> bool:
-        return False
+        return self.outline.donor == "human"
 
     @property
     def target(self) -> float | None:
         """The agreement at which the job is to stop."""
-        return None
+        return self.outline.target
 
     @property
     def answered(self) -> int:
@@ -171,14 +175,6 @@ class CaseJob(Job):
         return self._description
 
     @property
-    def has_human_donor(self) -> bool:
-        return self.description.donor == "human"
-
-    @property
-    def target(self) -> float | None:
-        return self.description.target
-
-    @property
     def clone_options(self) -> CloneOptions:
         """Sized by the budget without what tests added, so that a test leaves the clone as it is."""
         return self.description.clone_options.sized_for(self.description.budget - self.test_budget)
@@ -189,7 +185,7 @@ class CaseJob(Job):
 
     @property
     def round_settings(self) -> RoundSettings:
-        return RoundSettings(self.basis, self.rows, self.audit, self.description.strategy)
+        return RoundSettings(self.basis, self.rows, self.audit_number, self.description.strategy)
 
     @property
     def clone_is_current(self) -> bool:
@@ -250,8 +246,8 @@ class Query(Base):
     origin: Mapped[str]
     """What chose the case: a generator, the audit, a check and so on."""
     trains: Mapped[bool]
-    audit: Mapped[int]
-    """The audit under which it was made."""
+    audit_number: Mapped[int]
+    """The job's, when the query was made."""
     only_for: Mapped[str | None]
     """The labeller whom it checks."""
     state: Mapped[QueryState] = mapped_column(default="ready")
@@ -314,10 +310,10 @@ class Draw(Base):
     """One audit case. Draws share a query only if the donor called its case impossible."""
 
     __tablename__ = "draws"
-    __table_args__ = (Index(None, "job_id", "audit", "id"),)
+    __table_args__ = (Index(None, "job_id", "audit_number", "id"),)
     id: Mapped[Serial]
     job_id: Mapped[JobId]
-    audit: Mapped[int]
+    audit_number: Mapped[int]
     query_id: Mapped[QueryId] = mapped_column(index=True)
 
 

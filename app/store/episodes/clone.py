@@ -1,16 +1,20 @@
 """The stored clone of a donor with memory: the fitted parameters of its family."""
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from app.store.core.errors import ConflictError
 from app.store.core.job_kind import ExportForm
 from app.store.core.tables import Clone, Release
 from cgan.base.arrays import Floats
+from cgan.export.storage import DAMAGED
 from cgan.turing import python_export
 from cgan.turing.description import BehaviourDescription
 
 
 class _Weights(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # So that a later format is refused, not misread.
+
     parameters: list[float]
 
 
@@ -21,8 +25,12 @@ def as_weights(parameters: Floats) -> bytes:
 
 class EpisodeClone:
     def __init__(self, description: BehaviourDescription, stored: Clone | Release) -> None:
+        try:
+            weights = _Weights.model_validate_json(stored.weights)
+        except ValidationError:
+            raise ConflictError(DAMAGED) from None
         self.version = stored.version
-        self.parameters = np.array(_Weights.model_validate_json(stored.weights).parameters)
+        self.parameters = np.array(weights.parameters)
         self._description = description
 
     def export(self, form: ExportForm) -> bytes:

@@ -57,7 +57,7 @@ def lease(
         if not _free(session, job, lock=False):
             return _reply(job, []), job.changes
     with database.writing() as session:
-        job = jobs.lock(session, job_id, EpisodeJob)
+        job = jobs.get_for_update(session, job_id, EpisodeJob)
         seconds = asked.lease_seconds or LEASE_SECONDS
         free = _free(session, job, lock=True)[: asked.count]
         leased = [_begin(session, job, episode, author, seconds) for episode in free]

@@ -9,8 +9,6 @@ from cgan.base.errors import InputError, user_input
 from cgan.messages.descriptions import AnyDescription
 from cgan.messages.jobs import JobChange
 
-NULLABLE_FIELDS = {"clone_of", "target"}  # For the others, null means: leave it as it is.
-
 
 def create(database: Database, description: AnyDescription) -> Job:
     kind = KINDS[description.kind]
@@ -31,7 +29,7 @@ def change(database: Database, job_id: str, asked: JobChange) -> Job:
         job = jobs.get(session, job_id, Job)
     _revised(job, asked)
     with database.writing() as session:
-        job = jobs.lock(session, job_id, Job)
+        job = jobs.get_for_update(session, job_id, Job)
         description = _revised(job, asked)
         if description != job.description:
             _redescribe(session, job, description)
@@ -46,11 +44,8 @@ def _revised(job: Job, asked: JobChange) -> AnyDescription:
     """The description after the change, checked."""
     if asked.revision not in (None, job.revision):
         raise ConflictError("the job was changed meanwhile; load it again, and redo your change")
-    edits = asked.model_dump(mode="json", exclude_none=True, exclude={"paused", "revision"})
-    edits |= asked.model_dump(mode="json", include=NULLABLE_FIELDS & asked.model_fields_set)
-    if job.reached_target and (asked.budget or 0) > job.description.budget:
-        edits.setdefault("target", None)  # More budget means: go on past the target.
     kind = KINDS[job.kind]
+    edits = kind.implied_change(job, asked).edits()
     with user_input():
         revised: AnyDescription = kind.description_type.model_validate(
             job.stored_description | edits

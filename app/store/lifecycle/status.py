@@ -30,10 +30,10 @@ def detail(job: Job) -> JobDetail:
 
 def worksheet(job: Job, labeller: str) -> Worksheet:
     progress = Progress(
-        name=job.description.name,
+        name=job.outline.name,
         state=job.state,
         reason=job.reason,
-        budget=job.description.budget,
+        budget=job.outline.budget,
         answered=job.answered,
     )
     return KINDS[job.kind].worksheet(job, progress, labeller)
@@ -65,14 +65,14 @@ def _status(job: Job, summary: Summary, lead: Headline) -> JobStatus:
     return JobStatus(
         id=job.id,
         kind=job.kind,
-        name=job.description.name,
+        name=job.outline.name,
         created_at=as_datetime(job.created_at),
         state=job.state,
         reason=job.reason,
         headline=lead,
         target=job.target,
         revision=job.revision,
-        budget=job.description.budget,
+        budget=job.outline.budget,
         labels=LabelCounts(
             training=job.training_labels, audit=job.audit_labels, test=job.test_labels
         ),

@@ -162,7 +162,7 @@ def _query_for(job: CaseJob, entry: AcceptanceCase) -> Query:
         purpose="test",
         origin="test",
         trains=False,
-        audit=job.audit,
+        audit_number=job.audit_number,
     )
 
 

@@ -11,7 +11,7 @@ from cgan.export.blocks import Chain, Dense, KernelExpansion, Softmax, Sum
 from cgan.learning.examples import Examples
 from cgan.learning.layers import descend, normal, to_numpy
 from cgan.learning.members import losses
-from cgan.learning.members.member import Member, Round, Setup
+from cgan.learning.members.member import FitContext, Member, Setup
 
 # The rows of the scales and the amplitudes. The noise has only an amplitude.
 SMOOTH, SHARP, LINEAR, NOISE = range(4)
@@ -44,7 +44,7 @@ class KernelMember(Member):
         tuning = self._tuning
         return self.setup.encoding.width <= tuning.max_inputs and size <= tuning.max_size
 
-    def fit(self, examples: Examples, this_round: Round) -> None:
+    def fit(self, examples: Examples, context: FitContext) -> None:
         tuning = self._tuning
         examples = examples.thinned(tuning.max_rows)
         targets = losses.regression_targets(examples, tuning.hard_logit_gap).values
@@ -59,7 +59,7 @@ class KernelMember(Member):
             surrogate = (gram_gradient.float() * gram).sum()
             return surrogate + tuning.scale_penalty * self.log_scales.square().sum()
 
-        steps = torch.arange(math.ceil(tuning.steps * this_round.effort))
+        steps = torch.arange(math.ceil(tuning.steps * context.effort))
         descend(self.parameters(), objective, steps, tuning.learning_rate)
         with torch.no_grad():
             self.log_amplitudes.clamp_(*tuning.log_amplitude_limits)

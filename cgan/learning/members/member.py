@@ -27,7 +27,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Round:
+class FitContext:
     """The circumstances of one call to `fit`."""
 
     fresh: int
@@ -65,7 +65,7 @@ class Member(nn.Module, ABC):
         return True
 
     @abstractmethod
-    def fit(self, examples: Examples, this_round: Round) -> None:
+    def fit(self, examples: Examples, context: FitContext) -> None:
         """Train on from the present state, on all the examples so far."""
 
     def condition(self, examples: Examples) -> None:
@@ -110,5 +110,5 @@ class LearnsTies(ABC):
     """A capability: the member can learn from cases that are only known to lie at a boundary."""
 
     @abstractmethod
-    def fit_with_ties(self, examples: Examples, ties: Examples, this_round: Round) -> None:
+    def fit_with_ties(self, examples: Examples, ties: Examples, context: FitContext) -> None:
         """In place of `fit`. Each tie's answer is split evenly between two classes."""

@@ -14,7 +14,7 @@ from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
 from cgan.learning.layers import Perceptrons, descend, to_numpy
 from cgan.learning.members import losses
-from cgan.learning.members.member import Differentiable, LearnsTies, Member, Round, Setup
+from cgan.learning.members.member import Differentiable, FitContext, LearnsTies, Member, Setup
 
 
 class Networks(nn.Module):
@@ -156,14 +156,14 @@ class NetworksMember(Member, Differentiable, LearnsTies):
         width = setup.options.width or self._tuning.width
         self.networks = Networks(setup.encoding.width, setup.classes, width, rng, setup.tuning)
 
-    def fit(self, examples: Examples, this_round: Round) -> None:
-        fresh = this_round.fresh
-        effort = this_round.effort * max(1, fresh / self._tuning.ordinary_round) ** 0.5
-        self.networks.fit(examples, fresh, self.setup.options.loss, effort, this_round.rng)
+    def fit(self, examples: Examples, context: FitContext) -> None:
+        fresh = context.fresh
+        effort = context.effort * max(1, fresh / self._tuning.ordinary_round) ** 0.5
+        self.networks.fit(examples, fresh, self.setup.options.loss, effort, context.rng)
 
-    def fit_with_ties(self, examples: Examples, ties: Examples, this_round: Round) -> None:
-        self.networks.revive(this_round.rng)
-        self.fit(ties.followed_by(examples), this_round)
+    def fit_with_ties(self, examples: Examples, ties: Examples, context: FitContext) -> None:
+        self.networks.revive(context.rng)
+        self.fit(ties.followed_by(examples), context)
 
     def votes(self, numbers: Floats, inputs: Tensor) -> Tensor:
         return self.networks(inputs).softmax(-1)

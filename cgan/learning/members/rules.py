@@ -11,7 +11,7 @@ from cgan.base.arrays import Floats
 from cgan.export.blocks import Chain, Trees
 from cgan.learning.examples import Examples
 from cgan.learning.members import losses
-from cgan.learning.members.member import Member, Round, Setup
+from cgan.learning.members.member import FitContext, Member, Setup
 from cgan.learning.members.tree_layout import lay_out
 from cgan.learning.members.tree_search import Tree, TreeSearch
 from cgan.space.signals import paired_signals, plain_signals
@@ -34,12 +34,12 @@ class RulesMember(Member):
         self._paired = paired_signals(setup.encoding.space)
         self._trees: list[Tree] = [0] * self._tuning.chains  # Each starts as one leaf.
 
-    def fit(self, examples: Examples, this_round: Round) -> None:
+    def fit(self, examples: Examples, context: FitContext) -> None:
         tuning = self._tuning
-        effort = this_round.effort
-        if this_round.share <= tuning.promising_share and len(examples) >= tuning.promising_size:
+        effort = context.effort
+        if context.share <= tuning.promising_share and len(examples) >= tuning.promising_size:
             effort *= tuning.unpromising_effort
-        seed = int(this_round.rng.integers(2**32))
+        seed = int(context.rng.integers(2**32))
         search = self._search(examples.thinned(tuning.max_rows), seed)
         work = int(tuning.work * effort)
         found = [search.improve(tree, self._trees, work) for tree in self._trees]

@@ -1,32 +1,24 @@
 // What the owner can change while a job runs.
 
+import STRATEGIES from "/strategies.js";
 import { call, jobId, jobPath } from "../api.js";
 import { card, choice, field, form, h, put, redrawing } from "../dom.js";
-
-const STRATEGIES = {
-  basic: ["Basic", { turing: 0.5, challenge: 0.35, uniformity: 0.15 }],
-  dynamic: ["Dynamic", { crossover: 50 }],
-  three_musketeers: ["Three Musketeers", {}],
-  four_musketeers: ["Four Musketeers", {}],
-  margin: ["Margin (baseline)", {}],
-  sobol: ["Sobol (baseline)", {}],
-};
 
 function strategyForm(current, change) {
   const options = h("div", { class: "columns" });
   function showOptions(name) {
-    const fields = Object.entries(STRATEGIES[name][1]).map(([key, usual]) =>
+    const fields = Object.entries(STRATEGIES[name].options).map(([key, usual]) =>
       field(key[0].toUpperCase() + key.slice(1), { name: key, type: "number", min: 0, step: "any", required: true, value: current[key] ?? usual }));
     put(options, fields);
     options.hidden = fields.length === 0;
   }
   function save(typed) {
     const name = typed.get("name");
-    const numbers = Object.keys(STRATEGIES[name][1]).map((key) => [key, Number(typed.get(key))]);
+    const numbers = Object.keys(STRATEGIES[name].options).map((key) => [key, Number(typed.get(key))]);
     return change({ strategy: { ...(name === current.name && current), name, ...Object.fromEntries(numbers) } });
   }
   showOptions(current.name);
-  const names = Object.entries(STRATEGIES).map(([name, [title]]) => [name, title]);
+  const names = Object.entries(STRATEGIES).map(([name, { title }]) => [name, title]);
   const picker = choice("Strategy", { name: "name", onchange: (event) => showOptions(event.target.value) }, names, current.name);
   return form("stack", save, picker, options, h("div", {}, h("button", {}, "Set strategy")));
 }
