@@ -155,11 +155,11 @@ class Ensemble(nn.Module):
 
     def notes(self) -> dict[str, JsonValue]:
         """The state that is not in tensors."""
-        notes = _Notes(
-            error_products=self._stacking.error_products.tolist(),
-            members={member.name: member.notes() for member in self._members},
-        )
-        return notes.model_dump()
+        # Not through `_Notes`, which would check every node of every tree in every round.
+        return {
+            "error_products": self._stacking.error_products.tolist(),
+            "members": {member.name: member.notes() for member in self._members},
+        }
 
     def restore(self, notes: dict[str, JsonValue]) -> None:
         """Take back what `notes` gave. Call `condition` before the next prediction."""

@@ -10,6 +10,7 @@ from cgan.turing.description import BehaviourDescription
 
 
 def _kind(given: object) -> str:
+    """A description that names no kind, or an unknown one, is checked as one of cases."""
     kind = given.get("kind") if isinstance(given, dict) else getattr(given, "kind", None)
     return "<behaviour>" if kind == "behaviour" else "<cases>"
 

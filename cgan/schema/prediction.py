@@ -20,12 +20,17 @@ class Prediction(BaseModel):
 
 
 def predictions(probabilities: Floats, classes: Sequence[str], in_range: Mask) -> list[Prediction]:
-    if len(undecided := np.flatnonzero(np.isnan(probabilities).any(axis=1))):
+    """One for each case, from its `probabilities`, [cases, classes], and `in_range`, [cases].
+
+    Raises:
+        InputError: If a case has no probabilities, as it held a NaN or an infinity.
+    """
+    undecided = np.flatnonzero(np.isnan(probabilities).any(axis=1))
+    if len(undecided):
         raise InputError("must hold only finite numbers", "cases", int(undecided[0]))
-    rows = zip(probabilities.argmax(axis=1), probabilities.tolist(), in_range.tolist(), strict=True)
+    labels = [classes[index] for index in probabilities.argmax(axis=1)]
+    by_class = [dict(zip(classes, row, strict=True)) for row in probabilities.tolist()]
     return [
-        Prediction(
-            label=classes[best], probabilities=dict(zip(classes, row, strict=True)), in_range=inside
-        )
-        for best, row, inside in rows
+        Prediction(label=label, probabilities=shares, in_range=inside)
+        for label, shares, inside in zip(labels, by_class, in_range.tolist(), strict=True)
     ]

@@ -118,8 +118,12 @@ def test_a_correction_made_mid_fit_is_not_lost(service, monkeypatch):
 def test_a_lost_checkpoint_alone_does_not_replace_the_clone(service):
     """Learnt afresh, a slipping donor's answers give another clone, with other suspects."""
     chance = Random(0)
-    job = service.create(donor="human", budget=200, check_share=0)
-    job.play(lambda case: "alarm" if chance.random() < 0.1 else decide(case), rounds=8)
+
+    def slipping(case):
+        return chance.choice(["stop", "go"]) if chance.random() < 0.3 else decide(case)
+
+    job = service.create(classes=["stop", "go"], donor="human", budget=200, check_share=0)
+    job.play(slipping, rounds=10)
     clone, onnx = job.status()["clone"], job.send("GET", "/clone.onnx").content
     with service.database.writing() as session:
         session.get(Checkpoint, job.id).data = b"of another format"
