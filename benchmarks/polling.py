@@ -61,10 +61,10 @@ def under_load(client: Client) -> None:
 
     def dashboard(number: int) -> None:
         call = caller(client)
-        time.sleep(Random(number).random())
-        while time.monotonic() < end:
-            polls.append(result := call([busy, *idle][number % 11].path))
-            time.sleep(max(0, 1 - result[1] / 1000))
+        # On a fixed schedule: else one pause of this process would bunch the dashboards for good.
+        for due in np.arange(end - SECONDS + Random(number).random(), end):
+            time.sleep(max(0, due - time.monotonic()))
+            polls.append(call([busy, *idle][number % 11].path))
 
     def donor(number: int) -> None:
         call = caller(client)
