@@ -157,7 +157,7 @@ class Ensemble(nn.Module):
         """The state that is not in tensors."""
         # Not through `_Notes`, which would check every node of every tree in every round.
         return {
-            "error_products": self._stacking.error_products.tolist(),
+            "error_products": [list(row) for row in self._stacking.error_products.tolist()],
             "members": {member.name: member.notes() for member in self._members},
         }
 
