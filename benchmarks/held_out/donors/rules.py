@@ -10,15 +10,15 @@ from cgan import Category, Integer, Real
 def subgrade_group() -> Donor:
     """A soil's group for road building, after AASHTO M 145.
 
-    Subgroups are merged, which leaves the No. 10 sieve idle, as moisture is. The table is applied
-    as it stands, even where the sieves' readings contradict each other.
+    The subgroups of A-1 and A-2 are merged, which leaves the No. 10 sieve idle, as moisture is. The
+    table is applied as it stands, even where the sieves' readings contradict each other.
     """
     features = [
         Real(name="passing_no_10", low=60, high=100, unit="%"),
         Real(name="passing_no_40", low=30, high=100, unit="%"),
         Integer(name="passing_no_200", low=0, high=60, unit="%"),
-        Integer(name="liquid_limit", low=20, high=65),
-        Integer(name="plasticity_index", low=0, high=20),
+        Integer(name="liquid_limit", low=15, high=60),
+        Integer(name="plastic_limit", low=12, high=40),
         Real(name="moisture", low=2, high=35, unit="%"),
     ]
 
@@ -26,9 +26,10 @@ def subgrade_group() -> Donor:
         passing_no_40: float,
         passing_no_200: int,
         liquid_limit: int,
-        plasticity_index: int,
+        plastic_limit: int,
         **idle: object,
     ) -> str:
+        plasticity_index = max(liquid_limit - plastic_limit, 0)
         if passing_no_40 <= 50 and passing_no_200 <= 25 and plasticity_index <= 6:
             return "A-1"
         if passing_no_40 > 50 and passing_no_200 <= 10 and plasticity_index == 0:
@@ -37,9 +38,11 @@ def subgrade_group() -> Donor:
             return "A-2"
         if plasticity_index <= 10:
             return "A-4" if liquid_limit <= 40 else "A-5"
-        return "A-6" if liquid_limit <= 40 else "A-7"
+        if liquid_limit <= 40:
+            return "A-6"
+        return "A-7-5" if plasticity_index <= liquid_limit - 30 else "A-7-6"
 
-    classes = ["A-1", "A-2", "A-3", "A-4", "A-5", "A-6", "A-7"]
+    classes = ["A-1", "A-2", "A-3", "A-4", "A-5", "A-6", "A-7-5", "A-7-6"]
     return hard_donor("subgrade_group", features, classes, group)
 
 
@@ -142,8 +145,8 @@ def vessel_category() -> Donor:
 def statin_advice() -> Donor:
     """Advice on statins for primary prevention, after the 2018 AHA/ACC cholesterol guideline.
 
-    The ten-year risk is an input, only four risk enhancers count, and coronary calcium is left out.
-    Sex, HDL, body mass and blood pressure are idle.
+    The ten-year risk is an input, only four risk enhancers count, and a diabetic's "several risk
+    factors" are cut down to age, smoking and blood pressure. Sex, HDL and body mass are idle.
     """
     features = [
         Integer(name="age", low=30, high=82, unit="year"),
@@ -155,7 +158,9 @@ def statin_advice() -> Donor:
         Real(name="body_mass_index", low=18, high=42, step=0.1),
         Integer(name="systolic", low=95, high=180, unit="mmHg"),
         Real(name="ten_year_risk", low=1, high=35, scale="log", unit="%"),
+        Category(name="calcium_score", values=("not measured", "0", "1 to 99", "100 or more")),
         yes_or_no("diabetes"),
+        yes_or_no("smoker"),
         yes_or_no("family_history"),
     ]
 
@@ -164,8 +169,11 @@ def statin_advice() -> Donor:
         ldl: int,
         triglycerides: int,
         crp: float,
+        systolic: int,
         ten_year_risk: float,
+        calcium_score: str,
         diabetes: str,
+        smoker: str,
         family_history: str,
         **idle: object,
     ) -> str:
@@ -179,8 +187,13 @@ def statin_advice() -> Donor:
             return "lifestyle"
         if ten_year_risk >= 20:
             return "high dose"
-        if diabetes == "yes" or ten_year_risk >= 7.5:
-            return "moderate dose"
+        if diabetes == "yes":
+            several_factors = age >= 50 and (smoker == "yes" or systolic >= 140)
+            return "high dose" if several_factors else "moderate dose"
+        if ten_year_risk >= 7.5:
+            if calcium_score == "0" and smoker == "no" and family_history == "no":
+                return "lifestyle"
+            return "discuss" if calcium_score == "1 to 99" and age < 55 else "moderate dose"
         enhanced = family_history == "yes" or ldl >= 160 or triglycerides >= 175 or crp >= 2
         return "discuss" if ten_year_risk >= 5 and enhanced else "lifestyle"
 

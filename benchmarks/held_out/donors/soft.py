@@ -5,12 +5,13 @@ The fitted ones learn from data sets that scikit-learn bundles.
 
 import numpy as np
 from scipy.special import ndtr
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from benchmarks.harness import Donor
 from benchmarks.held_out.donors.wrapping import observed_ranges
@@ -19,16 +20,17 @@ from cgan.base.arrays import Floats
 
 ATMOSPHERE = 101.3  # kPa
 WATER_WEIGHT = 9.81  # kN/m3
+HAMMER_EFFICIENCIES = {"donut": 0.45, "safety": 0.6, "automatic": 0.8}
 
 
 def tumour_screen() -> Donor:
-    """Logistic regression on 30 measurements of cell nuclei.
+    """A support vector machine, with Platt's calibration, on 30 measurements of cell nuclei.
 
     The data are the Breast Cancer Wisconsin (Diagnostic) set of Wolberg, Street and Mangasarian
     (UCI, CC BY 4.0).
     """
     biopsies = load_breast_cancer()
-    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    model = make_pipeline(StandardScaler(), CalibratedClassifierCV(SVC(C=10), ensemble=False))
     model.fit(biopsies.data, biopsies.target)
     # The columns have long upper tails: over their whole ranges, nearly every case is malignant.
     usual = np.percentile(biopsies.data, [5, 95], axis=0)
@@ -80,6 +82,13 @@ def _stress_reduction(depth: Floats, magnitude: Floats) -> Floats:
     return np.exp(alpha + beta * magnitude)
 
 
+def _standard_blows(blows: Floats, hammer: Floats, depth: Floats) -> Floats:
+    """The blow count with a hammer of 60% efficiency, and rods long enough to pass its energy on."""
+    efficiency = np.take(list(HAMMER_EFFICIENCIES.values()), hammer.astype(int))
+    rod_factor = np.take([0.75, 0.8, 0.85, 0.95, 1], np.digitize(depth, [3, 4, 6, 10]))
+    return blows * rod_factor * efficiency / 0.6
+
+
 def _clean_sand_blows(blows: Floats, fines: Floats, effective_stress: Floats) -> Floats:
     """The blow count that clean sand of the same resistance has under one atmosphere."""
     overburden_factor = np.minimum(np.sqrt(ATMOSPHERE / effective_stress), 1.7)
@@ -88,10 +97,10 @@ def _clean_sand_blows(blows: Floats, fines: Floats, effective_stress: Floats) ->
 
 
 def _liquefaction_probabilities(numbers: Floats) -> Floats:
-    depth, water_table, unit_weight, blows, fines, magnitude, acceleration = numbers.T
+    depth, water_table, unit_weight, blows, hammer, fines, magnitude, acceleration = numbers.T
     total_stress = unit_weight * depth
     effective_stress = total_stress - WATER_WEIGHT * np.maximum(depth - water_table, 0)
-    clean = _clean_sand_blows(blows, fines, effective_stress)
+    clean = _clean_sand_blows(_standard_blows(blows, hammer, depth), fines, effective_stress)
 
     stress_ratio = 0.65 * acceleration * total_stress / effective_stress
     stress_ratio *= _stress_reduction(depth, magnitude)
@@ -110,13 +119,15 @@ def _liquefaction_probabilities(numbers: Floats) -> Floats:
 def liquefaction() -> Donor:
     """The chance that sand liquefies in an earthquake, after Boulanger and Idriss (2012).
 
-    The overburden factor has a fixed exponent, and sand above the water table is judged as if wet.
+    The overburden factor has a fixed exponent, the rods are as long as the sand is deep, and sand
+    above the water table is judged as if wet.
     """
     features = [
         Real(name="depth", low=2, high=20, unit="m"),
         Real(name="water_table", low=0, high=5, unit="m"),
         Real(name="unit_weight", low=16, high=21, unit="kN/m3"),
         Integer(name="blows", low=2, high=35),
+        Category(name="hammer", values=tuple(HAMMER_EFFICIENCIES)),
         Real(name="fines", low=1, high=50, scale="log", unit="%"),
         Real(name="magnitude", low=5.5, high=8.5, step=0.1),
         Real(name="acceleration", low=0.05, high=0.7, scale="log", unit="g"),
