@@ -3,7 +3,7 @@
 import importlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,11 +51,32 @@ class Donor:
         return self.space.sample(5000, np.random.default_rng(999))
 
 
-def rounds(donor: Donor, learner: Learner, labels: int, batch: int = BATCH) -> Iterator[int]:
+Respond = Callable[[Floats], Sequence[str | dict[str, float]]]
+"""Answers an array of cases, each with a class or with probabilities."""
+
+
+def slipping(donor: Donor, share: float, seed: int) -> Respond:
+    """Answers with bare classes, of which this share is another class, picked at random."""
+    rng = np.random.default_rng([seed, 1])  # Apart from whatever the learner draws with this seed.
+    count = len(donor.classes)
+
+    def respond(numbers: Floats) -> list[str]:
+        right = donor.decide(numbers).argmax(axis=1)
+        wrong = (right + rng.integers(1, count, len(right))) % count
+        given = np.where(rng.random(len(right)) < share, wrong, right)
+        return [donor.classes[index] for index in given]
+
+    return respond
+
+
+def rounds(
+    donor: Donor, learner: Learner, labels: int, batch: int = BATCH, respond: Respond | None = None
+) -> Iterator[int]:
     """Ask and learn; gives the number of labels after each round."""
+    respond = respond or donor.answers
     for asked in range(batch, labels + 1, batch):
         cases = [question.case for question in learner.propose(batch)]
-        learner.learn(map(Label, cases, donor.answers(donor.space.numbers(cases))))
+        learner.learn(map(Label, cases, respond(donor.space.numbers(cases))))
         yield asked
 
 
