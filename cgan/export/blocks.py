@@ -23,6 +23,10 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validat
 from cgan.base.arrays import Array, Floats, Indices
 from cgan.space.signals import Signal
 
+MAX_RAMPS = 1000
+
+Activation = Literal["none", "silu", "softplus"]
+
 
 class CompositionError(ValueError):
     """Blocks or members do not fit together."""
@@ -82,6 +86,31 @@ class Stairs(_Block):
         return Shape(_common_replicas(given.replicas, self.replicas), given.width)
 
 
+class Ramps(_Block):
+    """Spreads each value over `count` ramps: `clip((value - start) * slope - ramp, 0, 1)`.
+
+    A dense layer on them is a sum of piecewise linear curves, one for each value.
+    """
+
+    kind: Literal["ramps"] = "ramps"
+    count: int = Field(ge=1, le=MAX_RAMPS)
+    """Of each value's ramps, which lie side by side in what the block gives."""
+    starts: Singles
+    """[width taken]"""
+    slopes: Singles
+    """[width taken]"""
+
+    @model_validator(mode="after")
+    def _check_arrays(self) -> Self:
+        _require_shape("starts", self.starts, None)
+        _require_shape("slopes", self.slopes, len(self.starts))
+        return self
+
+    def output_shape(self, given: Shape) -> Shape:
+        _require_width(given, len(self.starts))
+        return Shape(given.replicas, given.width * self.count)
+
+
 class Dense(_Block):
     """A fully connected layer: `activation(values @ weights + biases)`."""
 
@@ -90,7 +119,7 @@ class Dense(_Block):
     """[replicas, width taken, width given]"""
     biases: Singles
     """[replicas, width given]"""
-    activation: Literal["none", "silu"] = "none"
+    activation: Activation = "none"
 
     @model_validator(mode="after")
     def _check_arrays(self) -> Self:
@@ -236,7 +265,7 @@ class Softmax(_Block):
         return given
 
 
-Block = Stairs | Dense | KernelExpansion | Trees | Sum | Softmax
+Block = Stairs | Ramps | Dense | KernelExpansion | Trees | Sum | Softmax
 Chain = Annotated[tuple[Annotated[Block, Field(discriminator="kind")], ...], Field(min_length=1)]
 Sum.model_rebuild()
 

@@ -7,13 +7,24 @@ all that leads up to one, with three significant digits. That changes up to a se
 classes. A graph without one stays in float32.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import assert_never
 
 import numpy as np
 
-from cgan.export.blocks import Block, Dense, KernelExpansion, Shape, Softmax, Stairs, Sum, Trees
+from cgan.export.blocks import (
+    Block,
+    Dense,
+    KernelExpansion,
+    Ramps,
+    Shape,
+    Singles,
+    Softmax,
+    Stairs,
+    Sum,
+    Trees,
+)
 from cgan.export.graph import Graph
 from cgan.space.signals import Signal
 
@@ -46,6 +57,8 @@ def _apply(g: Graph, block: Block, x: str, shape: Shape, cases: str) -> str:
     match block:
         case Stairs():
             return _stairs(g, block, x)
+        case Ramps():
+            return _ramps(g, block, x, shape)
         case Dense():
             return _dense(g, block, x, shape)
         case KernelExpansion():
@@ -69,6 +82,14 @@ def _stairs(g: Graph, block: Stairs, x: str) -> str:
     return total
 
 
+def _ramps(g: Graph, block: Ramps, x: str, shape: Shape) -> str:
+    places = g("Mul", g("Sub", x, block.starts[:, None]), block.slopes[:, None])
+    ramps = np.arange(block.count, dtype=np.float32)[:, None]
+    rises = g("Sub", g.reshaped(places, shape.replicas * shape.width, 1, -1), ramps)
+    clipped = g("Clip", rises, np.float32(0), np.float32(1))
+    return g.reshaped(clipped, *block.output_shape(shape), -1)
+
+
 def _dense(g: Graph, block: Dense, x: str, shape: Shape) -> str:
     """A convolution of size 1 along the cases, with a group for each replica."""
     replicas, width = block.output_shape(shape)
@@ -81,6 +102,8 @@ def _dense(g: Graph, block: Dense, x: str, shape: Shape) -> str:
     x = g("ConvTranspose", channels, weights.reshape(-1, width, 1), biases.ravel(), group=replicas)
     if block.activation == "silu":
         x = g("Mul", x, g("Sigmoid", x))
+    elif block.activation == "softplus":
+        x = g("Softplus", x)
     return g.reshaped(x, replicas, width, -1)
 
 
@@ -99,20 +122,24 @@ def _kernel_expansion(g: Graph, block: KernelExpansion, x: str) -> str:
 def _similarities(g: Graph, block: KernelExpansion, rows: str) -> str:
     """[cases, centres]. It goes a column at a time, so that no tensor is any larger."""
     squares = g.constant(0.0)
-    with np.errstate(divide="ignore"):  # An amplitude of 0 starts from minus infinity.
-        log_sharp = g.constant(np.log(block.sharp_amplitude))
-    for column, places in enumerate(block.centres.astype(float).T):
-        values = g.columns(rows, [column])
-        smooth_scale = float(block.smooth_scales[column])
-        gap = g("Sub", g("Mul", values, smooth_scale), places * smooth_scale)
+    for gap in _gaps(g, rows, block.centres, block.smooth_scales):
         squares = g("Add", squares, g("Mul", gap, gap))
-        sharp_scale = float(block.sharp_scales[column])
-        gap = g("Sub", g("Mul", values, sharp_scale), places * sharp_scale)
-        log_sharp = g("Sub", log_sharp, g("Abs", gap))
     r = g("Sqrt", squares)
     polynomial = g("Add", g("Mul", g("Add", g("Div", r, 3.0), 1.0), r), 1.0)
     smooth = g("Mul", g("Mul", polynomial, g("Exp", g("Neg", r))), block.smooth_amplitude)
+    if not block.sharp_amplitude:
+        return smooth
+    log_sharp = g.constant(np.log(block.sharp_amplitude))
+    for gap in _gaps(g, rows, block.centres, block.sharp_scales):
+        log_sharp = g("Sub", log_sharp, g("Abs", gap))
     return g("Add", smooth, g("Exp", log_sharp))
+
+
+def _gaps(g: Graph, rows: str, centres: Singles, scales: Singles) -> Iterator[str]:
+    """For each column, its scaled differences, [cases, centres]."""
+    for column, scale in enumerate(scales.tolist()):
+        places = centres[:, column].astype(float)
+        yield g("Sub", g("Mul", g.columns(rows, [column]), scale), places * scale)
 
 
 def _trees(g: Graph, block: Trees, cases: str) -> str:

@@ -19,7 +19,7 @@ from cgan.export.weights import CloneWeights, MemberWeights
 from cgan.space.encoding import Scaling
 from cgan.space.space import space_from_json
 
-FORMAT = 2
+FORMAT = 3
 DAMAGED = "the stored clone is damaged, or in an unknown format"
 
 
@@ -50,9 +50,14 @@ class _NamedMembers(BaseModel):
     members: tuple[MemberWeights, ...]
 
 
+def _named_members(clone: object) -> tuple[MemberWeights, ...]:
+    return _NamedMembers.model_validate(clone).members
+
+
 _MEMBER_READERS: dict[int, Callable[[object], tuple[MemberWeights, ...]]] = {
     1: format_1.members,
-    2: lambda clone: _NamedMembers.model_validate(clone).members,
+    2: _named_members,
+    3: _named_members,  # It has ramps and the softplus as well.
 }
 
 

@@ -15,6 +15,7 @@ from cgan.export.blocks import (
     CompositionError,
     Dense,
     KernelExpansion,
+    Ramps,
     Softmax,
     Stairs,
     Sum,
@@ -55,6 +56,10 @@ def drawn(*shape, seed=0):
 def stairs(width, replicas=1):
     shape = (replicas, 3, width)
     return Stairs(slope=2.5, places=drawn(*shape), heights=drawn(*shape, seed=1))
+
+
+def ramps(width):
+    return Ramps(count=4, starts=drawn(width) / 2 - 1, slopes=2 + drawn(width, seed=1))
 
 
 def dense(inputs, outputs, replicas=1, activation="none"):
@@ -106,10 +111,16 @@ def by_definition(chain, x):
             case Stairs():
                 rises = np.tanh(block.slope * (x[:, None] - block.places[:, :, None]))
                 x = x + (block.heights[:, :, None] * rises).sum(1)
+            case Ramps():
+                places = (x - block.starts) * block.slopes
+                rises = np.clip(places[..., None] - np.arange(block.count), 0, 1)
+                x = rises.reshape(*x.shape[:2], -1)
             case Dense():
                 x = x @ block.weights + block.biases[:, None]
                 if block.activation == "silu":
                     x = x * expit(x)
+                elif block.activation == "softplus":
+                    x = np.logaddexp(0, x)
             case KernelExpansion():
                 gaps = x[:, :, None] - block.centres
                 r = np.linalg.norm(gaps * block.smooth_scales, axis=-1)
@@ -144,6 +155,7 @@ def test_members_may_share_kinds_of_block_in_any_valid_order(tmp_path):
         deep_kernel=(dense(INPUTS, 3), kernel(3, 2, sharp_amplitude=0), Softmax()),
         shared_head=(dense(INPUTS, 5, 3, "silu"), stairs(5), dense(5, 2), Softmax()),
         shared_stem=(dense(INPUTS, 5), Softmax(), stairs(5, 3), dense(5, 2, 3), Softmax()),
+        curves=(dense(INPUTS, 5, 3), ramps(5), dense(20, 2, 3, "softplus"), Softmax()),
         boosted=(nested, dense(3, 2), Softmax()),
         # Named like what the generated code defines itself.
         softmax=(stumps(2),),

@@ -38,7 +38,6 @@ def test_a_stored_clone_exports_and_predicts_as_when_it_was_written(number, tmp_
     then = json.loads((STORED / f"clone-format-{number}.json").read_text())
     numbers = np.array(then["cases"])
     assert {member.name: member.share for member in weights.members} == then["shares"]
-    assert list(then["shares"]) == ["networks", "kernel", "rules"]
     for form, probabilities in exported.run_every_form(weights, numbers, tmp_path).items():
         assert probabilities == pytest.approx(np.array(then["probabilities"]), abs=1e-6), form
     explanation = explain(weights, CloneFile(to_onnx(weights)))
@@ -73,6 +72,7 @@ def test_an_unknown_format_is_refused(unknown):
         (2, '"limit": 1000.0', '"limit": NaN'),
         (2, '"type": "real"', '"type": "complex"'),
         (2, '"format": 2', '"format": 1'),
+        (3, '"count": 4', '"count": 5'),
         (1, '"format": 1', '"format": 2'),
         (1, '"shares": [', '"shares": [0.5, '),
         (1, '"product"', '"power"'),
