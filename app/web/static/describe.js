@@ -163,4 +163,5 @@ if (jobId) {
   job.features.forEach(addFeature);
 } else {
   addFeature();
+  proposeFromFile(); // A file may have been chosen while this script was loading.
 }
