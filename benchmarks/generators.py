@@ -12,9 +12,12 @@ from cgan.learning import Learner, Tuning
 from cgan.learning.tuning import CloningGanTuning, GeneratorTuning
 from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 
-# A generator that takes no step stays the identity, and 9,000 untouched cases take the time of
-# 4,000 generated ones.
-POOL = Tuning(generators=GeneratorTuning(steps=0), cloning_gan=CloningGanTuning(candidates=9000))
+# A generator that takes no step stays the identity, and this many untouched cases take the time of
+# the generated ones.
+POOL = Tuning(
+    generators=GeneratorTuning(steps=0),
+    cloning_gan=CloningGanTuning(candidates=(4000, 9000), doubtful_candidates=200),
+)
 
 
 def measure(
@@ -40,6 +43,7 @@ def main() -> None:
     own = [
         synthetic.many_features(),
         synthetic.many_features(30, 30),
+        synthetic.many_features(20, 12),
         synthetic.mixture(),
         synthetic.thin_band(),
     ]

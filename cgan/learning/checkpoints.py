@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from cgan.learning.state import LearnerState
 
-CHECKPOINT_FORMAT = 4
+CHECKPOINT_FORMAT = 5
 """Raise this whenever what is saved, or what it means, changes."""
 
 

@@ -80,6 +80,128 @@ class KernelTuning:
 
 
 @dataclass(frozen=True)
+class CovarianceTuning:
+    first_log_amplitudes: tuple[float, float, float, float, float] = (0, -1, -2, -1, -1)
+    """Where the linear part, the bends, the steps, and the smooth and oblique parts start."""
+    first_scale: float = 0.6
+    """The smooth part's scales start at this, over the square root of the number of inputs."""
+    ramps: int = 24
+    """The straight pieces of an input's curve."""
+    reach: float = 2.5
+    """They span the input's range, but go no further than this from 0."""
+    directions: int = 2
+    """The weighted sums of inputs that the oblique part sees."""
+    first_direction_length: float = 0.3
+    """The standard deviation of their starting weights."""
+    first_log_doubt: float = -1
+    """Where the standard deviation of the noise on those weights starts."""
+    amplitude_penalty: float = 0.03
+    """The L2 penalty on the logarithms of the amplitudes, from where they start."""
+    scale_penalty: float = 0.25
+    """The same for the scales."""
+    direction_penalty: float = 0.3
+    """The L2 penalty on the directions' weights."""
+    doubt_penalty: float = 0.5
+    """The weight of the noise's divergence from their prior. At 1, true directions are missed."""
+
+
+@dataclass(frozen=True)
+class BoundaryTuning:
+    first_share: float = 0.4
+    """Its weight in the clone until an answer has been scored, relative to the other members'."""
+    max_inputs: int = 64
+    """It sits out a job that has more inputs."""
+    max_regions: int = 12
+    """With more classes than this, `kernel` takes the place of `regions`."""
+    max_examples: int = 2000
+    """The most examples among which it looks for telling ones."""
+    sure_deviations: float = 3
+    """A sign is not telling if its score lies this many standard deviations on its side."""
+    least_signs: int = 20
+    """This many signs of each boundary are kept in any case."""
+    max_rows: int = 500
+    """The most examples that it is fitted to; the cost grows with the cube of this."""
+    steps: int = 6
+    """Gradient steps on the evidence in a round of ordinary effort."""
+    fresh_share: float = 0.08
+    """With a smaller share of new examples, the steps fall with its square root."""
+    learning_rate: float = 0.3
+    """Adam's, at the top of its schedule."""
+    parameter_limit: float = 5
+    """No parameter moves further than this from 0."""
+    first_log_noise: float = -6.5
+    """Where the variance of an answer's noise starts."""
+    noise_penalty: float = 0.03
+    """The L2 penalty on its logarithm, from there."""
+    confirmed_noise: float = 0.1
+    """The part of that variance that is allowed for in an answer that cannot be a slip."""
+    offset_variance: float = 4
+    """The prior variance of the constant in a boundary's score."""
+    jitter: float = 1e-5
+    """The share of the largest variance that is added to the noise, for a stable factorisation."""
+    slip_rate_limits: tuple[float, float] = (1e-12, 0.4)
+    """The chance that a sign is wrong is kept between these."""
+    damping: float = 0.7
+    """The part of its step that a sweep of expectation propagation takes."""
+    max_sweeps: int = 12
+    """The most sweeps before the gradient steps, and the most after them."""
+    settled_move: float = 0.3
+    """They end sooner if one moves the scores by less than this, in standard deviations."""
+    draws: tuple[float, ...] = (-1.15, -0.32, 0.32, 1.15)
+    """Its voters put a score this many standard deviations from its mean."""
+    vote_sharpness: float = 3
+    """They multiply their log-odds by this, as a voter has no doubt of its own."""
+
+
+@dataclass(frozen=True)
+class GradesTuning:
+    max_classes: int = 40
+    """It sits out once more classes have been seen."""
+    first_log_own_part: float = -2
+    """Where the size of a boundary's own part starts, relative to the common score."""
+    own_part_penalty: float = 0.5
+    """The L2 penalty on its logarithm, from there."""
+    ridge: float = 1
+    """Of the regression that guesses the order, as a share of the mean variance."""
+    order_rows: int = 100
+    """The examples on which orders are compared."""
+    order_noise: float = 0.011
+    """The least variance of an answer's noise in that comparison."""
+    order_slip_rate: float = 0.03
+    """The chance of a slip in that comparison."""
+    inertia: float = 0.04
+    """In nats for each example: by how much another order must beat the present one."""
+
+
+@dataclass(frozen=True)
+class PocketTuning:
+    boxes: int = 64
+    """The boxes that are drawn for a class."""
+    sweeps: int = 4
+    """How often each of their limits is drawn anew."""
+    open_odds: float = 0.3
+    """The prior odds that a box has no limit on one side of an input."""
+    idle_odds: float = 0.2
+    """The further odds that it has none on either side."""
+    least_cases: int = 5
+    """In the clone, a class may become a box once it has this many examples."""
+    cases_per_face: float = 2.5
+    """It must have this many for each limit of the box."""
+    most_share: float = 0.2
+    """It must have no more than this share of them all."""
+    most_limited_inputs: int = 5
+    """Limits on this many inputs must part it from the other classes."""
+    least_agreement: float = 0.35
+    """Two of its boxes must overlap by this much on average."""
+    blur: float = 0.33
+    """The width of a face, in standard deviations of the boxes' limits."""
+    least_blur: float = 0.001
+    """Its least width, as a share of the input's range."""
+    height: float = 4
+    """The class's logit well within its box."""
+
+
+@dataclass(frozen=True)
 class TreeSearchTuning:
     max_depth: int = 16
     """The most splits between a root and a leaf."""
@@ -120,12 +242,6 @@ class RulesTuning:
     """Markov chains, each of which keeps one tree from round to round."""
     work: int = 12_000
     """Nodes that a chain may visit in a round of ordinary effort."""
-    promising_share: float = 0.1
-    """With no more share of the clone than this, the search gets less effort."""
-    promising_size: int = 100
-    """With fewer examples than this, the search gets full effort whatever its share."""
-    unpromising_effort: float = 0.3
-    """The part of the effort that is left to it otherwise."""
     restart_gap: float = 20.0
     """In nats. The worst chain takes over the best one's tree if it is this far behind."""
     threshold_places: tuple[float, ...] = (0.5, 0.15, 0.85)
@@ -142,6 +258,8 @@ class StackingTuning:
     """With many members, the grid is made coarser until it has no more blends than this."""
     decisiveness: float = 30.0
     """A blend's weight falls by e for each 1/this by which its error exceeds the least."""
+    least_share: float = 0.1
+    """A member that would get less gets none, and costs a prediction or an export nothing."""
     discount: float = 0.99
     """What each new answer leaves of the record of earlier errors."""
     small_batch: float = 0.125
@@ -163,10 +281,26 @@ class CloneTuning:
     """Of the member `kernel`."""
     rules: RulesTuning = RulesTuning()
     """Of the member `rules`."""
+    covariance: CovarianceTuning = CovarianceTuning()
+    """Of the prior of the members `regions` and `grades`."""
+    boundaries: BoundaryTuning = BoundaryTuning()
+    """Of the fit of both."""
+    grades: GradesTuning = GradesTuning()
+    """Of what only `grades` has."""
+    pockets: PocketTuning = PocketTuning()
+    """Of the boxes that `regions`, and the mapping of rare classes, put around a class."""
     stacking: StackingTuning = StackingTuning()
     """How the members' shares follow from their errors."""
+    full_effort_share: float = 0.4
+    """A member with less share of the clone is trained with less effort, in proportion."""
+    least_effort: float = 0.2
+    """The part of the effort that is left to it at least."""
+    equal_effort_size: int = 100
+    """With fewer examples than this, each gets full effort whatever its share."""
     least_committee_weight: float = 0.1
-    """Added to each share in the committee, so that a losing member can still come back."""
+    """Added to each share in the committee, so that the leader's doubts are not the only ones."""
+    least_training_share: float = 0.25
+    """Generators train against the differentiable members that have this share."""
     soft_sharpness: float = 10.0
     """With soft answers, the committee's votes are raised to this power."""
 

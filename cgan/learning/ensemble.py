@@ -12,7 +12,15 @@ from cgan.export.weights import CloneWeights, MemberWeights
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
 from cgan.learning.members import registry
-from cgan.learning.members.member import Differentiable, FitContext, LearnsTies, Member, Setup
+from cgan.learning.members.member import (
+    Differentiable,
+    FitContext,
+    Guide,
+    LearnsTies,
+    Member,
+    Progress,
+    Setup,
+)
 from cgan.learning.members.stacking import Stacking
 from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
@@ -49,10 +57,17 @@ class Ensemble(nn.Module):
         for member in self._members:
             self.add_module(member.name, member)
         self._stacking = Stacking([one.first_share for one in self._members], tuning.stacking)
-        self.size = 0
+        self._progress = Progress()
+
+    @property
+    def size(self) -> int:
         """How many examples it has learnt."""
-        self.soft = False
+        return self._progress.size
+
+    @property
+    def soft(self) -> bool:
         """Whether most of their answers are probabilities."""
+        return self._progress.soft
 
     def score(self, numbers: Floats, inputs: Tensor, answers: Floats) -> Floats:
         """Add answers that are not yet learnt, [cases, classes], to the members' record.
@@ -81,9 +96,11 @@ class Ensemble(nn.Module):
             effort: 1 for an ordinary round.
             ties: Cases that lie at a boundary, for the members that can learn such.
         """
-        self.size = len(examples)
-        for member, share in self._active():
-            context = FitContext(fresh, effort, share, rng)
+        self._progress = Progress.of(examples)
+        for member, share in zip(self._members, self._shares().tolist(), strict=True):
+            if not self._takes_part(member):
+                continue
+            context = FitContext(fresh, effort * self._part_of_effort(share), rng)
             if ties and isinstance(member, LearnsTies):
                 member.fit_with_ties(examples, ties, context)
             else:
@@ -92,31 +109,43 @@ class Ensemble(nn.Module):
 
     def condition(self, examples: Examples) -> None:
         """Work out all that follows from the fitted state and the examples."""
-        self.size = len(examples)
-        self.soft = examples.soft
+        self._progress = Progress.of(examples)
         for member in filter(self._takes_part, self._members):
             member.condition(examples)
 
+    @torch.no_grad()
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
         """Probabilities, [cases, classes]."""
-        return np.tensordot(self._shares(), self._predictions(numbers, inputs), 1)
+        parts = [share * member.predict(numbers, inputs) for member, share in self._active()]
+        probabilities: Floats = np.sum(parts, axis=0)
+        return probabilities
 
     @torch.no_grad()
     def committee(self, numbers: Floats, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """The voters of all members, for query by committee.
+        """The voters of all members that have a share, for query by committee.
 
         Returns:
             Their sharpened votes, [voters, cases, classes], and their weights, [voters].
         """
-        votes = []
-        weights = []
-        for member, share in self._active():
-            own = member.votes(numbers, inputs)
-            weight = share + self._setup.tuning.least_committee_weight
-            votes.append(own)
-            weights += [weight / len(own)] * len(own)
-        normalised = np.array(weights) / np.sum(weights)
-        return self.sharpened(torch.cat(votes)), torch.from_numpy(normalised).to(inputs)
+        by_member = [(member.votes(numbers, inputs), share) for member, share in self._active()]
+        votes, weights = self._seated(by_member)
+        return self.sharpened(votes), weights
+
+    def differentiable_committee(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """As `committee`, of the leading members through which a gradient reaches the inputs.
+
+        There are such members if `differentiable_share` is above 0.
+        """
+        by_member = [
+            (member.differentiable_votes(inputs, self.soft), share)
+            for member, share in self._leading_differentiable()
+        ]
+        return self._seated(by_member)
+
+    @property
+    def differentiable_share(self) -> float:
+        """How much of the clone those members make up."""
+        return sum(share for _, share in self._leading_differentiable())
 
     def sharpened(self, votes: Tensor) -> Tensor:
         """Raise votes to a power if the answers are soft.
@@ -129,24 +158,20 @@ class Ensemble(nn.Module):
 
     def relevance(self) -> Tensor:
         """How much each input matters, [inputs], with a mean square of 1."""
-        return self._differentiable().relevance()
-
-    def differentiable_votes(self, inputs: Tensor) -> Tensor:
-        """The votes through which a gradient reaches the inputs, [voters, cases, classes]."""
-        return self._differentiable().differentiable_votes(inputs, self.soft)
+        return self._guide().relevance()
 
     @torch.no_grad()
     def smooth_probabilities(self, inputs: Tensor) -> Tensor:
-        """The differentiable member's own probabilities, [cases, classes], whatever its share."""
-        return self._differentiable().differentiable_votes(inputs, soft=False).mean(0)
+        """The guide's probabilities, [cases, classes], whatever its share."""
+        return self._guide().differentiable_votes(inputs, soft=False).mean(0)
 
     def named_shares(self) -> dict[str, float]:
-        """Each member's weight in the clone, by its name; 0 for one that sits out."""
+        """Each member's weight in the clone, by its name; 0 for one that sits out or has lost."""
         names = [member.name for member in self._members]
         return dict(zip(names, self._shares().tolist(), strict=True))
 
     def weights(self, classes: tuple[str, ...]) -> CloneWeights:
-        """The members that take part, as blocks for export."""
+        """The members that have a share, as blocks for export."""
         encoding = self._setup.encoding
         members = tuple(
             MemberWeights(member.name, share, member.blocks()) for member, share in self._active()
@@ -170,24 +195,45 @@ class Ensemble(nn.Module):
 
     def _takes_part(self, member: Member) -> bool:
         chosen = self._setup.options.model in ("blend", member.name)
-        return chosen and member.applies(self.size)
+        return chosen and member.applies(self._progress)
+
+    def _part_of_effort(self, share: float) -> float:
+        """The work goes where it counts, but a losing member gets enough to come back."""
+        tuning = self._setup.tuning
+        if self.size < tuning.equal_effort_size:
+            return 1
+        return min(1, max(share / tuning.full_effort_share, tuning.least_effort))
 
     def _shares(self) -> Floats:
         return self._stacking.shares([self._takes_part(member) for member in self._members])
 
     def _active(self) -> list[_Active]:
+        """The members that have a share."""
+        shares = zip(self._members, self._shares().tolist(), strict=True)
+        return [_Active(member, share) for member, share in shares if share]
+
+    def _leading_differentiable(self) -> list[tuple[Differentiable, float]]:
         return [
-            _Active(member, share)
-            for member, share in zip(self._members, self._shares().tolist(), strict=True)
-            if self._takes_part(member)
+            (member, share)
+            for member, share in self._active()
+            if isinstance(member, Differentiable)
+            and share >= self._setup.tuning.least_training_share
         ]
 
-    def _differentiable(self) -> Differentiable:
-        """The first member that takes part and has the capability."""
+    def _seated(self, by_member: list[tuple[Tensor, float]]) -> tuple[Tensor, Tensor]:
+        """From members' votes and shares, all the votes and the weight of each voter."""
+        weights = []
+        for votes, share in by_member:
+            weight = share + self._setup.tuning.least_committee_weight
+            weights += [weight / len(votes)] * len(votes)
+        all_votes = torch.cat([votes for votes, _ in by_member])
+        return all_votes, all_votes.new_tensor(weights) / sum(weights)
+
+    def _guide(self) -> Guide:
         for member in self._members:
-            if isinstance(member, Differentiable) and self._takes_part(member):
+            if isinstance(member, Guide) and self._takes_part(member):
                 return member
-        raise LookupError("the clone needs a differentiable member that applies to every job")
+        raise LookupError("the clone needs a guide that applies to every job")
 
     @torch.no_grad()
     def _predictions(self, numbers: Floats, inputs: Tensor) -> Floats:

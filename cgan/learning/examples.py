@@ -8,6 +8,8 @@ from torch import Tensor
 
 from cgan.base.arrays import Floats, Indices
 
+RARE_PART = 5  # Thinning sets aside room for each class: one part in this many, for them all.
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -32,16 +34,24 @@ class Examples:
         )
 
     def thinned(self, most: int) -> "Examples":
-        """A copy of at most `most`: half are the latest, and half are spread evenly over the rest.
+        return self.take(self.thinned_rows(most))
 
-        The latest were asked when the clone knew most, so they are the hardest.
+    def thinned_rows(self, most: int) -> Indices:
+        """About `most` at most: half are the latest, and half are spread evenly over the rest.
+
+        The latest were asked when the clone knew most, so they are the hardest. The first few of
+        each class are kept as well, or a rare one could be lost.
         """
         if len(self) <= most:
-            return self.take(np.arange(len(self)))
+            return np.arange(len(self))
         half = most // 2
         older = len(self) - half
+        classes = self.classes
+        seen = np.unique(classes)
+        few = max(1, most // (RARE_PART * len(seen)))
+        firsts = [np.flatnonzero(classes == one)[:few] for one in seen]
         spread = np.arange(half) * older // half
-        return self.take(np.concatenate([spread, np.arange(older, len(self))]))
+        return np.unique(np.concatenate([*firsts, spread, np.arange(older, len(self))]))
 
     def followed_by(self, others: "Examples") -> "Examples":
         return Examples(
@@ -50,6 +60,12 @@ class Examples:
             torch.cat([self.answers, others.answers]),
             torch.cat([self.slip_rates, others.slip_rates]),
         )
+
+    @property
+    def classes(self) -> Indices:
+        """The likeliest class of each answer, [cases]."""
+        classes: Indices = self.answers.argmax(-1).cpu().numpy()
+        return classes
 
     @property
     def soft(self) -> bool:

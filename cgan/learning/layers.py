@@ -10,6 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from cgan.export.blocks import Activation, Dense
+
 WARM_UP_STEPS = 4  # Adam's first steps are too bold for a network that is already trained.
 SQUARES_DECAY = 0.999  # Adam's usual second beta.
 
@@ -50,6 +52,17 @@ def normal(rng: np.random.Generator, *shape: int) -> Tensor:
 def to_numpy(tensor: Tensor) -> NDArray[np.float32]:
     """A copy, which further training leaves alone."""
     return tensor.detach().float().cpu().numpy().copy()
+
+
+def dense_block(
+    weights: Tensor, biases: Tensor | None = None, activation: Activation = "none"
+) -> Dense:
+    """For export: a layer with one replica, from `weights` [width taken, width given]."""
+    if biases is None:
+        biases = torch.zeros(weights.shape[1])
+    return Dense(
+        weights=to_numpy(weights)[None], biases=to_numpy(biases)[None], activation=activation
+    )
 
 
 def descend(

@@ -76,24 +76,30 @@ class MarginTuning:
 class CloningGanTuning:
     """How the generators' cases are made and ranked, and how much is explored beside them."""
 
-    candidates: int = 4000
-    """The least number of cases generated in a round."""
+    error_sample: int = 300
+    """The random cases on which the clone's own estimate of its error is taken."""
+    doubtful_candidates: int = 100
+    """A round generates this many cases, over that error."""
+    candidates: tuple[int, int] = (2000, 6000)
+    """But no fewer and no more than these."""
     candidates_per_question: int = 40
     """In a large batch, the cases generated for each question."""
     max_candidates: int = 12_000
-    """The most cases generated in a round."""
+    """The most cases generated for a large batch."""
+    full_reach_inputs: int = 20
+    """With fewer inputs than this, the generators' moves are shorter in proportion."""
+    shortlist: int = 500
+    """The committee sees only this many of them: the clone's closest calls."""
+    shortlist_per_question: int = 12
+    """In a large batch, so many for each question."""
     spacing_sample: int = 500
     """The starting cases from which Uniformity's ideal spacing is estimated."""
     spacing_quantile: float = 0.9
     """The ideal spacing is this quantile of their distances to the nearest label."""
     own_loss_weight: float = 0.25
-    """The weight of a generator's own loss in ranking its cases; informativeness has the rest."""
+    """The weight of a generator's own loss in training and ranking; informativeness has the rest."""
     exploration_pool: int = 10
     """The random cases looked at for each exploring question."""
-    unseen_class_share: float = 0.5
-    """The share of exploring questions while a declared class has not been seen."""
-    unseen_class_labels: int = 500
-    """After this many labels, that share fades."""
 
 
 @dataclass(frozen=True)
@@ -102,9 +108,9 @@ class GeneratorTuning:
 
     width: int = 64
     """The size of each of the two hidden layers."""
-    steps: int = 25
+    steps: int = 6
     """The training steps in a round. With none, a generator stays the identity."""
-    batch: int = 128
+    batch: int = 64
     """The cases in a step, shared among the generators."""
     max_batch_parts: int = 3
     """However many generators there are, each gets at least one of this many parts of `batch`."""
@@ -176,22 +182,56 @@ class RareClassTuning:
     """The share of the generators' starting cases that lie around rare classes."""
     log_spreads: tuple[float, float] = (-1.5, -0.5)
     """The range of log10 of their spread around a label, as a share of each feature's range."""
-    late_after: int = 60
-    """A class that has at most one of this many first labels is late, and gets mapped."""
-    mapped_labels: int = 30
+    shares: tuple[float, float] = (0.25, 0.85)
+    """The least and the most of a batch that goes to finding or mapping a rare class."""
+    small_error: float = 0.01
+    """Between them, that share is this over the error that the clone expects of itself."""
+    search_labels: int = 500
+    """After this many labels, the search for an unseen class fades."""
+    map_after: int = 60
+    """No class is mapped before there are this many labels."""
+    mapped_labels: int = 40
     """Mapping ends when the class has this many labels."""
-    mapping_share: float = 0.5
-    """The share of a batch that goes to mapping."""
-    mapping_pool: int = 10
-    """The cases made for each mapping question."""
-    varied_features: float = 1.5
-    """How many features a mapping case varies, on average."""
-    min_varied_share: float = 0.2
-    """The least share of the features that it varies, on average."""
-    redraw_chance: float = 0.5
-    """The chance that a varied feature is drawn afresh, and not moved by a step."""
-    step: float = 0.15
-    """The standard deviation of such a step, as a share of the feature's range."""
+    mapped_agreement: float = 0.75
+    """It also ends when two boxes around the class overlap by this much on average."""
+    max_volume: float = 0.015
+    """A class is mapped only if its boxes take less of the space than this."""
+    max_in_opening: int = 1
+    """Nor if more of the opening's labels have it."""
+    max_intruders: int = 1
+    """Nor if more labels of other classes lie among its own, as it is then no box."""
+    max_mapped_inputs: int = 64
+    """Nor in a job with more inputs."""
+    classes_tried: int = 2
+    """The most classes for which boxes are drawn in a round."""
+    mapping_pool: int = 200
+    """The points of those boxes from which mapping questions are made."""
+    max_mapping: int = 20
+    """The most mapping questions in a batch."""
+
+
+@dataclass(frozen=True)
+class SearchTuning:
+    """The random boxes that stand for where an unseen class may be."""
+
+    boxes: int = 65_536
+    """How many there are."""
+    box_sides: int = 1_000_000
+    """There are fewer if they would have more sides than this, with one for each feature."""
+    bins: int = 32
+    """The steps in which a box's limits on a feature are told apart."""
+    limited_odds: tuple[float, ...] = (0.1, 0.3, 0.4, 0.2)
+    """The chances that a box has limits on one feature, on two, and so on."""
+    volumes: tuple[float, float] = (0.003, 0.02)
+    """Its share of the space lies between these, on a log scale."""
+    evenness: float = 10
+    """How alike its sides are: the concentration of a Dirichlet distribution."""
+    share_at_limits: float = 0.2
+    """The share of the boxes that lie at the ends of their features' ranges, as alarms do."""
+    pool: int = 600
+    """The random cases from which the searching questions are chosen."""
+    max_questions: int = 30
+    """The most of them in a batch. Further exploring questions go far from every answer."""
 
 
 @dataclass(frozen=True)
@@ -347,6 +387,7 @@ class Tuning:
     generators: GeneratorTuning = GeneratorTuning()
     realism: RealismTuning = RealismTuning()
     rare_classes: RareClassTuning = RareClassTuning()
+    search: SearchTuning = SearchTuning()
     slips: SlipTuning = SlipTuning()
     imports: ImportTuning = ImportTuning()
     hesitation: HesitationTuning = HesitationTuning()

@@ -38,7 +38,7 @@ def audit_cases_owed(audit_share: float, asked: int, audited: int) -> int:
 
 class CloneOptions(Model):
     model: Literal["blend", "networks"] = "blend"
-    """`blend` weighs networks, decision trees and a Gaussian process by their record."""
+    """`blend` weighs networks, decision trees and Gaussian processes by their record."""
     loss: Literal["cross_entropy", "euclidean", "jensen_shannon"] = "cross_entropy"
     """What the networks minimise."""
     width: int | None = Field(default=None, ge=4, le=1024)

@@ -96,6 +96,24 @@ class Encoding:
             inputs[np.arange(len(numbers)), block.start + numbers[:, column].astype(int)] = HOT
         return inputs
 
+    def bounds(self) -> Floats:
+        """The least and the greatest value of each input within the features' ranges, [2, width]."""
+        bounds = np.repeat([[0], [HOT]], self.width, axis=1)
+        bounds[:, : len(self.ordered)] = ([[0], [1]] - self.centres) * self.scales
+        return bounds
+
+    def to_cube(self, inputs: NDArray[np.float32]) -> Floats:
+        """Inputs, [cases, width], as shares of the way between their bounds."""
+        lows, highs = self.bounds()
+        points: Floats = ((inputs - lows) / (highs - lows)).clip(0, 1)
+        return points
+
+    def from_cube(self, points: Floats) -> NDArray[np.float32]:
+        """The inverse of `to_cube`."""
+        lows, highs = self.bounds()
+        inputs: Floats = lows + points * (highs - lows)
+        return inputs.astype(np.float32)
+
     def scaling(self) -> Scaling:
         """What `encode` does, as plain numbers for an export."""
         inputs = [

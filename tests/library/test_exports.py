@@ -181,16 +181,14 @@ def with_short_numbers(file):
     return model.SerializeToString()
 
 
-def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(
-    clone, tmp_path, monkeypatch
-):
+def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(tmp_path, monkeypatch):
     manual = (ROOT / "docs/export.md").read_text("utf-8")
     [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
     check = check.partition("```")[0]
     monkeypatch.chdir(tmp_path)
-    # The networks alone, as trees round nothing.
-    [networks] = [member for member in clone.weights.members if member.name == "networks"]
-    file = to_onnx(replace(clone.weights, members=(replace(networks, share=1.0),)))
+    learner = Learner(SPACE, CLASSES, clone=CloneOptions(model="networks"))  # Trees round nothing.
+    learner.learn(labelled(SPACE, donor, 150))
+    file = learner.to_onnx()
     (tmp_path / "clone.onnx").write_bytes(file)
     exec(check, {})
     (tmp_path / "clone.onnx").write_bytes(with_short_numbers(file))

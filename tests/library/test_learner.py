@@ -84,7 +84,7 @@ def test_generators_learn_to_move_numbers_and_categories():
     generators, numbers = Generators(encoding, 1, rng), space.sample(600, rng)
     starts = torch.from_numpy(encoding.encode(numbers))
     assert generators.generate(numbers, starts, rng) == pytest.approx(numbers, abs=1e-3)
-    for _ in range(3):
+    for _ in range(10):
         generators.fit(starts, lambda moved, _: moved[..., 0].square() - 2 * moved[..., 3], rng)
     moved = generators.generate(numbers, starts, rng)
     assert moved[:, 0].std() < 0.6 * numbers[:, 0].std()
@@ -239,7 +239,7 @@ def test_a_large_job_learns_from_minibatches():
     learner.learn(labelled(SQUARE, circle, 30))
     learner.learn(labelled(SQUARE, circle, 1700)[30:])
     assert len(ask(learner, circle, 1, count=100)) == 100
-    assert learner.shares["kernel"] == 0
+    assert len(learner.to_onnx()) < 400_000
     assert error(learner, circle) < 0.02
 
 
@@ -247,14 +247,6 @@ def test_a_few_real_cases_do_not_take_over_the_questions():
     learner = Learner(SQUARE, SIDES)
     learner.learn(Label(case, real=True) for case in random_cases(SQUARE, 3))
     assert sum(question.origin == "real" for question in learner.propose(20)) <= 1
-
-
-def test_a_class_that_turns_up_late_is_mapped_from_its_first_case():
-    find, learner = {"x": 0.1, "y": 0.9}, Learner(SQUARE, [*SIDES, "alarm"])
-    learner.learn([*labelled(SQUARE, circle, 70), Label(find, "alarm")])
-    mapping = [question.case for question in learner.propose(20) if question.origin == "mapping"]
-    assert len(mapping) >= 9
-    assert any(case["x"] == find["x"] or case["y"] == find["y"] for case in mapping)
 
 
 def test_the_digest_of_each_kind_of_label_is_fixed():

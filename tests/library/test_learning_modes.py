@@ -9,7 +9,7 @@ import torch
 from cgan import Category, Label, Real, Space
 from cgan.learning import Learner, Tuning
 from cgan.learning.acquisition.generators import Generators
-from cgan.learning.acquisition.rare_classes import mapping_cases, near_rare
+from cgan.learning.acquisition.rare_classes import near_rare
 from cgan.learning.acquisition.realism import near_real
 from cgan.learning.encoded_labels import encode_labels
 from cgan.learning.training_set import TrainingSet
@@ -56,7 +56,8 @@ def test_generators_move_cases_along_equalities():
     encoding, rng = Encoding(BLEND), np.random.default_rng(0)
     generators, numbers = Generators(encoding, 1, rng), BLEND.sample(400, rng)
     starts = torch.from_numpy(encoding.encode(numbers))
-    generators.fit(starts, lambda moved, _: moved[..., :3].square().sum(-1), rng)
+    for _ in range(4):
+        generators.fit(starts, lambda moved, _: moved[..., :3].square().sum(-1), rng)
     moved = generators.generate(numbers, starts, rng)
     assert BLEND.contains(moved).all()
     assert moved[:, 0].std() < 0.7 * numbers[:, 0].std()
@@ -70,14 +71,21 @@ def test_cases_around_real_and_rare_ones_keep_to_equalities():
     training_set = TrainingSet(Encoding(BLEND), output, torch.device("cpu"))
     training_set.add(encode_labels([*labelled(BLEND, sandy, 70), rare], BLEND, output))
     real = BLEND.numbers(random_cases(BLEND, 50))
-    mapping = mapping_cases(500, training_set, tuning.rare_classes, rng)
     for numbers in (
         near_rare(50, training_set, tuning.rare_classes, rng),
-        mapping[BLEND.contains(mapping)],
         near_real(50, real, training_set, tuning.realism, rng),
     ):
         assert BLEND.contains(numbers).all()
         assert len(np.unique(numbers, axis=0)) >= 35
+
+
+def test_a_rare_class_is_mapped_along_equalities():
+    learner = Learner(BLEND, [*CLASSES, "rare"])
+    rare = Label({"sand": 0.25, "lime": 0.5, "clay": 0.25, "product": 0.125}, "rare")
+    learner.learn([*labelled(BLEND, sandy, 150), rare])
+    mapping = [question.case for question in learner.propose(20) if question.origin == "mapping"]
+    assert len(mapping) >= 5
+    assert BLEND.contains(BLEND.numbers(mapping)).all()
 
 
 def test_a_system_is_asked_a_suspects_neighbour_that_keeps_to_equalities():

@@ -18,7 +18,15 @@ from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
 from cgan.learning.layers import Perceptrons, descend, to_numpy
 from cgan.learning.members import losses, registry
-from cgan.learning.members.member import Differentiable, FitContext, LearnsTies, Member, Setup
+from cgan.learning.members.member import (
+    Differentiable,
+    FitContext,
+    Guide,
+    LearnsTies,
+    Member,
+    Progress,
+    Setup,
+)
 from cgan.learning.members.stacking import Stacking, simplex_grid
 from cgan.space.encoding import Encoding
 from tests.library import exported
@@ -83,8 +91,14 @@ def answered(count, soft=False, seed=0):
 UNSEEN = answered(300, seed=1)
 
 
+def suited(member, count, seed=0):
+    """Soft answers for a member that takes no bare classes."""
+    examples = answered(count, seed=seed)
+    return examples if member.applies(Progress.of(examples)) else answered(count, True, seed)
+
+
 def train(member, examples, seed=0):
-    member.fit(examples, FitContext(fresh=len(examples), effort=0.5, share=0.5, rng=rng(seed)))
+    member.fit(examples, FitContext(fresh=len(examples), effort=0.5, rng=rng(seed)))
     member.condition(examples)
 
 
@@ -118,8 +132,11 @@ def member(request):
 
 @pytest.mark.parametrize("soft", [False, True], ids=["hard", "soft"])
 def test_a_member_learns_and_its_voters_give_probabilities(member, soft):
-    assert member.applies(120)
-    train(member, answered(120, soft))
+    examples = answered(120, soft)
+    if not member.applies(Progress.of(examples)):
+        assert member.applies(Progress.of(answered(120, not soft)))
+        return
+    train(member, examples)
     assert UNSEEN.answers.mean(0).max() < 0.5
     assert agreement(member) > 0.75
     with torch.no_grad():
@@ -129,8 +146,9 @@ def test_a_member_learns_and_its_voters_give_probabilities(member, soft):
     assert votes.sum(-1).numpy() == pytest.approx(1, abs=1e-5)
 
 
-def test_a_member_predicts_from_a_single_example(member):
-    train(member, answered(1))
+def test_a_member_predicts_from_the_fewest_examples_that_it_applies_to(member):
+    few = [answered(20, soft).take(np.arange(count)) for count in range(1, 20) for soft in (0, 1)]
+    train(member, next(one for one in few if member.applies(Progress.of(one))))
     assert predicted(member).sum(1) == pytest.approx(1, abs=1e-5)
 
 
@@ -164,7 +182,7 @@ def test_a_member_resumes_from_its_state_and_trains_on_alike(member):
 
 
 def test_a_member_gives_the_same_answers_in_every_export(member, tmp_path):
-    train(member, answered(60, soft=True))
+    train(member, suited(member, 60))
     alone = (MemberWeights(member.name, 1.0, member.blocks()),)
     assert_exports_alike(CloneWeights(SPACE, ENCODING.scaling(), CLASSES, alone), member, tmp_path)
 
@@ -176,6 +194,13 @@ def test_a_differentiable_member_passes_a_gradient_to_the_inputs(family):
     inputs = UNSEEN.inputs.clone().requires_grad_()
     member.differentiable_votes(inputs, soft=False)[..., 0].sum().backward()
     assert inputs.grad.abs().max() > 0
+
+
+@pytest.mark.parametrize("family", [one for one in FAMILIES if issubclass(one, Guide)])
+def test_a_guide_applies_to_any_job_and_ranks_the_inputs(family):
+    member = family(SETUP, rng())
+    assert member.applies(Progress())
+    train(member, answered(60))
     assert float(member.relevance().square().mean()) == pytest.approx(1)
 
 
@@ -186,7 +211,7 @@ def test_a_member_that_learns_ties_moves_towards_them(family):
     tied = family(SETUP, rng())
     plain = family(SETUP, rng())
     train(plain, answered(60))
-    tied.fit_with_ties(answered(60), ties, FitContext(fresh=60, effort=0.5, share=0.5, rng=rng()))
+    tied.fit_with_ties(answered(60), ties, FitContext(fresh=60, effort=0.5, rng=rng()))
     tied.condition(answered(60))
     gaps = [np.abs(predicted(one)[:20] - tie.numpy()).mean() for one in (tied, plain)]
     assert gaps[0] < 0.7 * gaps[1]
@@ -215,7 +240,7 @@ def test_one_more_line_in_the_registry_gives_the_clone_one_more_member(monkeypat
     votes, voter_weights = ensemble.committee(UNSEEN.numbers, UNSEEN.inputs)
     assert len(votes) == len(voter_weights)
     assert float(voter_weights[-1]) == pytest.approx(
-        (shares["linear"] + 0.1) / (1 + 0.1 * len(FAMILIES))
+        (shares["linear"] + 0.1) / (1 + 0.1 * np.count_nonzero(list(shares.values())))
     )
     blank = Ensemble(ENCODING, len(CLASSES), SETUP.options, rng(seed=9))
     assert np.array_equal(predicted(resume(ensemble, blank, examples)), predicted(ensemble))
@@ -225,7 +250,7 @@ def test_one_more_line_in_the_registry_gives_the_clone_one_more_member(monkeypat
 def test_the_tuning_reaches_the_members_and_one_that_sits_out_is_not_exported():
     tuning = CloneTuning(networks=NetworksTuning(pairs=1), kernel=KernelTuning(max_size=40))
     ensemble, _ = trained_ensemble(tuning)
-    assert len(ensemble.differentiable_votes(UNSEEN.inputs)) == 2
+    assert len(ensemble.differentiable_committee(UNSEEN.inputs)[0]) == 2
     assert ensemble.named_shares()["kernel"] == 0
     assert "kernel" not in [member.name for member in ensemble.weights(CLASSES).members]
 
@@ -240,4 +265,4 @@ def test_stacking_finds_the_best_of_any_number_of_members_on_a_bounded_grid(memb
     errors[-1] /= 20
     stacking = Stacking([1.0] * members, tuning)
     stacking.record(errors, learnt=50)
-    assert stacking.shares([True] * members)[-1] > 0.9
+    assert stacking.shares([True] * members).tolist() == [0] * (members - 1) + [1]

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from cgan import Label
 from cgan.learning import Learner, Tuning
-from cgan.learning.clone_tuning import CloneTuning, KernelTuning
+from cgan.learning.clone_tuning import BoundaryTuning, CloneTuning
 from cgan.learning.tuning import CandidateTuning, GeneratorTuning, SlipTuning
 from tests.library.cloning import SIDES, SQUARE, circle, labelled
 
@@ -41,5 +41,5 @@ def test_no_answer_is_a_suspect_where_none_can_surprise():
 
 
 def test_the_clones_own_tuning_reaches_its_members():
-    narrow = taught(30, clone=CloneTuning(kernel=KernelTuning(max_inputs=1)))
-    assert narrow.shares["kernel"] == 0 < taught(30).shares["kernel"]
+    narrow = taught(30, clone=CloneTuning(boundaries=BoundaryTuning(max_inputs=1)))
+    assert narrow.shares["regions"] == 0 < taught(30).shares["regions"]

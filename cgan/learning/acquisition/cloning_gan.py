@@ -1,7 +1,6 @@
 """The Cloning-GAN strategies: train the generators against the clone, and ask what they make."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -9,11 +8,13 @@ from torch import Tensor
 
 from cgan.base.arrays import Floats
 from cgan.learning import terms
-from cgan.learning.acquisition import exploration, rare_classes, realism
+from cgan.learning.acquisition import exploration, mapping, rare_classes, realism
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.candidates import Candidates
 from cgan.learning.acquisition.generators import Generators
-from cgan.learning.acquisition.selection import best_of_clusters, round_at_random
+from cgan.learning.acquisition.hiding_places import HidingPlaces
+from cgan.learning.acquisition.selection import best_of_clusters, margins, round_at_random
+from cgan.learning.acquisition.starts import Starts, count_needed, draw_starts
 from cgan.learning.acquisition.term_estimates import (
     TermEstimator,
     TermValues,
@@ -26,16 +27,6 @@ from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import Tuning
 from cgan.schema.strategies import CloningGan, TermWeights
 from cgan.space.encoding import Encoding
-
-
-@dataclass(frozen=True)
-class _Starts:
-    """The cases that the generators move."""
-
-    numbers: Floats
-    inputs: Tensor
-    realistic: Tensor
-    """Whether each is near a real case, and is to pass for one; [cases]."""
 
 
 @dataclass(frozen=True)
@@ -94,73 +85,71 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
         return proposals
 
     def propose(self, count: int, clone: Ensemble, candidates: Candidates) -> list[Proposal]:
-        mapping = self._take_mapping(count, clone, candidates)
-        proposals = [Proposal(mapping, "mapping")]
-        if len(mapping) < count:
-            proposals += self._propose_generated(count - len(mapping), clone, candidates)
+        error = self._expected_error(clone, candidates)
+        rare_share = rare_classes.share(error, self.tuning.rare_classes)
+        quota = round_at_random(count * rare_share, candidates.rng)
+        mapped = mapping.take(quota, clone, candidates, self.tuning)
+
+        places = exploration.hiding_places(candidates, self.tuning)
+        share = self.options.exploration
+        if places:
+            fading = min(1, self.tuning.rare_classes.search_labels / candidates.training_set.size)
+            share = max(share, rare_share * fading)
+        quota = round_at_random((count - len(mapped)) * share, candidates.rng)
+        explored = exploration.take(quota, places, clone, candidates, self.tuning)
+
+        proposals = [Proposal(mapped, "mapping"), Proposal(explored, "exploration")]
+        if left := count - len(mapped) - len(explored):
+            proposals += self._propose_generated(left, error, places, clone, candidates)
         return proposals
 
-    def _take_mapping(self, count: int, clone: Ensemble, candidates: Candidates) -> Floats:
-        tuning = self.tuning.rare_classes
-        quota = math.ceil(count * tuning.mapping_share)
-        pool = rare_classes.mapping_cases(
-            tuning.mapping_pool * quota, candidates.training_set, tuning, candidates.rng
-        )
-        if not len(pool):
-            return pool
-        return candidates.take(pool[candidates.promising(pool, clone)[:quota]])
+    def _expected_error(self, clone: Ensemble, candidates: Candidates) -> float:
+        """On random cases, by the clone's own probabilities. It is never quite 0."""
+        numbers = candidates.uniform(self.tuning.cloning_gan.error_sample)
+        inputs = candidates.training_set.encode(numbers)
+        probabilities = clone.sharpened(torch.from_numpy(clone.predict(numbers, inputs)))
+        return max(float(1 - probabilities.amax(1).mean()), terms.EPSILON)
 
     def _propose_generated(
-        self, count: int, clone: Ensemble, candidates: Candidates
+        self,
+        count: int,
+        error: float,
+        places: HidingPlaces | None,
+        clone: Ensemble,
+        candidates: Candidates,
     ) -> list[Proposal]:
-        """Train the generators, and ask the best of their cases and a few exploring ones."""
+        """Train the generators, and ask the best of their cases."""
         training_set = candidates.training_set
-        tuning = self.tuning.cloning_gan
         rng = candidates.rng
         weights = self.options.generators(training_set.size)
-        reference_rows = candidates.reference_rows()
         real = realism.sample_real(training_set, self.tuning.realism, rng)
-        starts = self._draw_starts(count, real, candidates)
+        start_count = count_needed(count, error, self.generators.count, self.tuning.cloning_gan)
+        realistic_share = self._realistic_share(training_set)
+        starts = draw_starts(start_count, real, realistic_share, candidates, self.tuning)
         estimator = TermEstimator(
-            training_set, reference_rows, clone, starts.inputs, self.distance, tuning
+            training_set,
+            candidates.reference_rows(),
+            clone,
+            starts.inputs,
+            self.distance,
+            self.tuning.cloning_gan,
         )
 
-        self._train_generators(starts, weights, estimator, clone, rng)
-        generated = self._generate(starts, real, estimator, clone, candidates)
+        if clone.differentiable_share:
+            self._train_generators(starts, weights, estimator, clone, rng)
+        generated = self._generate(count, starts, real, estimator, clone, candidates)
         if generated is None:
             return []
-
-        exploring_share = exploration.share(self.options.exploration, training_set, tuning)
-        exploring = round_at_random(count * exploring_share, rng)
-        proposals = self._take_best(count - exploring, generated, weights, candidates)
-        explored = exploration.take(exploring, reference_rows, clone, candidates, tuning)
-        return [*proposals, Proposal(explored, "exploration")]
-
-    def _draw_starts(self, questions: int, real: Floats, candidates: Candidates) -> _Starts:
-        """Cases near real ones, cases near rare classes, and uniform ones, shuffled."""
-        training_set = candidates.training_set
-        tuning = self.tuning
-        rng = candidates.rng
-        wanted = tuning.cloning_gan.candidates_per_question * questions
-        count = min(max(wanted, tuning.cloning_gan.candidates), tuning.cloning_gan.max_candidates)
-        count -= count % self.generators.count
-
-        near_real = real[:0]
-        if realistic_share := self._realistic_share(training_set):
-            real_count = int(count * realistic_share * tuning.realism.start_share)
-            near_real = realism.near_real(real_count, real, training_set, tuning.realism, rng)
-        rare_count = int(count * tuning.rare_classes.start_share)
-        near_rare = rare_classes.near_rare(rare_count, training_set, tuning.rare_classes, rng)
-        uniform = candidates.uniform(count - len(near_real) - len(near_rare))
-
-        order = rng.permutation(count)
-        numbers = np.concatenate([near_real, near_rare, uniform])[order]
-        realistic = torch.as_tensor(order < len(near_real), device=training_set.device)
-        return _Starts(numbers, training_set.encode(numbers), realistic)
+        if places:
+            # A question about a boundary may as well look for the unseen class.
+            counts = 1 + places.counts(candidates.space.to_unit(generated.numbers))
+            factors = torch.as_tensor(counts / np.quantile(counts, 0.9)).to(generated.points)
+            generated = replace(generated, informativeness=generated.informativeness * factors)
+        return self._take_best(count, generated, weights, candidates)
 
     def _train_generators(
         self,
-        starts: _Starts,
+        starts: Starts,
         weights: dict[str, TermWeights],
         estimator: TermEstimator,
         clone: Ensemble,
@@ -171,14 +160,13 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
 
         def loss(moved: Tensor, indices: Tensor) -> Tensor:
             inputs = moved.flatten(0, 1)
-            votes = clone.differentiable_votes(inputs)
-            equal_weights = torch.ones_like(votes[:, 0, 0])
-            values = estimator.estimate(inputs, votes, equal_weights)
+            values = estimator.estimate(inputs, *clone.differentiable_committee(inputs))
+            merit = informativeness(values)
             # The terms are estimated for all cases at once; each generator answers for its own.
             own_losses = []
             for generator, own_weights in enumerate(weights.values()):
-                of_all_cases = generator_loss(values, own_weights).view(indices.shape)
-                own_losses.append(of_all_cases[generator])
+                of_all_cases = self._rank(generator_loss(values, own_weights), merit)
+                own_losses.append(of_all_cases.view(indices.shape)[generator])
             losses = torch.stack(own_losses)
             if not any_realistic:
                 return losses
@@ -192,21 +180,27 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
 
     def _generate(
         self,
-        starts: _Starts,
+        questions: int,
+        starts: Starts,
         real: Floats,
         estimator: TermEstimator,
         clone: Ensemble,
         candidates: Candidates,
     ) -> _Generated | None:
-        """Move the starts, and score those that may be asked with the clone's whole committee.
+        """Move the starts, and score the closest calls with the clone's whole committee.
 
         The discriminator learns these cases before it scores them.
         """
         training_set = candidates.training_set
-        moved = self.generators.generate(starts.numbers, starts.inputs, candidates.rng)
+        reach = self._reach(clone)
+        moved = self.generators.generate(starts.numbers, starts.inputs, candidates.rng, reach)
         kept = candidates.promising(moved, clone)
         if not len(kept):
             return None
+        tuning = self.tuning.cloning_gan
+        shortlist = max(tuning.shortlist, tuning.shortlist_per_question * questions)
+        leads = margins(clone.predict(moved[kept], training_set.encode(moved[kept])))
+        kept = starts.closest_calls(kept, leads, shortlist, self.generators.count)
         numbers = moved[kept]
         inputs = training_set.encode(numbers)
         realistic = starts.realistic[kept]
@@ -226,6 +220,20 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
             informativeness=merit,
         )
 
+    def _reach(self, clone: Ensemble) -> float:
+        """The part of their moves that the generators get to make.
+
+        Moves thin out the cases elsewhere. That costs more than it gains where another kind of
+        member has the doubts, or where there are so few inputs that random cases cover them well.
+        """
+        width = self.encoding.width / self.tuning.cloning_gan.full_reach_inputs
+        return clone.differentiable_share * min(1, width)
+
+    def _rank(self, own_losses: Tensor, merit: Tensor) -> Tensor:
+        """What a generator is trained to lower, and what its cases are then chosen by."""
+        own_weight = self.tuning.cloning_gan.own_loss_weight
+        return own_weight * own_losses - (1 - own_weight) * merit
+
     def _take_best(
         self,
         count: int,
@@ -235,14 +243,13 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
     ) -> list[Proposal]:
         """Take an equal part of `count` from each generator, and record their losses on the whole."""
         rng = candidates.rng
-        own_weight = self.tuning.cloning_gan.own_loss_weight
         realistic_share = self._realistic_share(candidates.training_set)
         losses = {name: generator_loss(generated.term_values, weights[name]) for name in weights}
         quotas = _equal_parts(count, len(losses), rng)
         proposals = []
         all_chosen = []
         for generator, name in enumerate(losses):
-            ranks = own_weight * losses[name] - (1 - own_weight) * generated.informativeness
+            ranks = self._rank(losses[name], generated.informativeness)
             is_own = generated.generator_indices == generator
             realistic_quota = round_at_random(quotas[generator] * realistic_share, rng)
             groups = [

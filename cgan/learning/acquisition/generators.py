@@ -78,7 +78,9 @@ class Generators(nn.Module):
         )
 
     @torch.no_grad()
-    def generate(self, numbers: Floats, starts: Tensor, rng: np.random.Generator) -> Floats:
+    def generate(
+        self, numbers: Floats, starts: Tensor, rng: np.random.Generator, reach: float = 1
+    ) -> Floats:
         """Move possible cases to other possible cases. Generator g moves g, g + count and so on.
 
         Each move has a random length, and is halved for as long as it breaks a constraint even
@@ -87,6 +89,7 @@ class Generators(nn.Module):
         Args:
             numbers: The cases, [cases, features]. Their number is a multiple of `count`.
             starts: The same cases as inputs, [cases, inputs].
+            reach: Multiplies every move.
 
         Returns:
             [cases, features].
@@ -94,7 +97,7 @@ class Generators(nn.Module):
         space = self.encoding.space
         results = numbers.copy()
         unsettled = np.ones(len(numbers), bool)
-        drawn = rng.uniform(*self.tuning.move_lengths, (len(numbers), 1))
+        drawn = reach * rng.uniform(*self.tuning.move_lengths, (len(numbers), 1))
         move_lengths = torch.from_numpy(drawn).to(starts)
         for _ in range(self.tuning.move_attempts):
             by_generator = self(self._by_generator(starts), self._by_generator(move_lengths))

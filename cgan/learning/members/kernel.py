@@ -11,7 +11,7 @@ from cgan.export.blocks import Chain, Dense, KernelExpansion, Softmax, Sum
 from cgan.learning.examples import Examples
 from cgan.learning.layers import descend, normal, to_numpy
 from cgan.learning.members import losses
-from cgan.learning.members.member import FitContext, Member, Setup
+from cgan.learning.members.member import FitContext, Member, Progress, Setup
 
 # The rows of the scales and the amplitudes. The noise has only an amplitude.
 SMOOTH, SHARP, LINEAR, NOISE = range(4)
@@ -40,9 +40,11 @@ class KernelMember(Member):
         self._cholesky = torch.empty(0)
         self._target_scale = torch.empty(0)
 
-    def applies(self, size: int) -> bool:
+    def applies(self, progress: Progress) -> bool:
         tuning = self._tuning
-        return self.setup.encoding.width <= tuning.max_inputs and size <= tuning.max_size
+        if not progress.soft and progress.classes_seen <= self.setup.tuning.boundaries.max_regions:
+            return False  # `regions` does better on bare classes.
+        return self.setup.encoding.width <= tuning.max_inputs and progress.size <= tuning.max_size
 
     def fit(self, examples: Examples, context: FitContext) -> None:
         tuning = self._tuning

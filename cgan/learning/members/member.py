@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import JsonValue
@@ -27,6 +27,20 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """What the examples so far are like."""
+
+    size: int = 0
+    soft: bool = False
+    """Whether most of their answers are probabilities."""
+    classes_seen: int = 0
+
+    @classmethod
+    def of(cls, examples: Examples) -> Self:
+        return cls(len(examples), examples.soft, len(np.unique(examples.classes)))
+
+
+@dataclass(frozen=True)
 class FitContext:
     """The circumstances of one call to `fit`."""
 
@@ -34,8 +48,6 @@ class FitContext:
     """How many of the examples, the last ones, are new."""
     effort: float
     """1 for an ordinary round; the work should grow in proportion."""
-    share: float
-    """The member's present weight in the clone."""
     rng: np.random.Generator
     """The only source of chance that the member may use."""
 
@@ -60,8 +72,8 @@ class Member(nn.Module, ABC):
         super().__init__()
         self.setup = setup
 
-    def applies(self, size: int) -> bool:
-        """Whether it takes part in this job at `size` examples. If not, it has no share."""
+    def applies(self, progress: Progress) -> bool:
+        """Whether it takes part in this job, as far as it has come. If not, it has no share."""
         return True
 
     @abstractmethod
@@ -100,6 +112,10 @@ class Differentiable(ABC):
 
         They should be a little sharper if the answers are `soft`.
         """
+
+
+class Guide(Differentiable):
+    """A capability that one member must have in every job. The learner asks it whatever its share."""
 
     @abstractmethod
     def relevance(self) -> Tensor:

@@ -14,7 +14,7 @@ from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
 from cgan.learning.layers import Perceptrons, descend, to_numpy
 from cgan.learning.members import losses
-from cgan.learning.members.member import Differentiable, FitContext, LearnsTies, Member, Setup
+from cgan.learning.members.member import FitContext, Guide, LearnsTies, Member, Setup
 
 
 class Networks(nn.Module):
@@ -53,9 +53,10 @@ class Networks(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Logits, [networks, cases, classes], from [cases, inputs]."""
-        slope = self._tuning.stair_slope
-        stairs = torch.tanh(slope * inputs - slope * self.stair_places)
-        with_stairs = inputs + (stairs * self.stair_heights).sum(1)
+        # A stair is tanh(x), or 2 * sigmoid(2 * x) - 1, which takes a CPU a third of the time.
+        slope = 2 * self._tuning.stair_slope
+        rises = torch.sigmoid(slope * inputs - slope * self.stair_places)
+        with_stairs = inputs + (rises * (2 * self.stair_heights)).sum(1) - self.stair_heights.sum(1)
         without_stairs = inputs.expand_as(with_stairs)
         return self.body(torch.cat([with_stairs, without_stairs]) * self.gates)
 
@@ -144,7 +145,7 @@ class Networks(nn.Module):
         )
 
 
-class NetworksMember(Member, Differentiable, LearnsTies):
+class NetworksMember(Member, Guide, LearnsTies):
     """Suits smooth donors, and is the only member whose cost stays low in a large job."""
 
     name = "networks"

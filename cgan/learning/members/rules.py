@@ -36,12 +36,9 @@ class RulesMember(Member):
 
     def fit(self, examples: Examples, context: FitContext) -> None:
         tuning = self._tuning
-        effort = context.effort
-        if context.share <= tuning.promising_share and len(examples) >= tuning.promising_size:
-            effort *= tuning.unpromising_effort
         seed = int(context.rng.integers(2**32))
         search = self._search(examples.thinned(tuning.max_rows), seed)
-        work = int(tuning.work * effort)
+        work = int(tuning.work * context.effort)
         found = [search.improve(tree, self._trees, work) for tree in self._trees]
         found.sort(key=lambda one: one.cost)
         if found[-1].cost > found[0].cost + tuning.restart_gap:
@@ -75,7 +72,7 @@ class RulesMember(Member):
     def _search(self, examples: Examples, seed: int) -> TreeSearch:
         return TreeSearch(
             numbers=examples.numbers,
-            classes=examples.answers.argmax(-1).cpu().numpy(),
+            classes=examples.classes,
             mistake_cost=losses.mistake_cost(examples),
             plain=self._plain,
             paired=self._paired,

@@ -53,7 +53,8 @@ class Stacking:
         errors = np.einsum("bi,ij,bj->b", blends, self.error_products, blends) + 1e-9
         merits = np.exp(-tuning.decisiveness * (errors / errors.min() - 1))
         shares: Floats = merits @ blends / merits.sum()
-        return shares
+        shares[shares < min(tuning.least_share, shares.max())] = 0
+        return shares / float(shares.sum())
 
 
 @cache

@@ -24,7 +24,7 @@ export function generators() {
     if (!node.open) return;
     if (!job.clone) return put(body, hint("The generators start after the first 20 answers."));
     const rounds = await call("GET", `${jobPath}/rounds?after=${Math.max(0, job.clone.version - LATEST)}`);
-    const shares = (parts) => Object.entries(parts).map(([name, share]) => `${name} ${percent(share, 0)}`).join(", ");
+    const shares = (parts) => Object.entries(parts).filter(([, share]) => share > 0).map(([name, share]) => `${name} ${percent(share, 0)}`).join(", ");
     const weights = Object.entries(rounds.at(-1)?.generator_weights ?? {}).map(([name, terms]) => [name, shares(terms)]);
     put(body,
       h("div", { class: "halves" },
