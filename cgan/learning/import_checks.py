@@ -7,11 +7,12 @@ from torch import Tensor
 
 from cgan.base.arrays import Floats, Indices
 from cgan.learning.acquisition.candidates import Candidates
-from cgan.learning.acquisition.selection import margins, round_at_random
+from cgan.learning.acquisition.selection import round_at_random
 from cgan.learning.ensemble import Ensemble
 from cgan.learning.reliability.imports import Imports
 from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import ImportTuning
+from cgan.schema.prediction import margins
 from cgan.space.space import fingerprints
 
 MAX_DOUBT = 1.001  # A little over 1, so that distance still ranks the rows that leave no doubt.

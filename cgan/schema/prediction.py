@@ -19,6 +19,12 @@ class Prediction(BaseModel):
     """False if the case lies outside the bounds or breaks a constraint; the label is a guess."""
 
 
+def margins(probabilities: Floats) -> Floats:
+    """By how much the likeliest class leads the second: [cases, classes] to [cases]."""
+    ascending = np.sort(probabilities, axis=1)
+    return ascending[:, -1] - ascending[:, -2]
+
+
 def predictions(probabilities: Floats, classes: Sequence[str], in_range: Mask) -> list[Prediction]:
     """One for each case, from its `probabilities`, [cases, classes], and `in_range`, [cases].
 

@@ -1,19 +1,13 @@
 """Writes the clone of a donor with memory as one Python file. Each family has a template."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
 from cgan.base.arrays import Floats
+from cgan.export import source
 from cgan.turing.description import BehaviourDescription
 from cgan.turing.families.recurrent import INPUT_GAIN, Recurrent
 
-_templates = Environment(
-    loader=PackageLoader("cgan.turing"),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-)
-_templates.filters["literal"] = ascii  # Users' names go in only as string literals.
+_templates = source.templates.overlay(loader=PackageLoader("cgan.turing"))
 
 
 def to_python(description: BehaviourDescription, parameters: Floats) -> str:

@@ -17,6 +17,7 @@ from cgan.evidence.findings import Group
 from cgan.evidence.scope import Population
 from cgan.export.runtime import CloneFile
 from cgan.messages.releases import TestPlan, TestRequest
+from cgan.schema.prediction import margins
 from cgan.space import Case
 
 TEST_STREAM = 11  # Parts a test's random numbers from all others of the job's seed.
@@ -111,6 +112,5 @@ class _Survey:
 
     def least_sure(self, count: int) -> list[Case]:
         """Different cases, of those with the least margin; a small space has only a few."""
-        second, best = np.sort(self.probabilities, axis=1)[:, -2:].T
-        closest = (self.cases[row] for row in np.argsort(best - second)[:count])
+        closest = (self.cases[row] for row in np.argsort(margins(self.probabilities))[:count])
         return list({tuple(case.values()): case for case in closest}.values())

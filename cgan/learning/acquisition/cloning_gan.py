@@ -13,7 +13,7 @@ from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.candidates import Candidates
 from cgan.learning.acquisition.generators import Generators
 from cgan.learning.acquisition.hiding_places import HidingPlaces
-from cgan.learning.acquisition.selection import best_of_clusters, margins, round_at_random
+from cgan.learning.acquisition.selection import best_of_clusters, round_at_random
 from cgan.learning.acquisition.starts import Starts, count_needed, draw_starts
 from cgan.learning.acquisition.term_estimates import (
     TermEstimator,
@@ -25,6 +25,7 @@ from cgan.learning.ensemble import Ensemble
 from cgan.learning.streams import Stream
 from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import Tuning
+from cgan.schema.prediction import margins
 from cgan.schema.strategies import CloningGan, TermWeights
 from cgan.space.encoding import Encoding
 

@@ -5,8 +5,9 @@ import torch
 
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.candidates import Candidates
-from cgan.learning.acquisition.selection import best_of_clusters, margins
+from cgan.learning.acquisition.selection import best_of_clusters
 from cgan.learning.ensemble import Ensemble
+from cgan.schema.prediction import margins
 from cgan.schema.strategies import Margin
 
 

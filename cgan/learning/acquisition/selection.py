@@ -6,14 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cgan.base.arrays import Floats
 from cgan.learning.tuning import SelectionTuning
-
-
-def margins(probabilities: Floats) -> Floats:
-    """By how much the likeliest class leads the second: [cases, classes] to [cases]."""
-    ascending = np.sort(probabilities, axis=1)
-    return ascending[:, -1] - ascending[:, -2]
 
 
 def best_of_clusters(
