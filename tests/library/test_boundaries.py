@@ -141,13 +141,14 @@ def test_members_come_and_go_as_the_answers_change_and_resume_exactly():
     assert error(learner, bare) < 0.05
 
 
-def test_many_grades_are_learnt_where_pairs_would_be_too_many():
-    classes = [f"size {number}" for number in range(20)]
+@pytest.mark.parametrize("seed", [0, 1])
+def test_many_grades_with_few_examples_each_are_not_shuffled_into_overlapping_runs(seed):
+    classes = [f"size {number}" for number in range(38)]
 
     def size(case):
-        return classes[int(10 * (case["a"] + case["b"]))]
+        return classes[int(19 * (case["a"] + case["b"]))]
 
-    learner = Learner(SPACE, sorted(classes))
-    learner.learn(labelled(SPACE, size, 300))
+    learner = Learner(SPACE, classes, seed=seed)
+    ask(learner, size, 8, count=25)
     assert learner.shares["regions"] == 0
     assert error(learner, size) < 0.15

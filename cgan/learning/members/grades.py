@@ -96,6 +96,14 @@ class GradesMember(BoundaryProcess):
         signs = signs_of(examples, list(pairwise(order)))
         noise = self.noise().clamp_min(self._grades.order_noise)
         fit = SignFit(examples, signs, blank_sites(len(signs)), self.tuning)
-        grams = fit.grams(covariances, self._coupling(len(order) - 1, 0, noise))
+        coupling = self._coupling(len(order) - 1, 0, noise)
+        grams = fit.grams(covariances, coupling)
         fit.settle(grams)
-        return fit.log_evidence(grams)
+
+        # For the price of a few slips, cuts can fall instead of rise. Bands then overlap, and each
+        # class is likely where others are too. So a case's chance is shared among its bands.
+        weights = fit.weights(fit.posteriors(grams), len(examples), len(order) - 1)
+        common = covariances.cpu().numpy() @ weights.sum(axis=1)
+        is_above = common[:, None] + weights.sum(axis=0) @ coupling.offsets.cpu().numpy() > 0
+        bands = 1 + (is_above[:, 1:] & ~is_above[:, :-1]).sum(axis=1)
+        return fit.log_evidence(grams) - float(np.log(bands).sum())

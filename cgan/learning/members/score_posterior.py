@@ -54,10 +54,7 @@ class ScorePosterior:
         count = len(coupling.shared)
         posteriors = fit.posteriors(fit.grams(covariance(centres, centres), coupling))
 
-        weights = np.zeros((len(inputs), count))
-        signed = np.concatenate([posterior.weights for posterior in posteriors]) * signs.sides
-        weights[signs.rows, signs.boundaries] = signed
-        own = torch.as_tensor(weights, device=inputs.device)
+        own = torch.as_tensor(fit.weights(posteriors, len(inputs), count), device=inputs.device)
         constants = own.sum(0) @ coupling.offsets.double()
         self._mean = covariance.expansion(centres, own @ coupling.shared.double(), constants)
 

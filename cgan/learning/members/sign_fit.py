@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cgan.base.arrays import Floats
 from cgan.learning.clone_tuning import BoundaryTuning
 from cgan.learning.examples import Examples
 from cgan.learning.members import propagation
@@ -92,6 +93,13 @@ class SignFit:
             if moves.mean() < tuning.settled_move**2:
                 return
             last_means = cavities.means
+
+    def weights(self, posteriors: Sequence[Posterior], examples: int, boundaries: int) -> Floats:
+        """Each sign's weight in the posterior mean, [examples, boundaries]; 0 where there is none."""
+        weights = np.zeros((examples, boundaries))
+        unsigned = np.concatenate([posterior.weights for posterior in posteriors])
+        weights[self.signs.rows, self.signs.boundaries] = unsigned * self.signs.sides
+        return weights
 
     def loss(self, grams: Sequence[Tensor]) -> Tensor:
         """It has the gradient of the negative log evidence, but not its value."""
