@@ -137,8 +137,8 @@ class BoundaryTuning:
     """The part of that variance that is allowed for in an answer that cannot be a slip."""
     offset_variance: float = 4
     """The prior variance of the constant in a boundary's score."""
-    jitter: float = 1e-5
-    """The share of the largest variance that is added to the noise, for a stable factorisation."""
+    jitter: float = 2e-5
+    """The share of a score's variance that is added to its noise, for a stable factorisation."""
     slip_rate_limits: tuple[float, float] = (1e-12, 0.4)
     """The chance that a sign is wrong is kept between these."""
     damping: float = 0.7

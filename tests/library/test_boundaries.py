@@ -107,6 +107,18 @@ def test_regions_follow_sloping_boundaries_that_end_at_one_another():
     assert regions < 0.07 < error_of(fitted(GradesMember, decide, 4, 300), decide)
 
 
+def test_a_row_far_out_of_range_does_not_blur_the_others():
+    def donor(case):
+        return "xyz"[min(2, int(1.5 * (case["a"] + case["b"])))]
+
+    far = Label({"a": 1e6, "b": 0.5, "c": 0.5, "d": 0.5}, "z", real=True)
+    learner = Learner(SPACE, list("xyz"))
+    learner.learn([far])
+    ask(learner, donor, 5, count=20)
+    assert learner.shares["grades"] + learner.shares["regions"] > 0.5
+    assert error(learner, donor) < 0.03
+
+
 def test_a_score_card_is_cloned_whatever_the_order_of_its_classes(tmp_path):
     def card(case):
         points = 2 * (case["a"] > 0.7) + (case["b"] < 0.25) + (case["c"] > 0.5) + (case["d"] > 0.4)

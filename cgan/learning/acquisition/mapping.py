@@ -41,9 +41,8 @@ def _unmapped_pocket(candidates: Candidates, tuning: Tuning) -> Pocket | None:
     came_late = np.bincount(opening, minlength=len(counts)) <= rare.max_in_opening
     has_few = (counts > 0) & (counts < rare.mapped_labels)
     rows = candidates.reference_rows()
-    for one in candidates.rng.permutation(np.flatnonzero(came_late & has_few))[
-        : rare.classes_tried
-    ]:
+    rare_classes = candidates.rng.permutation(np.flatnonzero(came_late & has_few))
+    for one in rare_classes[: rare.classes_tried]:
         inside = _points(training_set.numbers[training_set.classes == one], encoding)
         outside = _points(training_set.numbers[rows[training_set.classes[rows] != one]], encoding)
         if intruders(inside, outside).sum() <= rare.max_intruders:

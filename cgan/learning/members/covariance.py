@@ -58,11 +58,12 @@ class Covariance(nn.Module):
         super().__init__()
         self.tuning = tuning
         self.log_amplitudes = nn.Parameter(torch.zeros(OBLIQUE + 1))
+        """From where each part's amplitude starts."""
         self.log_scales = nn.Parameter(torch.zeros(SMOOTH + 1, encoding.width))
         directions = normal(rng, encoding.width, tuning.directions)
         self.directions = nn.Parameter(directions * tuning.first_direction_length)
         self.log_doubts = nn.Parameter(torch.zeros(tuning.directions))
-        """Of the weights of each direction: see `sampled`."""
+        """Of the noise that `sampled` puts on each direction's weights."""
         lows, highs = torch.from_numpy(encoding.bounds()).float().clamp(-tuning.reach, tuning.reach)
         self.ramp_starts = nn.Buffer(lows, persistent=False)
         self.ramp_slopes = nn.Buffer(tuning.ramps / (highs - lows), persistent=False)
@@ -212,6 +213,7 @@ def _matern(a: Tensor, b: Tensor) -> Tensor:
     # In float64, as the distance of near cases is a small difference of large terms.
     u = a.double()
     v = b.double()
+    # One product then gives |u|² - 2 u·v + |v|².
     left = torch.cat([-2 * u, u.square().sum(1, keepdim=True), torch.ones_like(u[:, :1])], 1)
     right = torch.cat([v, torch.ones_like(v[:, :1]), v.square().sum(1, keepdim=True)], 1)
     squares = (left @ right.T).to(a).clamp_min(1e-12)

@@ -57,8 +57,8 @@ class SignFit:
     def grams(self, covariances: Tensor, coupling: Coupling) -> list[Tensor]:
         """One for each group, from the covariances of the examples' cases."""
         noise = coupling.noise * torch.as_tensor(self._noise_parts).to(covariances)
-        noise = noise + self._tuning.jitter * covariances.detach().diagonal().max()
         rows = torch.as_tensor(self.signs.rows, device=covariances.device)
+        noise = noise + self._tuning.jitter * covariances.detach().diagonal()[rows]
         boundaries = torch.as_tensor(self.signs.boundaries, device=covariances.device)
         sides = torch.as_tensor(self.signs.sides).to(covariances)
         signed = nn.functional.one_hot(boundaries, len(coupling.shared)) * sides[:, None]

@@ -37,7 +37,7 @@ class Stacking:
         self.error_products += np.einsum("inc,jnc,n->ij", errors, errors, weights)
 
     def shares(self, taking_part: Sequence[bool]) -> Floats:
-        """Each member's weight, [members], which is 0 for those that do not take part.
+        """Each member's weight, [members], which is 0 if it takes no part or would get little.
 
         It is an average over a grid of blends, with exponential weights on those that erred least.
         That is steadier than the single best blend.
