@@ -161,6 +161,8 @@ class GradesTuning:
     """Where the size of a boundary's own part starts, relative to the common score."""
     own_part_penalty: float = 0.5
     """The L2 penalty on its logarithm, from there."""
+    usual_cuts: int = 8
+    """With more cuts, the own parts and the noise shrink in proportion."""
     ridge: float = 1
     """Of the regression that guesses the order, as a share of the mean variance."""
     order_rows: int = 100

@@ -109,7 +109,7 @@ def test_regions_follow_sloping_boundaries_that_end_at_one_another():
 
 def test_a_row_far_out_of_range_does_not_blur_the_others():
     def donor(case):
-        return "xyz"[min(2, int(1.5 * (case["a"] + case["b"])))]
+        return "xyz"[min(2, int(1.3 * case["a"] + case["b"] + 0.7 * case["c"]))]
 
     far = Label({"a": 1e6, "b": 0.5, "c": 0.5, "d": 0.5}, "z", real=True)
     learner = Learner(SPACE, list("xyz"))

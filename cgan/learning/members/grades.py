@@ -61,7 +61,10 @@ class GradesMember(BoundaryProcess):
 
     def coupling(self) -> Coupling:
         own_part = (self._grades.first_log_own_part + self.log_own_part).exp()
-        return self._coupling(len(self.boundaries), own_part.square(), self.noise())
+        # Many grades are narrow ones, which own parts and noise of the usual size would blur.
+        count = len(self.boundaries)
+        narrowing = min(1, self._grades.usual_cuts / count) ** 2
+        return self._coupling(count, narrowing * own_part.square(), narrowing * self.noise())
 
     def penalty(self) -> Tensor:
         return super().penalty() + self._grades.own_part_penalty * self.log_own_part.square()
