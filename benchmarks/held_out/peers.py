@@ -17,6 +17,7 @@ from benchmarks.held_out import donors
 from benchmarks.held_out.scoring import MARKS, SEEDS, Curves, mean_over_seeds, score
 from cgan import Category, Ordinal, Space
 from cgan.base.arrays import Floats
+from cgan.schema.prediction import margins
 from cgan.space.space import fingerprints
 
 OPENING_CASES = 20  # Sobol cases that margin sampling starts from.
@@ -82,9 +83,8 @@ def margin_sampling(space: Space, fit: Fit, seed: int) -> Iterator[Classifier]:
             batch = space.from_unit(sequence.random(BATCH))
         else:
             pool = _unseen(space.sample(POOL_SIZE, rng), asked)
-            ranked = np.sort(model.predict_proba(model_inputs(space, pool)), axis=1)
-            margins = ranked[:, -1] - ranked[:, -2]
-            batch = pool[np.argsort(margins)[:BATCH]]
+            probabilities = model.predict_proba(model_inputs(space, pool))
+            batch = pool[np.argsort(margins(probabilities))[:BATCH]]
         asked = np.vstack([asked, batch])
         model = fit(asked)
         if len(asked) in MARKS:

@@ -11,13 +11,12 @@ from cgan.learning.clone_tuning import PocketTuning
 
 def intruders(inside: Floats, outside: Floats) -> Mask:
     """Which cases of other classes lie among a class's own, where no box can leave them out."""
-    within: Mask = ((inside.min(axis=0) <= outside) & (outside <= inside.max(axis=0))).all(axis=1)
-    return within
+    return np.asarray(~_beyond(inside, outside).any(axis=1))
 
 
 def is_simple_box(inside: Floats, outside: Floats, most: int) -> bool:
     """Whether limits on `most` inputs, chosen greedily, part a class from all other cases."""
-    left_out = (outside < inside.min(axis=0)) | (outside > inside.max(axis=0))
+    left_out = _beyond(inside, outside)
     for _ in range(most):
         left_out = left_out[~left_out[:, left_out.sum(axis=0).argmax()]]
     return not len(left_out)
@@ -46,7 +45,7 @@ class Pocket:
         self._greatest = inside.max(axis=0)
         self.lows = np.tile(self._least, (tuning.boxes, 1))
         self.highs = np.tile(self._greatest, (tuning.boxes, 1))
-        misses = ((self._outside < self._least) | (self._outside > self._greatest)).sum(axis=1)
+        misses = _beyond(inside, self._outside).sum(axis=1)
         self._misses = np.tile(misses.astype(np.int16), (tuning.boxes, 1))
         """[boxes, outside]: on how many inputs a box leaves a case out."""
         # Each box takes the inputs in its own order, as the first ones are likeliest to go idle.
@@ -108,6 +107,12 @@ class Pocket:
 
     def _wins(self, odds: float, against: Floats) -> Mask:
         return self._rng.random(len(against)) * (odds + against) < odds
+
+
+def _beyond(inside: Floats, outside: Floats) -> Mask:
+    """[outside, inputs]: where a case lies beyond all of the class's own."""
+    beyond: Mask = (outside < inside.min(axis=0)) | (outside > inside.max(axis=0))
+    return beyond
 
 
 def _left_out(values: Floats, lows: Floats, highs: Floats) -> Mask:

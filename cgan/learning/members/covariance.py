@@ -140,7 +140,7 @@ class Covariance(nn.Module):
         amplitudes = self._amplitudes().tolist()
         projection = self._projection(self.directions)
 
-        def matern(centres: Tensor, scales: Tensor, amplitude: float) -> KernelExpansion:
+        def kernel(centres: Tensor, scales: Tensor, amplitude: float) -> KernelExpansion:
             return KernelExpansion(
                 centres=to_numpy(centres),
                 smooth_scales=to_numpy(scales),
@@ -150,8 +150,8 @@ class Covariance(nn.Module):
                 coefficients=to_numpy(expansion.coefficients),
             )
 
-        smooth = matern(expansion.centres, self._smooth_scales(), amplitudes[SMOOTH])
-        oblique = matern(
+        smooth = kernel(expansion.centres, self._smooth_scales(), amplitudes[SMOOTH])
+        oblique = kernel(
             expansion.centres @ projection, torch.ones(projection.shape[1]), amplitudes[OBLIQUE]
         )
         ramps = Ramps(
@@ -177,8 +177,8 @@ class Covariance(nn.Module):
         amplitudes = self._amplitudes()
         scales = self._smooth_scales()
         projection = self._projection(directions).to(a)
-        smooth = _matern(a * scales, b * scales)
-        oblique = _matern(a @ projection, b @ projection)
+        smooth = matern(a * scales, b * scales)
+        oblique = matern(a @ projection, b @ projection)
         return amplitudes[SMOOTH] * smooth + amplitudes[OBLIQUE] * oblique
 
     def _doubts(self) -> Tensor:
@@ -209,7 +209,8 @@ class Covariance(nn.Module):
         return nn.functional.hardtanh(2 * places[..., None] - 2 * middles)
 
 
-def _matern(a: Tensor, b: Tensor) -> Tensor:
+def matern(a: Tensor, b: Tensor) -> Tensor:
+    """The Matérn 5/2 kernel, [len(a), len(b)], of points that were scaled by the root of `MATERN`."""
     # In float64, as the distance of near cases is a small difference of large terms.
     u = a.double()
     v = b.double()

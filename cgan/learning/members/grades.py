@@ -102,11 +102,12 @@ class GradesMember(BoundaryProcess):
         coupling = self._coupling(len(order) - 1, 0, noise)
         grams = fit.grams(covariances, coupling)
         fit.settle(grams)
+        posteriors = fit.posteriors(grams)
 
         # For the price of a few slips, cuts can fall instead of rise. Bands then overlap, and each
         # class is likely where others are too. So a case's chance is shared among its bands.
-        weights = fit.weights(fit.posteriors(grams), len(examples), len(order) - 1)
+        weights = fit.weights(posteriors, len(examples), len(order) - 1)
         common = covariances.cpu().numpy() @ weights.sum(axis=1)
         is_above = common[:, None] + weights.sum(axis=0) @ coupling.offsets.cpu().numpy() > 0
         bands = 1 + (is_above[:, 1:] & ~is_above[:, :-1]).sum(axis=1)
-        return fit.log_evidence(grams) - float(np.log(bands).sum())
+        return fit.log_evidence(posteriors) - float(np.log(bands).sum())

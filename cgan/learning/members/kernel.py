@@ -7,15 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from cgan.base.arrays import Floats
-from cgan.export.blocks import Chain, Dense, KernelExpansion, Softmax, Sum
+from cgan.export.blocks import Chain, KernelExpansion, Softmax, Sum
 from cgan.learning.examples import Examples
-from cgan.learning.layers import descend, normal, to_numpy
+from cgan.learning.layers import dense_block, descend, normal, to_numpy
 from cgan.learning.members import losses
+from cgan.learning.members.covariance import MATERN, matern
 from cgan.learning.members.member import FitContext, Member, Progress, Setup
 
 # The rows of the scales and the amplitudes. The noise has only an amplitude.
 SMOOTH, SHARP, LINEAR, NOISE = range(4)
-MATERN = 5  # The Matérn 5/2 kernel measures distances times the square root of this.
 
 
 class KernelMember(Member):
@@ -106,9 +106,8 @@ class KernelMember(Member):
         # Summed over the centres, the linear and the constant kernel are one affine map.
         coefficients = self._coefficients.double()
         scaled_centres = (self._centres * scales[LINEAR] ** 2).T.double()
-        affine = Dense(
-            weights=to_numpy(scaled_centres @ coefficients * amplitudes[LINEAR])[None],
-            biases=to_numpy(coefficients.sum(0))[None],
+        affine = dense_block(
+            scaled_centres @ coefficients * amplitudes[LINEAR], coefficients.sum(0)
         )
         return (Sum(branches=((expansion,), (affine,))), Softmax())
 
@@ -121,15 +120,11 @@ class KernelMember(Member):
         """The prior covariance of two sets of inputs, [len(a), len(b)]."""
         scales = self._scales()
         amplitudes = self.log_amplitudes.exp()
-        # In float64, as the distance of near cases is a small difference of large terms.
-        u = a * scales[SMOOTH].double()
-        v = b * scales[SMOOTH].double()
-        squares = u.square().sum(1, keepdim=True) + v.square().sum(1) - 2 * u @ v.T
-        r = (MATERN * squares).float().clamp_min(1e-12).sqrt()
+        smooth_scales = scales[SMOOTH] * math.sqrt(MATERN)
         city_block = torch.cdist(a * scales[SHARP], b * scales[SHARP], p=1)
         return (
             1
-            + amplitudes[SMOOTH] * (1 + r + r * r / 3) * (-r).exp()
+            + amplitudes[SMOOTH] * matern(a * smooth_scales, b * smooth_scales)
             + amplitudes[SHARP] * (-self._tuning.sharp_decay * city_block).exp()
             + amplitudes[LINEAR] * (a * scales[LINEAR]) @ (b * scales[LINEAR]).T
         )

@@ -109,10 +109,10 @@ class SignFit:
         ]
         return torch.stack(parts).sum()
 
-    def log_evidence(self, grams: Sequence[Tensor]) -> float:
+    def log_evidence(self, posteriors: Sequence[Posterior]) -> float:
         """The logarithm of the chance of all the signs, under the prior."""
-        edges = np.cumsum([len(gram) for gram in grams])[:-1]
-        by_group = zip(self.posteriors(grams), np.split(self._slip_rates, edges), strict=True)
+        edges = np.cumsum([len(posterior.gram) for posterior in posteriors])[:-1]
+        by_group = zip(posteriors, np.split(self._slip_rates, edges), strict=True)
         return sum(posterior.log_evidence(slip_rates) for posterior, slip_rates in by_group)
 
 

@@ -26,7 +26,7 @@ class Signs:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: Mask | slice) -> "Signs":
+    def __getitem__(self, which: Mask) -> "Signs":
         return Signs(*(getattr(self, field.name)[which] for field in fields(self)))
 
     def by_boundary(self, count: int) -> list[slice]:
