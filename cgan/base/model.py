@@ -31,6 +31,10 @@ def _one_line(text: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_one_line)]
+Prose = Annotated[
+    str, Field(max_length=4000, pattern=r"^[^\x00]*$", exclude_if=lambda text: not text)
+]
+"""The owner's words for a labeller. If there are none, the field is left out of replies."""
 
 
 def require_distinct(names: Iterable[str]) -> None:

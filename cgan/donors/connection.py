@@ -9,7 +9,7 @@ from cgan.base.errors import FaultError, InputError
 from cgan.donors.mapping import LABEL, DonorMapping, Link
 from cgan.donors.replies import read_answer, read_observation
 from cgan.schema.labels import Answer, Skip
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from cgan.space import Feature, Value
 
 FIRST_BACKOFF_SECONDS = 0.05
@@ -45,7 +45,7 @@ class Connection:
         if mapping.drives_equipment and not test_bench:
             raise InputError("this writes to equipment; confirm that it is a test bench")
         self._mapping = mapping
-        self._output = CategoryOutput(tuple(classes))
+        self._output = ClassOutput(tuple(classes))
         self._observations = observations
         self._link: Link | None = None
         self._cleanup = ExitStack()

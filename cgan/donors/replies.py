@@ -14,7 +14,7 @@ from cgan.base.errors import FaultError
 from cgan.donors.mapping import LABEL, DonorMapping
 from cgan.messages.labels import Response
 from cgan.schema.labels import Answer, Decision, Skip
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 
 
 def parse_bytes(reply: bytes) -> object:
@@ -27,7 +27,7 @@ def parse_bytes(reply: bytes) -> object:
     return text
 
 
-def read_answer(reply: object, mapping: DonorMapping[Any], output: CategoryOutput) -> Answer:
+def read_answer(reply: object, mapping: DonorMapping[Any], output: ClassOutput) -> Answer:
     """The answer in the reply to a case. Raises `FaultError` if `output` cannot take it."""
     if isinstance(reply, Skip):
         return reply

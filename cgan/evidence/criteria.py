@@ -12,7 +12,7 @@ from scipy.special import bdtr, betaincinv
 from cgan.base.arrays import Array
 from cgan.base.model import Model
 from cgan.evidence.agreement import ALPHA
-from cgan.schema.description import MAX_CLASSES
+from cgan.schema.classes import MAX_CLASSES
 
 MAX_CASES = 50_000
 POWER = 0.85  # The chance of a pass that counts as probable.

@@ -28,7 +28,7 @@ from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import DEFAULT_TUNING, Tuning
 from cgan.schema.description import CloneOptions
 from cgan.schema.labels import Label
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from cgan.schema.prediction import Prediction, predictions
 from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 from cgan.space import Case, Space
@@ -74,7 +74,7 @@ class Learner:
         self.may_repeat = True
         """Whether questions may be spent on checking suspected slips. Once it is false, the next
         `learn` takes in the answers that were waiting for a repeat, even with no new label."""
-        self._output = CategoryOutput(self.classes)
+        self._output = ClassOutput(self.classes)
         self._encoding = Encoding(space)
         self._clone_options = clone or CloneOptions()
         self._human = human

@@ -9,7 +9,8 @@ from cgan.base.model import Model, Name
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.headline import Headline
 from cgan.messages.base import Reply, State
-from cgan.schema.description import Budget, Classes, Constraints, Pool, Target
+from cgan.schema.classes import Classes
+from cgan.schema.description import Budget, Constraints, Pool, Target
 from cgan.schema.strategies import Strategy
 from cgan.space import Case
 from cgan.space.space import Features

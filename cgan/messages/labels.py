@@ -1,14 +1,16 @@
 """Queries and their answers."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from cgan.base.model import Model
 from cgan.messages.base import Id, Reply, State
-from cgan.schema.description import MAX_BATCH, MAX_CLASSES
-from cgan.schema.labels import Answer, Skip, SkipReason
-from cgan.space import Case, Feature
+from cgan.schema.classes import MAX_CLASSES
+from cgan.schema.description import MAX_BATCH
+from cgan.schema.labels import Answer, OutputValues, Skip, SkipReason
+from cgan.schema.named_outputs import MAX_OUTPUTS, NamedOutput
+from cgan.space import Case, Feature, Value
 
 MAX_WAIT = 60
 MAX_LEASE_SECONDS = 86_400
@@ -42,21 +44,23 @@ class Lease(Reply):
 
 
 class Response(Model):
-    """Exactly one of `label`, `probabilities` and `skip`."""
+    """Exactly one of `label`, `probabilities`, `outputs` and `skip`."""
 
     label: str | None = None
     probabilities: (
         Annotated[dict[str, Annotated[float, Field(strict=True)]], Field(max_length=MAX_CLASSES)]
         | None
     ) = None
+    outputs: Annotated[dict[str, Any], Field(max_length=2 * MAX_OUTPUTS)] | None = None
+    """Each output's value, by its name."""
     skip: SkipReason | None = None
     note: Note | None = None
     """Why, in the donor's words. To remove it from an answer, correct that with an empty one."""
 
     @model_validator(mode="after")
     def _check_one(self) -> Self:
-        if [self.label, self.probabilities, self.skip].count(None) != 2:
-            raise ValueError("give exactly one of label, probabilities and skip")
+        if [self.label, self.probabilities, self.outputs, self.skip].count(None) != 3:
+            raise ValueError("give exactly one of label, probabilities, outputs and skip")
         return self
 
     @property
@@ -65,6 +69,8 @@ class Response(Model):
             return Skip(self.skip)
         if self.label is not None:
             return self.label
+        if self.outputs is not None:
+            return OutputValues(self.outputs)
         return self.probabilities or {}
 
 
@@ -90,6 +96,8 @@ class StoredAnswer(Reply):
     between: list[str] | None = None
     """The classes that tie for likeliest, if several do."""
     probabilities: dict[str, float] | None = None
+    outputs: dict[str, Value] | None = Field(default=None, exclude_if=lambda given: not given)
+    """In a job with `outputs`, in place of the three above."""
     skip: SkipReason | None = None
     note: str | None
 
@@ -117,4 +125,8 @@ class Worksheet(Progress):
     """For a donor with memory, its stimuli."""
     constraints: list[str] = []
     classes: list[str] = []
+    class_descriptions: dict[str, str] = Field(default={}, exclude_if=lambda given: not given)
+    outputs: list[NamedOutput] = Field(default=[], exclude_if=lambda given: not given)
+    description: str = Field(default="", exclude_if=lambda given: not given)
+    """The owner's instructions."""
     observations: list[str] = []

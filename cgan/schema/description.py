@@ -1,27 +1,27 @@
 """A job as its owner describes it."""
 
 import math
-from typing import Annotated, Literal, Self
+from collections.abc import Hashable, Sized
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from cgan.base.errors import InputError
-from cgan.base.model import Model, Name, distinct
-from cgan.schema.outputs import CategoryOutput, Output
+from cgan.base.model import Model, Name, Prose
+from cgan.schema.classes import Classes, ClassName
+from cgan.schema.named_outputs import NamedOutputs
+from cgan.schema.outputs import Output, output_of
+from cgan.schema.rules import RuleBook, Rules
 from cgan.schema.strategies import DEFAULT_STRATEGY, Strategy
 from cgan.space import Feature, Space
 from cgan.space.constraints import MAX_LENGTH
 from cgan.space.space import MAX_CONSTRAINTS, Features, shared_space
 
-MAX_CLASSES = 256
 MAX_BUDGET = 1_000_000
 MAX_BATCH = 1000
 SMALL_BUDGET = 2000
 RESERVED_NAMES = ("label", "query_id")
 
-Classes = Annotated[
-    tuple[Name, ...], Field(min_length=2, max_length=MAX_CLASSES), AfterValidator(distinct)
-]
 Constraints = Annotated[
     tuple[Annotated[str, Field(max_length=MAX_LENGTH)], ...], Field(max_length=MAX_CONSTRAINTS)
 ]
@@ -50,12 +50,38 @@ class CloneOptions(Model):
         return self.model_copy(update={"width": width})
 
 
+def _is_empty(field: Sized) -> bool:
+    return not len(field)
+
+
+def with_plain_classes(fields: Any) -> Any:
+    """Move the description of each class given as `{name, description}` to its own field."""
+    if not isinstance(fields, dict) or not isinstance(fields.get("classes"), list | tuple):
+        return fields
+    names = []
+    descriptions = {}
+    for entry in fields["classes"]:
+        is_described = isinstance(entry, dict) and entry.keys() - {"description"} == {"name"}
+        names.append(entry["name"] if is_described else entry)
+        if is_described and "description" in entry and isinstance(entry["name"], Hashable):
+            descriptions[entry["name"]] = entry["description"]
+    described = {"class_descriptions": descriptions} if descriptions else {}
+    return fields | {"classes": names} | described
+
+
 class Description(Model):
     kind: Literal["cases"] = "cases"
     name: Name
+    description: Prose = ""
+    """Instructions, which the labeller sees."""
     features: Features
     constraints: Constraints = ()
-    classes: Classes
+    classes: Classes = Field(default=(), validate_default=False, exclude_if=_is_empty)
+    """Names, or `{name, description}`. A job has either these or `outputs`."""
+    class_descriptions: dict[ClassName, Prose] = Field(default={}, exclude_if=_is_empty)
+    outputs: NamedOutputs = Field(default=(), exclude_if=_is_empty)
+    rules: Rules = Field(default=(), exclude_if=_is_empty)
+    """Decisions that the owner already knows."""
     donor: Literal["human", "system"] = "human"
     """A `system` waits for each batch to be learnt; a `human` always has queries ready."""
     strategy: Strategy = DEFAULT_STRATEGY
@@ -76,6 +102,8 @@ class Description(Model):
     """The workers that train it, as in `cgan worker --pool gpu`."""
     seed: Seed = 0
 
+    _plain_classes = model_validator(mode="before")(with_plain_classes)
+
     @field_validator("features")
     @classmethod
     def _check_names(cls, features: tuple[Feature, ...]) -> tuple[Feature, ...]:
@@ -92,6 +120,20 @@ class Description(Model):
             raise InputError("needs an audit; set audit_share above 0", "target")
         return self
 
+    @model_validator(mode="after")
+    def _check_outputs(self) -> Self:
+        if self.classes and self.outputs:
+            raise InputError("cannot be given with classes; list those as a category", "outputs")
+        if not self.classes and not self.outputs:
+            raise InputError("is missing; give either classes or outputs", "classes")
+        for name in self.class_descriptions.keys() - set(self.classes):
+            raise InputError("is not a class", "class_descriptions", name)
+        for index, output in enumerate(self.outputs):
+            if output.name in (*self.feature_names, "query_id"):
+                message = "names another column of the job's tables; pick another"
+                raise InputError(message, "outputs", index, "name")
+        return self
+
     @property
     def space(self) -> Space:
         return shared_space(self.features, self.constraints)
@@ -102,10 +144,15 @@ class Description(Model):
 
     @property
     def output(self) -> Output:
-        return CategoryOutput(self.classes)
+        return output_of(self.outputs or self.classes)
+
+    @property
+    def rule_book(self) -> RuleBook:
+        return RuleBook(self.rules, self.space, self.output)
 
     def check_space(self) -> None:
-        """Refuse constraints that are wrong, that nothing meets, or whose cases cannot be drawn."""
+        """Refuse wrong rules, and constraints that are wrong or whose cases cannot be drawn."""
+        RuleBook(self.rules, self.space, self.output)
         self.space.check()
 
     @property

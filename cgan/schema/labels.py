@@ -18,8 +18,17 @@ class Skip:
     note: str | None = None
 
 
-Decision = str | Mapping[str, float]
+@dataclass(frozen=True)
+class OutputValues:
+    """The decision in a job with `outputs`. Its own type keeps it apart from probabilities."""
+
+    by_name: Mapping[str, Value]
+
+
+ClassDecision = str | Mapping[str, float]
 """A class, or probabilities by class."""
+
+Decision = ClassDecision | OutputValues
 
 Answer = Decision | Skip
 """What a donor says about a case."""
@@ -30,13 +39,14 @@ class Label:
     """A case and the donor's answer. A `real` case is one from practice, and needs no answer."""
 
     case: Mapping[str, Value]
-    answer: Answer | None = None
+    answer: Answer | Mapping[str, Value] | None = None
+    """With `outputs`, a plain mapping of their values will do."""
     real: bool = False
     checked: bool = False
     """Someone thought twice about this answer, so it is never taken for a slip."""
 
 
-def likeliest(answer: Decision) -> list[str]:
+def likeliest(answer: ClassDecision) -> list[str]:
     """The class of an answer, or the several that tie, as in "between these two"."""
     if isinstance(answer, str):
         return [answer]
@@ -44,12 +54,12 @@ def likeliest(answer: Decision) -> list[str]:
     return [name for name, share in answer.items() if math.isclose(share, most)]
 
 
-def top_class(decision: Decision) -> str:
+def top_class(decision: ClassDecision) -> str:
     """The likeliest class; of several that tie, the first."""
     return decision if isinstance(decision, str) else max(decision, key=decision.__getitem__)
 
 
-def shares_of(decision: Decision, classes: Sequence[str]) -> list[float]:
+def shares_of(decision: ClassDecision, classes: Sequence[str]) -> list[float]:
     """The probability of each of the classes, as a table has them."""
     shares = {decision: 1} if isinstance(decision, str) else decision
     return [shares.get(name, 0) for name in classes]
@@ -59,11 +69,24 @@ def as_evidence(answer: Answer | None) -> Answer:
     """An answer as a claim takes it. None yet, or a tie of three classes, decides nothing."""
     if answer is None:
         return Skip("later")
-    if not isinstance(answer, Skip) and len(likeliest(answer)) > 2:
+    if not isinstance(answer, Skip | OutputValues) and len(likeliest(answer)) > 2:
         return Skip("unsure")
     return answer
 
 
+def is_tie(decision: Decision) -> bool:
+    """Whether it is "between" two or more classes."""
+    return not isinstance(decision, OutputValues) and len(likeliest(decision)) > 1
+
+
+def value_in_words(value: Value) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return value if isinstance(value, str) else f"{value:.12g}"
+
+
 def in_words(answer: Decision) -> str:
     """As a table shows it: a tie is never written as one firm class."""
+    if isinstance(answer, OutputValues):
+        return ", ".join(f"{name} = {value_in_words(x)}" for name, x in answer.by_name.items())
     return " or ".join(likeliest(answer))

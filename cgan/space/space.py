@@ -78,6 +78,14 @@ class Space:
 
         return Sampler(self.features, self.constraints)
 
+    def condition(self, text: str) -> Constraint:
+        """A condition on these features, written as a constraint is. It holds at no violation.
+
+        Raises:
+            InputError: If it cannot be read.
+        """
+        return Constraint(text, self.features)
+
     def check(self) -> None:
         """Make sure that cases can be drawn.
 

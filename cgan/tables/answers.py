@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cgan.base.errors import InputError
 from cgan.schema.labels import Decision, likeliest
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from cgan.tables.cells import Cell, is_filled, is_missing, text_of
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.numbers import parse_number
@@ -63,7 +63,7 @@ class LabelParser:
     """
 
     def __init__(
-        self, output: CategoryOutput, probability_classes: Sequence[str], labels: Iterable[Cell]
+        self, output: ClassOutput, probability_classes: Sequence[str], labels: Iterable[Cell]
     ) -> None:
         self._output = output
         self._probability_classes = probability_classes

@@ -10,7 +10,7 @@ from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.messages.cases import Row, RowProblem
 from cgan.schema.labels import Decision
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from cgan.space import Feature, Space
 from cgan.space.features import Choice, Numeric, listed
 from cgan.tables import exports
@@ -92,7 +92,7 @@ class Records:
 
 def from_rows(rows: Sequence[Row], space: Space, classes: Sequence[str]) -> Records:
     """Read the rows of a JSON import, numbered from 1. What is wrong goes in `problems`."""
-    output = CategoryOutput(tuple(classes))
+    output = ClassOutput(tuple(classes))
     records = Records.unread(range(1, len(rows) + 1), space)
     for index, row in enumerate(rows):
         try:
@@ -139,7 +139,7 @@ def from_file(data: bytes, options: FileOptions, space: Space, classes: Sequence
 
     _read_features(table, options, space, records)
     if LABEL in columns:
-        _read_labels(table, unused, CategoryOutput(tuple(classes)), records)
+        _read_labels(table, unused, ClassOutput(tuple(classes)), records)
     if LABEL not in options.columns and not any(records.labels):
         _look_for_overlooked_labels(table, unused, classes, records)
     return records
@@ -178,7 +178,7 @@ def to_predict(data: bytes, options: FileOptions, space: Space) -> tuple[Records
     return records, table
 
 
-def _decision_in(row: Row, output: CategoryOutput) -> Decision | None:
+def _decision_in(row: Row, output: ClassOutput) -> Decision | None:
     if row.label is not None and row.label not in output.classes:
         raise InputError(f"must be one of {listed(output.classes)}", LABEL)
     if row.probabilities is None:
@@ -246,7 +246,7 @@ def _number_parser(feature: Numeric, column: NumberColumn) -> Callable[[Cell], f
     return parse
 
 
-def _read_labels(table: Table, unused: list[int], output: CategoryOutput, records: Records) -> None:
+def _read_labels(table: Table, unused: list[int], output: ClassOutput, records: Records) -> None:
     label_column = records.columns[LABEL]
     labels = table.column(label_column)
     by_class = exports.probability_columns(table, label_column, unused, output.classes)

@@ -14,7 +14,7 @@ from cgan.evidence.rates import UNDECIDED, Sample
 from cgan.evidence.scope import Population
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from tests.library.cloning import ask
 from tests.library.simulated import rising_to, stop_at_target
 
@@ -126,7 +126,7 @@ def test_the_stopping_rule_is_seldom_wrong_and_usually_stops():
 def test_a_disagreement_counts_once_and_a_tie_is_none():
     between = {"ok": 0.5, "hot": 0.5}
     answers = [("a", "ok"), ("a", "ok"), ("b", between), ("c", {"ok": 0.2, "hot": 0.8})]
-    assert disagreeing_authors(answers, CategoryOutput(("ok", "hot"))) == [("a", "c")]
+    assert disagreeing_authors(answers, ClassOutput(("ok", "hot"))) == [("a", "c")]
 
 
 @pytest.mark.parametrize("decimals", [1, 2])

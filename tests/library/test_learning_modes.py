@@ -13,7 +13,7 @@ from cgan.learning.acquisition.rare_classes import near_rare
 from cgan.learning.acquisition.realism import near_real
 from cgan.learning.encoded_labels import encode_labels
 from cgan.learning.training_set import TrainingSet
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from cgan.schema.strategies import Basic, FourMusketeers, Margin, Sobol
 from cgan.space.encoding import Encoding
 from tests.library.cloning import ask, error, labelled, random_cases
@@ -66,7 +66,7 @@ def test_generators_move_cases_along_equalities():
 def test_cases_around_real_and_rare_ones_keep_to_equalities():
     rng = np.random.default_rng(0)
     tuning = Tuning()
-    output = CategoryOutput((*CLASSES, "rare"))
+    output = ClassOutput((*CLASSES, "rare"))
     rare = Label({"sand": 0.25, "lime": 0.5, "clay": 0.25, "product": 0.125}, "rare")
     training_set = TrainingSet(Encoding(BLEND), output, torch.device("cpu"))
     training_set.add(encode_labels([*labelled(BLEND, sandy, 70), rare], BLEND, output))

@@ -4,7 +4,7 @@ import pytest
 
 from app.api import sessions
 from cgan.evidence.labellers import agreements
-from cgan.schema.outputs import CategoryOutput
+from cgan.schema.outputs import ClassOutput
 from tests.service.inline import LINE, TOKEN, Job, decide, refused
 
 OPEN_TO = {
@@ -167,7 +167,7 @@ def test_kappa_is_cohens():
         for case, both in enumerate(votes)
         for who, vote in zip("ab", both, strict=True)
     )
-    [pair] = agreements(answers, CategoryOutput(("y", "n")))
+    [pair] = agreements(answers, ClassOutput(("y", "n")))
     assert (pair.cases, pair.agreement, pair.kappa) == pytest.approx((50, 0.7, 0.4))
 
 
@@ -175,7 +175,7 @@ def test_a_tie_agrees_with_either_class_and_earns_no_kappa():
     hedge = {"y": 0.5, "n": 0.5}
     answers = [(case, "firm", vote) for case, vote in enumerate("ynyz")]
     answers += [(case, "hedging", hedge) for case in range(4)]
-    [pair] = agreements(answers, CategoryOutput(("y", "n", "z")))
+    [pair] = agreements(answers, ClassOutput(("y", "n", "z")))
     assert (pair.agreement, pair.kappa) == pytest.approx((0.75, 0))
 
 
