@@ -1,12 +1,14 @@
 """Cases to predict, and real cases to learn from."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from cgan.base.model import Model
 from cgan.messages.base import MAX_CASES, Reply
-from cgan.schema.prediction import Prediction
+from cgan.schema.named_outputs import MAX_OUTPUTS, NamedOutput
+from cgan.schema.prediction import AnyPrediction
 from cgan.space import Feature
 
 
@@ -16,7 +18,7 @@ class PredictRequest(Model):
 
 class Predictions(Reply):
     version: int
-    predictions: list[Prediction]
+    predictions: Sequence[AnyPrediction]
 
 
 class Row(Model):
@@ -24,6 +26,10 @@ class Row(Model):
     label: str | None = None
     probabilities: dict[str, float] | None = Field(default=None, exclude_if=lambda p: p is None)
     """By class, for a soft answer. `label` is then a likeliest class, or left out."""
+    outputs: Annotated[dict[str, Any], Field(max_length=2 * MAX_OUTPUTS)] | None = Field(
+        default=None, exclude_if=lambda given: given is None
+    )
+    """In a job with `outputs`, in place of the two above: the value of each, by its name."""
 
 
 class Rows(Model):
@@ -67,6 +73,8 @@ class Proposal(Reply):
     classes: list[str]
     label_column: str | None = None
     """The column that the classes are from. It is not among the features."""
+    outputs: list[NamedOutput] = Field(default=[], exclude_if=lambda given: not given)
+    """In place of `classes`, if the decisions are measurements or fill several columns."""
     rows: int
     notes: list[str]
 
@@ -76,7 +84,7 @@ class PredictedTable(Reply):
     rows: int
     """Those that were answered."""
     csv: str
-    """The file as it came, with the clone's class, probabilities and range flag added."""
+    """The file as it came, with the clone's decision, its doubt and a range flag added."""
     unanswered: list[int] = []
     """The numbers of the rows whose features could not be read."""
     problems: list[RowProblem] = []

@@ -1,9 +1,11 @@
-"""Recognises the columns that this service adds to a table: in its exports, and in predictions."""
+"""The columns that this service adds to a table: writing them, and recognising them again."""
 
 import re
 from collections.abc import Collection, Sequence
 
-from cgan.tables.cells import Row, cell_at, folded, text_of
+from cgan.schema.labels import Decision, OutputValues, in_words, shares_of
+from cgan.schema.outputs import ClassOutput, Output
+from cgan.tables.cells import Row, cell_at, folded, free_names, text_of
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.table import LABEL, Table
 
@@ -23,6 +25,25 @@ DISTINCTIVE_TITLES = {"query_id", "answered_at"}
 MIN_COMMON_TITLES = 4
 # As a spreadsheet may save it again, in its user's language.
 FALSE_WORDS = ("false", "falsch", "faux", "falso", "0", "no")
+
+
+def decision_titles(output: Output, feature_names: Collection[str]) -> list[str]:
+    """The columns that follow the features in `labels.csv` and `data.csv`.
+
+    There is one for each output. Classes have `label`, and a `p(class)` for each.
+    """
+    classes = output.classes if isinstance(output, ClassOutput) else ()
+    return [*output.names, *free_names((f"p({name})" for name in classes), feature_names)]
+
+
+def decision_cells(output: Output, decision: Decision | None) -> list[object]:
+    """What stands under the `decision_titles`. Without a decision, all are empty."""
+    if decision is None:
+        return [None] * len(decision_titles(output, ()))
+    if isinstance(decision, OutputValues):
+        return [decision.by_name[name] for name in output.names]
+    assert isinstance(output, ClassOutput)
+    return [in_words(decision), *shares_of(decision, output.classes)]
 
 
 def class_in_title(title: str) -> str | None:
