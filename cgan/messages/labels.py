@@ -17,6 +17,8 @@ MAX_LEASE_SECONDS = 86_400
 
 
 Note = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+GivenOutputs = Annotated[dict[str, Any], Field(max_length=2 * MAX_OUTPUTS)]
+"""Values by name, as yet unchecked: the job's `Output` says what is wrong with each."""
 
 
 class Waiting(Model):
@@ -51,7 +53,7 @@ class Response(Model):
         Annotated[dict[str, Annotated[float, Field(strict=True)]], Field(max_length=MAX_CLASSES)]
         | None
     ) = None
-    outputs: Annotated[dict[str, Any], Field(max_length=2 * MAX_OUTPUTS)] | None = None
+    outputs: GivenOutputs | None = None
     """Each output's value, by its name."""
     skip: SkipReason | None = None
     note: Note | None = None

@@ -1,11 +1,15 @@
 """Tokens, labellers, and the review of their answers."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
 
 from cgan.base.model import Model, Name
 from cgan.evidence.labellers import LabellerAgreement
 from cgan.messages.base import Reply
-from cgan.messages.labels import GivenAnswer
+from cgan.messages.labels import GivenAnswer, GivenOutputs
+from cgan.schema.labels import Decision, OutputValues
+from cgan.space import Value
 
 Role = Literal["labeller", "viewer"]
 
@@ -43,8 +47,26 @@ class ReviewItem(Reply):
     """Every answer to the case; after a ruling, as their authors gave them."""
     ruling: str | None = None
     """The class that the case counts as since its review, if that is a single one."""
+    ruling_outputs: dict[str, Value] | None = Field(
+        default=None, exclude_if=lambda given: not given
+    )
+    """In a job with `outputs`, in place of `ruling`."""
 
 
 class Ruling(Model):
+    """With neither `label` nor `outputs`, the answers stand."""
+
     label: str | None = None
-    """The right class for the case; null lets the answers stand."""
+    """The right class for the case."""
+    outputs: GivenOutputs | None = None
+    """The right value of each output."""
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if self.label is not None and self.outputs is not None:
+            raise ValueError("give at most one of label and outputs")
+        return self
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.label if self.outputs is None else OutputValues(self.outputs)

@@ -13,6 +13,7 @@ from cgan.base.errors import InputError
 from cgan.messages.jobs import JobChange
 from cgan.messages.labels import Progress, Worksheet
 from cgan.schema.description import Description
+from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.revision import check_revision, differ_in_space
 
 
@@ -37,7 +38,7 @@ class CaseKind(JobKind[CaseJob, Description]):
             new.check_space()
 
     def first_summary(self, description: Description) -> Summary:
-        return Summary(unseen_classes=description.classes)
+        return Summary(unseen_classes=description.classes or _choices(description))
 
     def follow_change(self, session: Session, job: CaseJob, old: Description) -> bool:
         new = job.description
@@ -66,10 +67,18 @@ class CaseKind(JobKind[CaseJob, Description]):
             features=list(description.features),
             constraints=list(description.constraints),
             classes=list(description.classes),
+            class_descriptions=description.class_descriptions,
+            outputs=list(description.outputs),
+            description=description.description,
         )
 
     def load_clone(self, job: CaseJob, stored: Clone | Release) -> CaseClone:
         return CaseClone(stored)
+
+
+def _choices(description: Description) -> tuple[str, ...]:
+    choices = (part for part in description.outputs if isinstance(part, ChoiceOutput))
+    return tuple(f"{part.name} = {name}" for part in choices for name in part.classes)
 
 
 def _check_person(session: Session, job: CaseJob, name: str | None) -> None:

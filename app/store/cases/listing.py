@@ -13,7 +13,7 @@ from app.store.core.tables import CaseJob, LedgerEntry, Query, StoredCase
 from cgan.evidence.labellers import agreements
 from cgan.messages.labels import GivenAnswer, StoredAnswer
 from cgan.messages.people import Labellers
-from cgan.schema.labels import Answer, Skip, likeliest, top_class
+from cgan.schema.labels import Answer, OutputValues, Skip, likeliest, top_class
 from cgan.space import Value
 
 
@@ -103,7 +103,8 @@ def own_answer(session: Session, job: CaseJob, author: str, query_id: str) -> St
 
 def latest(session: Session, job: CaseJob, skips: bool, limit: int) -> list[GivenAnswer]:
     """The newest skips, or else the newest decisions."""
-    which = LedgerEntry.answer["skip" if skips else "label"].as_string().is_not(None)
+    is_skip = LedgerEntry.answer["skip"].as_string().is_not(None)
+    which = is_skip if skips else ~is_skip
     return [shown(job, listed) for listed in current(session, job, which, latest=limit)]
 
 
@@ -164,6 +165,8 @@ def _as_message(listed: ListedAnswer) -> StoredAnswer:
     answer = listed.answer
     if isinstance(answer, Skip):
         return StoredAnswer(skip=answer.reason, note=listed.note)
+    if isinstance(answer, OutputValues):
+        return StoredAnswer(outputs=dict(answer.by_name), note=listed.note)
     if isinstance(answer, str):
         return StoredAnswer(label=answer, note=listed.note)
     tied = likeliest(answer)

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 from sqlalchemy import JSON, Dialect, TypeDecorator
 
-from cgan.schema.labels import Answer, Skip, top_class
+from cgan.schema.labels import Answer, OutputValues, Skip, top_class
 
 PARSED_VALUES = 64  # Kept for each column, as a job is read far more often than it changes.
 
@@ -35,7 +35,7 @@ class TypedJSON(TypeDecorator[T]):
 
 
 class AnswerJSON(TypeDecorator[Answer]):
-    """An answer, stored as `skip`, or as `label` with `probabilities` if it is soft."""
+    """An answer, stored as `skip`, as `outputs`, or as `label` with `probabilities` if it is soft."""
 
     impl = JSON(none_as_null=True)
     cache_ok = True
@@ -45,6 +45,8 @@ class AnswerJSON(TypeDecorator[Answer]):
             return None
         if isinstance(value, Skip):
             return {"skip": value.reason}
+        if isinstance(value, OutputValues):
+            return {"outputs": dict(value.by_name)}
         if isinstance(value, str):
             return {"label": value}
         return {"label": top_class(value), "probabilities": dict(value)}
@@ -54,6 +56,8 @@ class AnswerJSON(TypeDecorator[Answer]):
             return None
         if "skip" in value:
             return Skip(value["skip"])
+        if "outputs" in value:
+            return OutputValues(value["outputs"])
         decision: Answer = value.get("probabilities") or value["label"]
         return decision
 

@@ -1,7 +1,7 @@
 """The tables. Times are seconds since 1970 on the database's clock."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
 from sqlalchemy import (
@@ -29,6 +29,7 @@ from cgan.messages.people import Role
 from cgan.messages.releases import TestPlan, TestPurpose
 from cgan.schema.description import CloneOptions, Description
 from cgan.schema.labels import Answer
+from cgan.schema.named_outputs import NamedOutput
 from cgan.space import Value
 from cgan.turing.description import BehaviourDescription
 from cgan.turing.interrogator import InterrogatorState
@@ -303,6 +304,8 @@ class RealRow(Base):
     label: Mapped[str | None]
     probabilities: Mapped[dict[str, float] | None] = mapped_column(JSON(none_as_null=True))
     """By class, if the label was soft."""
+    outputs: Mapped[dict[str, Value] | None] = mapped_column(JSON(none_as_null=True))
+    """By name, in a job with `outputs`, in place of the two above."""
     held_back: Mapped[bool]
 
 
@@ -388,6 +391,7 @@ class ReleaseFacts:
     clone_of: str | None
     clone_sha256: str
     data_sha256: str
+    outputs: list[NamedOutput] = field(default_factory=list)
 
 
 class Release(Base):
