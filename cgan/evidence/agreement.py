@@ -13,10 +13,34 @@ FIRST_WINDOW = 10
 WINDOW_GROWTH = 1.4
 
 
+def is_absent(field: object) -> bool:
+    """For `exclude_if`: a field that only some jobs have is left out of the others' replies."""
+    return not field
+
+
+class OutputFidelity(BaseModel):
+    agreement: float
+    mean_error: float | None
+    """Of a number: how far the clone is from the donor, in the output's unit."""
+
+
+class RuleCheck(BaseModel):
+    """How one of the owner's rules fares against the donor's answers."""
+
+    number: int
+    """Its place among the rules, from 1."""
+    when: str
+    cases: int
+    """In which it decided some output, and the donor answered."""
+    contradicted: int
+    """Those of them in which the donor decided otherwise."""
+
+
 class Fidelity(BaseModel):
     cases: int
-    """Audit cases that the donor gave a class."""
+    """Audit cases that the donor decided."""
     agreement: float
+    """A case agrees if every output does."""
     low: float
     high: float
     skipped: int = 0
@@ -29,6 +53,12 @@ class Fidelity(BaseModel):
     """If it is exact: how often a case was asked again, always with the same answer."""
     steps: dict[str, float] | None = Field(default=None, exclude_if=lambda steps: steps is None)
     """For a donor with memory, whose cases are episodes: the agreement on each kind of step."""
+    outputs: dict[str, OutputFidelity] = Field(default={}, exclude_if=is_absent)
+    """In a job with `outputs`: each by itself, on the same cases."""
+    tolerances: dict[str, str] = Field(default={}, exclude_if=is_absent)
+    """Within which each number agrees, in words."""
+    contradicted_rules: list[RuleCheck] = Field(default=[], exclude_if=is_absent)
+    """The owner's rules against which the donor decided some of these cases."""
 
 
 def lower_bound(hits: int, cases: int, alpha: float) -> float:

@@ -11,8 +11,9 @@ from scipy.special import bdtr, betaincinv
 
 from cgan.base.arrays import Array
 from cgan.base.model import Model
-from cgan.evidence.agreement import ALPHA
+from cgan.evidence.agreement import ALPHA, is_absent
 from cgan.schema.classes import MAX_CLASSES
+from cgan.schema.named_outputs import MAX_OUTPUTS
 
 MAX_CASES = 50_000
 POWER = 0.85  # The chance of a pass that counts as probable.
@@ -22,6 +23,7 @@ UNSEEN_SHARE = 0.005  # What a class is taken to hold if the clone never gives i
 ERROR_COUNTS = np.unique(np.geomspace(1, 5000, 400).astype(int)) - 1
 
 Limit = Annotated[float, Field(ge=0.0001, le=1)]
+Agreement = Annotated[float, Field(gt=0, le=0.9999)]
 
 
 class ClassLimits(Model):
@@ -31,9 +33,21 @@ class ClassLimits(Model):
     """Of the donor's other cases, the share that the clone gives this class."""
 
 
-class Criteria(Model):
-    least_agreement: float = Field(gt=0, le=0.9999)
+class OutputLimits(Model):
+    least_agreement: Agreement | None = None
+    """Of all cases, the share on which this output agrees."""
     classes: dict[str, ClassLimits] = Field(default_factory=dict, max_length=MAX_CLASSES)
+    """For an output that is no number, by value. Yes and no are `true` and `false`."""
+
+
+class Criteria(Model):
+    least_agreement: Agreement
+    """Of all cases, the share on which every output agrees."""
+    classes: dict[str, ClassLimits] = Field(default_factory=dict, max_length=MAX_CLASSES)
+    outputs: dict[str, OutputLimits] = Field(
+        default_factory=dict, max_length=MAX_OUTPUTS, exclude_if=is_absent
+    )
+    """In a job with `outputs`, in place of `classes`."""
 
 
 class Size(BaseModel):

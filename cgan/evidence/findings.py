@@ -2,12 +2,14 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from cgan.evidence.agreement import RuleCheck, is_absent
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Group = Literal["uniform", "real", "boundary", "modes"]
 """Where a test's case came from: the population, held-back real rows, the clone's boundaries, or
-a top-up for a value of a category."""
+a top-up for a mode."""
 
 
 class Rate(BaseModel):
@@ -24,25 +26,68 @@ class ClassResult(BaseModel):
     false_alarms: Rate
 
 
+class ChoiceResult(BaseModel):
+    kind: Literal["choice"] = "choice"
+    agreement: Rate
+    confusion: list[list[int]]
+    """Counts: a row for each of the donor's values, a column for each of the clone's."""
+    classes: dict[str, ClassResult]
+
+
+class Errors(BaseModel):
+    """How far the clone's numbers lie from the donor's. Only `bias` has a direction."""
+
+    mean: float
+    bias: float
+    """The mean of the clone's less the donor's."""
+    percentile_95: float
+    largest: float
+
+
+class NumberResult(BaseModel):
+    kind: Literal["number"] = "number"
+    agreement: Rate
+    tolerance: str
+    """The release's, in words."""
+    unit: str
+    errors: Errors | None
+    """In `unit`; null if no case was decided."""
+    ratios: Errors | None
+    """On a log scale: the errors as factors, with geometric means. A factor of 1 is no error."""
+    within_interval: Rate
+    """How often the donor's number lay in the clone's 90% interval."""
+    points: list[tuple[float, float]]
+    """The donor's number and the clone's: of the first cases, and of the worst among the rest."""
+
+
 class GroupResult(BaseModel):
     """Intervals here are two-sided, at 95%."""
 
     agreement: Rate
+    """A case agrees if every output does."""
     undecided: int
     impossible: int
     ties: int = 0
     """Answers "between" the clone's class and another. They agree, and are in no class's figures."""
-    confusion: list[list[int]]
+    confusion: list[list[int]] = Field(default=[], exclude_if=is_absent)
     """Counts: a row for each of the donor's classes, a column for each of the clone's."""
-    classes: dict[str, ClassResult]
+    classes: dict[str, ClassResult] = Field(default={}, exclude_if=is_absent)
+    outputs: dict[str, NumberResult | ChoiceResult] = Field(default={}, exclude_if=is_absent)
+    """In a job with `outputs`, in place of the two above."""
 
 
 class Outcome(BaseModel):
     criterion: str
+    """As in "agreement", "agreement on supply", "misses of scrap" or "misses of pump = on"."""
     limit: float
     measured: Rate
     """With the bounds at this test's own confidence."""
     verdict: Verdict
+
+    @property
+    def is_least(self) -> bool:
+        """Whether the limit is the least that is allowed; else it is the most."""
+        return self.criterion.startswith("agreement")
 
 
 class WeakRegion(BaseModel):
@@ -52,10 +97,11 @@ class WeakRegion(BaseModel):
 
 
 class ValueResult(BaseModel):
-    """The uniform and mode cases with one value of a category. If none is decided: not tested."""
+    """The uniform and mode cases with one mode of a feature. If none is decided: not tested."""
 
     feature: str
     value: str
+    """A named value, `true` or `false`, or a word for having a value or none."""
     share: float
     """Of the population; 0 if the constraints rule it out."""
     drawn: int
@@ -73,8 +119,10 @@ class Findings(BaseModel):
     values: list[ValueResult] = []
     weak_regions: list[WeakRegion]
     untested_classes: list[str]
-    """That the donor gave to no uniform case."""
+    """That the donor gave to no uniform case. An output's value reads `pump = on`."""
     blind_spot: float
     """A region smaller than this share of the space could well have held no test case."""
-    rules_agreement: Rate
-    """Of the rule list with the donor."""
+    rules_agreement: Rate | None = Field(default=None, exclude_if=is_absent)
+    """Of the explanation's rule list with the donor, in a job with classes."""
+    known_rules: list[RuleCheck] = Field(default=[], exclude_if=is_absent)
+    """Each of the owner's rules that the release obeys, on the uniform cases."""

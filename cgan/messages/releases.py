@@ -6,11 +6,13 @@ from typing import Annotated, Literal
 from pydantic import Field, computed_field
 
 from cgan.base.model import Model
+from cgan.evidence.agreement import is_absent
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
 from cgan.messages.base import Reply
+from cgan.schema.named_outputs import NamedOutput
 
 MODE_CASES = 5
 RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
@@ -29,6 +31,8 @@ class ReleaseInfo(Reply):
     version: int
     trained_on: int
     classes: list[str]
+    outputs: list[NamedOutput] = Field(default=[], exclude_if=is_absent)
+    """In place of `classes`. A test judges the release by the tolerances here."""
     unseen_classes: list[str]
     """That no training answer had."""
     clone_of: str | None
@@ -46,7 +50,7 @@ class TestRequest(Criteria):
     """Held-back real rows to ask, as far as there are any."""
     boundary_cases: int = Field(default=30, ge=0, le=1000)
     mode_cases: int = Field(default=MODE_CASES, ge=0, le=100)
-    """More cases are drawn until each value of a category has this many."""
+    """More cases are drawn until each mode of a feature has this many."""
 
 
 class TestPlan(Reply):
@@ -61,6 +65,8 @@ class TestPlan(Reply):
     """The answers that will be asked."""
     left_out: list[str] = []
     """What the job allows now, and the release was not made for. The test does not cover it."""
+    tolerances: dict[str, str] = Field(default={}, exclude_if=is_absent)
+    """Within which each number agrees, in words. They are the release's."""
 
 
 class TestInfo(TestPlan):
