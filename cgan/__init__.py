@@ -6,20 +6,35 @@
 from cgan.base.errors import InputError, ServiceError
 from cgan.client import Client, Job
 from cgan.schema.description import CloneOptions, Description
-from cgan.schema.labels import Label, Skip
+from cgan.schema.labels import Label, OutputValues, Skip
+from cgan.schema.named_outputs import (
+    BooleanOutput,
+    CategoryOutput,
+    IntegerOutput,
+    OrdinalOutput,
+    RealOutput,
+)
+from cgan.schema.rules import Rule
 from cgan.space import Category, Integer, Ordinal, Real, Space
 
 __all__ = [
+    "BooleanOutput",
     "Category",
+    "CategoryOutput",
     "Client",
     "CloneOptions",
     "Description",
     "InputError",
     "Integer",
+    "IntegerOutput",
     "Job",
     "Label",
     "Ordinal",
+    "OrdinalOutput",
+    "OutputValues",
     "Real",
+    "RealOutput",
+    "Rule",
     "ServiceError",
     "Skip",
     "Space",

@@ -16,7 +16,7 @@ from cgan.space import Case
 from cgan.turing.system import DonorWithMemory
 
 Donor = Callable[[dict[str, Any]], Answer]
-"""Takes a case; gives a class, probabilities by class, or a `Skip`."""
+"""Takes a case; gives a decision or a `Skip`."""
 OnProgress = Callable[[Progress], object] | None
 
 WORK_SECONDS = 5  # A lease holds about this much work, so that it ends well before it runs out.

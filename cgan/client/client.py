@@ -23,20 +23,21 @@ class Client(BaseClient):
         patience: For how many seconds a request that is safe to repeat is retried.
     """
 
-    def create_job(
-        self, description: Model | Mapping[str, Any] | None = None, **fields: Any
-    ) -> Job:
+    def create_job(self, job: Model | Mapping[str, Any] | None = None, /, **fields: Any) -> Job:
         """Create a job, which starts at once.
 
         Args:
-            description: A `Description`, a `BehaviourDescription`, or a mapping of their fields.
-            **fields: Fields of the description, such as `name`, `features` and `classes`. They
-                take precedence over those in `description`.
+            job: A `Description`, a `BehaviourDescription`, or a mapping of their fields.
+            **fields: Fields of it, such as `name`, `features`, `classes` or `outputs`, `rules`,
+                and `description` for the labeller. They take precedence over those in `job`,
+                which may itself be given as `description`.
 
         Raises:
             ServiceError: 422 if the description is wrong; its `fields` say where.
         """
-        body = dict(description or {}) | fields
+        if job is None and not isinstance(fields.get("description", ""), str):
+            job = fields.pop("description")
+        body = (job.model_dump() if isinstance(job, Model) else dict(job or {})) | fields
         reply = self.request("POST", "/v1/jobs", body, repeatable=False)
         return self.job(reply.json()["id"])
 

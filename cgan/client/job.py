@@ -1,15 +1,24 @@
 """One job of a service, as the client sees it."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cgan.base.errors import InputError
-from cgan.client.answering import Donor, OnProgress, answer_queries, play_episodes
+from cgan.client.answering import OnProgress, answer_queries, play_episodes
+from cgan.client.answers import as_answer
 from cgan.client.base import BaseClient
-from cgan.client.encoding import answer_fields, path_segment, row_fields, upload, without_none
+from cgan.client.encoding import (
+    answer_fields,
+    path_segment,
+    row_fields,
+    upload,
+    with_nulls,
+    without_none,
+)
 from cgan.evidence.explanation import Comparison, Explanation
 from cgan.messages.cases import Import, PredictedTable, Predictions, RemovedRows
 from cgan.messages.episodes import EpisodeLease, NextStimulus
@@ -18,7 +27,8 @@ from cgan.messages.labels import Lease, Receipt, Worksheet
 from cgan.messages.people import NewToken, Role, TokenInfo
 from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan
 from cgan.schema.labels import Answer, Skip
-from cgan.schema.prediction import Prediction
+from cgan.schema.outputs import Output, output_of
+from cgan.schema.prediction import AnyPrediction
 from cgan.space import Case
 from cgan.turing.system import DonorWithMemory
 
@@ -29,9 +39,16 @@ DOWNLOAD_SUFFIXES = (".onnx", ".c", ".py", ".st", ".csv")
 class Job:
     """A job on the service. Get one from `Client.create_job` or `Client.job`.
 
-    It keeps no state: every method asks the service, and raises `ServiceError` if that refuses or
-    stays away. Besides the statuses that a method names, 401 means a wrong token, 403 a token whose
-    role does not allow the call, and 404 an unknown job, release or test.
+    Every method asks the service, and raises `ServiceError` if that refuses or stays away. Besides
+    the statuses that a method names, 401 means a wrong token, 403 a token whose role does not allow
+    the call, and 404 an unknown job, release or test.
+
+    An *answer* is a `Skip`, or else:
+
+    - with `classes`: a class, or probabilities by class. 1, 1.0 and True all mean the class "1".
+    - with `outputs`: their values by name, or in order, or the bare value of a lone output.
+
+    NumPy's and pandas' types will do for all of these.
 
     Attributes:
         client: The client that it came from.
@@ -54,7 +71,7 @@ class Job:
         """Change the job, and return its new status.
 
         Args:
-            **fields: Any of `JobChange`, such as `budget`, `strategy` or `paused`.
+            **fields: Any of `JobChange`, such as `budget`, `rules` or `paused`.
 
         Raises:
             ServiceError: 422 if the change is not allowed; 409 if `revision` is given and outdated.
@@ -77,25 +94,29 @@ class Job:
     # Answering
 
     def worksheet(self) -> Worksheet:
-        """What a labeller may know of the job: its features, its classes and its progress."""
+        """What a labeller may know of the job: its features, classes or outputs, and progress."""
         return Worksheet(**self._json("GET", "/worksheet"))
 
-    def run(self, donor: Donor | DonorWithMemory, on_progress: OnProgress = None) -> None:
+    def run(
+        self,
+        donor: Callable[[dict[str, Any]], object] | DonorWithMemory,
+        on_progress: OnProgress = None,
+    ) -> None:
         """Have a donor answer until the job is finished.
 
         An error of the donor's own passes through, after its earlier answers have been posted.
 
         Args:
-            donor: A function that takes a case as a dict, and gives a class, probabilities by class
-                or a `Skip`. For a job of kind `behaviour`, an object with `reset()` and
-                `step(stimulus)`.
+            donor: A function that takes a case as a dict, and gives an answer. For a job of kind
+                `behaviour`, an object with `reset()` and `step(stimulus)`.
             on_progress: Called with the job's `Progress` after each lease.
 
         Raises:
             ServiceError: If an answer is refused, or if the job is paused or fails.
+            InputError: If the donor gives values without names, and not one for each output.
         """
         if callable(donor):
-            answer_queries(self, donor, on_progress)
+            answer_queries(self, lambda case: self._as_answer(donor(case)), on_progress)
         else:
             play_episodes(self, donor, on_progress)
 
@@ -113,11 +134,11 @@ class Job:
         body = {"count": count, "wait": wait, "lease_seconds": lease_seconds}
         return Lease(**self._json("POST", "/queries/lease", body))
 
-    def label(self, answers: Mapping[str, Answer]) -> Receipt:
+    def label(self, answers: Mapping[str, object]) -> Receipt:
         """Store answers: all of them, or none.
 
         Args:
-            answers: By query id: a class, probabilities by class, or a `Skip`.
+            answers: By query id.
 
         Returns:
             How many were stored, and how many had been stored before.
@@ -127,21 +148,19 @@ class Job:
                 which there is `correct`. Its `fields` give the answer's index, as in `labels.3`.
         """
         labels = [
-            {"query_id": query_id} | answer_fields(answer) for query_id, answer in answers.items()
+            {"query_id": query_id} | answer_fields(self._as_answer(answer))
+            for query_id, answer in answers.items()
         ]
         return Receipt(**self._json("POST", "/labels", {"labels": labels}))
 
-    def correct(self, query_id: str, answer: Answer) -> Receipt:
+    def correct(self, query_id: str, answer: object) -> Receipt:
         """Replace the answer to a query. The clone is trained afresh without the old one.
-
-        Args:
-            answer: A class, probabilities by class, or a `Skip`.
 
         Raises:
             ServiceError: 422 if the answer is wrong.
         """
         path = f"/labels/{path_segment(query_id)}"
-        return Receipt(**self._json("PUT", path, answer_fields(answer)))
+        return Receipt(**self._json("PUT", path, answer_fields(self._as_answer(answer))))
 
     def lease_episode(self, wait: float = 10) -> EpisodeLease:
         """Take an episode to play on a donor with memory.
@@ -184,7 +203,8 @@ class Job:
         """Give the job real cases. They cost no budget.
 
         Args:
-            cases: A value for each feature. A case that also has a `label` key is learnt from.
+            cases: A value for each feature. A case that also has a `label` key, or one for each
+                output, is learnt from.
             dry_run: Only check them, and list what is wrong in the result's `problems`.
 
         Returns:
@@ -193,7 +213,7 @@ class Job:
         Raises:
             ServiceError: 422 if any row has a problem, unless in a dry run. Nothing is stored.
         """
-        body = {"rows": [row_fields(case) for case in cases]}
+        body = {"rows": [row_fields(case, self._output) for case in cases]}
         return Import(**self._json("POST", "/rows", body, params={"dry_run": dry_run}))
 
     def import_file(
@@ -206,7 +226,8 @@ class Job:
         """Give the job the real cases in a file. The result and errors are those of `add_rows`.
 
         Args:
-            path: A CSV or XLSX file with a column for each feature and, optionally, `label`.
+            path: A CSV or XLSX file with a column for each feature and, optionally, for `label`
+                or each output.
             dry_run: Only check the file.
             hold_back: The share of its cases, from 0 to 1, to keep for tests and not to learn.
             **options: How to read it: `columns`, `sheet`, `header_row`, `encoding`, `decimal`.
@@ -222,22 +243,25 @@ class Job:
 
     def predict(
         self, cases: Iterable[Mapping[str, Any]], release: str | None = None
-    ) -> list[Prediction]:
+    ) -> list[AnyPrediction]:
         """Have the clone decide cases.
 
         Args:
-            cases: A value for each feature. Any number of them; they are sent in parts.
+            cases: A value for each feature; None or NaN for a null. Any number of them; they are
+                sent in parts.
             release: The name of a release to use, in place of the latest clone.
 
         Returns:
             For each case in order: its `label`, its `probabilities`, and whether it is `in_range`.
+            In a job with `outputs`: these, with `intervals` for numbers and `probabilities` for
+            the others.
 
         Raises:
             ServiceError: 422 if a case is wrong; 409 if there is no clone yet.
         """
         params = without_none(release=release)
-        remaining = iter(cases)
-        predictions: list[Prediction] = []
+        remaining = map(with_nulls, cases)
+        predictions: list[AnyPrediction] = []
         while part := list(islice(remaining, CASES_PER_REQUEST)):
             reply = self._json("POST", "/predict", {"cases": part}, params=params)
             predictions += Predictions(**reply).predictions
@@ -409,6 +433,15 @@ class Job:
             token_id: Its `id`, as `tokens` lists it; not the secret.
         """
         self.client.request("DELETE", f"{self.path}/tokens/{path_segment(token_id)}")
+
+    @cached_property
+    def _output(self) -> Output:
+        """Only to tell what an answer means, which no change of the job alters."""
+        sheet = self.worksheet()
+        return output_of(sheet.outputs or sheet.classes)
+
+    def _as_answer(self, given: object) -> Answer:
+        return given if isinstance(given, Skip) else as_answer(given, self._output)
 
     def _json(self, method: str, path: str = "", body: object = None, **options: Any) -> Any:
         return self.client.request(method, self.path + path, body, **options).json()
