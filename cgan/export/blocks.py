@@ -25,7 +25,7 @@ from cgan.space.signals import Signal
 
 MAX_RAMPS = 1000
 
-Activation = Literal["none", "silu", "softplus"]
+Activation = Literal["none", "silu", "softplus", "tanh"]
 
 
 class CompositionError(ValueError):
@@ -39,6 +39,13 @@ def _as_array(value: object, dtype: DTypeLike) -> Array:
     return array.astype(dtype, copy=False)
 
 
+def _as_reals(value: object) -> Array:
+    is_double = isinstance(value, np.ndarray) and value.dtype == np.float64
+    return _as_array(value, np.float64 if is_double else np.float32)
+
+
+Reals = Annotated[NDArray[np.floating], PlainValidator(_as_reals)]
+"""An array of float64 stays so, and all else becomes float32."""
 Singles = Annotated[NDArray[np.float32], PlainValidator(partial(_as_array, dtype=np.float32))]
 Doubles = Annotated[Floats, PlainValidator(partial(_as_array, dtype=np.float64))]
 Integers = Annotated[Indices, PlainValidator(partial(_as_array, dtype=np.intp))]
@@ -142,18 +149,20 @@ class KernelExpansion(_Block):
     `smooth` is the Matérn 5/2 kernel `smooth_amplitude * (1 + r + r²/3) * exp(-r)`, where r is the
     Euclidean distance to the centre under `smooth_scales`. `sharp` is the Laplace kernel
     `sharp_amplitude * exp(-d)`, where d is the city-block distance under `sharp_scales`.
+
+    Its arrays keep float64, which a smooth number needs: its large coefficients cancel.
     """
 
     kind: Literal["kernel_expansion"] = "kernel_expansion"
-    centres: Singles
+    centres: Reals
     """[centres, width taken]"""
-    smooth_scales: Singles
+    smooth_scales: Reals
     """[width taken]"""
-    sharp_scales: Singles
+    sharp_scales: Reals
     """[width taken]"""
     smooth_amplitude: float = Field(ge=0)
     sharp_amplitude: float = Field(ge=0)
-    coefficients: Singles
+    coefficients: Reals
     """[centres, width given]"""
 
     @model_validator(mode="after")

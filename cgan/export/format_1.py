@@ -14,7 +14,7 @@ from cgan.export.blocks import (
     Sum,
     Trees,
 )
-from cgan.export.weights import MemberWeights
+from cgan.export.heads import MemberWeights
 from cgan.space.signals import Signal
 
 

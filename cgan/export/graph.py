@@ -42,6 +42,12 @@ class Graph:
     def columns(self, matrix: str, columns: ArrayLike) -> str:
         return self("Gather", matrix, self.integers(columns), axis=1)
 
+    def largest(self, matrix: str, count: int) -> str:
+        """The `count` largest values of each row."""
+        output = self("TopK", matrix, self.integers([count]), axis=1)
+        self.nodes[-1].output.append(f"{output}_places")
+        return output
+
     def float32(self, x: str) -> str:
         return self("Cast", x, to=TensorProto.FLOAT)
 

@@ -7,6 +7,8 @@ from cgan.export.blocks import Chain, Trees, every_block
 from cgan.space.signals import Signal
 
 LIKELY = 0.1  # The probability from which a number's interval takes in a branch of its gate.
+# A unit coordinate is clipped a little wide, so that a value beyond a bound gives just that bound.
+UNIT_LIMITS = (-0.01, 1.01)
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from cgan.export.blocks import (
     Dense,
     KernelExpansion,
     Ramps,
+    Reals,
     Shape,
-    Singles,
     Softmax,
     Stairs,
     Sum,
@@ -104,6 +104,8 @@ def _dense(g: Graph, block: Dense, x: str, shape: Shape) -> str:
         x = g("Mul", x, g("Sigmoid", x))
     elif block.activation == "softplus":
         x = g("Softplus", x)
+    elif block.activation == "tanh":
+        x = g("Tanh", x)
     return g.reshaped(x, replicas, width, -1)
 
 
@@ -135,7 +137,7 @@ def _similarities(g: Graph, block: KernelExpansion, rows: str) -> str:
     return g("Add", smooth, g("Exp", log_sharp))
 
 
-def _gaps(g: Graph, rows: str, centres: Singles, scales: Singles) -> Iterator[str]:
+def _gaps(g: Graph, rows: str, centres: Reals, scales: Reals) -> Iterator[str]:
     """For each column, its scaled differences, [cases, centres]."""
     for column, scale in enumerate(scales.tolist()):
         places = centres[:, column].astype(float)

@@ -1,18 +1,22 @@
 """Writes a clone as one ONNX file."""
 
 import json
-from typing import TypedDict
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
-from onnx import ModelProto, TensorProto, helper
+from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
 from cgan.base.arrays import Floats
-from cgan.export import onnx_blocks, onnx_range, vectors
+from cgan.export import onnx_range, vectors
 from cgan.export.graph import Graph
-from cgan.export.runtime import CloneFile
+from cgan.export.onnx_heads import Heads, Tensors, overruled
+from cgan.export.runtime import CloneFile, doubt_names
 from cgan.export.weights import CloneWeights
+from cgan.schema.named_outputs import NumberOutput
+from cgan.schema.outputs import Output
 from cgan.schema.prediction import NO_CLASS
-from cgan.space import Space
 from cgan.space.encoding import HOT, Scaling
 
 # Old enough for every current runtime.
@@ -20,41 +24,46 @@ OPSET = 17
 IR_VERSION = 8
 
 
-class _TestVectors(TypedDict):
-    cases: list[list[float | str]]
-    probabilities: list[list[float | str]]
-    in_range: list[bool]
-    tolerance: float
-
-
 def to_onnx(clone: CloneWeights) -> bytes:
-    """An ONNX file, with the features, constraints, classes and test vectors in its metadata.
+    """An ONNX file, with the job's description and test vectors in its metadata.
 
     Input `cases`: float64 [n, features].
-    Outputs `probabilities`: float32 [n, classes]; `in_range`: bool [n]; `class_index`: int64 [n].
-    A case with a NaN or an infinity gets NaN, false and -1.
+    With classes: `probabilities`: float32 [n, classes]; `in_range`: bool [n]; `class_index`:
+    int64 [n].
+    With outputs: `outputs`: float64 [n, outputs]; `in_range`; and for the output in each place,
+    `interval_0`: float64 [n, 2], or `probabilities_0`: float32 [n, values].
+    A case that has no decision gets NaN, false and -1.
     """
     model = _model(clone)
-    described = clone.space.described() | {"classes": clone.classes}
-    helper.set_model_props(model, {key: json.dumps(value) for key, value in described.items()})
-    tests = _test_vectors(clone.space, CloneFile(model.SerializeToString()))
+    described = {key: json.dumps(value) for key, value in _described(clone).items()}
+    helper.set_model_props(model, described)
+    tests = _test_vectors(clone, CloneFile(model.SerializeToString()))
     model.metadata_props.add(key="test_vectors", value=json.dumps(tests, allow_nan=False))
     return bytes(model.SerializeToString())
+
+
+def _described(clone: CloneWeights) -> dict[str, Any]:
+    described = clone.space.described()
+    if clone.classes:
+        described["classes"] = clone.classes
+    else:
+        described["outputs"] = [part.model_dump(exclude_none=True) for part in clone.output.parts]
+    if clone.rules:
+        described["rules"] = [rule.model_dump() for rule in clone.rules]
+    return described
 
 
 def _model(clone: CloneWeights) -> ModelProto:
     g = Graph()
     # Against the largest number, as a runtime without float64 may turn infinity into its own.
-    finite = onnx_range.everywhere(g, g("Less", g("Abs", "cases"), np.finfo(float).max))
-    unchecked = _probabilities(g, clone)
-    probabilities = g("Where", finite, unchecked, np.float32(np.nan))
-    class_index = g("Where", finite, g("ArgMax", unchecked, axis=1), np.int64(NO_CLASS))
-    in_range = onnx_range.in_range(g, "cases", clone.space)
-    outputs = [
-        g.output("probabilities", probabilities, TensorProto.FLOAT, ["n", len(clone.classes)]),
-        g.output("in_range", g.reshaped(in_range, -1), TensorProto.BOOL, ["n"]),
-        g.output("class_index", g.reshaped(class_index, -1), TensorProto.INT64, ["n"]),
-    ]
+    decidable = onnx_range.everywhere(g, g("Less", g("Abs", "cases"), np.finfo(float).max))
+    estimates = _estimates(g, clone, g("Where", decidable, "cases", 1.0))
+    if clone.classes:
+        outputs = _class_outputs(g, len(clone.classes), estimates[0], decidable)
+    else:
+        outputs = _named_outputs(g, clone.output, estimates, decidable)
+    in_range = g.reshaped(onnx_range.in_range(g, "cases", clone.space), -1)
+    outputs.insert(1, g.output("in_range", in_range, TensorProto.BOOL, ["n"]))
     shape: list[str | int] = ["n", len(clone.space.features)]
     cases = helper.make_tensor_value_info("cases", TensorProto.DOUBLE, shape)
     return helper.make_model(
@@ -65,19 +74,47 @@ def _model(clone: CloneWeights) -> ModelProto:
     )
 
 
-def _probabilities(g: Graph, clone: CloneWeights) -> str:
-    """[n, classes]"""
+def _class_outputs(
+    g: Graph, classes: int, estimate: Tensors, decidable: str
+) -> list[ValueInfoProto]:
+    probabilities = g("Where", decidable, estimate.doubt, np.float32(np.nan))
+    index = g("Cast", estimate.number, to=TensorProto.INT64)
+    class_index = g("Where", decidable, index, np.int64(NO_CLASS))
+    return [
+        g.output("probabilities", probabilities, TensorProto.FLOAT, ["n", classes]),
+        g.output("class_index", g.reshaped(class_index, -1), TensorProto.INT64, ["n"]),
+    ]
+
+
+def _named_outputs(
+    g: Graph, output: Output, estimates: Sequence[Tensors], decidable: str
+) -> list[ValueInfoProto]:
+    numbers = g("Concat", *(estimate.number for estimate in estimates), axis=1)
+    decided = g("Where", decidable, numbers, np.nan)
+    outputs = [g.output("outputs", decided, TensorProto.DOUBLE, ["n", len(estimates)])]
+    for name, part, estimate in zip(doubt_names(output), output.parts, estimates, strict=True):
+        if isinstance(part, NumberOutput):
+            interval = g("Where", decidable, estimate.doubt, np.nan)
+            outputs.append(g.output(name, interval, TensorProto.DOUBLE, ["n", 2]))
+        else:
+            shares = g("Where", decidable, estimate.doubt, np.float32(np.nan))
+            outputs.append(g.output(name, shares, TensorProto.FLOAT, ["n", len(part.classes)]))
+    return outputs
+
+
+def _estimates(g: Graph, clone: CloneWeights, given: str) -> list[Tensors]:
     # A convolution refuses an empty batch, so one case is put in front here and dropped at the end.
-    cases = g("Concat", np.ones((1, len(clone.space.features))), "cases", axis=0)
-    shape = clone.input_shape
-    inputs = onnx_blocks.from_rows(g, _scaled_inputs(g, cases, clone.scaling), shape.width)
-    parts = []
-    for member in clone.members:
-        by_replica = onnx_blocks.apply_chain(g, member.blocks, inputs, shape, cases)
-        mean = g("ReduceMean", by_replica, axes=[0], keepdims=0)
-        parts.append(g("Mul", mean, np.float32(member.share)))
-    rows = g("Transpose", g("Sum", *parts))
-    return g("Slice", rows, g.integers([1]), g.integers([np.iinfo(np.int64).max]))
+    cases = g("Concat", np.ones((1, len(clone.space.features))), given, axis=0)
+    after_first = (g.integers([1]), g.integers([np.iinfo(np.int64).max]))
+    heads = Heads(g, cases, _scaled_inputs(g, cases, clone.scaling), clone.input_shape)
+    holds = cache(partial(onnx_range.holds, g, cases))  # A rule may speak of several outputs.
+    estimates = []
+    by_output = zip(clone.output.parts, clone.heads, clone.rule_book.by_output, strict=True)
+    for part, head, clauses in by_output:
+        known = [(holds(condition), number) for condition, number in clauses]
+        estimate = overruled(g, heads.estimate(head, part), part, known)
+        estimates.append(Tensors(*(g("Slice", tensor, *after_first) for tensor in estimate)))
+    return estimates
 
 
 def _scaled_inputs(g: Graph, cases: str, scaling: Scaling) -> str:
@@ -92,14 +129,22 @@ def _scaled_inputs(g: Graph, cases: str, scaling: Scaling) -> str:
     return g.float32(g("Where", scaling.categories >= 0, one_hot, clipped))
 
 
-def _test_vectors(space: Space, file: CloneFile) -> _TestVectors:
-    cases = vectors.cases(space, file.classify)
-    return {
-        "cases": _json_rows(cases),
-        "probabilities": _json_rows(file.probabilities(cases).round(6)),
-        "in_range": space.contains(cases).tolist(),
-        "tolerance": vectors.TOLERANCE,
-    }
+def _test_vectors(clone: CloneWeights, file: CloneFile) -> dict[str, object]:
+    """The cases, and under each tensor's name what it must hold."""
+    cases = vectors.cases(clone.space, vectors.choices_of(clone.output, file.decide))
+    estimates = file.estimates(cases)
+    tests: dict[str, object] = {"cases": _json_rows(cases)}
+    if clone.classes:
+        tests["probabilities"] = _json_rows(estimates[0].doubt.round(6))
+    else:
+        tests["outputs"] = _json_rows(np.column_stack([one.numbers for one in estimates]))
+        for name, estimate in zip(doubt_names(clone.output), estimates, strict=True):
+            tests[name] = _json_rows(estimate.doubt)
+        tests["output_tolerances"] = [
+            vectors.allowance(part)._asdict() for part in clone.output.parts
+        ]
+    tests["in_range"] = clone.space.contains(cases).tolist()
+    return tests | {"tolerance": vectors.TOLERANCE}
 
 
 def _json_rows(numbers: Floats) -> list[list[float | str]]:

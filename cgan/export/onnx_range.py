@@ -5,6 +5,7 @@ from onnx import TensorProto
 
 from cgan.export.graph import Graph
 from cgan.space import Space
+from cgan.space.constraints import Constraint
 from cgan.space.expressions import COMPARISONS, TOLERANCE, UNDEFINED, Apply, Column, Expression
 
 OPERATORS = {
@@ -27,11 +28,15 @@ def in_range(g: Graph, cases: str, space: Space) -> str:
     low, high = np.array([feature.bounds for feature in space.features]).T
     within_bounds = g("And", g("GreaterOrEqual", cases, low), g("LessOrEqual", cases, high))
     inside = everywhere(g, within_bounds)
-    used = sorted({column for constraint in space.constraints for column in constraint.columns})
-    columns = {column: g.columns(cases, [column]) for column in used}
     for constraint in space.constraints:
-        inside = g("And", inside, _value(g, constraint.expression, columns))
+        inside = g("And", inside, holds(g, cases, constraint))
     return inside
+
+
+def holds(g: Graph, cases: str, condition: Constraint) -> str:
+    """Booleans [n, 1]; or a single one, if the condition names no feature."""
+    columns = {column: g.columns(cases, [column]) for column in sorted(condition.columns)}
+    return _value(g, condition.expression, columns)
 
 
 def everywhere(g: Graph, conditions: str) -> str:

@@ -1,22 +1,51 @@
 """Runs a clone's ONNX file."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from cgan.base.arrays import Floats, Indices
-from cgan.schema.prediction import NO_CLASS, Prediction, predictions
+from cgan.base.errors import InputError
+from cgan.schema.named_outputs import NumberOutput
+from cgan.schema.outputs import Output, output_of
+from cgan.schema.prediction import (
+    NO_CLASS,
+    Estimate,
+    OutputsPrediction,
+    Prediction,
+    predictions_of,
+)
+from cgan.schema.rules import Rule, RuleBook
 from cgan.space import Space
 from cgan.space.space import space_from_json
 
 CHUNK = 500  # Cases a run; small enough to stay in the processor's cache.
 
 
+def doubt_names(output: Output) -> list[str]:
+    """Of the tensors that hold each output's interval or probabilities, in a job with `outputs`.
+
+    They go by place, as a user's name may be anything.
+    """
+    return [
+        f"{'interval' if isinstance(part, NumberOutput) else 'probabilities'}_{place}"
+        for place, part in enumerate(output.parts)
+    ]
+
+
 class CloneFile:
-    """A downloaded clone. The file itself names its features, constraints and classes."""
+    """A downloaded clone. The file itself names its features, constraints, outputs and rules.
+
+    Arrays of cases are [cases, features], in natural units, with a choice as its index. A case
+    with an infinity, or with a NaN in a feature that cannot be null, has no decision.
+
+    Attributes:
+        classes: Of a job with `classes`; else there are none.
+    """
 
     def __init__(self, onnx: bytes) -> None:
         options = onnxruntime.SessionOptions()
@@ -25,35 +54,52 @@ class CloneFile:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
         self._metadata = self._session.get_modelmeta().custom_metadata_map
-        self.classes: list[str] = json.loads(self._metadata["classes"])
+        self.classes: list[str] = self._listed("classes")
 
     @cached_property
     def space(self) -> Space:
-        features = json.loads(self._metadata["features"])
-        constraints = json.loads(self._metadata["constraints"])
-        return space_from_json(features, constraints)
+        return space_from_json(self._listed("features"), self._listed("constraints"))
+
+    @cached_property
+    def output(self) -> Output:
+        return output_of(self.classes or self._listed("outputs"))
+
+    @cached_property
+    def rule_book(self) -> RuleBook:
+        """The owner's rules. Every prediction of this file already obeys them."""
+        rules = [Rule.model_validate(rule) for rule in self._listed("rules")]
+        return RuleBook(rules, self.space, self.output)
+
+    def estimates(self, numbers: Floats) -> list[Estimate]:
+        """One for each of the output's parts."""
+        if self.classes:
+            probabilities = self.probabilities(numbers)
+            places = np.where(np.isnan(probabilities[:, 0]), np.nan, probabilities.argmax(axis=1))
+            return [Estimate(places, probabilities)]
+        decided, *doubts = self._run(["outputs", *doubt_names(self.output)], numbers)
+        return list(map(Estimate, decided.T, doubts))
+
+    def decide(self, numbers: Floats) -> Floats:
+        """The decisions, [cases, parts]; NaN for a case that has none."""
+        return np.column_stack([estimate.numbers for estimate in self.estimates(numbers)])
 
     def probabilities(self, numbers: Floats) -> Floats:
-        """Predict cases in natural units, [cases, features], with a choice as its index.
-
-        Returns:
-            [cases, classes]; NaN for a case that holds a NaN or an infinity.
-        """
-        chunks = [
-            self._session.run(["probabilities"], {"cases": numbers[start : start + CHUNK]})[0]
-            for start in range(0, len(numbers), CHUNK)
-        ]
-        probabilities = np.concatenate([np.empty((0, len(self.classes))), *chunks])
+        """Of a job with classes: [cases, classes]; NaN for a case that has no decision."""
+        if not self.classes:
+            raise InputError("this clone has outputs, and no classes")
+        [probabilities] = self._run(["probabilities"], numbers)
         # The files of earlier releases do not see to this themselves.
         probabilities[~np.isfinite(numbers).all(axis=1)] = np.nan
         return probabilities
 
     def classify(self, numbers: Floats) -> Indices:
-        """The likeliest classes, [cases]; `NO_CLASS` for a case with a NaN or an infinity."""
+        """The likeliest classes, [cases]; `NO_CLASS` for a case that has no decision."""
         probabilities = self.probabilities(numbers)
         return np.where(np.isnan(probabilities[:, 0]), NO_CLASS, probabilities.argmax(axis=1))
 
-    def predict(self, cases: Iterable[Mapping[str, object]]) -> list[Prediction]:
+    def predict(
+        self, cases: Iterable[Mapping[str, object]]
+    ) -> list[Prediction] | list[OutputsPrediction]:
         """Predict cases given by feature name.
 
         Raises:
@@ -61,6 +107,17 @@ class CloneFile:
         """
         return self.predict_numbers(self.space.numbers(cases))
 
-    def predict_numbers(self, numbers: Floats) -> list[Prediction]:
-        """As `predict`, for [cases, features]. A NaN or an infinity raises `InputError`."""
-        return predictions(self.probabilities(numbers), self.classes, self.space.contains(numbers))
+    def predict_numbers(self, numbers: Floats) -> list[Prediction] | list[OutputsPrediction]:
+        """As `predict`, for an array. A case that has no decision raises `InputError`."""
+        return predictions_of(self.output, self.estimates(numbers), self.space.contains(numbers))
+
+    def _listed(self, key: str) -> list[Any]:
+        return list(json.loads(self._metadata.get(key, "[]")))
+
+    def _run(self, names: Sequence[str], numbers: Floats) -> list[Floats]:
+        """The tensors of these names, in float64."""
+        chunks = [
+            self._session.run(names, {"cases": numbers[start : start + CHUNK]})
+            for start in range(0, max(1, len(numbers)), CHUNK)
+        ]
+        return [np.concatenate(pieces, dtype=float) for pieces in zip(*chunks, strict=True)]

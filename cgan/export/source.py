@@ -83,7 +83,7 @@ def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Expl
     ]
     classify = partial(explanation.classify, classes=classes)
     # The language has no way to write NaN or infinity.
-    test_cases = vectors.finite_cases(space, classify, vectors.COUNT)
+    test_cases = vectors.finite_cases(space, lambda x: classify(x)[:, None] * 1.0, vectors.COUNT)
     test_classes = classify(test_cases).tolist()
     test_in_range = space.contains(test_cases).tolist()
     return templates.get_template("rules.st.jinja").render(
@@ -105,7 +105,7 @@ def _render_clone(
 ) -> str:
     space = clone.space
     members = steps.routines(clone)
-    test_cases = vectors.cases(space, file.classify)
+    test_cases = vectors.cases(space, file.decide)
     return templates.get_template(template).render(
         features=space.features,
         classes=clone.classes,

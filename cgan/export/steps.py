@@ -55,7 +55,7 @@ def routines(clone: CloneWeights) -> list[Routine]:
         Routine(
             member.name, member.share, _steps(member.blocks, INPUTS, clone.input_shape, numbers)
         )
-        for member in clone.members
+        for member in clone.heads[0].members
     ]
 
 

@@ -6,20 +6,25 @@ clone, with `{"array": name}` in the place of each of the clone's arrays.
 
 import json
 from collections.abc import Callable, Mapping
+from typing import Annotated, Any
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from safetensors import SafetensorError
 
 from cgan.base.arrays import Array
 from cgan.base.errors import InputError
 from cgan.export import format_1
-from cgan.export.weights import CloneWeights, MemberWeights
+from cgan.export.heads import ChoiceHead, Head
+from cgan.export.weights import CloneWeights
+from cgan.schema.named_outputs import NamedOutputs
+from cgan.schema.outputs import output_of
+from cgan.schema.rules import Rule
 from cgan.space.encoding import Scaling
 from cgan.space.space import space_from_json
 
-FORMAT = 3
+FORMAT = 4
 DAMAGED = "the stored clone is damaged, or in an unknown format"
 
 
@@ -43,21 +48,33 @@ class _SharedParts(BaseModel):
 
     space: _StoredSpace
     scaling: Scaling
+
+
+class _Decisions(BaseModel):
+    """What the clone decides, and how. It has either `classes` or `outputs`."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
     classes: tuple[str, ...]
+    outputs: NamedOutputs = ()
+    heads: tuple[Annotated[Head, Field(discriminator="kind")], ...]
+    rules: tuple[Rule, ...] = ()
 
 
-class _NamedMembers(BaseModel):
-    members: tuple[MemberWeights, ...]
+def _from_format_1(clone: dict[str, Any]) -> _Decisions:
+    return _Decisions(classes=clone["classes"], heads=(ChoiceHead(format_1.members(clone)),))
 
 
-def _named_members(clone: object) -> tuple[MemberWeights, ...]:
-    return _NamedMembers.model_validate(clone).members
+def _from_members(clone: dict[str, Any]) -> _Decisions:
+    head = {"kind": "choice", "members": clone["members"]}
+    return _Decisions.model_validate({"classes": clone["classes"], "heads": [head]})
 
 
-_MEMBER_READERS: dict[int, Callable[[object], tuple[MemberWeights, ...]]] = {
-    1: format_1.members,
-    2: _named_members,
-    3: _named_members,  # It has ramps and the softplus as well.
+_READERS: dict[int, Callable[[dict[str, Any]], _Decisions]] = {
+    1: _from_format_1,
+    2: _from_members,
+    3: _from_members,  # It has ramps and the softplus as well.
+    4: _Decisions.model_validate,
 }
 
 
@@ -70,11 +87,14 @@ def dump(clone: CloneWeights) -> bytes:
         arrays[name] = np.ascontiguousarray(array)
         return {"array": name}
 
+    outputs = () if clone.classes else clone.output.parts
+    decisions = _Decisions(
+        classes=clone.classes, outputs=outputs, heads=clone.heads, rules=clone.rules
+    )
     parts = {
         "space": clone.space.described(),
         "scaling": vars(clone.scaling),
-        "classes": clone.classes,
-        **_NamedMembers(members=clone.members).model_dump(),
+        **decisions.model_dump(),
     }
     note = json.dumps({"format": FORMAT, "clone": parts}, default=set_aside)
     return safetensors.numpy.save(arrays | {"note": np.frombuffer(note.encode(), np.uint8)})
@@ -91,10 +111,10 @@ def load(data: bytes) -> CloneWeights:
         found = _Header.model_validate_json(arrays["note"].tobytes()).format
     except (SafetensorError, KeyError, ValueError) as error:
         raise UnknownFormatError(DAMAGED) from error
-    if not isinstance(found, int) or found not in _MEMBER_READERS:
+    if not isinstance(found, int) or found not in _READERS:
         raise UnknownFormatError(
             f"the clone is stored in format {found!r:.20}, but this version reads only "
-            f"formats 1 to {max(_MEMBER_READERS)}; upgrade cloning-gan"
+            f"formats 1 to {max(_READERS)}; upgrade cloning-gan"
         )
     try:
         return _read(arrays, found)
@@ -109,5 +129,6 @@ def _read(arrays: Mapping[str, Array], stored_format: int) -> CloneWeights:
     clone = json.loads(arrays["note"].tobytes(), object_hook=put_back)["clone"]
     shared = _SharedParts.model_validate(clone)
     space = space_from_json(shared.space.features, shared.space.constraints)
-    members = _MEMBER_READERS[stored_format](clone)
-    return CloneWeights(space, shared.scaling, shared.classes, members)
+    decisions = _READERS[stored_format](clone)
+    output = output_of(decisions.classes or decisions.outputs)
+    return CloneWeights(space, shared.scaling, output, decisions.heads, decisions.rules)

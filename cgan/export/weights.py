@@ -2,21 +2,26 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cgan.export.blocks import (
     Block,
-    Chain,
     CompositionError,
     Shape,
     Softmax,
     Trees,
     chain_shape,
-    every_block,
     require_indices,
 )
+from cgan.export.heads import ChoiceHead, Head, MemberWeights, NumberHead
+from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
+from cgan.schema.outputs import ClassOutput, Output
+from cgan.schema.rules import Rule, RuleBook
 from cgan.space import Space
 from cgan.space.encoding import Scaling
 from cgan.space.signals import Signal
@@ -25,49 +30,40 @@ MEMBER_NAME = re.compile(r"[a-z][a-z0-9_]*")  # It becomes part of an identifier
 
 
 @dataclass(frozen=True)
-class MemberWeights:
-    """One member of a clone: a chain of blocks from the scaled inputs to probabilities."""
-
-    name: str
-    share: float
-    """Its weight in the clone's probabilities."""
-    blocks: Chain
-
-    @property
-    def signals(self) -> list[Signal]:
-        """What its trees, if it has any, compare with thresholds."""
-        trees = (block for block in every_block(self.blocks) if isinstance(block, Trees))
-        return [signal for block in trees for signal in block.signals]
-
-
-@dataclass(frozen=True)
 class CloneWeights:
-    """A clone, whose probabilities are the sum of its members', each times its share.
+    """A clone: a head for each of the output's parts, and the owner's rules, which overrule them.
 
     The parts are checked here, once, so an exporter can rely on them.
 
     Raises:
         CompositionError: If the parts do not fit together. It names the member and the block.
+        InputError: If a rule does not fit the space or the output.
     """
 
     space: Space
     scaling: Scaling
-    classes: tuple[str, ...]
-    members: tuple[MemberWeights, ...]
+    output: Output
+    heads: tuple[Head, ...]
+    rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:
         self._check_scaling()
-        names = [member.name for member in self.members]
-        if len(set(names)) < len(names):
-            raise CompositionError(f"the members must have different names, not {names}")
-        shares = [member.share for member in self.members]
-        if not math.isclose(sum(shares), 1, abs_tol=1e-6) or min(shares) < 0:
-            raise CompositionError(f"the shares must be 0 or more and sum to 1, not {shares}")
-        for member in self.members:
-            try:
-                self._check_member(member)
-            except CompositionError as error:
-                raise CompositionError(f"member {member.name!r:.40}: {error}") from None
+        parts = self.output.parts
+        if len(self.heads) != len(parts):
+            raise CompositionError(f"there are {len(self.heads)} heads for {len(parts)} outputs")
+        for part, head in zip(parts, self.heads, strict=True):
+            with _within(f"output {part.name!r:.40}"):
+                self._check_head(head, part)
+        _ = self.rule_book
+
+    @cached_property
+    def rule_book(self) -> RuleBook:
+        return RuleBook(self.rules, self.space, self.output)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """None, if the job has `outputs`."""
+        return self.output.classes if isinstance(self.output, ClassOutput) else ()
 
     @property
     def input_shape(self) -> Shape:
@@ -76,8 +72,9 @@ class CloneWeights:
 
     @property
     def leading_signals(self) -> list[Signal]:
-        """The signals of the member that has over half the share; none if there is no such."""
-        return next((member.signals for member in self.members if member.share > 0.5), [])
+        """The signals of the members that have over half the share of their heads."""
+        leading = (one for head in self.heads for one in head.members if one.share > 0.5)
+        return [signal for member in leading for signal in member.signals]
 
     def _check_scaling(self) -> None:
         scaling = self.scaling
@@ -93,18 +90,69 @@ class CloneWeights:
             raise CompositionError("each array of the scaling must have a value for each input")
         require_indices("the scaling's features", scaling.features, len(self.space.features))
 
-    def _check_member(self, member: MemberWeights) -> None:
+    def _check_head(self, head: Head, part: NamedOutput) -> None:
+        if isinstance(head, ChoiceHead) and isinstance(part, ChoiceOutput):
+            self._check_choice(head, len(part.classes))
+        elif isinstance(head, NumberHead) and isinstance(part, NumberOutput):
+            self._check_number(head, part)
+        else:
+            raise CompositionError(f"cannot have a {head.kind} head")
+
+    def _check_choice(self, head: ChoiceHead, classes: int) -> None:
+        _check_names_and_shares(head.members)
+        for member in head.members:
+            with _within(f"member {member.name!r:.40}"):
+                width = self._checked_shape(member).width
+                if not member.blocks or not _gives_probabilities(member.blocks[-1]):
+                    raise CompositionError(
+                        "must end in a link, or in trees that hold probabilities"
+                    )
+                if width != classes:
+                    raise CompositionError(f"gives {width} values for {classes} classes")
+
+    def _check_number(self, head: NumberHead, part: NumberOutput) -> None:
+        _check_names_and_shares(head.members)
+        for member in head.members:
+            with _within(f"member {member.name!r:.40}"):
+                replicas, width = self._checked_shape(member)
+                if not member.blocks or width != 1 or replicas % 2 == 0:
+                    raise CompositionError("must give one value from an odd number of replicas")
+        if not all(0 <= width < math.inf for width in (head.least_width, head.width_factor)):
+            raise CompositionError("the interval's widths must be finite, and 0 or more")
+        least, most = head.limits
+        if least > most or not all(part.low <= x <= part.high for x in head.limits + head.plateaus):
+            raise CompositionError("the limits and plateaus must lie within the bounds")
+        if head.gate:
+            with _within("gate"):
+                self._check_choice(head.gate, 1 + len(head.plateaus))
+        elif head.plateaus:
+            raise CompositionError("plateaus need a gate")
+
+    def _checked_shape(self, member: MemberWeights) -> Shape:
         if not MEMBER_NAME.fullmatch(member.name):
             raise CompositionError("a name must be lower-case letters, digits and underscores")
-        width = chain_shape(member.blocks, self.input_shape).width
-        if not member.blocks or not _gives_probabilities(member.blocks[-1]):
-            raise CompositionError("must end in a link, or in trees that hold probabilities")
-        if width != len(self.classes):
-            raise CompositionError(f"gives {width} values for {len(self.classes)} classes")
         for signal in member.signals:
             # The `b` of "is" names a category, and not a feature.
             features = [signal.a] if signal.operation == "is" else [signal.a, signal.b]
             require_indices("a signal's features", np.array(features), len(self.space.features))
+        return chain_shape(member.blocks, self.input_shape)
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except CompositionError as error:
+        raise CompositionError(f"{place}: {error}") from None
+
+
+def _check_names_and_shares(members: Sequence[MemberWeights]) -> None:
+    names = [member.name for member in members]
+    if len(set(names)) < len(names):
+        raise CompositionError(f"the members must have different names, not {names}")
+    shares = [member.share for member in members]
+    if not math.isclose(sum(shares), 1, abs_tol=1e-6) or min(shares) < 0:
+        raise CompositionError(f"the shares must be 0 or more and sum to 1, not {shares}")
 
 
 def _gives_probabilities(block: Block) -> bool:

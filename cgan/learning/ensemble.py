@@ -8,7 +8,8 @@ from pydantic import BaseModel, JsonValue
 from torch import Tensor, nn
 
 from cgan.base.arrays import Floats
-from cgan.export.weights import CloneWeights, MemberWeights
+from cgan.export.heads import ChoiceHead, MemberWeights
+from cgan.export.weights import CloneWeights
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
 from cgan.learning.members import registry
@@ -23,6 +24,7 @@ from cgan.learning.members.member import (
 )
 from cgan.learning.members.stacking import Stacking
 from cgan.schema.description import CloneOptions
+from cgan.schema.outputs import ClassOutput
 from cgan.space.encoding import Encoding
 
 
@@ -176,7 +178,8 @@ class Ensemble(nn.Module):
         members = tuple(
             MemberWeights(member.name, share, member.blocks()) for member, share in self._active()
         )
-        return CloneWeights(encoding.space, encoding.scaling(), classes, members)
+        heads = (ChoiceHead(members),)
+        return CloneWeights(encoding.space, encoding.scaling(), ClassOutput(classes), heads)
 
     def notes(self) -> dict[str, JsonValue]:
         """The state that is not in tensors."""

@@ -22,8 +22,10 @@ from cgan.export.blocks import (
     Trees,
     every_block,
 )
+from cgan.export.heads import ChoiceHead, MemberWeights
 from cgan.export.onnx_file import to_onnx
-from cgan.export.weights import CloneWeights, MemberWeights
+from cgan.export.weights import CloneWeights
+from cgan.schema.outputs import ClassOutput
 from cgan.space.encoding import Encoding
 from cgan.space.signals import Operation, Signal
 from tests.library import exported
@@ -101,7 +103,9 @@ def added(*branches):
 
 def clone_of(**chains):
     members = [MemberWeights(name, 1 / len(chains), chain) for name, chain in chains.items()]
-    return CloneWeights(SPACE, ENCODING.scaling(), CLASSES, tuple(members))
+    return CloneWeights(
+        SPACE, ENCODING.scaling(), ClassOutput(CLASSES), (ChoiceHead(tuple(members)),)
+    )
 
 
 def by_definition(chain, x):
@@ -138,7 +142,9 @@ def by_definition(chain, x):
 
 def assert_exports_by_definition(clone, folder):
     inputs = ENCODING.encode(NUMBERS).astype(float)[None]
-    expected = sum(one.share * by_definition(one.blocks, inputs).mean(0) for one in clone.members)
+    expected = sum(
+        one.share * by_definition(one.blocks, inputs).mean(0) for one in clone.heads[0].members
+    )
     assert np.ptp(expected[:, 0]) > 0.03
     onnx.checker.check_model(to_onnx(clone), full_check=True)
     stored = storage.load(storage.dump(clone))
@@ -161,7 +167,9 @@ def test_members_may_share_kinds_of_block_in_any_valid_order(tmp_path):
         softmax=(stumps(2),),
         dense1=(stumps(2, thresholds=np.tile(list(THRESHOLDS.values()), 3) + 0.1),),
     )
-    used = {type(block) for member in clone.members for block in every_block(member.blocks)}
+    used = {
+        type(block) for member in clone.heads[0].members for block in every_block(member.blocks)
+    }
     assert used == set(get_args(Block))
     assert {signal.operation for signal in THRESHOLDS} == set(get_args(Operation))
     assert_exports_by_definition(clone, tmp_path)
@@ -190,14 +198,14 @@ def test_blocks_that_do_not_fit_are_refused_with_the_members_name(chain, message
 
 def test_members_need_plain_distinct_names_and_shares_that_sum_to_one():
     clone = clone_of(first=(stumps(2),), second=(stumps(2),))
-    first, second = clone.members
+    first, second = clone.heads[0].members
     for change, message in [
         ({"name": "first"}, "different names"),
         ({"name": "x(); /*"}, "lower-case letters"),
         ({"share": 0.6}, "sum to 1"),
     ]:
         with pytest.raises(CompositionError, match=message):
-            replace(clone, members=(first, replace(second, **change)))
+            replace(clone, heads=(ChoiceHead((first, replace(second, **change))),))
 
 
 @pytest.mark.parametrize(

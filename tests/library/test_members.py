@@ -12,7 +12,8 @@ from torch import nn
 from cgan import Category, CloneOptions, Real, Space
 from cgan.export import storage
 from cgan.export.blocks import Dense, Softmax
-from cgan.export.weights import CloneWeights, MemberWeights
+from cgan.export.heads import ChoiceHead, MemberWeights
+from cgan.export.weights import CloneWeights
 from cgan.learning.clone_tuning import CloneTuning, KernelTuning, NetworksTuning, StackingTuning
 from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
@@ -28,6 +29,7 @@ from cgan.learning.members.member import (
     Setup,
 )
 from cgan.learning.members.stacking import Stacking, simplex_grid
+from cgan.schema.outputs import ClassOutput
 from cgan.space.encoding import Encoding
 from tests.library import exported
 
@@ -184,7 +186,11 @@ def test_a_member_resumes_from_its_state_and_trains_on_alike(member):
 def test_a_member_gives_the_same_answers_in_every_export(member, tmp_path):
     train(member, suited(member, 60))
     alone = (MemberWeights(member.name, 1.0, member.blocks()),)
-    assert_exports_alike(CloneWeights(SPACE, ENCODING.scaling(), CLASSES, alone), member, tmp_path)
+    assert_exports_alike(
+        CloneWeights(SPACE, ENCODING.scaling(), ClassOutput(CLASSES), (ChoiceHead(alone),)),
+        member,
+        tmp_path,
+    )
 
 
 @pytest.mark.parametrize("family", [one for one in FAMILIES if issubclass(one, Differentiable)])
@@ -252,7 +258,7 @@ def test_the_tuning_reaches_the_members_and_one_that_sits_out_is_not_exported():
     ensemble, _ = trained_ensemble(tuning)
     assert len(ensemble.differentiable_committee(UNSEEN.inputs)[0]) == 2
     assert ensemble.named_shares()["kernel"] == 0
-    assert "kernel" not in [member.name for member in ensemble.weights(CLASSES).members]
+    assert "kernel" not in [member.name for member in ensemble.weights(CLASSES).heads[0].members]
 
 
 @pytest.mark.parametrize("members", [1, 3, 4, 8, 30])

@@ -1,0 +1,91 @@
+"""Clones with several outputs, put together from random blocks."""
+
+import numpy as np
+
+from cgan.export.blocks import Dense, KernelExpansion, Ramps, Softmax, Sum, Trees
+from cgan.export.heads import ChoiceHead, MemberWeights, NumberHead
+from cgan.export.weights import CloneWeights
+from cgan.schema.outputs import output_of
+from cgan.schema.rules import Rule
+from cgan.space.encoding import Encoding
+from cgan.space.signals import plain_signals
+
+OUTPUTS = [
+    {"name": "supply °C", "type": "real", "low": -5, "high": 70, "step": 0.1, "unit": "degC"},
+    {"name": "pump", "type": "category", "values": ["off", "low */", "high"]},
+    {"name": "outputs", "type": "real", "low": 0.01, "high": 100, "scale": "log"},
+    {"name": "alarm", "type": "boolean"},
+    {"name": "stages", "type": "integer", "low": 0, "high": 6},
+]
+
+
+class Builder:
+    def __init__(self, space, seed=0):
+        self.space = space
+        self.encoding = Encoding(space)
+        self.width = self.encoding.width
+        self.rng = np.random.default_rng(seed)
+
+    def dense(self, inputs, outputs, replicas=1, activation="none", size=1.0, bias=0.0):
+        weights = size * self.rng.normal(size=(replicas, inputs, outputs)) / inputs**0.5
+        biases = bias + size * self.rng.normal(size=(replicas, outputs)) / 4
+        return Dense(weights=weights, biases=biases, activation=activation)
+
+    def choice(self, classes):
+        chain = (self.dense(self.width, 4, 2, "silu"), self.dense(4, classes, 2, size=4), Softmax())
+        return ChoiceHead((MemberWeights("networks", 1.0, chain),))
+
+    def cancelling_kernel(self):
+        """Pairs of close centres with large opposite coefficients, which float32 would spoil."""
+        centres = self.rng.normal(size=(3, self.width))
+        return KernelExpansion(
+            centres=np.vstack([centres, centres + 1e-6 * self.rng.normal(size=centres.shape)]),
+            smooth_scales=self.rng.random(self.width),
+            sharp_scales=np.ones(self.width),
+            smooth_amplitude=1.0,
+            sharp_amplitude=0.0,
+            coefficients=np.repeat([[3e5 + 0.01], [-3e5]], 3, axis=0),
+        )
+
+    def stumps(self):
+        """One for each plain signal, split a third of the way along."""
+        signals = plain_signals(self.space)
+        sample = self.space.sample(50, self.rng)
+        count = len(signals)
+        splits, leaves = np.arange(count), np.arange(count, 3 * count)
+        ends = [(np.nanmin(one.of(sample)), np.nanmax(one.of(sample))) for one in signals]
+        return Trees(
+            signals=tuple(signals),
+            roots=splits,
+            node_signals=np.tile(splits, 3),
+            thresholds=np.tile([(2 * low + high) / 3 for low, high in ends], 3),
+            children=np.vstack([np.c_[splits + count, splits + 2 * count], np.c_[leaves, leaves]]),
+            leaves=self.rng.random((3 * count, 1)),
+            depth=1,
+        )
+
+    def number(self, limits, plateaus=()):
+        networks = (self.dense(self.width, 4, 5, "tanh"), self.dense(4, 1, 5, bias=0.5))
+        ramps = Ramps(count=3, starts=-np.ones(self.width), slopes=np.ones(self.width))
+        curves = (ramps, self.dense(3 * self.width, 1, size=0.2))
+        line = (self.dense(self.width, 1, size=0.4, bias=0.5),)
+        process = (Sum(branches=(line, curves, (self.cancelling_kernel(),))),)
+        members = (
+            MemberWeights("networks", 0.5, networks),
+            MemberWeights("process", 0.4, process),
+            MemberWeights("trees", 0.1, (self.stumps(),)),
+            MemberWeights("idle", 0.0, line),
+        )
+        gate = self.choice(1 + len(plateaus)) if plateaus else None
+        return NumberHead(members, 0.01, 0.3, limits, plateaus, gate)
+
+    def clone(self, rules=()):
+        heads = (
+            self.number((12.3, 55.0), plateaus=(-5.0, 21.7)),
+            self.choice(3),
+            self.number((0.01, 100.0)),
+            self.choice(2),
+            self.number((0.0, 6.0)),
+        )
+        rules = tuple(Rule(when=when, then=then) for when, then in rules)
+        return CloneWeights(self.space, self.encoding.scaling(), output_of(OUTPUTS), heads, rules)
