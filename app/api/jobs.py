@@ -10,9 +10,11 @@ from app.api.context import TheDatabase
 from app.store.core import clones, jobs
 from app.store.core.tables import Job
 from app.store.lifecycle import changes, status
+from app.store.lifecycle.kinds import KINDS
 from cgan.messages.descriptions import AnyDescription
 from cgan.messages.jobs import JobChange, JobDetail, JobPage, Preview, Round
 from cgan.schema.description import Description
+from cgan.schema.rule_coverage import rule_shares
 
 PREVIEW_CASES = 10
 COUNTLESS = 1e15
@@ -23,7 +25,7 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 
 @router.post("/jobs", status_code=201)
 def create_job(description: AnyDescription, database: TheDatabase, response: Response) -> JobDetail:
-    """Describe the cases and the classes. The first queries follow within a second."""
+    """Describe the cases and the decisions. The first queries follow within a second."""
     job = changes.create(database, description)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return status.detail(job)
@@ -31,12 +33,16 @@ def create_job(description: AnyDescription, database: TheDatabase, response: Res
 
 @router.post("/previews")
 def preview_job(description: Description) -> Preview:
-    """Ten sample cases of a job that is not made yet."""
+    """Ten sample cases of a job that is not made yet. What `POST /jobs` refuses, so does this."""
+    KINDS[description.kind].check(description)
     space = description.space
     cases = space.cases(space.sample(PREVIEW_CASES, np.random.default_rng()))
     size = space.estimated_size
     return Preview(
-        cases=cases, possible_share=space.possible_share, size=size if size < COUNTLESS else None
+        cases=cases,
+        possible_share=space.possible_share,
+        size=size if size < COUNTLESS else None,
+        rule_shares=rule_shares(description),
     )
 
 

@@ -1,7 +1,7 @@
 """Posting, correcting and downloading labels."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from tempfile import TemporaryFile
 from typing import IO, Annotated
 
@@ -19,8 +19,10 @@ from cgan.messages import labels as messages
 from cgan.messages.base import Id
 from cgan.messages.labels import LabelBatch, Receipt
 from cgan.schema.description import Description
-from cgan.schema.labels import Skip, in_words, shares_of
+from cgan.schema.labels import Skip
+from cgan.schema.outputs import Output
 from cgan.tables.cells import as_text, free_names
+from cgan.tables.exports import decision_cells, decision_titles
 
 LEDGER_COLUMNS = ("skip", "purpose", "origin", "author", "counts", "answered_at", "note")
 CHUNK = 2**18
@@ -49,7 +51,7 @@ def correct_label(
     """Replace an answer. The clone is trained afresh without the old one."""
     with database.writing() as session:
         job = jobs.get_for_update(session, job_id, CaseJob)
-        return answers.correct(session, job, caller.name, query_id, response)
+        return answers.correct(session, job, caller.name, query_id, response.answer, response.note)
 
 
 @router.get("/jobs/{job_id}/labels")
@@ -71,28 +73,29 @@ def download_labels(job_id: str, database: TheDatabase, skips: bool = False) -> 
     file = TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115
     with database.reading() as session:
         job = jobs.get(session, job_id, CaseJob)
+        output = job.description.output
         writer = csv.writer(file)
         writer.writerow(map(as_text, _header(job.description)))
         for listed in listing.current(session, job):
             if skips or not isinstance(listed.answer, Skip):
-                writer.writerow(map(as_text, _cells(listed, job.description.classes)))
+                writer.writerow(map(as_text, _cells(listed, output)))
     headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
     return StreamingResponse(_drain(file), media_type="text/csv", headers=headers)
 
 
 def _header(description: Description) -> list[str]:
     names = description.feature_names
-    extras = [*(f"p({name})" for name in description.classes), *LEDGER_COLUMNS]
-    return ["query_id", *names, "label", *free_names(extras, taken=names)]
+    titles = ["query_id", *names, *decision_titles(description.output, names)]
+    return [*titles, *free_names(LEDGER_COLUMNS, taken=titles)]
 
 
-def _cells(listed: ListedAnswer, classes: Sequence[str]) -> list[object]:
+def _cells(listed: ListedAnswer, output: Output) -> list[object]:
     answer = listed.answer
     answer_cells: list[object]
     if isinstance(answer, Skip):
-        answer_cells = [None, *(None for _ in classes), answer.reason]
+        answer_cells = [*decision_cells(output, None), answer.reason]
     else:
-        answer_cells = [in_words(answer), *shares_of(answer, classes), None]
+        answer_cells = [*decision_cells(output, answer), None]
     return [
         listed.query_id,
         *listed.values,

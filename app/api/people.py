@@ -55,7 +55,7 @@ def rule(job_id: str, query_id: Id, ruling: Ruling, database: TheDatabase) -> Re
     """Settle the case of this query, for every training answer to it. A later ruling replaces it."""
     with database.writing() as session:
         job = jobs.get_for_update(session, job_id, CaseJob)
-        overruled = review.apply_ruling(session, job, query_id, ruling.label)
+        overruled = review.apply_ruling(session, job, query_id, ruling.decision)
     return Receipt(stored=overruled, duplicates=0)
 
 

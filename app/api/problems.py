@@ -89,6 +89,8 @@ def _classify(error: Exception) -> tuple[int, list[InputError] | str, Mapping[st
             return STATUSES.get(type(error), 422), [error], None
         case InvalidFieldsError():
             return 422, list(error.errors), None
+        case RequestValidationError(body=bytes()):  # FastAPI did not take it for JSON.
+            return 422, [InputError("this header must be application/json", "Content-Type")], None
         case RequestValidationError():
             return 422, [explain(one, skip=1) for one in error.errors()[:MAX_ERRORS]], None
         case HTTPException():

@@ -45,6 +45,6 @@ def read_own_answer(
 
 @router.get("/jobs/{job_id}/worksheet", openapi_extra=guard.open_to("labeller"))
 def read_worksheet(job_id: str, database: TheDatabase, caller: guard.TheCaller) -> Worksheet:
-    """The features, the classes and the progress: what it takes to show a query."""
+    """Instructions, features, classes or outputs, and progress: what it takes to show a query."""
     with database.reading() as session:
         return status.worksheet(jobs.get(session, job_id, Job), caller.name)

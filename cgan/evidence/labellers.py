@@ -4,12 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import combinations
 
-from pydantic import BaseModel
+import numpy as np
+from pydantic import BaseModel, Field
 
-from cgan.schema.labels import Decision, likeliest
-from cgan.schema.outputs import Output
+from cgan.base.arrays import Floats
+from cgan.schema.labels import Decision, OutputValues, likeliest
+from cgan.schema.named_outputs import NamedOutput, NumberOutput
+from cgan.schema.outputs import ClassOutput, Output
 
 Names = tuple[str, str]
+Pairs = Sequence[tuple[Decision, Decision]]
+
+
+class AgreementOnOutput(BaseModel):
+    agreement: float
+    """For a number, within its tolerance."""
+    kappa: float | None = None
+    """None for a number, and where chance alone would always agree."""
+    mean_difference: float | None = None
+    """How far apart two answers are on average, in the output's unit. None for a choice."""
 
 
 class LabellerAgreement(BaseModel):
@@ -19,7 +32,10 @@ class LabellerAgreement(BaseModel):
     cases: int
     agreement: float
     kappa: float | None
-    """Cohen's: agreement beyond chance. None where chance alone would always agree."""
+    """Cohen's: agreement beyond chance. None where chance alone would always agree, and if any
+    output is a number, since the measure is one of categories."""
+    outputs: dict[str, AgreementOnOutput] = Field(default={}, exclude_if=lambda given: not given)
+    """In a job with `outputs`, each of them alone."""
 
 
 def agreements(
@@ -41,7 +57,8 @@ def agreements(
                 pairs[author, author].append((decisions[0], decisions[1]))
         for a, b in combinations(sorted(by_author), 2):
             pairs[a, b].append((by_author[a][0], by_author[b][0]))
-    return [_agreement(names, pairs[names], output) for names in sorted(pairs)]
+    measure = _on_classes if isinstance(output, ClassOutput) else _on_outputs
+    return [measure(names, pairs[names], output) for names in sorted(pairs)]
 
 
 def disagreeing_authors(answers: Iterable[tuple[str, Decision]], output: Output) -> list[Names]:
@@ -57,9 +74,7 @@ def disagreeing_authors(answers: Iterable[tuple[str, Decision]], output: Output)
     ]
 
 
-def _agreement(
-    names: Names, pairs: Sequence[tuple[Decision, Decision]], output: Output
-) -> LabellerAgreement:
+def _on_classes(names: Names, pairs: Pairs, output: Output) -> LabellerAgreement:
     observed = sum(output.agree(first, second) for first, second in pairs) / len(pairs)
     firsts = _tally([first for first, _ in pairs])
     seconds = _tally([second for _, second in pairs])
@@ -70,9 +85,42 @@ def _agreement(
         for second, second_count in seconds
         if output.agree(first, second)
     )
-    chance = agreeing_by_chance / len(pairs) ** 2
-    kappa = (observed - chance) / (1 - chance) if chance < 1 else None
+    kappa = _kappa(observed, chance=agreeing_by_chance / len(pairs) ** 2)
     return LabellerAgreement(names=names, cases=len(pairs), agreement=observed, kappa=kappa)
+
+
+def _on_outputs(names: Names, pairs: Pairs, output: Output) -> LabellerAgreement:
+    firsts = output.numbers(first for first, _ in pairs)
+    seconds = output.numbers(second for _, second in pairs)
+    observed = float(output.agreeing(firsts, seconds).all(axis=1).mean())
+    has_number = any(isinstance(part, NumberOutput) for part in output.parts)
+    columns = zip(output.parts, firsts.T, seconds.T, strict=True)
+    return LabellerAgreement(
+        names=names,
+        cases=len(pairs),
+        agreement=observed,
+        kappa=None if has_number else _kappa(observed, _chance_of_same(firsts, seconds)),
+        outputs={part.name: _on_one_output(part, first, second) for part, first, second in columns},
+    )
+
+
+def _on_one_output(part: NamedOutput, firsts: Floats, seconds: Floats) -> AgreementOnOutput:
+    observed = float(part.agree(firsts, seconds).mean())
+    if isinstance(part, NumberOutput):
+        difference = float(np.abs(firsts - seconds).mean())
+        return AgreementOnOutput(agreement=observed, mean_difference=difference)
+    chance = _chance_of_same(firsts[:, None], seconds[:, None])
+    return AgreementOnOutput(agreement=observed, kappa=_kappa(observed, chance))
+
+
+def _chance_of_same(firsts: Floats, seconds: Floats) -> float:
+    """That two rows are equal, if one is drawn at random from each of [cases, choices]."""
+    counts = Counter(map(tuple, firsts.tolist()))
+    return sum(counts[tuple(row)] for row in seconds.tolist()) / len(firsts) ** 2
+
+
+def _kappa(observed: float, chance: float) -> float | None:
+    return (observed - chance) / (1 - chance) if chance < 1 else None
 
 
 def _tally(decisions: Sequence[Decision]) -> list[tuple[Decision, int]]:
@@ -84,4 +132,6 @@ def _tally(decisions: Sequence[Decision]) -> list[tuple[Decision, int]]:
 
 def _kind(decision: Decision) -> Hashable:
     """Decisions of one kind agree with the same others."""
+    if isinstance(decision, OutputValues):
+        return frozenset(decision.by_name.items())
     return frozenset(likeliest(decision))

@@ -3,14 +3,16 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 
-from cgan.base.model import Model, Name
+from cgan.base.model import Model, Name, Prose
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.headline import Headline
 from cgan.messages.base import Reply, State
-from cgan.schema.classes import Classes
-from cgan.schema.description import Budget, Constraints, Pool, Target
+from cgan.schema.classes import Classes, ClassName
+from cgan.schema.description import Budget, Constraints, Pool, Target, with_plain_classes
+from cgan.schema.named_outputs import NamedOutputs
+from cgan.schema.rules import Rules
 from cgan.schema.strategies import Strategy
 from cgan.space import Case
 from cgan.space.space import Features
@@ -65,7 +67,8 @@ class JobStatus(Reply):
     """What the newest evidence says. Show this before `fidelity`."""
     target: float | None = None
     revision: int
-    """Raised by each change of features, classes, constraints or the cloned person."""
+    """Raised by each change of features, constraints, classes, outputs, rules or the cloned
+    person, unless only descriptions change."""
     budget: int
     labels: LabelCounts
     skips: int
@@ -77,6 +80,7 @@ class JobStatus(Reply):
     fidelity: Fidelity | None = None
     """Describes the present clone; it is no test of it."""
     unseen_classes: list[str] = []
+    """In a job with `outputs`, the values that no answer has had, as in `pump = on`."""
     noisy: bool = False
     """Whether the donor has been seen to contradict itself."""
     curve: list[CurvePoint] = []
@@ -105,14 +109,24 @@ class JobChange(Model):
     pool: Pool | None = None
     target: Target | None = None
     name: Name | None = None
+    description: Prose | None = None
     features: Features | None = None
     """The same features, with wider bounds or more values."""
     classes: Classes | None = None
+    """Names, or `{name, description}`. A class given by its name alone keeps its description."""
+    class_descriptions: dict[ClassName, Prose] | None = None
+    """Of the classes named here; the others keep theirs. An empty text removes one."""
+    outputs: NamedOutputs | None = None
+    """The same outputs, with wider bounds, more values or other tolerances."""
+    rules: Rules | None = None
+    """All of them; an empty list removes them."""
     constraints: Constraints | None = None
     clone_of: Name | None = None
     """A labeller's name; null for the consensus."""
     revision: Annotated[int, Field(strict=True)] | None = None
     """If given, the change is refused unless this is still the job's `revision`."""
+
+    _plain_classes = model_validator(mode="before")(with_plain_classes)
 
     def edits(self) -> dict[str, JsonValue]:
         """The fields of the description that change. Only two of them can be set to null."""
@@ -127,3 +141,5 @@ class Preview(Reply):
     """The estimated share of all combinations of values that meets the constraints."""
     size: float | None
     """About how many possible cases there are; null if they are countless."""
+    rule_shares: list[float] = Field(default=[], exclude_if=lambda given: not given)
+    """For each rule, the estimated share of the cases for which its `when` holds."""

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from cgan.base.model import Model
 from cgan.messages.base import Id, Reply, State
-from cgan.schema.classes import MAX_CLASSES
+from cgan.schema.classes import MAX_CLASSES, ClassName
 from cgan.schema.description import MAX_BATCH
 from cgan.schema.labels import Answer, OutputValues, Skip, SkipReason
 from cgan.schema.named_outputs import MAX_OUTPUTS, NamedOutput
@@ -48,7 +48,8 @@ class Lease(Reply):
 class Response(Model):
     """Exactly one of `label`, `probabilities`, `outputs` and `skip`."""
 
-    label: str | None = None
+    label: ClassName | None = None
+    """A class. One that is named by a number, or `true` or `false`, needs no quotes."""
     probabilities: (
         Annotated[dict[str, Annotated[float, Field(strict=True)]], Field(max_length=MAX_CLASSES)]
         | None

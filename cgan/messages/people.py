@@ -8,6 +8,7 @@ from cgan.base.model import Model, Name
 from cgan.evidence.labellers import LabellerAgreement
 from cgan.messages.base import Reply
 from cgan.messages.labels import GivenAnswer, GivenOutputs
+from cgan.schema.classes import ClassName
 from cgan.schema.labels import Decision, OutputValues
 from cgan.space import Value
 
@@ -56,7 +57,7 @@ class ReviewItem(Reply):
 class Ruling(Model):
     """With neither `label` nor `outputs`, the answers stand."""
 
-    label: str | None = None
+    label: ClassName | None = None
     """The right class for the case."""
     outputs: GivenOutputs | None = None
     """The right value of each output."""

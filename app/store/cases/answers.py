@@ -12,8 +12,11 @@ from app.store.core.errors import ConflictError, NotFoundError
 from app.store.core.tables import OPEN, OWNER, CaseJob, LedgerEntry, Offer, Query
 from app.store.releases import verdicts
 from cgan.base.errors import InputError
-from cgan.messages.labels import LabelEntry, Receipt, Response
-from cgan.schema.labels import Answer, Skip
+from cgan.messages.labels import LabelEntry, Receipt
+from cgan.schema.labels import Answer, Decision, OutputValues, Skip
+from cgan.schema.named_outputs import MAX_OUTPUTS
+from cgan.schema.outputs import JointOutput, Output
+from cgan.space.features import listed
 
 POSTPONING = (Skip("later"), Skip("fault"))
 """The skips that hand a query back, to be asked again."""
@@ -40,20 +43,20 @@ def post(session: Session, job: CaseJob, author: str, entries: Sequence[LabelEnt
 
 
 def correct(
-    session: Session, job: CaseJob, author: str, query_id: str, response: Response
+    session: Session, job: CaseJob, author: str, query_id: str, answer: Answer, note: str | None
 ) -> Receipt:
     """Replace an answer, and withdraw any pass that may have rested on it."""
     ledger = _Ledger(session, job, author, [query_id])
-    if not ledger.correct(query_id, response):
+    if not ledger.correct(query_id, answer, note):
         return Receipt(stored=0, duplicates=1)
     verdicts.reconsider(session, job, ledger.queries[query_id])
     scheduling.request_step(session, job)
     return Receipt(stored=1, duplicates=0)
 
 
-def apply_ruling(session: Session, job: CaseJob, query: Query, label: str) -> bool:
-    """Make a class the owner's word on an answered query. Gives whether that overruled it."""
-    if correct(session, job, OWNER, query.id, Response(label=label)).stored:
+def apply_ruling(session: Session, job: CaseJob, query: Query, ruling: Decision) -> bool:
+    """Make a decision the owner's word on an answered query. Gives whether that overruled it."""
+    if correct(session, job, OWNER, query.id, ruling, note=None).stored:
         return True
     _Ledger(session, job, OWNER, [query.id]).confirm(query)
     return False
@@ -67,6 +70,21 @@ def reinstate(session: Session, job: CaseJob, query: Query) -> bool:
     if differs:
         scheduling.request_step(session, job)
     return differs
+
+
+def parsed(output: Output, answer: Answer) -> Answer:
+    """An answer in the form in which it is stored, so that the same one again is equal to it.
+
+    Raises:
+        InputError: If the job cannot take it. It names the field of the request.
+    """
+    if isinstance(answer, Skip):
+        return answer
+    if isinstance(output, JointOutput) and not isinstance(answer, OutputValues):
+        wanted = f"send outputs, with a value for each of {listed(output.names, MAX_OUTPUTS)}"
+        field = "label" if isinstance(answer, str) else "probabilities"
+        raise InputError(f"is only for a job with classes; {wanted}", field)
+    return output.parse(answer)
 
 
 def _delay(session: Session, job: CaseJob) -> float:
@@ -83,6 +101,7 @@ class _Ledger:
         self.job = job
         self.author = author
         self.moment = now(session)
+        self._output = job.description.output
         self._last_skip = ""
 
         queries = session.scalars(select(Query).where(Query.id.in_(query_ids)))
@@ -98,7 +117,7 @@ class _Ledger:
 
     def post(self, given: LabelEntry) -> bool:
         """Gives whether the answer was new."""
-        answer = self._parse(given)
+        answer = parsed(self._output, given.answer)
         if given.query_id not in self.queries or given.query_id not in self.offers:
             raise InputError("was not leased to you in this job", "query_id")
         query = self.queries[given.query_id]
@@ -115,9 +134,9 @@ class _Ledger:
             self._settle_first(query, entry)
         return True
 
-    def correct(self, query_id: str, response: Response) -> bool:
+    def correct(self, query_id: str, given: Answer, note: str | None) -> bool:
         """The owner may overrule anyone; others only themselves. Gives whether it was new."""
-        answer = self._parse(response)
+        answer = parsed(self._output, given)
         if answer in POSTPONING:
             raise InputError("can correct an answer only to 'unsure' or 'impossible'", "skip")
         query = self.queries.get(query_id)
@@ -126,12 +145,12 @@ class _Ledger:
         earlier = counting if counts else next(reversed(self._own_entries(query_id)), None)
         if query is None or earlier is None:
             raise NotFoundError("has no answer of yours to correct", "query_id")
-        if earlier.answer == answer and response.note in (None, earlier.note or ""):
+        if earlier.answer == answer and note in (None, earlier.note or ""):
             return False
         needs_room = counts and not isinstance(answer, Skip) and query.state != "answered"
         if needs_room and not budget.make_room(self.session, self.job, self.author):
             raise ConflictError("is spent, and a skip holds no place in it; raise it", "budget")
-        entry = self._append(query, answer, response.note or None, supersedes=earlier)
+        entry = self._append(query, answer, note or None, supersedes=earlier)
         entry.counts = counts
         if counts and answer != query.answer:
             query.corrected = True
@@ -167,10 +186,6 @@ class _Ledger:
         if job.skips_in_a_row >= MAX_SKIPS_IN_A_ROW and job.state == "running":
             run = f"the donor skipped {job.skips_in_a_row} queries in a row"
             jobs.pause(job, f"{run}, the last as {self._last_skip}")
-
-    def _parse(self, response: Response) -> Answer:
-        answer = response.answer
-        return answer if isinstance(answer, Skip) else self.job.description.output.parse(answer)
 
     def _reopen_review(self, query: Query) -> None:
         """What the owner let stand was another answer."""

@@ -15,6 +15,7 @@ from cgan.messages.labels import Progress, Worksheet
 from cgan.schema.description import Description
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.revision import check_revision, differ_in_space
+from cgan.schema.rule_coverage import check_something_is_left
 
 
 class CaseKind(JobKind[CaseJob, Description]):
@@ -24,9 +25,14 @@ class CaseKind(JobKind[CaseJob, Description]):
 
     def check(self, description: Description) -> None:
         description.check_space()
+        check_something_is_left(description)
 
     def implied_change(self, job: CaseJob, asked: JobChange) -> JobChange:
-        """More budget for a job that has reached its target means: go on past it."""
+        if asked.class_descriptions is not None:
+            merged = job.description.class_descriptions | asked.class_descriptions
+            kept = {name: text for name, text in merged.items() if text}
+            asked = asked.model_copy(update={"class_descriptions": kept})
+        # More budget for a job that has reached its target means: go on past it.
         raises_budget = asked.budget is not None and asked.budget > job.description.budget
         if job.reached_target and raises_budget and asked.target is None:
             return asked.model_copy(update={"target": None})
@@ -35,7 +41,7 @@ class CaseKind(JobKind[CaseJob, Description]):
     def check_change(self, old: Description, new: Description) -> None:
         check_revision(old, new)
         if differ_in_space(old, new):
-            new.check_space()
+            self.check(new)
 
     def first_summary(self, description: Description) -> Summary:
         return Summary(unseen_classes=description.classes or _choices(description))
@@ -88,13 +94,18 @@ def _check_person(session: Session, job: CaseJob, name: str | None) -> None:
 
 
 def _start_over(session: Session, job: CaseJob) -> None:
-    """Begin a new revision and a new audit. Answers stay, and so do leased training questions."""
+    """Begin a new revision and a new audit. Answers stay.
+
+    So do leased training questions, unless their cases are now forbidden, or settled by rules.
+    """
     job.revision += 1
     audit.restart(session, job)
     if job.running_test:
         acceptance_tests.stop(session, job)
     space = job.description.space
-    for query in jobs.open_queries(session, job):
-        numbers = space.numbers([stored_cases.named(job, query.case.values)])
-        if query.state == "ready" or query.purpose != "training" or not space.contains(numbers)[0]:
+    waiting = jobs.open_queries(session, job)
+    numbers = space.numbers(stored_cases.named(job, query.case.values) for query in waiting)
+    worth_asking = space.contains(numbers) & ~job.description.rule_book.settles(numbers)
+    for query, is_worth_asking in zip(waiting, worth_asking, strict=True):
+        if query.state == "ready" or query.purpose != "training" or not is_worth_asking:
             query.state = "cancelled"

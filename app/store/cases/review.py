@@ -12,7 +12,7 @@ from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, Query
 from cgan.evidence.labellers import disagreeing_authors
 from cgan.messages.people import ReviewItem
-from cgan.schema.labels import Decision, Skip, likeliest
+from cgan.schema.labels import Decision, OutputValues, Skip, is_tie, top_class
 
 MAX_ITEMS = 100
 _REVIEWABLE = Query.purpose.in_(("training", "repeat"))
@@ -35,17 +35,17 @@ def rulings(session: Session, job: CaseJob) -> list[ReviewItem]:
     standing = _by_case(listing.current(session, job, Query.reviewed.is_(True)))
     as_given = _by_case(listing.last_words(session, job, Query.reviewed.is_(True)))
     return [
-        _item(job, given, ruling=_single_class(standing.get(case_id, [])))
+        _item(job, given, ruling=_single_decision(standing.get(case_id, [])))
         for case_id, given in as_given.items()
     ]
 
 
-def apply_ruling(session: Session, job: CaseJob, query_id: str, label: str | None) -> int:
+def apply_ruling(session: Session, job: CaseJob, query_id: str, ruling: Decision | None) -> int:
     """Close the review of a query's case, or rule anew; gives how many answers were overruled."""
     answered = [query for query in _same_case(session, job, query_id) if query.state == "answered"]
     overruled = 0
-    if label is not None:
-        overruled = sum(answers.apply_ruling(session, job, query, label) for query in answered)
+    if ruling is not None:
+        overruled = sum(answers.apply_ruling(session, job, query, ruling) for query in answered)
     for query in answered:
         query.reviewed = True
     job.changes += 1
@@ -88,13 +88,22 @@ def _clashes(job: CaseJob, given: list[ListedAnswer]) -> list[tuple[str, str]]:
     return disagreeing_authors(_decisions(given), job.description.output)
 
 
-def _single_class(standing: list[ListedAnswer]) -> str | None:
-    counting = _decisions(listed for listed in standing if listed.counts)
-    classes = {name for _, decision in counting for name in likeliest(decision)}
-    return classes.pop() if len(classes) == 1 else None
+def _single_decision(standing: list[ListedAnswer]) -> str | OutputValues | None:
+    """The class, or the very values, that all the answers that count give."""
+    counting = [decision for _, decision in _decisions(one for one in standing if one.counts)]
+    if not counting or any(map(is_tie, counting)):
+        return None
+    first, *others = (one if isinstance(one, OutputValues) else top_class(one) for one in counting)
+    return first if all(other == first for other in others) else None
 
 
-def _item(job: CaseJob, given: list[ListedAnswer], ruling: str | None = None) -> ReviewItem:
+def _item(
+    job: CaseJob, given: list[ListedAnswer], ruling: str | OutputValues | None = None
+) -> ReviewItem:
     is_dispute = any(first != second for first, second in _clashes(job, given))
-    shown = [listing.shown(job, listed) for listed in given]
-    return ReviewItem(kind="dispute" if is_dispute else "slip", answers=shown, ruling=ruling)
+    return ReviewItem(
+        kind="dispute" if is_dispute else "slip",
+        answers=[listing.shown(job, listed) for listed in given],
+        ruling=ruling if isinstance(ruling, str) else None,
+        ruling_outputs=dict(ruling.by_name) if isinstance(ruling, OutputValues) else None,
+    )
