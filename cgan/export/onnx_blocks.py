@@ -168,7 +168,7 @@ def _signals(g: Graph, signals: Sequence[Signal], cases: str) -> str:
     """[cases, signals]. Neighbours that have the same operation share their nodes."""
     parts = []
     for operation, group in groupby(signals, lambda signal: signal.operation):
-        _, a, b = zip(*group, strict=True)
+        _, a, b, *_ = zip(*group, strict=True)
         values = g.columns(cases, a)
         if operation == "is":
             values = g.float64(g("Equal", values, np.array(b, float)))

@@ -1,6 +1,6 @@
 """Feature spaces: which cases exist, and how to draw them."""
 
-from cgan.space.features import Category, Feature, Integer, Ordinal, Real, Value
+from cgan.space.features import Boolean, Category, Feature, Integer, Ordinal, Real, Value
 from cgan.space.space import Case, Space
 
-__all__ = ["Case", "Category", "Feature", "Integer", "Ordinal", "Real", "Space", "Value"]
+__all__ = ["Boolean", "Case", "Category", "Feature", "Integer", "Ordinal", "Real", "Space", "Value"]

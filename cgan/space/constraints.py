@@ -1,18 +1,24 @@
-"""Parses a constraint, which is written in a small part of Python's syntax."""
+"""Parses conditions and formulas, which are written in a small part of Python's syntax."""
 
 import ast
 import re
 import unicodedata
 from collections.abc import Sequence
 
-import numpy as np
-
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
-from cgan.space.expressions import OPPOSITE, Apply, Column, Expression, evaluate
-from cgan.space.features import Category, Choice, Feature, listed
+from cgan.space.expressions import (
+    OPPOSITE,
+    Apply,
+    Column,
+    Expression,
+    balanced,
+    evaluate_cases,
+    null_test,
+)
+from cgan.space.features import MAX_TEXT, Boolean, Category, Choice, Feature, listed
 
-MAX_LENGTH = 4000
+MAX_LENGTH = MAX_TEXT
 MAX_DEPTH = 250
 MAX_CONSTANT = 1e300
 
@@ -28,19 +34,19 @@ COMPARISONS = {
     ast.NotEq: "!=",
 }
 STRING_OR_QUOTED_NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]*)`""")
+LONE_EQUALS = re.compile(r"(?<![<>=!])=(?![<>=])")
+JSON_WORDS = {"null": None, "true": True, "false": False}  # Unless a feature has such a name.
 
 
-class Constraint:
-    """One condition on a case. A feature's name may be put in backticks: `flow rate` > 2.
+class _Text:
+    """A text that names features. A name may be put in backticks: `flow rate` > 2.
 
     Attributes:
-        text: The constraint as it was written.
+        text: As it was written.
         columns: The places of the features that it names.
-        expression: Its tree, in negation normal form: each `not` is worked into the comparisons.
-
-    Raises:
-        InputError: If the text is no such condition on these features.
     """
+
+    _equals_advice = "write == to compare, and not ="
 
     def __init__(self, text: str, features: Sequence[Feature]) -> None:
         if len(text) > MAX_LENGTH:
@@ -50,21 +56,20 @@ class Constraint:
         self._features = features
         # Python's parser normalises names, which turns a micro sign into a Greek mu.
         self._names = {unicodedata.normalize("NFKC", f.name): i for i, f in enumerate(features)}
-        source = STRING_OR_QUOTED_NAME.sub(self._alias, text).strip()
+
+    def _parse(self) -> ast.expr:
+        source = STRING_OR_QUOTED_NAME.sub(self._alias, self.text).strip()
         try:
             tree = ast.parse(source, mode="eval")
         except SyntaxError as error:
+            if LONE_EQUALS.search(STRING_OR_QUOTED_NAME.sub("", source)):
+                raise InputError(f"cannot be read: {self._equals_advice}") from None
             raise InputError(f"cannot be read: {error.msg}") from None
         except (ValueError, RecursionError, MemoryError):
             raise InputError("cannot be read") from None
         if _depth(tree) > MAX_DEPTH:
             raise InputError(f"is nested deeper than {MAX_DEPTH} operations")
-        self.expression = self._condition(tree.body, negated=False)
-
-    def violation(self, numbers: Floats) -> Floats:
-        """For [cases, features], each case's violation: 0 if it meets the constraint."""
-        with np.errstate(all="ignore"):
-            return np.broadcast_to(evaluate(self.expression, numbers.T), len(numbers))
+        return tree.body
 
     def _alias(self, match: re.Match[str]) -> str:
         """A string stays as it is, and a name in backticks becomes an identifier."""
@@ -76,10 +81,86 @@ class Constraint:
 
     def _column(self, name: str) -> int:
         if name not in self._names:
-            known = listed(tuple(feature.name for feature in self._features))
+            for feature in self._features:
+                if isinstance(feature, Choice) and name in feature.values:
+                    advice = f"put a value in quotes, as in {feature.name} == {name!r}"
+                    raise InputError(f"{name} is not a feature; {advice}")
+            known = listed([feature.name for feature in self._features])
             raise InputError(f"{name!r} is not a feature; there are {known}")
         self.columns.add(self._names[name])
         return self._names[name]
+
+    def _literal(self, node: ast.expr) -> ast.expr:
+        """The node, or the constant that it spells as JSON does."""
+        if isinstance(node, ast.Name) and node.id in JSON_WORDS and node.id not in self._names:
+            return ast.Constant(JSON_WORDS[node.id])
+        return node
+
+    def _feature(self, node: ast.expr) -> Feature | None:
+        node = self._literal(node)
+        return self._features[self._column(node.id)] if isinstance(node, ast.Name) else None
+
+    def _number(self, node: ast.expr) -> Expression:
+        match self._literal(node):
+            case ast.Constant(value=int(value) | float(value)) if abs(value) < MAX_CONSTANT:
+                return float(value)
+            case ast.Name(id=name):
+                if isinstance(choice := self._feature(node), Choice):
+                    raise InputError(f"{choice.name!r} is not a number")
+                return Column(self._column(name))
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return self._number(operand)
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return Apply("-", 0.0, self._number(operand))
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in ARITHMETIC:
+                return Apply(ARITHMETIC[type(op)], self._number(left), self._number(right))
+            case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in FUNCTIONS:
+                if not (len(args) >= 2 if name in VARIADIC else len(args) == 1):
+                    raise InputError(f"{name}() has the wrong number of arguments")
+                parts = [self._number(argument) for argument in args]
+                return Apply(name, parts[0]) if len(parts) == 1 else balanced(name, parts)
+        allowed = ", ".join(FUNCTIONS)
+        raise InputError(f"may hold only features, numbers, + - * / % ** and {allowed}")
+
+
+class Formula(_Text):
+    """Arithmetic on features. A yes-or-no feature counts as 1 or 0.
+
+    Raises:
+        InputError: If the text is no such formula on these features.
+    """
+
+    _equals_advice = "write only what comes after the ="
+
+    def __init__(self, text: str, features: Sequence[Feature]) -> None:
+        super().__init__(text, features)
+        self.expression = self._number(self._parse())
+
+
+class Constraint(_Text):
+    """One condition on a case.
+
+    Args:
+        text: The condition.
+        features: Those that it may name.
+        null_holds: Whether a comparison with a null holds, as it does in a job's constraints
+            (SQL's CHECK), or fails, as in a `when` (SQL's WHERE). Its `not` does the same.
+
+    Attributes:
+        expression: Its tree, in negation normal form: each `not` is worked into the comparisons.
+
+    Raises:
+        InputError: If the text is no such condition on these features.
+    """
+
+    def __init__(self, text: str, features: Sequence[Feature], null_holds: bool = True) -> None:
+        super().__init__(text, features)
+        self._null_holds = null_holds
+        self.expression = self._condition(self._parse(), negated=False)
+
+    def violation(self, numbers: Floats) -> Floats:
+        """For completed [cases, features], each case's violation: 0 if it meets the condition."""
+        return evaluate_cases(self.expression, numbers)
 
     def _condition(self, node: ast.expr, negated: bool) -> Expression:
         match node:
@@ -93,81 +174,79 @@ class Constraint:
                 chain = zip([first, *others], ops, others, strict=False)
                 parts = [self._comparison(left, op, right, negated) for left, op, right in chain]
                 return _joined(parts, every=not negated)
+            case ast.Name() if isinstance(self._feature(node), Boolean):
+                return self._comparison(node, ast.Eq(), ast.Constant(not negated), negated=False)
         raise InputError("must be a comparison, or several joined by and, or, not")
 
     def _comparison(
         self, left: ast.expr, op: ast.cmpop, right: ast.expr, negated: bool
     ) -> Expression:
+        left, right = self._literal(left), self._literal(right)
         if isinstance(op, ast.In | ast.NotIn):
             if not isinstance(right, ast.Tuple | ast.List | ast.Set) or not right.elts:
                 raise InputError("'in' needs a list of values, as in: grade in ['A', 'B']")
             excluded = isinstance(op, ast.NotIn) != negated
             parts = [self._comparison(left, ast.Eq(), value, excluded) for value in right.elts]
             return _joined(parts, every=excluded)
+        if _is_none(right) and isinstance(op, ast.Is | ast.IsNot) and isinstance(left, ast.Name):
+            return null_test(self._column(left.id), isinstance(op, ast.Is) != negated)
+        if _is_none(left) or _is_none(right):
+            raise InputError("test a feature for null with 'is None' or 'is not None'")
         if type(op) not in COMPARISONS:
             raise InputError("compare with ==, not with 'is'")
         operator = COMPARISONS[type(op)]
         if negated:
             operator = OPPOSITE[operator]
         a, b = self._sides(left, right, ordered=operator not in ("==", "!="))
-        return Apply(operator, a, b)
+        return self._with_nulls(Apply(operator, a, b), [*ast.walk(left), *ast.walk(right)])
+
+    def _with_nulls(self, comparison: Expression, nodes: list[ast.AST]) -> Expression:
+        """The comparison, with what a null among its `nodes` does to it written out."""
+        names = [node.id for node in nodes if isinstance(node, ast.Name)]
+        named = sorted({self._names[name] for name in names if name in self._names})
+        nullable = [one for one in named if one in self.columns and self._features[one].nullable]
+        tests = [null_test(column, self._null_holds) for column in nullable]
+        if self._null_holds:
+            return _joined([*tests, comparison], every=False)
+        # NaN fails a comparison by itself, but for a power: NaN ** 0 and 1 ** NaN are 1.
+        has_power = any(isinstance(node, ast.Pow) for node in nodes)
+        return _joined([*tests, comparison], every=True) if has_power else comparison
 
     def _sides(
         self, left: ast.expr, right: ast.expr, ordered: bool
     ) -> tuple[Expression, Expression]:
-        choice = self._choice(left) or self._choice(right)
+        named = [self._feature(left), self._feature(right)]
+        choice = next((one for one in named if isinstance(one, Choice)), None)
         if choice is None:
+            yes_or_no = next((one for one in named if isinstance(one, Boolean)), None)
+            if yes_or_no and (_is_text(left) or _is_text(right)):
+                name = yes_or_no.name
+                raise InputError(f"{name!r} is yes or no; write {name}, or: not {name}")
             return self._number(left), self._number(right)
         if ordered and isinstance(choice, Category):
             raise InputError(f"{choice.name!r} is a category, so it has no order")
         return self._index(left, choice), self._index(right, choice)
 
-    def _choice(self, node: ast.expr) -> Choice | None:
-        feature = self._features[self._column(node.id)] if isinstance(node, ast.Name) else None
-        return feature if isinstance(feature, Choice) else None
-
     def _index(self, node: ast.expr, choice: Choice) -> Expression:
         """One side of a comparison of choices: a named value, or a feature with the same values."""
         if isinstance(node, ast.Constant) and node.value in choice.values:
             return choice.number(node.value)
-        other = self._choice(node)
+        other = self._feature(node)
         if isinstance(node, ast.Name) and other and other.values == choice.values:
             return Column(self._column(node.id))
         raise InputError(f"compare {choice.name!r} with one of {listed(choice.values)}")
 
-    def _number(self, node: ast.expr) -> Expression:
-        match node:
-            case ast.Constant(value=int(value) | float(value)) if abs(value) < MAX_CONSTANT:
-                return float(value)
-            case ast.Name(id=name):
-                if choice := self._choice(node):
-                    raise InputError(f"{choice.name!r} is not a number")
-                return Column(self._column(name))
-            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
-                return self._number(operand)
-            case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return Apply("-", 0.0, self._number(operand))
-            case ast.BinOp(left=left, op=op, right=right) if type(op) in ARITHMETIC:
-                return Apply(ARITHMETIC[type(op)], self._number(left), self._number(right))
-            case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in FUNCTIONS:
-                if not (len(args) >= 2 if name in VARIADIC else len(args) == 1):
-                    raise InputError(f"{name}() has the wrong number of arguments")
-                parts = [self._number(argument) for argument in args]
-                return Apply(name, parts[0]) if len(parts) == 1 else _balanced(name, parts)
-        allowed = ", ".join(FUNCTIONS)
-        raise InputError(f"may hold only features, numbers, + - * / % ** and {allowed}")
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 def _joined(parts: list[Expression], every: bool) -> Expression:
-    return _balanced("and" if every else "or", parts)
-
-
-def _balanced(operator: str, parts: list[Expression]) -> Expression:
-    """A balanced tree, so that a long list does not nest deeply."""
-    if len(parts) == 1:
-        return parts[0]
-    half = len(parts) // 2
-    return Apply(operator, _balanced(operator, parts[:half]), _balanced(operator, parts[half:]))
+    return balanced("and" if every else "or", parts)
 
 
 def _depth(tree: ast.AST) -> int:

@@ -2,9 +2,12 @@
 
 A condition evaluates to a *violation*: 0 where it holds, and larger the further a case is from
 holding, which lets the sampler walk into regions too thin to hit by chance.
+
+Null is NaN, with which every comparison fails, `!=` too. `isnan` is a number, 1 or 0, so that
+`x is None` is `isnan(x) == 1`. All else that null means is written out in the tree.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +32,7 @@ OPERATORS: dict[str, np.ufunc] = {
     "log10": np.log10,
     "min": np.minimum,
     "max": np.maximum,
+    "isnan": np.isnan,
     "and": np.add,
     "or": np.minimum,
     "not": np.logical_not,  # Only the sampler writes this; a constraint is read without it.
@@ -74,6 +78,38 @@ def evaluate(expression: Expression, columns: Columns) -> Floats:
     if expression.operator in COMPARISONS:
         return _compare(expression.operator, *operands)
     return np.asarray(OPERATORS[expression.operator](*operands), dtype=float)
+
+
+def null_test(column: int, is_null: bool) -> Expression:
+    """The condition that a feature is null, or that it is not."""
+    return Apply("==", Apply("isnan", Column(column)), float(is_null))
+
+
+def fails(condition: Expression) -> Expression:
+    """The condition that holds exactly where this one does not, also with NaN and infinity."""
+    assert isinstance(condition, Apply)
+    operator, a, b = condition
+    assert b is not None
+    if operator in ("and", "or"):
+        return Apply("or" if operator == "and" else "and", fails(a), fails(b))
+    opposite = Apply(OPPOSITE[operator], a, b)
+    if isinstance(a, Apply) and a.operator == "isnan":
+        return opposite
+    return Apply("or", opposite, Apply("==", Apply("isnan", Apply("-", a, b)), 1.0))
+
+
+def balanced(operator: str, parts: Sequence[Expression]) -> Expression:
+    """The parts joined in a balanced tree, so that a long list does not nest deeply."""
+    if len(parts) == 1:
+        return parts[0]
+    half = len(parts) // 2
+    return Apply(operator, balanced(operator, parts[:half]), balanced(operator, parts[half:]))
+
+
+def evaluate_cases(expression: Expression, numbers: Floats) -> Floats:
+    """`evaluate` for each of [cases, features], without a warning for what is undefined."""
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(evaluate(expression, numbers.T), len(numbers))
 
 
 def _compare(operator: str, a: Floats, b: Floats) -> Floats:

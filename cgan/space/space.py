@@ -1,5 +1,6 @@
 """A set of features and the constraints between them."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from hashlib import blake2b
@@ -11,8 +12,28 @@ from pydantic import AfterValidator, Field, TypeAdapter
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.base.model import require_distinct
+from cgan.space.completion import completed, completion_steps
 from cgan.space.constraints import Constraint
-from cgan.space.features import Category, Feature, Value
+from cgan.space.expressions import (
+    TOLERANCE,
+    Apply,
+    Column,
+    Expression,
+    balanced,
+    evaluate_cases,
+    fails,
+    null_test,
+)
+from cgan.space.features import (
+    Category,
+    Feature,
+    Numeric,
+    Value,
+    has_formula,
+    is_constant,
+)
+from cgan.space.formulas import with_formulas_resolved
+from cgan.space.reading import CaseError, CaseReader
 
 if TYPE_CHECKING:
     from cgan.space.sampling.sampler import Sampler
@@ -21,9 +42,10 @@ MAX_FEATURES = 1000
 MAX_INPUTS = 4000  # A category counts once for each of its values.
 MAX_CONSTRAINTS = 100
 MAX_CONSTRAINT_TEXT = 10_000
+MAX_FEATURE_TEXT = 20_000  # In all the features' `when`s and formulas.
 
-Case = dict[str, Value]
-"""Each feature's value, by its name."""
+Case = dict[str, Value | None]
+"""Each feature's value, by its name. None is null."""
 
 
 def _check_features(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
@@ -31,7 +53,13 @@ def _check_features(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
     inputs = sum(feature.levels if isinstance(feature, Category) else 1 for feature in features)
     if inputs > MAX_INPUTS:
         raise ValueError(f"features and category values together must not exceed {MAX_INPUTS}")
-    return features
+    if all(is_constant(feature) and not feature.missing for feature in features):
+        raise ValueError("must not all be constants")
+    texts = [feature.when for feature in features if feature.when]
+    texts += [one.formula for one in features if isinstance(one, Numeric) and one.formula]
+    if sum(map(len, texts)) > MAX_FEATURE_TEXT:
+        raise ValueError(f"`when`s and formulas exceed {MAX_FEATURE_TEXT} characters in all")
+    return with_formulas_resolved(features) if texts else features
 
 
 Features = Annotated[
@@ -46,11 +74,19 @@ class Space:
     """The possible cases, and the population from which they are drawn.
 
     Arrays of `numbers` are [cases, features], in natural units; a named value is its place among
-    the feature's values. docs/population.md defines the population.
+    the feature's values, no and yes are 0 and 1, and null is NaN. docs/population.md defines the
+    population. Every array that a space gives out is `completed`.
+
+    Whatever runs a clone does with a case what these methods do, in this order: `completed`, then
+    `decidable` and `contains`. The clone's inputs, signals and rules see the completed case.
 
     Args:
         features: Features, or their JSON.
         constraints: Conditions that every case meets, such as `"speed <= 20 * gear"`.
+
+    Attributes:
+        nullable: [features], which of them can be null.
+        steps: What `completed` does, in order.
 
     Raises:
         ValidationError: If the features are not valid.
@@ -62,6 +98,9 @@ class Space:
     ) -> None:
         self.features = _FEATURES.validate_python(tuple(features))
         self.names = tuple(feature.name for feature in self.features)
+        self.nullable: Mask = np.array([feature.nullable for feature in self.features])
+        self.steps = completion_steps(self.features)
+        self._reader = CaseReader(self.features, self.steps)
         if sum(map(len, constraints)) > MAX_CONSTRAINT_TEXT:
             raise InputError(f"exceed {MAX_CONSTRAINT_TEXT} characters in all", "constraints")
         self.constraints: list[Constraint] = []
@@ -76,15 +115,18 @@ class Space:
         """Made on first use: a clone that only predicts needs neither it nor its solvers."""
         from cgan.space.sampling.sampler import Sampler
 
-        return Sampler(self.features, self.constraints)
+        is_plain = not self.steps and not self.nullable.any()
+        return Sampler(self.features, self.constraints if is_plain else [])
 
     def condition(self, text: str) -> Constraint:
         """A condition on these features, written as a constraint is. It holds at no violation.
 
+        Unlike in a constraint, a comparison with a null does not hold.
+
         Raises:
             InputError: If it cannot be read.
         """
-        return Constraint(text, self.features)
+        return Constraint(text, self.features, null_holds=False)
 
     def check(self) -> None:
         """Make sure that cases can be drawn.
@@ -135,61 +177,112 @@ class Space:
         return {"features": features, "constraints": [one.text for one in self.constraints]}
 
     def row(self, case: Mapping[str, object]) -> list[float]:
-        """One case's numbers. It may lie out of bounds.
+        """One case's numbers, completed. It may lie out of bounds.
+
+        A formula, a constant and a nullable feature may be left out. A feature whose `when` does
+        not hold is null, whatever was given.
 
         Raises:
-            InputError: If a feature is missing or unknown, or has a value of the wrong kind.
+            InputError: If a feature is missing or unknown, has a value of the wrong kind, or
+                contradicts its formula by more than rounding.
         """
         try:
-            row = [feature.number(case[feature.name]) for feature in self.features]
-        except KeyError as error:
-            raise InputError("is missing", error.args[0]) from None
-        if len(case) > len(row):
-            unknown = next(name for name in case if name not in self.names)
-            raise InputError("is not a feature", unknown)
+            row: list[float] = self._reader.numbers([case])[0].tolist()
+        except CaseError as wrong:
+            raise wrong.error from None
         return row
 
     def numbers(self, cases: Iterable[Mapping[str, object]]) -> Floats:
-        """The cases as [cases, features].
+        """The cases as [cases, features]. For many, it is much quicker than `row`.
 
         Raises:
             InputError: As `row` does, with the place of the case.
         """
-        rows = []
-        for index, case in enumerate(cases):
-            try:
-                rows.append(np.array(self.row(case)))
-            except InputError as error:
-                raise error.within("cases", index) from None
-        return np.array(rows, dtype=float).reshape(-1, len(self.features))
+        try:
+            return self._reader.numbers(cases)
+        except CaseError as wrong:
+            raise wrong.error.within("cases", wrong.index) from None
 
     def cases(self, numbers: Floats) -> list[Case]:
         """The inverse of `numbers`."""
         return [
-            {f.name: f.value(number) for f, number in zip(self.features, row, strict=True)}
+            {
+                feature.name: None if math.isnan(number) else feature.value(number)
+                for feature, number in zip(self.features, row, strict=True)
+            }
             for row in numbers.tolist()
         ]
 
+    def completed(self, numbers: Floats) -> Floats:
+        """[cases, features] after the `steps`, which refuse nothing.
+
+        Formulas are worked out, angles wrapped, constants filled in, and a feature is null where
+        it does not apply. With no steps, it is the same array.
+        """
+        return completed(self.steps, numbers) if self.steps else numbers
+
+    def decidable(self, numbers: Floats) -> Mask:
+        """[cases]: which have, once completed, no infinity, and NaN only where `nullable`."""
+        numbers = self.completed(numbers)
+        return np.asarray((np.isfinite(numbers) | (np.isnan(numbers) & self.nullable)).all(axis=1))
+
     def from_unit(self, unit: Floats) -> Floats:
-        """From the unit cube to numbers, both [cases, features], whatever the constraints."""
+        """From the unit cube to completed numbers, both [cases, features], whatever the constraints.
+
+        The first `missing` of a feature's unit interval stands for null.
+        """
         columns = zip(self.features, unit.T, strict=True)
-        return np.column_stack([feature.from_unit(column) for feature, column in columns])
+        return self.completed(np.column_stack([_from_unit(*column) for column in columns]))
 
     def to_unit(self, numbers: Floats) -> Floats:
-        """The inverse of `from_unit`."""
+        """The inverse of `from_unit`. A null gets a finite coordinate too."""
         columns = zip(self.features, numbers.T, strict=True)
-        return np.column_stack([feature.to_unit(column) for feature, column in columns])
+        return np.column_stack([_to_unit(*column) for column in columns])
 
     def violation(self, numbers: Floats) -> Floats:
         """[cases]: 0 where all constraints hold, and more the further a case is from that."""
         violations = (constraint.violation(numbers) for constraint in self.constraints)
         return sum(violations, np.zeros(len(numbers)))
 
+    @cached_property
+    def bounds(self) -> Floats:
+        """[2, features]: the lows and the highs. A formula's allow for rounding."""
+        bounds = np.array([feature.bounds for feature in self.features]).T
+        formulas = [has_formula(feature) for feature in self.features]
+        bounds[:, formulas] += np.abs(bounds[:, formulas]) * [[-4 * TOLERANCE], [4 * TOLERANCE]]
+        return bounds
+
+    @cached_property
+    def range_conditions(self) -> list[Expression]:
+        """What a possible case meets besides its `bounds`.
+
+        These are the constraints, that a listed number is one of its values, and that a feature
+        is null only where it may be.
+        """
+        conditions = [constraint.expression for constraint in self.constraints]
+        for column, feature in enumerate(self.features):
+            if isinstance(feature, Numeric) and len(feature.values) > 1:
+                options: list[Expression] = [null_test(column, True)] if feature.nullable else []
+                options += [Apply("==", Column(column), float(value)) for value in feature.values]
+                conditions.append(balanced("or", options))
+        for step in self.steps:
+            if step.applies is not None and not self.features[step.column].missing:
+                conditions.append(Apply("or", null_test(step.column, False), fails(step.applies)))
+        return conditions
+
     def contains(self, numbers: Floats) -> Mask:
-        """[cases]: which lie within the bounds and meet the constraints."""
-        low, high = np.array([feature.bounds for feature in self.features]).T
-        within = np.all((low <= numbers) & (numbers <= high), axis=1)
-        return np.asarray(within & (self.violation(numbers) == 0))
+        """[cases]: which are possible, once completed.
+
+        Each number lies within its `bounds`, or is NaN and `nullable`; and all the
+        `range_conditions` hold.
+        """
+        numbers = self.completed(numbers)
+        low, high = self.bounds
+        within = ((low <= numbers) & (numbers <= high)) | (np.isnan(numbers) & self.nullable)
+        possible: Mask = within.all(axis=1)
+        for condition in self.range_conditions:
+            possible &= evaluate_cases(condition, numbers) == 0
+        return possible
 
     def sample(self, count: int, rng: np.random.Generator, independent: bool = True) -> Floats:
         """Possible cases from the population, drawn with replacement.
@@ -203,6 +296,14 @@ class Space:
         Returns:
             [count, features]
         """
+        if self.steps or self.nullable.any():
+            found = np.empty((0, len(self.features)))
+            for _ in range(1000):
+                if len(found) >= count:
+                    return found[:count]
+                drawn = self.from_unit(rng.random((count + 100, len(self.features))))
+                found = np.concatenate([found, drawn[self.contains(drawn)]])
+            raise InputError("are met by too few cases", "constraints")
         if not self.constraints:
             return self.from_unit(rng.random((count, len(self.features))))
         return self._sampler.sample(count, rng, independent)
@@ -229,8 +330,24 @@ class Space:
         return None if listed is None else listed.weights
 
 
+def _from_unit(feature: Feature, unit: Floats) -> Floats:
+    if not feature.missing:
+        return feature.from_unit(unit)
+    present = (unit - feature.missing) / (1 - feature.missing)
+    return np.where(present < 0, np.nan, feature.from_unit(present.clip(min=0)))
+
+
+def _to_unit(feature: Feature, numbers: Floats) -> Floats:
+    unit = feature.to_unit(numbers)
+    if not feature.nullable:
+        return unit
+    null_place = feature.missing / 2 if feature.missing else 0.5
+    return np.where(np.isnan(numbers), null_place, feature.missing + unit * (1 - feature.missing))
+
+
 def fingerprints(numbers: Floats) -> list[bytes]:
     """A short hash of each row of [cases, features]; equal cases have equal ones."""
+    numbers = np.where(np.isnan(numbers), np.nan, numbers)  # NaN has many bit patterns.
     return [blake2b(row.tobytes(), digest_size=16).digest() for row in numbers]
 
 

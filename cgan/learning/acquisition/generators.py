@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from cgan.base.arrays import Floats
 from cgan.learning.layers import Perceptrons, descend
 from cgan.learning.tuning import DEFAULT_TUNING, GeneratorTuning
-from cgan.space.encoding import HOT, SPAN, Encoding
+from cgan.space.encoding import HOT, RADIUS, SPAN, Encoding
 
 EDGE = 1e-4  # Keeps the logit of a value at its bound finite.
 
@@ -36,9 +36,13 @@ class Generators(nn.Module):
         self.body = Perceptrons(count, sizes, rng, silent=True)
         self.centres = nn.Buffer(torch.tensor(encoding.centres).float(), persistent=False)
         self.scales = nn.Buffer(torch.tensor(encoding.scales).float(), persistent=False)
+        null_of_input = torch.full((encoding.width - len(encoding.nulls),), len(encoding.nulls))
+        for place, column in enumerate(encoding.nulls):
+            null_of_input[encoding.value_inputs(column)] = place
+        self.null_of_input = nn.Buffer(null_of_input, persistent=False)
 
     def forward(self, starts: Tensor, move_lengths: Tensor | float = 1.0) -> Tensor:
-        """Move inputs, [generators, cases, inputs]. A category comes out as probabilities."""
+        """Move inputs, [generators, cases, inputs]. Categories and nulls come out as probabilities."""
         moves = self.body(starts) * move_lengths
         ordered = slice(len(self.encoding.ordered))
         # Ordered features move as logits, so that they stay within their bounds.
@@ -50,7 +54,22 @@ class Generators(nn.Module):
             own_gain = (self.tuning.own_category_logit + math.log(levels)) / HOT
             logits = own_gain * starts[..., block] + self.tuning.category_gain * moves[..., block]
             parts.append(HOT * logits.softmax(-1))
-        return torch.cat(parts, -1)
+        for block in self.encoding.angles.values():
+            parts.append(_turned(starts[..., block], moves[..., block]))
+        if not self.encoding.nulls:
+            return torch.cat(parts, -1)
+        nulls = self._null_chances(starts, moves)
+        # A value fades to 0 as it becomes null. The last column is for those that never do.
+        present = torch.cat([1 - nulls, torch.ones_like(nulls[..., :1])], -1)
+        values = torch.cat(parts, -1) * present[..., self.null_of_input]
+        return torch.cat([values, HOT * nulls], -1)
+
+    def _null_chances(self, starts: Tensor, moves: Tensor) -> Tensor:
+        """[generators, cases, nullable features]. Each moves as a category of two does."""
+        indicators = slice(-len(self.encoding.nulls), None)
+        sides = 2 * starts[..., indicators] / HOT - 1
+        own_logits = (self.tuning.own_category_logit + math.log(2)) * sides
+        return (own_logits + self.tuning.category_gain * moves[..., indicators]).sigmoid()
 
     def fit(
         self, starts: Tensor, loss: Callable[[Tensor, Tensor], Tensor], rng: np.random.Generator
@@ -113,3 +132,9 @@ class Generators(nn.Module):
     def _by_generator(self, rows: Tensor) -> Tensor:
         """Deal [cases, n] out in turn, as [generators, cases / generators, n]."""
         return rows.view(-1, self.count, rows.shape[-1]).transpose(0, 1)
+
+
+def _turned(starts: Tensor, moves: Tensor) -> Tensor:
+    """An angle's sine and cosine, [..., 2], moved and put back on their circle."""
+    moved = starts + moves
+    return RADIUS * moved / (moved.square().sum(-1, keepdim=True) + EDGE**2).sqrt()
