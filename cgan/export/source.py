@@ -134,7 +134,7 @@ def _spelt(expression: Expression, spellings: Mapping[str, str]) -> str:
 
 def _signal_table(signals: Sequence[Signal]) -> Indices:
     """[signals, 3]: the operation's place in `SIGNAL_OPERATIONS`, `a` and `b`."""
-    return np.array([(SIGNAL_OPERATIONS.index(operation), a, b) for operation, a, b in signals])
+    return np.array([(SIGNAL_OPERATIONS.index(operation), a, b) for operation, a, b, *_ in signals])
 
 
 templates = Environment(
