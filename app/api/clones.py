@@ -1,6 +1,7 @@
 """Using the clone: the latest, or with `?release=` a frozen one."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from fastapi import Depends, Response
 
@@ -14,10 +15,13 @@ from cgan.evidence import explanation
 from cgan.messages.base import Id
 from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
+from cgan.schema.named_outputs import ChoiceOutput
+from cgan.schema.prediction import AnyPrediction
 from cgan.tables import predicted, records
 from cgan.tables.cells import rows_named
 
-MAX_PROBABILITIES = 3_000_000
+MAX_FIGURES = 3_000_000  # In a reply: probabilities, and numbers with the ends of their intervals.
+NOT_A_FEATURE = "is not a feature"
 
 router = guard.router("clone", guard.TableRoute)
 
@@ -30,16 +34,33 @@ TheClone = Annotated[CaseClone, Depends(_chosen)]
 
 
 def check_count(clone: CaseClone, cases: int) -> None:
-    most = MAX_PROBABILITIES // len(clone.file.classes)
+    parts = clone.file.output.parts
+    figures = sum(len(one.classes) if isinstance(one, ChoiceOutput) else 3 for one in parts)
+    most = MAX_FIGURES // figures
     if cases > most:
-        raise InputError(f"must be at most {most:,} for this many classes", "cases")
+        kind = "classes" if clone.file.classes else "outputs"
+        raise InputError(f"must be at most {most:,} for this many {kind}", "cases")
 
 
 @router.post("/jobs/{job_id}/predict", openapi_extra=guard.open_to("viewer"))
 def predict(asked: PredictRequest, clone: TheClone) -> Predictions:
     """Runs the very file that `clone.onnx` gives."""
     check_count(clone, len(asked.cases))
-    return Predictions(version=clone.version, predictions=clone.file.predict(asked.cases))
+    cases, carried = asked.cases, []
+    if asked.carry:
+        carried = [{name: case[name] for name in asked.carry if name in case} for case in cases]
+        extra = set(asked.carry) - set(clone.file.space.names)
+        cases = [{name: case[name] for name in case if name not in extra} for case in cases]
+    return Predictions(version=clone.version, predictions=_predicted(clone, cases), carried=carried)
+
+
+def _predicted(clone: CaseClone, cases: list[dict[str, Any]]) -> Sequence[AnyPrediction]:
+    try:
+        return clone.file.predict(cases)
+    except InputError as error:
+        if error.message != NOT_A_FEATURE:
+            raise
+        raise InputError(f"{NOT_A_FEATURE}; to pass it on, name it in carry", *error.path) from None
 
 
 @router.post(

@@ -1,16 +1,20 @@
 """What a clone does, in words, and where two clones differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from cgan.base.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.errors import InputError
-from cgan.evidence import agreement
-from cgan.evidence.agreement import Fidelity
-from cgan.evidence.regions import Condition, Part, in_words, partition, tightest
+from cgan.evidence import agreement, rule_lists
+from cgan.evidence.agreement import Fidelity, is_absent
+from cgan.evidence.regions import in_words, partition, tightest
+from cgan.evidence.rule_lists import LEAST_GAIN, MAX_REGIONS, Rule, number_in_words
+from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
+from cgan.schema.outputs import ClassOutput, Output
+from cgan.schema.rules import RuleBook
 from cgan.space import Space
 from cgan.space.signals import PAIRS, Signal, plain_signals
 
@@ -19,21 +23,20 @@ CHECK = 4000  # Further cases, on which they are measured.
 SWAPS = 20_000  # Predictions to spend on the importance of all features together.
 LEAST_SWAPS = 200  # But each feature gets this many.
 LEAST_FREE = 0.02  # Of a feature's changes, the share that must leave the case possible.
-MAX_REGIONS = 20
-LEAST_GAIN = 0.002  # Of the sample, for one more rule to be worth reading.
+MEAN_DIGITS = 4
 
 
-class Classifier(Protocol):
-    """Something that classifies cases, such as a `CloneFile`."""
+class Decider(Protocol):
+    """Something that decides cases, such as a `CloneFile`."""
 
     @property
     def space(self) -> Space: ...
 
     @property
-    def classes(self) -> Sequence[str]: ...
+    def output(self) -> Output: ...
 
-    def classify(self, numbers: Floats) -> Indices:
-        """The index of each case's class, [cases], from [cases, features] in natural units."""
+    def decide(self, numbers: Floats) -> Floats:
+        """The decisions, [cases, parts], from [cases, features]; both in natural units."""
 
 
 class CloneOutline(Protocol):
@@ -43,170 +46,147 @@ class CloneOutline(Protocol):
     def space(self) -> Space: ...
 
     @property
-    def classes(self) -> Sequence[str]: ...
+    def output(self) -> Output: ...
 
     @property
-    def leading_signals(self) -> Sequence[Signal]:
-        """What the clone itself mostly decides by, if it is mostly trees."""
+    def rule_book(self) -> RuleBook: ...
+
+    @property
+    def leading_signals(self) -> Sequence[Sequence[Signal]]:
+        """For each output, what the clone itself mostly decides it by, if that is trees."""
 
 
-class Rule(BaseModel):
-    text: str
-    label: str
-    share: float
-    """Of all possible cases."""
-    probabilities: list[float]
-    """How the clone's decisions within the rule fall on the classes."""
-    conditions: list[Condition]
+class Account(BaseModel):
+    """Of one output, or of a job's classes."""
 
-
-class Explanation(BaseModel):
     importance: dict[str, float]
     """For each feature, how often the decision changes when it alone is drawn anew.
 
-    One that cannot change alone is drawn with those that constraints tie to it.
+    A number must change by more than its tolerance. A feature that cannot change alone is drawn
+    with those that constraints tie to it.
     """
     rules: list[Rule]
-    """The first that holds decides; the last has no conditions."""
+    """The first that holds decides. The owner's come first, and the last has no conditions."""
     agreement: Fidelity
     """Of the rules with the clone, on fresh random cases."""
     class_shares: dict[str, float]
-    """How often the clone gives each class."""
+    """How often the clone gives each class; none for a number."""
+    mean_error: float | None = Field(default=None, exclude_if=lambda error: error is None)
+    """Of a number: how far the rules are from the clone on those cases, in the output's unit."""
 
-    def classify(self, numbers: Floats, classes: Sequence[str]) -> Indices:
-        """The index in `classes` that the rules give each case, [cases]."""
-        return _classify(self.rules, numbers, classes)
+
+class Explanation(Account):
+    """In a job with `outputs`, the rules and class shares are under `outputs`.
+
+    The `importance` is then of a change in any output, and the `agreement` is in all of them.
+    """
+
+    outputs: dict[str, Account] = Field(default={}, exclude_if=is_absent)
+
+    @property
+    def accounts(self) -> list[Account]:
+        """One for each of the output's parts."""
+        return list(self.outputs.values()) or [self]
+
+    def decide(self, numbers: Floats, space: Space, output: Output) -> Floats:
+        """What the rules give, [cases, parts], for the release's space and output."""
+        by_part = zip(self.accounts, output.parts, strict=True)
+        return np.column_stack(
+            [rule_lists.apply(account.rules, numbers, space, part) for account, part in by_part]
+        )
+
+    def classify(self, numbers: Floats, classes: Sequence[str], space: Space) -> Indices:
+        """In a job with classes, the index in `classes` that the rules give each case."""
+        return self.decide(numbers, space, ClassOutput(tuple(classes)))[:, 0].astype(np.intp)
 
 
 class Difference(BaseModel):
+    output: str | None = Field(default=None, exclude_if=is_absent)
+    """In a job with `outputs`, the one that differs."""
     text: str
     share: float
     """Of all possible cases."""
     first: str
+    """A class; or a number's mean over the region's cases that differ so, as "about 41.5 degC"."""
     second: str
     differing: float
-    """The share of the region in which the two decide just so."""
+    """The share of the region in which the two decide just so, or a number differs that way."""
 
 
 class Comparison(BaseModel):
     differing: float
     """The share of possible cases on which the two clones differ."""
     regions: list[Difference]
+    outputs: dict[str, float] = Field(default={}, exclude_if=is_absent)
+    """In a job with `outputs`: that share for each, by the first job's tolerance."""
 
 
-def explain(outline: CloneOutline, clone: Classifier) -> Explanation:
-    """Sum a clone up as a rule list (a global surrogate), and rank its features by importance.
+def explain(outline: CloneOutline, clone: Decider) -> Explanation:
+    """Sum each output up as a rule list (a global surrogate), and rank the features by importance.
 
     The rules compare single features with thresholds, and also the products, ratios, sums and
     differences that the clone's leading trees use.
     """
-    space = outline.space
-    classes = outline.classes
+    space, output = outline.space, outline.output
     numbers = space.sample(SAMPLE + CHECK, np.random.default_rng(0), independent=False)
-    decided = clone.classify(numbers)
-    paired = [signal for signal in outline.leading_signals if signal.operation in PAIRS]
-    signals = plain_signals(space) + paired
-    parts = partition(numbers[:SAMPLE], decided[:SAMPLE], signals, MAX_REGIONS, LEAST_GAIN * SAMPLE)
-    rules = _rule_list(parts, space, classes)
-    hits = int((_classify(rules, numbers[SAMPLE:], classes) == decided[SAMPLE:]).sum())
-    shares = np.bincount(decided, minlength=len(classes)) / len(decided)
+    decided = clone.decide(numbers)
+    changes = dict(_changes(space, output, clone, numbers, decided))
+    accounts = {}
+    agreeing = np.ones(CHECK, bool)
+    for place, part in enumerate(output.parts):
+        importance = _ranked({name: changed[:, place] for name, changed in changes.items()})
+        signals = _signals(space, part, importance, outline.leading_signals[place])
+        known = outline.rule_book.by_output[place]
+        by_clone = decided[:, place]
+        rules = rule_lists.fit(numbers[:SAMPLE], by_clone[:SAMPLE], space, part, known, signals)
+        by_rules = rule_lists.apply(rules, numbers[SAMPLE:], space, part)
+        agrees = part.agree(by_rules, by_clone[SAMPLE:])
+        agreeing &= agrees
+        error = float(np.abs(by_rules - by_clone[SAMPLE:]).mean())
+        accounts[part.name] = Account(
+            importance=importance,
+            rules=rules,
+            agreement=agreement.sampled(int(agrees.sum()), CHECK),
+            class_shares=_class_shares(part, by_clone),
+            mean_error=error if isinstance(part, NumberOutput) else None,
+        )
+    if isinstance(output, ClassOutput):
+        [account] = accounts.values()
+        return Explanation(**dict(account))
     return Explanation(
-        importance=_importance(space, clone, numbers, decided),
-        rules=rules,
-        agreement=agreement.sampled(hits, CHECK),
-        class_shares=dict(zip(classes, shares.tolist(), strict=True)),
+        importance=_ranked({name: changed.any(axis=1) for name, changed in changes.items()}),
+        rules=[],
+        agreement=agreement.sampled(int(agreeing.sum()), CHECK),
+        class_shares={},
+        outputs=accounts,
     )
 
 
-def compare(first: Classifier, second: Classifier) -> Comparison:
-    """The paper's individual bias: where two donors' clones decide differently.
-
-    Raises:
-        InputError: If their features differ, or no case is possible for both.
-    """
-    space = first.space
-    numbers = _cases_in_common(space, second.space)
-    first_labels = np.array(first.classes)[first.classify(numbers)]
-    second_labels = np.array(second.classes)[second.classify(numbers)]
-    differs = first_labels != second_labels
-    # Kind 0 is agreement. Each pair of different classes is a kind, numbered as it first occurs.
-    pairs = list(zip(first_labels[differs], second_labels[differs], strict=True))
-    kind_of_pair = {pair: kind for kind, pair in enumerate(dict.fromkeys(pairs), start=1)}
-    pair_of_kind = {kind: pair for pair, kind in kind_of_pair.items()}
-    kinds = np.zeros(len(numbers), np.intp)
-    kinds[differs] = [kind_of_pair[pair] for pair in pairs]
-
-    parts = partition(numbers, kinds, plain_signals(space), MAX_REGIONS, LEAST_GAIN * len(numbers))
-    regions = []
-    for part in _largest_first(parts):
-        kind = part.commonest_class
-        if kind in pair_of_kind:
-            first_label, second_label = pair_of_kind[kind]
-            difference = Difference(
-                text=in_words(tightest(part.conditions), space),
-                share=len(part.rows) / len(numbers),
-                first=first_label,
-                second=second_label,
-                differing=part.counts[kind] / len(part.rows),
-            )
-            regions.append(difference)
-    return Comparison(differing=float(differs.mean()), regions=regions)
+def _signals(
+    space: Space, part: NamedOutput, importance: dict[str, float], leading: Sequence[Signal]
+) -> list[Signal]:
+    """What the output's rules may compare with thresholds."""
+    signals = plain_signals(space) + [signal for signal in leading if signal.operation in PAIRS]
+    if isinstance(part, NumberOutput):  # Its lines can try only so many.
+        signals.sort(key=lambda signal: -importance[space.names[signal.a]])
+    return signals
 
 
-def _cases_in_common(space: Space, other: Space) -> Floats:
-    if [f.model_dump() for f in space.features] != [f.model_dump() for f in other.features]:
-        raise InputError("must have the same features as this job", "other")
-    numbers = space.sample(SAMPLE, np.random.default_rng(0), independent=False)
-    shared = numbers[other.contains(numbers)]
-    if not len(shared):
-        raise InputError("has no possible case in common with this job", "other")
-    return shared
+def _class_shares(part: NamedOutput, decided: Floats) -> dict[str, float]:
+    classes = part.classes if isinstance(part, ChoiceOutput) else ()
+    return {name: float((decided == place).mean()) for place, name in enumerate(classes)}
 
 
-def _largest_first(parts: Sequence[Part]) -> list[Part]:
-    return sorted(parts, key=lambda part: -len(part.rows))
+def _ranked(changes: dict[str, Mask]) -> dict[str, float]:
+    """Permutation importance, the most important first."""
+    shares = {name: float(one.sum() / max(1, len(one))) for name, one in changes.items()}
+    return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
 
-def _rule_list(parts: list[Part], space: Space, classes: Sequence[str]) -> list[Rule]:
-    """A rule for each part, except that the class with the most parts gets one last rule."""
-    default_class = np.bincount([part.commonest_class for part in parts]).argmax()
-    rules = []
-    for part in _largest_first(parts):
-        if part.commonest_class != default_class:
-            conditions = tightest(part.conditions)
-            rules.append(_rule(in_words(conditions, space), conditions, part.counts, classes))
-    rest = np.sum([part.counts for part in parts if part.commonest_class == default_class], axis=0)
-    text = "otherwise" if len(parts) > 1 else in_words([], space)
-    return [*rules, _rule(text, [], rest, classes)]
-
-
-def _rule(text: str, conditions: list[Condition], counts: Indices, classes: Sequence[str]) -> Rule:
-    # The counts stop at the last class that the clone gave.
-    shares = np.pad(counts / counts.sum(), (0, len(classes) - len(counts)))
-    return Rule(
-        text=text,
-        label=classes[int(counts.argmax())],
-        share=counts.sum() / SAMPLE,
-        probabilities=shares.round(4).tolist(),
-        conditions=conditions,
-    )
-
-
-def _classify(rules: Sequence[Rule], numbers: Floats, classes: Sequence[str]) -> Indices:
-    decided = np.zeros(len(numbers), np.intp)
-    for rule in reversed(rules):
-        holds = np.ones(len(numbers), bool)
-        for condition in rule.conditions:
-            holds &= condition.holds(numbers)
-        decided[holds] = classes.index(rule.label)
-    return decided
-
-
-def _importance(
-    space: Space, clone: Classifier, numbers: Floats, decided: Indices
-) -> dict[str, float]:
-    """Permutation importance, most important first: the first cases get values from the last."""
-    found = {}
+def _changes(
+    space: Space, output: Output, clone: Decider, numbers: Floats, decided: Floats
+) -> Iterator[tuple[str, Mask]]:
+    """For each feature, which outputs change as the first cases get its values from the last."""
     count = max(LEAST_SWAPS, min(CHECK, SWAPS // len(space.names)))
     for column, name in enumerate(space.names):
         swapped = numbers[:count].copy()
@@ -216,9 +196,7 @@ def _importance(
             tied = _tied_to(column, space)  # It cannot change alone, as in a mixture.
             swapped[:, tied] = numbers[-count:, tied]
         possible = space.contains(swapped)
-        changed = clone.classify(swapped[possible]) != decided[:count][possible]
-        found[name] = float(changed.sum() / max(1, possible.sum()))
-    return dict(sorted(found.items(), key=lambda item: -item[1]))
+        yield name, ~output.agreeing(clone.decide(swapped[possible]), decided[:count][possible])
 
 
 def _tied_to(column: int, space: Space) -> list[int]:
@@ -230,3 +208,95 @@ def _tied_to(column: int, space: Space) -> list[int]:
         if wider == tied:
             return sorted(tied)
         tied = wider
+
+
+def compare(first: Decider, second: Decider) -> Comparison:
+    """The paper's individual bias: where two donors' clones decide differently.
+
+    Raises:
+        InputError: If their features or outputs differ, or no case is possible for both.
+    """
+    space = first.space
+    counterparts = _counterparts(first.output, second.output)
+    numbers = _cases_in_common(space, second.space)
+    by_first, by_second = first.decide(numbers), second.decide(numbers)
+    has_outputs = not isinstance(first.output, ClassOutput)
+    differs = {}
+    regions = []
+    for part, ours, place in zip(first.output.parts, by_first.T, counterparts, strict=True):
+        other, theirs = second.output.parts[place], by_second[:, place]
+        kinds = _kinds_of_difference(part, ours, other, theirs)
+        differs[part.name] = kinds > 0
+        least_gain = LEAST_GAIN * len(numbers)
+        found = partition(numbers, kinds, plain_signals(space), MAX_REGIONS, least_gain)
+        for region in sorted(found, key=lambda region: -len(region.rows)):
+            if kind := region.commonest_class:
+                rows = region.rows[kinds[region.rows] == kind]
+                difference = Difference(
+                    output=part.name if has_outputs else None,
+                    text=in_words(tightest(region.conditions), space),
+                    share=len(region.rows) / len(numbers),
+                    first=_typical(part, ours[rows]),
+                    second=_typical(other, theirs[rows]),
+                    differing=len(rows) / len(region.rows),
+                )
+                regions.append(difference)
+    return Comparison(
+        differing=float(np.any(list(differs.values()), axis=0).mean()),
+        regions=regions,
+        outputs={name: float(one.mean()) for name, one in differs.items() if has_outputs},
+    )
+
+
+def _counterparts(first: Output, second: Output) -> list[int]:
+    """The place among the second's parts of each of the first's. Their classes may differ."""
+
+    def units(output: Output) -> dict[str, str | None]:
+        return {x.name: x.unit if isinstance(x, NumberOutput) else None for x in output.parts}
+
+    if units(first) != units(second):
+        raise InputError("must have the same outputs as this job, in the same units", "other")
+    return [second.names.index(name) for name in first.names]
+
+
+def _cases_in_common(space: Space, other: Space) -> Floats:
+    ours, theirs = (
+        [feature.model_dump(exclude={"description"}) for feature in one.features]
+        for one in (space, other)
+    )
+    if ours != theirs:
+        raise InputError("must have the same features as this job", "other")
+    numbers = space.sample(SAMPLE, np.random.default_rng(0), independent=False)
+    shared = numbers[other.contains(numbers)]
+    if not len(shared):
+        raise InputError("has no possible case in common with this job", "other")
+    return shared
+
+
+def _kinds_of_difference(
+    part: NamedOutput, ours: Floats, other: NamedOutput, theirs: Floats
+) -> Indices:
+    """0 where the two agree. Each pair of classes is a kind; for a number, higher and lower are."""
+    if isinstance(part, NumberOutput) or isinstance(other, NumberOutput):
+        with np.errstate(all="ignore"):  # The other's number may have no logarithm.
+            return np.where(part.agree(ours, theirs), 0, 1 + (ours > theirs))
+    our_labels = np.array(part.classes)[ours.astype(int)]
+    their_labels = np.array(other.classes)[theirs.astype(int)]
+    differs = our_labels != their_labels
+    pairs = list(zip(our_labels[differs], their_labels[differs], strict=True))
+    kind_of_pair = {pair: kind for kind, pair in enumerate(dict.fromkeys(pairs), start=1)}
+    kinds = np.zeros(len(ours), np.intp)
+    kinds[differs] = [kind_of_pair[pair] for pair in pairs]
+    return kinds
+
+
+def _typical(part: NamedOutput, decided: Floats) -> str:
+    """Of cases that differ in one kind."""
+    if isinstance(part, ChoiceOutput):
+        return part.classes[int(decided[0])]
+    if not np.ptp(decided):
+        return number_in_words(decided[0], part)
+    # Enough digits to tell two values apart that lie in a narrow range far from 0.
+    offset = max(abs(part.low), abs(part.high)) / (part.high - part.low)
+    digits = MEAN_DIGITS + max(0, int(np.log10(offset)))
+    return f"about {number_in_words(decided.mean(), part, digits)}"

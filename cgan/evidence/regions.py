@@ -234,10 +234,10 @@ class _Grower:
         entropies = cut_entropies(ordered, order, classes, self._xlogx)
         best = int(entropies.argmin())
         under, over = ordered[best : best + 2].tolist()
-        return _Cut(float(entropies[best]), _roundest_between(under, over))
+        return _Cut(float(entropies[best]), roundest_between(under, over))
 
 
-def _roundest_between(under: float, over: float) -> float:
+def roundest_between(under: float, over: float) -> float:
     """The middle, in the fewest digits that leave it at or above `under` and below `over`."""
     middle = (under + over) / 2
     for decimals in range(MAX_DIGITS):

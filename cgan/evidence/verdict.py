@@ -73,7 +73,7 @@ def judge(
         weak_regions=_weak_regions(uniform, space),
         untested_classes=[name for name, result in overall.classes.items() if not result.misses.of],
         blind_spot=upper_bound(0, overall.agreement.of, ALPHA),
-        rules_agreement=_rules_agreement(uniform, explanation, classes),
+        rules_agreement=_rules_agreement(uniform, explanation, classes, space),
     )
 
 
@@ -145,10 +145,12 @@ def _by_value(sample: Sample, space: Space, scope: Scope) -> list[ValueResult]:
     return results
 
 
-def _rules_agreement(sample: Sample, explanation: Explanation, classes: Sequence[str]) -> Rate:
+def _rules_agreement(
+    sample: Sample, explanation: Explanation, classes: Sequence[str], space: Space
+) -> Rate:
     """Ties are left out, as they are known to agree only with the clone."""
     untied = sample.only(sample.donor != TIED)
-    by_rules = explanation.classify(untied.numbers, classes)
+    by_rules = explanation.classify(untied.numbers, classes, space)
     return rates.agreement(Sample(untied.numbers, untied.donor, by_rules))
 
 

@@ -81,7 +81,7 @@ def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Expl
         " AND ".join(structured_text.condition(one, names) for one in rule.conditions)
         for rule in explanation.rules
     ]
-    classify = partial(explanation.classify, classes=classes)
+    classify = partial(explanation.classify, classes=classes, space=space)
     # The language has no way to write NaN or infinity.
     test_cases = vectors.finite_cases(space, lambda x: classify(x)[:, None] * 1.0, vectors.COUNT)
     test_classes = classify(test_cases).tolist()

@@ -71,10 +71,13 @@ class CloneWeights:
         return Shape(replicas=1, width=len(self.scaling.features))
 
     @property
-    def leading_signals(self) -> list[Signal]:
-        """The signals of the members that have over half the share of their heads."""
-        leading = (one for head in self.heads for one in head.members if one.share > 0.5)
-        return [signal for member in leading for signal in member.signals]
+    def leading_signals(self) -> list[list[Signal]]:
+        """For each head, the signals of the member that has over half the share, and its gate's."""
+        return [
+            _leading_signals(head)
+            + (_leading_signals(head.gate) if isinstance(head, NumberHead) and head.gate else [])
+            for head in self.heads
+        ]
 
     def _check_scaling(self) -> None:
         scaling = self.scaling
@@ -144,6 +147,10 @@ def _within(place: str) -> Iterator[None]:
         yield
     except CompositionError as error:
         raise CompositionError(f"{place}: {error}") from None
+
+
+def _leading_signals(head: Head) -> list[Signal]:
+    return next((member.signals for member in head.members if member.share > 0.5), [])
 
 
 def _check_names_and_shares(members: Sequence[MemberWeights]) -> None:

@@ -5,20 +5,28 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cgan.base.model import Model
+from cgan.base.model import Model, Name
 from cgan.messages.base import MAX_CASES, Reply
 from cgan.schema.named_outputs import MAX_OUTPUTS, NamedOutput
 from cgan.schema.prediction import AnyPrediction
 from cgan.space import Feature
 
+MAX_CARRIED = 100
+
 
 class PredictRequest(Model):
     cases: list[dict[str, Any]] = Field(max_length=MAX_CASES, fail_fast=True)
+    carry: list[Name] = Field(
+        default=[], max_length=MAX_CARRIED, exclude_if=lambda names: not names
+    )
+    """Fields of the cases that are no features, such as a serial number. The reply repeats them."""
 
 
 class Predictions(Reply):
     version: int
     predictions: Sequence[AnyPrediction]
+    carried: list[dict[str, Any]] = Field(default=[], exclude_if=lambda carried: not carried)
+    """For each case, those of its fields that the request's `carry` names."""
 
 
 class Row(Model):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from cgan import CloneOptions, Real, Space
-from cgan.evidence.explanation import Rule, explain
+from cgan.evidence.explanation import explain
 from cgan.evidence.regions import Condition
+from cgan.evidence.rule_lists import Rule
 from cgan.export import source
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
@@ -77,4 +78,4 @@ def test_a_rule_on_two_features_never_halts_a_plc(plain, operation, above):
     text = source.to_structured_text(Space(FEATURES), CLASSES, explanation)
     cases = np.concatenate([GRID, [(1e300, 1e-300, 0), (1e300, 1e300, 0)]])
     classes, _ = exported.run_structured_text(text, cases)
-    assert classes == explanation.classify(cases, CLASSES).tolist()
+    assert classes == explanation.classify(cases, CLASSES, Space(FEATURES)).tolist()

@@ -112,7 +112,7 @@ def test_the_structured_text_is_the_rule_list(clone, numbers):
     explanation = explain(*clone)
     text = source.to_structured_text(SPACE, CLASSES, explanation)
     classes, in_range = exported.run_structured_text(text, numbers)
-    assert classes == explanation.classify(numbers, CLASSES).tolist()
+    assert classes == explanation.classify(numbers, CLASSES, SPACE).tolist()
     assert in_range == SPACE.contains(numbers).tolist()
     assert exported.structured_text_as_python(text)["CloneRulesTest"]()["Failed"] == 0
 
