@@ -1,20 +1,19 @@
 """A small space, asked case by case: what is left to ask, and whether the agreement is exact."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from cgan.base.arrays import Floats
-from cgan.evidence import agreement
-from cgan.schema.labels import Answer, Decision, Skip, likeliest
+from cgan.schema.labels import Answer, Decision, OutputValues, Skip, likeliest
 from cgan.schema.outputs import Output
+from cgan.schema.rules import RuleBook
 from cgan.space.space import fingerprints
 
 LEAST_REPEATS = 100  # A donor that slips on 3% of its answers is then caught 19 times in 20.
 SYSTEM_DRAWS = 150
 HUMAN_DRAWS_PER_CASE = 4  # Asked more often, a person only repeats what they remember.
-DECIMALS = 12  # Of an exact agreement, so that rounding in the weights leaves 100% at 100%.
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,28 @@ class _CaseRecord:
         return not self.decisions and Skip("impossible") in self.skips
 
     @property
-    def is_contradicted(self) -> bool:
-        """Stricter than `Output.agree`: a tie agrees with a firm answer, but does not repeat it."""
-        return len({frozenset(likeliest(decision)) for decision in self.decisions}) > 1
+    def is_repeated(self) -> bool:
+        """Stricter than `Output.agree`, which a tie or a number within the tolerance would meet.
+
+        Numbers that wander within the tolerance could next fall on either side of its edge.
+        """
+        return len(set(map(_as_key, self.decisions))) <= 1
+
+    def is_contradicted(self, output: Output) -> bool:
+        """Whether it was decided in two ways, leaving aside numbers within their tolerance."""
+        if self.is_repeated:
+            return False
+        if not isinstance(self.decisions[0], OutputValues):
+            return True
+        numbers = output.numbers(self.decisions)
+        extremes = numbers.min(axis=0, keepdims=True), numbers.max(axis=0, keepdims=True)
+        return not output.agreeing(*extremes).all()
+
+
+def _as_key(decision: Decision) -> frozenset[object]:
+    if isinstance(decision, OutputValues):
+        return frozenset(decision.by_name.items())
+    return frozenset(likeliest(decision))
 
 
 class Census:
@@ -67,13 +85,23 @@ class Census:
         listing: [cases, features], every possible case.
         weights: [cases], each one's share of the population.
         responses: Those to other cases are ignored.
+        output: The job's.
+        rules: The job's. A case that they settle is audited, but never asked for training.
 
     Attributes:
         cases: The listing, less the cases that the donor calls impossible and never decides.
+        weights: Of those cases.
         contradicted: Whether the donor has decided some case in two ways.
     """
 
-    def __init__(self, listing: Floats, weights: Floats, responses: Iterable[Response]) -> None:
+    def __init__(
+        self,
+        listing: Floats,
+        weights: Floats,
+        responses: Iterable[Response],
+        output: Output,
+        rules: RuleBook,
+    ) -> None:
         keys = fingerprints(listing)
         records = {key: _CaseRecord() for key in keys}
         for response in responses:
@@ -82,14 +110,16 @@ class Census:
                 records[key].add(response)
         possible = [row for row, key in enumerate(keys) if not records[key].is_impossible]
         self.cases = listing[possible]
-        self._weights = weights[possible]
+        self.weights = weights[possible]
         self._records = [records[keys[row]] for row in possible]
-        self.contradicted = any(record.is_contradicted for record in self._records)
+        self._settled = rules.settles(self.cases)
+        self.contradicted = any(record.is_contradicted(output) for record in self._records)
 
     @property
     def unasked_for_training(self) -> Floats:
-        """The cases that were not asked for training."""
-        return self.cases[[not record.trains for record in self._records]]
+        """The cases that were not asked for training, and that the rules leave open."""
+        trained = np.array([record.trains for record in self._records], bool)
+        return self.cases[~trained & ~self._settled]
 
     @property
     def unrepeated(self) -> Floats:
@@ -99,22 +129,16 @@ class Census:
     @property
     def steady(self) -> bool:
         """Whether the donor has decided every case so far, and always alike."""
-        return not self.contradicted and not any(record.skips for record in self._records)
+        return all(record.is_repeated and not record.skips for record in self._records)
 
-    def exact(self, predicted: Sequence[Decision], output: Output) -> agreement.Fidelity | None:
-        """A clone's exact agreement; None unless the donor has repeated itself on every case.
+    @property
+    def repeats(self) -> int:
+        """The decisions beyond the first of each case."""
+        return sum(max(0, len(record.decisions) - 1) for record in self._records)
 
-        Args:
-            predicted: The clone's decision on each of `cases`.
-            output: The job's, which says whether two decisions agree.
-        """
-        counts = [len(record.decisions) for record in self._records]
-        repeats = sum(counts) - len(counts)
-        if not self.steady or repeats < LEAST_REPEATS or min(counts) < 2:
+    def proven_decisions(self) -> list[Decision] | None:
+        """The donor's on each of `cases`; None unless it has repeated itself on every one."""
+        asked_twice = all(len(record.decisions) >= 2 for record in self._records)
+        if not (self.steady and asked_twice and self.repeats >= LEAST_REPEATS):
             return None
-        decided = [record.decisions[0] for record in self._records]
-        agreeing = [output.agree(*pair) for pair in zip(predicted, decided, strict=True)]
-        share = float(np.average(agreeing, weights=self._weights))
-        fidelity = agreement.counted(round(share, DECIMALS), len(counts), repeats)
-        fidelity.ties = sum(len(likeliest(decision)) > 1 for decision in decided)
-        return fidelity
+        return [record.decisions[0] for record in self._records]

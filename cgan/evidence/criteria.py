@@ -1,19 +1,22 @@
 """What a release must show, and how many answers it takes to show it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import bdtr, betaincinv
 
 from cgan.base.arrays import Array
+from cgan.base.errors import InputError
 from cgan.base.model import Model
 from cgan.evidence.agreement import ALPHA, is_absent
 from cgan.schema.classes import MAX_CLASSES
-from cgan.schema.named_outputs import MAX_OUTPUTS
+from cgan.schema.named_outputs import MAX_OUTPUTS, ChoiceOutput
+from cgan.schema.outputs import ClassOutput, Output
+from cgan.space.features import listed
 
 MAX_CASES = 50_000
 POWER = 0.85  # The chance of a pass that counts as probable.
@@ -40,6 +43,23 @@ class OutputLimits(Model):
     """For an output that is no number, by value. Yes and no are `true` and `false`."""
 
 
+class OutputValue(NamedTuple):
+    """A class, or one value of an output that is no number."""
+
+    output: str | None
+    """None in a job with `classes`."""
+    value: str
+
+    def __str__(self) -> str:
+        return self.value if self.output is None else f"{self.output} = {self.value}"
+
+
+class ErrorLimit(NamedTuple):
+    kind: Literal["misses", "false alarms"]
+    of: OutputValue
+    most: float
+
+
 class Criteria(Model):
     least_agreement: Agreement
     """Of all cases, the share on which every output agrees."""
@@ -48,6 +68,39 @@ class Criteria(Model):
         default_factory=dict, max_length=MAX_OUTPUTS, exclude_if=is_absent
     )
     """In a job with `outputs`, in place of `classes`."""
+
+    @property
+    def least_by_output(self) -> dict[str, float]:
+        limits = self.outputs.items()
+        return {name: given.least_agreement for name, given in limits if given.least_agreement}
+
+    def error_limits(self) -> Iterator[ErrorLimit]:
+        """Every limit on the misses or false alarms of a class, or of an output's value."""
+        by_output = [(name, given.classes) for name, given in self.outputs.items()]
+        for output, classes in [(None, self.classes), *by_output]:
+            for value, given in classes.items():
+                of = OutputValue(output, value)
+                if given.most_misses is not None:
+                    yield ErrorLimit("misses", of, given.most_misses)
+                if given.most_false_alarms is not None:
+                    yield ErrorLimit("false alarms", of, given.most_false_alarms)
+
+    def check(self, output: Output) -> None:
+        """Raise `InputError` if a limit is on something that the job's donor does not decide."""
+        classes = output.classes if isinstance(output, ClassOutput) else ()
+        if unknown := self.classes.keys() - set(classes):
+            hint = "" if classes else ", which has outputs; set limits under those"
+            raise InputError(f"is not a class of this job{hint}", "classes", min(unknown))
+        parts = {} if classes else dict(zip(output.names, output.parts, strict=True))
+        for name, given in self.outputs.items():
+            if name not in parts:
+                raise InputError("is not an output of this job", "outputs", name)
+            part = parts[name]
+            values = part.classes if isinstance(part, ChoiceOutput) else ()
+            if unknown := given.classes.keys() - set(values):
+                reason = f"there are {listed(values)}" if values else "it is a number"
+                message = f"is not a value of this output; {reason}"
+                raise InputError(message, "outputs", name, "classes", min(unknown))
 
 
 class Size(BaseModel):
@@ -91,7 +144,7 @@ def _cases_to_outweigh(errors: Array, limit: float, alpha: float) -> Array:
     return np.asarray(high, int)
 
 
-def size(criteria: Criteria, class_shares: Mapping[str, float], alpha: float) -> Size:
+def size(criteria: Criteria, class_shares: Mapping[OutputValue, float], alpha: float) -> Size:
     """How many random cases a test needs.
 
     A rare class needs many, since only its own cases count towards its misses.
@@ -102,13 +155,11 @@ def size(criteria: Criteria, class_shares: Mapping[str, float], alpha: float) ->
         alpha: The chance of a wrong pass.
     """
     # Each limit on an error rate, and the share of all cases that count towards that rate.
-    limits = [(1 - criteria.least_agreement, 1.0)]
-    for name, given in criteria.classes.items():
-        share = class_shares.get(name) or UNSEEN_SHARE
-        if given.most_misses is not None:
-            limits.append((given.most_misses, share))
-        if given.most_false_alarms is not None:
-            limits.append((given.most_false_alarms, max(1 - share, UNSEEN_SHARE)))
+    agreements = [criteria.least_agreement, *criteria.least_by_output.values()]
+    limits = [(1 - least, 1.0) for least in agreements]
+    for kind, of, most in criteria.error_limits():
+        share = class_shares.get(of) or UNSEEN_SHARE
+        limits.append((most, share if kind == "misses" else max(1 - share, UNSEEN_SHARE)))
 
     def cases_at(part_of_limit: float) -> int:
         return max(

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from cgan.evidence.agreement import RuleCheck, is_absent
+from cgan.evidence.criteria import OutputValue
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Group = Literal["uniform", "real", "boundary", "modes"]
@@ -75,6 +76,14 @@ class GroupResult(BaseModel):
     outputs: dict[str, NumberResult | ChoiceResult] = Field(default={}, exclude_if=is_absent)
     """In a job with `outputs`, in place of the two above."""
 
+    def by_class(self) -> dict[OutputValue, ClassResult]:
+        """Of each class; or in a job with `outputs`, of each value of those that are no numbers."""
+        found = {OutputValue(None, name): result for name, result in self.classes.items()}
+        for name, output in self.outputs.items():
+            if isinstance(output, ChoiceResult):
+                found |= {OutputValue(name, value): one for value, one in output.classes.items()}
+        return found
+
 
 class Outcome(BaseModel):
     criterion: str
@@ -122,7 +131,7 @@ class Findings(BaseModel):
     """That the donor gave to no uniform case. An output's value reads `pump = on`."""
     blind_spot: float
     """A region smaller than this share of the space could well have held no test case."""
-    rules_agreement: Rate | None = Field(default=None, exclude_if=is_absent)
-    """Of the explanation's rule list with the donor, in a job with classes."""
+    rules_agreement: Rate
+    """Of the explanation's rule lists with the donor."""
     known_rules: list[RuleCheck] = Field(default=[], exclude_if=is_absent)
     """Each of the owner's rules that the release obeys, on the uniform cases."""

@@ -1,10 +1,12 @@
 """The one line that every screen leads with. A test outranks the audit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
+from cgan.evidence import remarks
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import History, TestRecord
 
@@ -54,6 +56,9 @@ def headline(
         if history.donor_changed_after is not None:
             sentences.append("The donor was seen to change, and the audit began anew.")
         sentences.append(f"Audited agreement: {in_words(fidelity)}.")
+    if fidelity:
+        contradictions = remarks.contradictions(fidelity.contradicted_rules)
+        sentences += [f"In the audit, {remark}." for remark in contradictions]
 
     proven = leading.least_agreement if leading and standing == "pass" else 0
     if missed and proven < missed.agreement:
@@ -73,14 +78,20 @@ def in_words(fidelity: Fidelity | None) -> str:
         return "not measured"
     share = percent(fidelity.agreement)
     ties = f', {fidelity.ties} of them answered "between"' if fidelity.ties else ""
+    within = tolerances_in_words(fidelity.tolerances)
     if fidelity.exact:
         return (
-            f"exactly {share} on all {fidelity.cases} possible cases{ties}, "
+            f"exactly {share} on all {fidelity.cases} possible cases{ties}{within}, "
             f"with {fidelity.repeats} repeats all answered alike"
         )
     skipped = f", with {fidelity.skipped} more undecided" if fidelity.skipped else ""
     interval = f"{percent(fidelity.low)} to {percent(fidelity.high)}"
-    return f"{share} on {fidelity.cases} cases{ties}{skipped} (95% interval: {interval})"
+    return f"{share} on {fidelity.cases} cases{ties}{within}{skipped} (95% interval: {interval})"
+
+
+def tolerances_in_words(tolerances: Mapping[str, str]) -> str:
+    """A clause for a claim's sentence, as in ", supply within 0.5 degC"; empty without numbers."""
+    return "".join(f", {name} within {tolerance}" for name, tolerance in tolerances.items())
 
 
 def percent(share: float) -> str:
@@ -129,7 +140,8 @@ def _about_test(test: TestRecord, history: History) -> list[str]:
     did = {"pass": "passed", "fail": "failed", "inconclusive": "was inconclusive in"}[test.verdict]
     sentences = [
         f"Release {test.release} {did} test {test.number}: it agreed on {test.agreeing} of "
-        f"{test.cases} cases, against a limit of {percent(test.least_agreement)}."
+        f"{test.cases} cases{tolerances_in_words(test.tolerances)}, "
+        f"against a limit of {percent(test.least_agreement)}."
     ]
     sentences += [f"{remark[0].upper()}{remark[1:]}." for remark in test.remarks]
     if test.left_out:

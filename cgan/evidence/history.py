@@ -19,6 +19,8 @@ class TestRecord(BaseModel):
     cases: int
     remarks: list[str] = []
     """Its first reasons and caveats."""
+    tolerances: dict[str, str] = {}
+    """Within which each number agreed, in words."""
     left_out: list[str] = []
     """What the job allowed, and the test did not cover."""
     version: int
@@ -37,6 +39,8 @@ class History:
     """Of the job now."""
     donor_changed_after: int | None
     """If the donor has been seen to change: how many tests there had been by then."""
+    decided_by: str = "classes"
+    """The fields in which the job describes its decisions."""
 
     def overtaken(self, test: TestRecord) -> list[str]:
         """Why a pass no longer speaks for the job; nothing if it still does."""
@@ -51,7 +55,8 @@ class History:
         if self.donor_changed_after is not None and test.number <= self.donor_changed_after:
             reasons.append("the donor has since been seen to decide differently")
         if test.revision != self.revision:
-            reasons.append("the job's features, classes, constraints or cloned person have changed")
+            revisable = f"features, {self.decided_by}, constraints or cloned person"
+            reasons.append(f"the job's {revisable} have changed")
         return reasons
 
     def of_clone(self, version: int) -> list[TestRecord]:

@@ -3,47 +3,14 @@
 An undecided case is taken to go whichever way widens the bound.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Mask
 from cgan.evidence.agreement import ALPHA, lower_bound, upper_bound
-from cgan.evidence.findings import ClassResult, GroupResult, Rate
-
-UNDECIDED = -1  # Skipped or unanswered.
-IMPOSSIBLE = -2
-TIED = -3  # "Between" the clone's class and another. It agrees, but is a case of neither class.
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Some cases of a test, with the donor's answer and the clone's."""
-
-    numbers: Floats
-    """[cases, features]"""
-    donor: Indices
-    """[cases]: a class's place, or UNDECIDED, IMPOSSIBLE or TIED."""
-    clone: Indices
-    """[cases]: a class's place."""
-
-    @classmethod
-    def joined(cls, samples: Sequence["Sample"]) -> "Sample":
-        return cls(
-            np.concatenate([sample.numbers for sample in samples]),
-            np.concatenate([sample.donor for sample in samples]),
-            np.concatenate([sample.clone for sample in samples]),
-        )
-
-    @property
-    def classified(self) -> Mask:
-        """The cases that count for one of the donor's classes."""
-        return self.donor >= 0
-
-    def only(self, rows: Mask) -> "Sample":
-        return Sample(self.numbers[rows], self.donor[rows], self.clone[rows])
+from cgan.evidence.findings import Rate
+from cgan.evidence.sample import Sample
 
 
 class Tails(NamedTuple):
@@ -56,50 +23,32 @@ class Tails(NamedTuple):
 TWO_SIDED = Tails(ALPHA / 2, ALPHA / 2)
 
 
-def agreement(sample: Sample, tails: Tails = TWO_SIDED) -> Rate:
-    """Of the decided cases, those on which the clone agrees."""
-    undecided = sample.donor == UNDECIDED
-    tied = sample.donor == TIED
-    agrees = (sample.donor == sample.clone) | tied
-    return _rate(sample.classified | tied, agrees, tails, may_lower=undecided, may_raise=undecided)
+def share(sample: Sample, holds: Mask, tails: Tails = TWO_SIDED) -> Rate:
+    """Of the decided cases, those for which something `holds`."""
+    undecided = sample.undecided
+    return _rate(sample.decided, holds, tails, may_lower=undecided, may_raise=undecided)
 
 
-def misses(sample: Sample, index: int, tails: Tails = TWO_SIDED) -> Rate:
-    """Of the cases to which the donor gave this class, those to which the clone did not."""
-    return _error_rate(
-        sample, among=sample.donor == index, wrong=sample.clone != index, tails=tails
-    )
+def agreement(sample: Sample) -> Rate:
+    """Of the decided cases, those on which every output agrees."""
+    return share(sample, sample.agrees)
 
 
-def false_alarms(sample: Sample, index: int, tails: Tails = TWO_SIDED) -> Rate:
-    """Of the cases to which the donor gave another class, those to which the clone gave this."""
-    others = sample.classified & (sample.donor != index)
-    return _error_rate(sample, among=others, wrong=sample.clone == index, tails=tails)
+def misses(sample: Sample, place: int, index: int, tails: Tails = TWO_SIDED) -> Rate:
+    """Of the cases in which the donor gave a part this class, those in which the clone did not."""
+    among = sample.classified & (sample.donor[:, place] == index)
+    return _error_rate(sample, among, wrong=sample.clone[:, place] != index, tails=tails)
 
 
-def group_result(sample: Sample, classes: Sequence[str]) -> GroupResult:
-    """All the figures of one group of cases."""
-    classified = sample.only(sample.classified)
-    confusion = np.zeros((len(classes), len(classes)), int)
-    np.add.at(confusion, (classified.donor, classified.clone), 1)
-    return GroupResult(
-        agreement=agreement(sample),
-        undecided=_count(sample.donor == UNDECIDED),
-        impossible=_count(sample.donor == IMPOSSIBLE),
-        ties=_count(sample.donor == TIED),
-        confusion=confusion.tolist(),
-        classes={
-            name: ClassResult(
-                misses=misses(sample, index), false_alarms=false_alarms(sample, index)
-            )
-            for index, name in enumerate(classes)
-        },
-    )
+def false_alarms(sample: Sample, place: int, index: int, tails: Tails = TWO_SIDED) -> Rate:
+    """Of the cases in which the donor gave it another class, those in which the clone gave this."""
+    among = sample.classified & (sample.donor[:, place] != index)
+    return _error_rate(sample, among, wrong=sample.clone[:, place] == index, tails=tails)
 
 
 def _error_rate(sample: Sample, among: Mask, wrong: Mask, tails: Tails) -> Rate:
     """Any undecided case may be `among` them, and the clone's answer says if it is then wrong."""
-    undecided = sample.donor == UNDECIDED
+    undecided = sample.undecided
     return _rate(among, wrong, tails, may_lower=undecided & ~wrong, may_raise=undecided & wrong)
 
 
@@ -116,4 +65,4 @@ def _rate(among: Mask, events: Mask, tails: Tails, may_lower: Mask, may_raise: M
 
 
 def _count(cases: Mask) -> int:
-    return int(cases.sum())
+    return int(np.count_nonzero(cases))

@@ -5,14 +5,17 @@ is mostly wrong on it or it was not tested, bars a pass whatever the criteria ar
 """
 
 from collections.abc import Mapping, Sequence
+from textwrap import shorten
 
-from cgan.evidence.agreement import ALPHA, upper_bound
-from cgan.evidence.criteria import Criteria
-from cgan.evidence.findings import Group, GroupResult, Outcome, Rate, ValueResult
+from cgan.evidence.agreement import ALPHA, RuleCheck, upper_bound
+from cgan.evidence.criteria import Criteria, OutputValue
+from cgan.evidence.findings import Findings, Group, GroupResult, Outcome, Rate, ValueResult
 from cgan.evidence.scope import MAX_TESTED_VALUES, Scope
 from cgan.space.features import listed
 
 MAX_NAMED_VALUES = 5
+MAX_NAMED_RULES = 3
+MAX_RULE_TEXT = 60
 RULE_OUT = "if it cannot occur, rule it out with a constraint"
 
 
@@ -28,12 +31,13 @@ def unmet_criteria(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def lost_classes(
-    uniform: GroupResult, criteria: Criteria, clone_shares: Mapping[str, float]
+    uniform: GroupResult, criteria: Criteria, clone_shares: Mapping[OutputValue, float]
 ) -> list[str]:
     """A class with its own limit on misses is judged by that limit alone."""
+    limited = {limit.of for limit in criteria.error_limits() if limit.kind == "misses"}
     reasons = []
-    for name, result in uniform.classes.items():
-        if name in criteria.classes and criteria.classes[name].most_misses is not None:
+    for name, result in uniform.by_class().items():
+        if name in limited:
             continue
         misses = result.misses
         if 2 * misses.count > misses.of:
@@ -84,6 +88,27 @@ def caveats(
     if uniform.ties:
         found.append(f'{uniform.ties} of the agreeing answers were "between" two classes')
     return found
+
+
+def contradictions(checks: Sequence[RuleCheck]) -> list[str]:
+    """One remark on the rules that the donor contradicted, the worst first; or none."""
+    broken = sorted((one for one in checks if one.contradicted), key=lambda one: -one.contradicted)
+    if not broken:
+        return []
+    named = [
+        f"rule {one.number} ({shorten(one.when, MAX_RULE_TEXT, placeholder=' ...')}) "
+        f"in {one.contradicted} of its {one.cases} cases"
+        for one in broken[:MAX_NAMED_RULES]
+    ]
+    if unnamed := len(broken) - len(named):
+        named.append(f"and {unnamed} more")
+    return [f"the donor contradicted {', '.join(named)}"]
+
+
+def foremost(findings: Findings, count: int) -> list[str]:
+    """The first so many remarks; and the one on contradicted rules, wherever it stands."""
+    first = [*findings.reasons, *findings.caveats][:count]
+    return list(dict.fromkeys([*first, *contradictions(findings.known_rules)]))
 
 
 def _is_shown_mostly_wrong(agreement: Rate) -> bool:

@@ -9,6 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
+from cgan.schema.description import Description
+from cgan.schema.named_outputs import DEFAULT_TOLERANCE, ROUNDING, NumberOutput
+from cgan.schema.outputs import Output
+from cgan.schema.rules import Rule
 from cgan.space import Case, Feature, Space
 from cgan.space.constraints import Constraint
 from cgan.space.features import Choice, Numeric, listed
@@ -34,7 +38,7 @@ class Scope(BaseModel):
     unreached: list[str] = []
     """Modes that may be possible, but of which no case could be found."""
     left_out: list[str] = []
-    """What the job allowed when the test began, and the release was not made for."""
+    """What the job allowed or demanded when the test began, and the release was not made for."""
 
 
 class Population:
@@ -126,6 +130,34 @@ class Population:
         for column, known in self._known_values.items():
             numbers = numbers[np.isin(numbers[:, column], known)]
         return numbers
+
+
+def newer_demands(job: Description, output: Output, rules: Sequence[Rule]) -> list[str]:
+    """In words, what the job now asks of a clone, and a release was not made for.
+
+    Args:
+        job: As it is now.
+        output: The release's, with the tolerances by which it is judged.
+        rules: Those that the release obeys.
+    """
+    found = []
+    for now, then in zip(job.output.parts, output.parts, strict=True):
+        if isinstance(now, NumberOutput) and isinstance(then, NumberOutput):
+            ends = then.as_feature.bounds
+            if np.any(_allowance(now, ends) < (1 - ROUNDING) * _allowance(then, ends)):
+                found.append(f"{now.name} within {now.tolerance_in_words}, as the job now asks")
+    if job.rules != tuple(rules[: len(job.rules)]):
+        found.append("the job's rules as they are now")
+    return found
+
+
+def _allowance(part: NumberOutput, numbers: Floats) -> Floats:
+    """How far below each number another may lie and still agree."""
+    start, end = part.span
+    default = DEFAULT_TOLERANCE * (end - start)
+    if part.tolerance is None and part.scale == "log":
+        return numbers * -math.expm1(-default)
+    return np.full(len(numbers), default if part.tolerance is None else part.tolerance)
 
 
 def _within_bounds(now: Feature, then: Feature) -> Feature:

@@ -1,17 +1,23 @@
 """Judges a release by the donor's answers to the fresh cases of an acceptance test."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cgan.evidence import rates, remarks
 from cgan.evidence.agreement import ALPHA, lower_bound, upper_bound
-from cgan.evidence.criteria import Criteria
+from cgan.evidence.criteria import Criteria, OutputValue
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Outcome, Rate, ValueResult, Verdict, WeakRegion
-from cgan.evidence.rates import TIED, Sample, Tails
+from cgan.evidence.groups import group_result
+from cgan.evidence.known_rules import check_rules
+from cgan.evidence.rates import Tails
 from cgan.evidence.regions import in_words, partition, tightest
+from cgan.evidence.sample import TIED, Sample
 from cgan.evidence.scope import Scope
+from cgan.schema.named_outputs import ChoiceOutput
+from cgan.schema.rules import Rule
 from cgan.space import Space
 from cgan.space.signals import plain_signals
 
@@ -26,7 +32,7 @@ def judge(
     criteria: Criteria,
     alpha: float,
     space: Space,
-    classes: Sequence[str],
+    rules: Sequence[Rule],
     explanation: Explanation,
     scope: Scope,
 ) -> Findings:
@@ -37,28 +43,29 @@ def judge(
         criteria: What the release must show.
         alpha: The chance of a wrong pass that this test is allowed.
         space: The release's.
-        classes: The names of the classes in the samples, by place.
-        explanation: The release's rules and class shares.
+        rules: The owner's, as the release obeys them.
+        explanation: The release's rule list and class shares.
         scope: The population that the cases were drawn from.
     """
     uniform = samples["uniform"]
     groups = {
-        name: rates.group_result(sample, classes)
+        name: group_result(sample)
         for name, sample in samples.items()
-        if name == "uniform" or len(sample.donor)
+        if name == "uniform" or len(sample)
     }
     overall = groups["uniform"]
-    outcomes = decide(uniform, criteria, alpha, classes)
-    with_modes = Sample.joined([uniform, samples["modes"]]) if "modes" in samples else uniform
+    outcomes = decide(uniform, criteria, alpha)
+    known_rules = check_rules(rules, space, uniform)
+    with_modes = uniform.joined(samples["modes"]) if "modes" in samples else uniform
     values = _by_value(with_modes, space, scope)
     if overall.agreement.of:
         reasons = [
             *remarks.unmet_criteria(outcomes),
-            *remarks.lost_classes(overall, criteria, explanation.class_shares),
+            *remarks.lost_classes(overall, criteria, _clone_shares(explanation)),
             *remarks.lost_modes(values, scope),
             *remarks.lost_real_rows(groups),
         ]
-        caveats = remarks.caveats(groups, values, criteria)
+        caveats = [*remarks.contradictions(known_rules), *remarks.caveats(groups, values, criteria)]
     else:
         reasons = ["the donor decided no case"]
         caveats = []
@@ -71,59 +78,75 @@ def judge(
         groups=groups,
         values=values,
         weak_regions=_weak_regions(uniform, space),
-        untested_classes=[name for name, result in overall.classes.items() if not result.misses.of],
+        untested_classes=[
+            str(name) for name, result in overall.by_class().items() if not result.misses.of
+        ],
         blind_spot=upper_bound(0, overall.agreement.of, ALPHA),
-        rules_agreement=_rules_agreement(uniform, explanation, classes, space),
+        rules_agreement=_rules_agreement(uniform, explanation, space),
+        known_rules=known_rules,
     )
 
 
-def decide(
-    sample: Sample, criteria: Criteria, alpha: float, classes: Sequence[str]
-) -> list[Outcome]:
-    """The outcome of each criterion: the agreement first, and then the limits on classes.
+def decide(sample: Sample, criteria: Criteria, alpha: float) -> list[Outcome]:
+    """The outcome of each criterion: the agreement first, then the outputs', then the classes'.
 
     A pass needs every bound, so each gets all of `alpha` (an intersection-union test). Any one
     bound can give a fail, so those share it (Bonferroni).
     """
-    limits = [
-        (f"{kind} of {name}", measure, classes.index(name), limit)
-        for name, given in criteria.classes.items()
-        for kind, measure, limit in (
-            ("misses", rates.misses, given.most_misses),
-            ("false alarms", rates.false_alarms, given.most_false_alarms),
-        )
-        if limit is not None
+    names = sample.output.names
+    agreements = [("agreement", sample.agrees, criteria.least_agreement)] + [
+        (f"agreement on {name}", sample.parts_agree[:, names.index(name)], least)
+        for name, least in criteria.least_by_output.items()
     ]
-    shared_alpha = alpha / (1 + len(limits))
-    least = criteria.least_agreement
-    rate = rates.agreement(sample, Tails(below=alpha, above=shared_alpha))
-    verdict = _verdict(passed=rate.low >= least, failed=rate.high < least)
-    outcomes = [Outcome(criterion="agreement", limit=least, measured=rate, verdict=verdict)]
-    for criterion, measure, index, limit in limits:
-        rate = measure(sample, index, Tails(below=shared_alpha, above=alpha))
-        verdict = _verdict(passed=rate.high <= limit, failed=rate.low > limit)
-        outcomes.append(Outcome(criterion=criterion, limit=limit, measured=rate, verdict=verdict))
+    error_limits = list(criteria.error_limits())
+    shared_alpha = alpha / (len(agreements) + len(error_limits))
+
+    outcomes = []
+    for criterion, agrees, least in agreements:
+        rate = rates.share(sample, agrees, Tails(below=alpha, above=shared_alpha))
+        verdict = _verdict(passed=rate.low >= least, failed=rate.high < least)
+        outcomes.append(Outcome(criterion=criterion, limit=least, measured=rate, verdict=verdict))
+    for kind, of, most in error_limits:
+        place = 0 if of.output is None else names.index(of.output)
+        part = sample.output.parts[place]
+        assert isinstance(part, ChoiceOutput)
+        measure = rates.misses if kind == "misses" else rates.false_alarms
+        tails = Tails(below=shared_alpha, above=alpha)
+        rate = measure(sample, place, part.classes.index(of.value), tails)
+        verdict = _verdict(passed=rate.high <= most, failed=rate.low > most)
+        criterion = f"{kind} of {of}"
+        outcomes.append(Outcome(criterion=criterion, limit=most, measured=rate, verdict=verdict))
     return outcomes
 
 
 def survives(findings: Findings, alpha: float, corrections: int) -> bool:
     """Whether every bound still holds if so many answers are turned against the clone."""
     undecided = findings.groups["uniform"].undecided
-    agreement, *class_limits = findings.outcomes
-    hits = max(agreement.measured.count - corrections, 0)
-    if lower_bound(hits, agreement.measured.of + undecided, alpha) < agreement.limit:
-        return False
-    for outcome in class_limits:
-        errors = min(outcome.measured.count + corrections + undecided, outcome.measured.of)
-        if upper_bound(errors, outcome.measured.of, alpha) > outcome.limit:
-            return False
-    return True
+
+    def holds(outcome: Outcome) -> bool:
+        rate = outcome.measured
+        if outcome.is_least:
+            hits = max(rate.count - corrections, 0)
+            return lower_bound(hits, rate.of + undecided, alpha) >= outcome.limit
+        errors = min(rate.count + corrections + undecided, rate.of)
+        return upper_bound(errors, rate.of, alpha) <= outcome.limit
+
+    return all(map(holds, findings.outcomes))
 
 
 def _verdict(passed: bool, failed: bool) -> Verdict:
     if failed:
         return "fail"
     return "pass" if passed else "inconclusive"
+
+
+def _clone_shares(explanation: Explanation) -> dict[OutputValue, float]:
+    accounts = [(None, explanation), *explanation.outputs.items()]
+    return {
+        OutputValue(name, value): share
+        for name, account in accounts
+        for value, share in account.class_shares.items()
+    }
 
 
 def _by_value(sample: Sample, space: Space, scope: Scope) -> list[ValueResult]:
@@ -138,26 +161,24 @@ def _by_value(sample: Sample, space: Space, scope: Scope) -> list[ValueResult]:
                 feature=name,
                 value=value,
                 share=share,
-                drawn=len(part.donor),
+                drawn=len(part),
                 agreement=rates.agreement(part),
             )
             results.append(result)
     return results
 
 
-def _rules_agreement(
-    sample: Sample, explanation: Explanation, classes: Sequence[str], space: Space
-) -> Rate:
+def _rules_agreement(sample: Sample, explanation: Explanation, space: Space) -> Rate:
     """Ties are left out, as they are known to agree only with the clone."""
-    untied = sample.only(sample.donor != TIED)
-    by_rules = explanation.classify(untied.numbers, classes, space)
-    return rates.agreement(Sample(untied.numbers, untied.donor, by_rules))
+    untied = sample.only(sample.kinds != TIED)
+    by_rules = explanation.decide(untied.numbers, space, sample.output)
+    return rates.agreement(replace(untied, clone=by_rules))
 
 
 def _weak_regions(sample: Sample, space: Space) -> list[WeakRegion]:
     """Where the mistakes gather, by a decision tree that tells them from the other cases."""
     classified = sample.only(sample.classified)
-    wrong = classified.donor != classified.clone
+    wrong = ~classified.agrees
     if not wrong.any():
         return []
     parts = partition(

@@ -4,8 +4,9 @@ import numpy as np
 
 from cgan.evidence import stopping
 from cgan.evidence.criteria import Criteria, alpha_of
-from cgan.evidence.rates import Sample
+from cgan.evidence.sample import FIRM, Sample
 from cgan.evidence.verdict import decide
+from cgan.schema.outputs import ClassOutput
 
 BATCH = 10
 AUDITED = 2  # Of each batch.
@@ -46,8 +47,15 @@ def stop_at_target(agreement_after, target, budget, rng):
 
 def passes(agrees, target, attempt):
     size = len(agrees)
-    sample = Sample(np.empty((size, 0)), donor=np.ones(size, int), clone=agrees.astype(int))
-    [outcome] = decide(sample, Criteria(least_agreement=target), alpha_of(attempt), ["a", "b"])
+    sample = Sample(
+        ClassOutput(("a", "b")),
+        numbers=np.empty((size, 0)),
+        kinds=np.full(size, FIRM),
+        donor=np.ones((size, 1)),
+        clone=agrees[:, None].astype(float),
+        intervals=np.full((size, 1, 2), np.nan),
+    )
+    [outcome] = decide(sample, Criteria(least_agreement=target), alpha_of(attempt))
     return outcome.verdict == "pass"
 
 

@@ -5,21 +5,23 @@ import pytest
 
 from cgan import Real, Space
 from cgan.evidence import agreement, criteria, history, verdict
-from cgan.evidence.criteria import Criteria
+from cgan.evidence.criteria import Criteria, OutputValue
 from cgan.evidence.explanation import compare, explain
 from cgan.evidence.headline import headline
 from cgan.evidence.labellers import disagreeing_authors
 from cgan.evidence.leakage import leaks
-from cgan.evidence.rates import UNDECIDED, Sample
+from cgan.evidence.sample import Sample
 from cgan.evidence.scope import Population
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
+from cgan.schema.labels import Skip
 from cgan.schema.outputs import ClassOutput
 from tests.library.cloning import ask
 from tests.library.simulated import rising_to, stop_at_target
 
 SPACE = Space([Real(name="heat", low=0, high=200, unit="°C"), Real(name="idle", low=0, high=1)])
 CLASSES = ["ok", "hot"]
+UNDECIDED = -1
 
 
 def clone_of(limit):
@@ -36,13 +38,15 @@ def clone():
 def judged(clone, donor, cases=2000, classes=CLASSES, **limits):
     _, file = clone
     numbers = SPACE.sample(cases, np.random.default_rng(0))
-    sample = Sample(numbers, donor(*numbers.T).astype(int), file.classify(numbers))
+    places = donor(*numbers.T).astype(int)
+    answers = [Skip("unsure") if place == UNDECIDED else classes[place] for place in places]
+    sample = Sample.of(file, numbers, answers, ClassOutput(tuple(classes)))
     return verdict.judge(
         {"uniform": sample},
         Criteria(least_agreement=0.95, classes=limits),
         alpha=0.025,
         space=SPACE,
-        classes=classes,
+        rules=(),
         explanation=explain(*clone),
         scope=Population(SPACE, SPACE).scope,
     )
@@ -101,7 +105,7 @@ def test_sizes_are_exact_and_grow_for_a_rare_class():
     assert agreement.lower_bound(least - 1, least - 1, 0.05) < 0.95
     assert agreement.lower_bound(least, least, 0.05) >= 0.95
     strict = Criteria(least_agreement=0.95, classes={"alarm": {"most_misses": 0.05}})
-    assert criteria.size(strict, {"alarm": 0.01}, 0.05).least == 100 * least
+    assert criteria.size(strict, {OutputValue(None, "alarm"): 0.01}, 0.05).least == 100 * least
     assert sum(map(criteria.alpha_of, range(1, 1000))) < 0.05
 
 

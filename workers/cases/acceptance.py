@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import get_args
 
-import numpy as np
-
 from app.store.cases import audit
 from app.store.core import clones
 from app.store.core.job_locks import JobLock
@@ -13,9 +11,10 @@ from app.store.releases import acceptance_tests, reports, verdicts
 from app.store.releases.acceptance_tests import AskedCase
 from cgan.evidence import verdict
 from cgan.evidence.findings import Group
-from cgan.evidence.rates import IMPOSSIBLE, TIED, UNDECIDED, Sample
+from cgan.evidence.sample import Sample
 from cgan.export.runtime import CloneFile
-from cgan.schema.labels import Answer, Skip, as_evidence, likeliest
+from cgan.schema.labels import as_evidence
+from cgan.schema.outputs import Output
 from workers.cases import measuring
 
 READY = 100  # Queries kept ready.
@@ -39,15 +38,14 @@ def _judge(lock: JobLock[CaseJob]) -> None:
         scope = reports.scope(test, release)
         asked = acceptance_tests.answers(session, job)
         audited = audit.answers(session, job)
-    # The donor may answer with a class that was added after the release.
-    added_classes = [name for name in job.description.classes if name not in clone.classes]
-    classes = [*clone.classes, *added_classes]
+    output = job.description.output
     samples = {
-        group: _sample([one for one in asked if one.group == group], clone, classes)
+        group: _sample([one for one in asked if one.group == group], clone, output)
         for group in get_args(Group)
     }
+    rules = clone.rule_book.rules
     findings = verdict.judge(
-        samples, test.plan.criteria, test.plan.alpha, clone.space, classes, explanation, scope
+        samples, test.plan.criteria, test.plan.alpha, clone.space, rules, explanation, scope
     )
     same_population = test.revision == job.revision and not scope.left_out
     donor_has_changed = same_population and measuring.differs_from_audit(
@@ -59,19 +57,6 @@ def _judge(lock: JobLock[CaseJob]) -> None:
         verdicts.conclude(session, job, findings)
 
 
-def _sample(asked: Sequence[AskedCase], clone: CloneFile, classes: list[str]) -> Sample:
+def _sample(asked: Sequence[AskedCase], clone: CloneFile, job_output: Output) -> Sample:
     numbers = clone.space.numbers(one.case for one in asked)
-    guesses = clone.classify(numbers)
-    donor = [
-        _donor_code(as_evidence(one.blind_answer), guess, classes)
-        for one, guess in zip(asked, guesses.tolist(), strict=True)
-    ]
-    return Sample(numbers, np.array(donor, np.intp), guesses)
-
-
-def _donor_code(answer: Answer, guess: int, classes: list[str]) -> int:
-    """An answer as `Sample.donor` holds it, given the clone's class for the case."""
-    if isinstance(answer, Skip):
-        return IMPOSSIBLE if answer.reason == "impossible" else UNDECIDED
-    right = [classes.index(name) for name in likeliest(answer)]
-    return TIED if len(right) > 1 and guess in right else right[0]
+    return Sample.of(clone, numbers, [as_evidence(one.blind_answer) for one in asked], job_output)

@@ -6,12 +6,13 @@ from app.store.core import clones
 from app.store.core.database import Database, Session
 from app.store.core.tables import CaseJob
 from app.store.releases import history
-from cgan.base.arrays import Floats
 from cgan.evidence import agreement
+from cgan.evidence.audit import exact_fidelity, sampled_fidelity
 from cgan.evidence.census import Census
 from cgan.evidence.findings import Rate
+from cgan.evidence.known_rules import check_rules
+from cgan.evidence.sample import Sample
 from cgan.export.runtime import CloneFile
-from cgan.schema.labels import Decision, likeliest
 
 TEST_DIFFERS_ALPHA = 0.01
 
@@ -29,29 +30,28 @@ def fidelity(
         ChangedDonorError: If the audit shows that the donor has changed.
     """
     clone = CloneFile(onnx)
-    if census is not None:
-        exact = census.exact(_decisions(clone, census.cases), job.description.output)
-        if exact:
-            return exact
+    rules = clone.rule_book.rules
+    if census is not None and (decisions := census.proven_decisions()):
+        every_case = Sample.of(clone, census.cases, decisions, job.description.output)
+        checks = check_rules(rules, clone.space, every_case)
+        return exact_fidelity(every_case, census.weights, census.repeats, checks)
     with database.reading() as session:
         audited = audit.answers(session, job, latest)
         passed = _passed_release(session, job)
     if not audited.cases:
         return None
-    agrees = _agreeing(job, clone, audited)
-    if agreement.has_shifted(agrees):
+    sample = _sample(job, clone, audited)
+    if agreement.has_shifted(sample.agrees.tolist()):
         raise ChangedDonorError
     # The clone follows a donor that changes, which blurs the change. A release does not.
-    if passed and agreement.has_shifted(_agreeing(job, passed, audited)):
+    if passed and agreement.has_shifted(_sample(job, passed, audited).agrees.tolist()):
         raise ChangedDonorError
-    measured = agreement.sampled(sum(agrees), len(agrees), audited.skipped)
-    measured.ties = sum(len(likeliest(decision)) > 1 for decision in audited.decisions)
-    return measured
+    return sampled_fidelity(sample, audited.skipped, check_rules(rules, clone.space, sample))
 
 
 def differs_from_audit(job: CaseJob, clone: CloneFile, tested: Rate, audited: AuditAnswers) -> bool:
     """Whether one clone fares so differently in a test and the audit that the donor has changed."""
-    in_audit = sum(_agreeing(job, clone, audited)), len(audited.cases)
+    in_audit = int(_sample(job, clone, audited).agrees.sum()), len(audited.cases)
     return agreement.differ(in_audit, (tested.count, tested.of), TEST_DIFFERS_ALPHA)
 
 
@@ -61,15 +61,9 @@ def audit_anew(session: Session, job: CaseJob) -> None:
     audit.restart(session, job)
 
 
-def _agreeing(job: CaseJob, clone: CloneFile, audited: AuditAnswers) -> list[bool]:
-    """For each audit case, whether the clone agrees with the donor."""
-    output = job.description.output
-    predicted = _decisions(clone, clone.space.numbers(audited.cases))
-    return [output.agree(*pair) for pair in zip(predicted, audited.decisions, strict=True)]
-
-
-def _decisions(clone: CloneFile, numbers: Floats) -> list[Decision]:
-    return [clone.classes[index] for index in clone.classify(numbers)]
+def _sample(job: CaseJob, clone: CloneFile, audited: AuditAnswers) -> Sample:
+    numbers = clone.space.numbers(audited.cases)
+    return Sample.of(clone, numbers, audited.decisions, job.description.output)
 
 
 def _passed_release(session: Session, job: CaseJob) -> CloneFile | None:

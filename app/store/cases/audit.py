@@ -81,7 +81,8 @@ def census(session: Session, job: CaseJob) -> Census | None:
         Response(case, None if answer is None else as_evidence(answer), trains)
         for case, (_, answer, trains) in zip(numbers, rows, strict=True)
     )
-    return Census(space.listing, space.listing_weights, responses)
+    output, rules = job.description.output, job.description.rule_book
+    return Census(space.listing, space.listing_weights, responses, output, rules)
 
 
 def restart(session: Session, job: CaseJob) -> None:

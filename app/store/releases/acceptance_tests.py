@@ -124,8 +124,8 @@ def ask(session: Session, job: CaseJob, most: int) -> bool:
 
 
 def answers(session: Session, job: CaseJob) -> list[AskedCase]:
-    """Each of the running test's cases."""
-    rows = session.execute(_cases_and_answers(job))
+    """Each of the running test's cases, in the random order in which they were drawn."""
+    rows = session.execute(_cases_and_answers(job).order_by(AcceptanceCase.id))
     return [
         AskedCase(group, stored_cases.named(job, values), answer) for group, values, answer in rows
     ]

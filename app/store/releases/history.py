@@ -10,7 +10,11 @@ from cgan.evidence.history import History, TestRecord
 
 
 def of(job: Job) -> History:
-    return History(list(job.summary.tests), job.revision, job.summary.donor_changed_after)
+    summary = job.summary
+    fields = [name for name in ("classes", "outputs", "rules") if name in job.stored_description]
+    return History(
+        list(summary.tests), job.revision, summary.donor_changed_after, ", ".join(fields)
+    )
 
 
 def add(job: Job, test: TestRecord) -> None:

@@ -1,7 +1,5 @@
 """Sizes an acceptance test and draws its cases. Holds no lock, as that takes a while."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from sqlalchemy import exists, select
 
@@ -10,14 +8,13 @@ from app.store.core.database import Database, Session
 from app.store.core.errors import ConflictError
 from app.store.core.tables import CaseJob, Query, RealRow, StoredCase
 from app.store.releases import acceptance_tests
-from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
-from cgan.evidence import criteria
+from cgan.evidence import criteria, survey
 from cgan.evidence.findings import Group
-from cgan.evidence.scope import Population
+from cgan.evidence.sample import tolerances
+from cgan.evidence.scope import Population, newer_demands
 from cgan.export.runtime import CloneFile
 from cgan.messages.releases import TestPlan, TestRequest
-from cgan.schema.prediction import margins
 from cgan.space import Case
 
 TEST_STREAM = 11  # Parts a test's random numbers from all others of the job's seed.
@@ -38,19 +35,24 @@ def plan(
     description = job.description
     if release.about.clone_of != description.clone_of:
         raise ConflictError("is the clone of another person than the job now asks", "release")
-    if unknown := asked.classes.keys() - set(description.classes):
-        raise InputError("is not a class of this job", "classes", min(unknown))
+    asked.check(description.output)
 
     population = Population(description.space, clone.space)
+    scope = population.scope
+    scope.left_out += newer_demands(description, clone.output, clone.rule_book.rules)
     # The clone's hash is in the seed, so no file that it learnt from can hold the same draws.
     clone_hash = int(release.about.clone_sha256, 16)
     rng = np.random.default_rng([description.seed, TEST_STREAM, number, clone_hash])
     survey_size = max(SURVEY, BOUNDARY_POOL * asked.boundary_cases)
-    survey = _Survey.of(clone, population.sample(survey_size, rng, independent=False))
+    surveyed = population.sample(survey_size, rng, independent=False)
+    estimates = clone.estimates(clone.space.numbers(surveyed))
+    least_sure = survey.least_sure(clone.output, estimates, asked.boundary_cases)
 
-    fixed = criteria.Criteria(least_agreement=asked.least_agreement, classes=asked.classes)
+    fixed = criteria.Criteria(
+        least_agreement=asked.least_agreement, classes=asked.classes, outputs=asked.outputs
+    )
     alpha = criteria.alpha_of(number)
-    needs = criteria.size(fixed, survey.class_shares(), alpha)
+    needs = criteria.size(fixed, survey.class_shares(clone.output, estimates), alpha)
     count = asked.cases or needs.advised
     if count > criteria.MAX_CASES and not dry_run:
         raise InputError(
@@ -61,7 +63,7 @@ def plan(
     groups: dict[Group, list[Case]] = {
         "uniform": population.sample(min(count, criteria.MAX_CASES), rng),
         "real": population.among(held_back)[: asked.real_cases],
-        "boundary": survey.least_sure(asked.boundary_cases),
+        "boundary": _distinct([surveyed[row] for row in least_sure]),
     }
     if modes := population.top_up(groups["uniform"], asked.mode_cases, rng):
         groups["modes"] = modes
@@ -74,11 +76,12 @@ def plan(
         alpha=alpha,
         needs=needs,
         cases=sizes,
-        left_out=population.scope.left_out,
+        left_out=scope.left_out,
+        tolerances=tolerances(clone.output),
     )
     drawn = [(group, case) for group, cases in groups.items() for case in cases]
     shuffled = [drawn[place] for place in rng.permutation(len(drawn))]
-    return acceptance_tests.Draft(made, population.scope, job.revision, shuffled)
+    return acceptance_tests.Draft(made, scope, job.revision, shuffled)
 
 
 def _untested_held_back_rows(session: Session, job: CaseJob) -> list[Case]:
@@ -94,23 +97,6 @@ def _untested_held_back_rows(session: Session, job: CaseJob) -> list[Case]:
     return [stored_cases.named(job, values) for values in session.scalars(statement)]
 
 
-@dataclass(frozen=True)
-class _Survey:
-    """What the clone says about random cases."""
-
-    classes: list[str]
-    cases: list[Case]
-    probabilities: Floats
-
-    @classmethod
-    def of(cls, clone: CloneFile, cases: list[Case]) -> "_Survey":
-        return cls(clone.classes, cases, clone.probabilities(clone.space.numbers(cases)))
-
-    def class_shares(self) -> dict[str, float]:
-        counts = np.bincount(self.probabilities.argmax(axis=1), minlength=len(self.classes))
-        return dict(zip(self.classes, (counts / counts.sum()).tolist(), strict=True))
-
-    def least_sure(self, count: int) -> list[Case]:
-        """Different cases, of those with the least margin; a small space has only a few."""
-        closest = (self.cases[row] for row in np.argsort(margins(self.probabilities))[:count])
-        return list({tuple(case.values()): case for case in closest}.values())
+def _distinct(cases: list[Case]) -> list[Case]:
+    """In a small space, the survey holds each case many times."""
+    return list({tuple(case.values()): case for case in cases}.values())

@@ -16,9 +16,9 @@ from cgan.export import storage
 from cgan.export.runtime import CloneFile
 from cgan.messages.jobs import CloneSummary
 from cgan.messages.releases import ReleaseInfo
-from cgan.schema.labels import Skip, in_words, shares_of
-from cgan.space import Value
-from cgan.tables.cells import csv_text, free_names
+from cgan.schema.labels import Skip
+from cgan.tables.cells import csv_text
+from cgan.tables.exports import decision_cells, decision_titles
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Draft:
         about = ReleaseFacts(
             trained_on=self.clone.trained_on,
             classes=list(weights.classes),
+            outputs=list(self.job.description.outputs),
             unseen_classes=list(self.job.summary.unseen_classes),
             clone_of=self.job.description.clone_of,
             clone_sha256=sha256(self.onnx).hexdigest(),
@@ -90,11 +91,11 @@ def data(release: Release) -> bytes:
     return zlib.decompress(release.data)
 
 
-def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[Value]]:
+def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[object]]:
     """A header, and a row for each decision that the present clone has learnt."""
     names = job.description.feature_names
-    classes = job.description.classes
-    yield [*names, "label", *free_names((f"p({name})" for name in classes), names)]
+    output = job.description.output
+    yield [*names, *decision_titles(output, names)]
     learnt = (
         select(StoredCase.values, TrainingExample.answer)
         .join_from(TrainingExample, StoredCase)
@@ -103,4 +104,4 @@ def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[Value]]:
     )
     for values, answer in session.execute(learnt.execution_options(yield_per=1000)):
         if answer is not None and not isinstance(answer, Skip):
-            yield [*values, in_words(answer), *shares_of(answer, classes)]
+            yield [*values, *decision_cells(output, answer)]

@@ -8,6 +8,7 @@ from app.store.core import clones, jobs, scheduling
 from app.store.core.database import Session, now
 from app.store.core.tables import OWNER, AcceptanceCase, AcceptanceTest, CaseJob, LedgerEntry, Query
 from app.store.releases import acceptance_tests, history
+from cgan.evidence import remarks
 from cgan.evidence.findings import Findings
 from cgan.evidence.history import TestRecord
 from cgan.evidence.verdict import survives
@@ -85,7 +86,8 @@ def _add_to_history(
         least_agreement=test.plan.criteria.least_agreement,
         agreeing=rate.count,
         cases=rate.of,
-        remarks=[*findings.reasons, *findings.caveats][:MAX_REMARKS],
+        remarks=remarks.foremost(findings, MAX_REMARKS),
+        tolerances=test.plan.tolerances,
         left_out=test.plan.left_out[:MAX_REMARKS],
         version=clones.release(session, job, test.plan.release).version,
         revision=test.revision,
