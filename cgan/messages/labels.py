@@ -37,6 +37,8 @@ class LeaseRequest(Waiting):
 class Query(Reply):
     id: str
     case: Case
+    inapplicable: list[str] = Field(default=[], exclude_if=lambda given: not given)
+    """The features that are null because they do not apply. Any other null is missing."""
 
 
 class Lease(Reply):

@@ -9,6 +9,7 @@ from app.store.core import jobs, scheduling, stored_cases
 from app.store.core.database import Database, Session, now
 from app.store.core.tables import CaseJob, Offer, Query
 from cgan.messages import labels as messages
+from cgan.space.absence import inapplicable
 
 LEASE_SECONDS = {"system": 30, "human": 600}
 FEW_LEFT = 3  # With fewer queries left than this, a person's next batch is proposed.
@@ -100,8 +101,10 @@ def _offer(session: Session, queries: list[Query], author: str, until: float) ->
 
 
 def _reply(job: CaseJob, queries: list[Query]) -> messages.Lease:
+    cases = [stored_cases.named(job, query.case.values) for query in queries]
+    absent = inapplicable(job.description.features, cases)
     leased = [
-        messages.Query(id=query.id, case=stored_cases.named(job, query.case.values))
-        for query in queries
+        messages.Query(id=query.id, case=case, inapplicable=names)
+        for query, case, names in zip(queries, cases, absent, strict=True)
     ]
     return messages.Lease(state=job.state, reason=job.reason, queries=leased)
