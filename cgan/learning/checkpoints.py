@@ -3,6 +3,7 @@
 A checkpoint only saves time: one that cannot be used is refused, and the labels are learnt again.
 """
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -12,9 +13,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor, nn
 
+from cgan.learning.clone import Clone
 from cgan.learning.state import LearnerState
 
-CHECKPOINT_FORMAT = 5
+CHECKPOINT_FORMAT = 7
 """Raise this whenever what is saved, or what it means, changes."""
 
 
@@ -26,7 +28,8 @@ class Identity(BaseModel):
     """What must be the same for a checkpoint to fit. The strategy may differ."""
 
     space: str
-    classes: tuple[str, ...]
+    output: str
+    rules: str
     clone_options: str
     members: tuple[str, ...]
     tuning: str
@@ -85,9 +88,9 @@ def load(checkpoint: bytes, state: LearnerState, identity: Identity) -> None:
     tensors, notes = _read(checkpoint)
     if notes.format != CHECKPOINT_FORMAT or notes.identity != identity:
         raise UnusableCheckpointError
+    state.clone.restore(notes.clone)  # First, as it may decide which tensors the clone has.
     for part, module in _modules(state, notes).items():
         _load_module(module, tensors, prefix=f"{part}.")
-    state.clone.restore(notes.clone)
     state.meter.values = notes.measured
     state.meter.spacings = tensors["spacings"].numpy()
     state.trust.slips.suspects = notes.suspects
@@ -101,9 +104,23 @@ def load(checkpoint: bytes, state: LearnerState, identity: Identity) -> None:
         state.clone.condition(state.trust.examples())
 
 
-def _modules(state: LearnerState, notes: Notes) -> dict[str, nn.Module]:
+def bundle(parts: Sequence[bytes]) -> bytes:
+    """The checkpoints of several outputs as one."""
+    return safetensors.torch.save({str(at): _as_tensor(part) for at, part in enumerate(parts)})
+
+
+def unbundle(checkpoint: bytes | None, count: int) -> Sequence[bytes | None]:
+    """The inverse of `bundle`; None for each part if it is no bundle of so many."""
+    try:
+        tensors = safetensors.torch.load(checkpoint or b"")
+        return [tensors[str(at)].numpy().tobytes() for at in range(count)]
+    except (SafetensorError, KeyError):
+        return [None] * count
+
+
+def _modules(state: LearnerState, notes: Notes) -> dict[str, nn.Module | Clone]:
     """The parts of `state` whose tensors belong with these notes."""
-    modules: dict[str, nn.Module] = {"clone": state.clone}
+    modules: dict[str, nn.Module | Clone] = {"clone": state.clone}
     if notes.strategy == state.acquisition.options.name:
         modules["acquisition"] = state.acquisition
     if notes.has_skips:
@@ -122,7 +139,7 @@ def _read(checkpoint: bytes) -> tuple[dict[str, Tensor], Notes]:
         raise UnusableCheckpointError from error
 
 
-def _load_module(module: nn.Module, tensors: dict[str, Tensor], prefix: str) -> None:
+def _load_module(module: nn.Module | Clone, tensors: dict[str, Tensor], prefix: str) -> None:
     own = {
         name.removeprefix(prefix): tensor
         for name, tensor in tensors.items()

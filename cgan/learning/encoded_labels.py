@@ -1,15 +1,25 @@
 """Labels as arrays."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from typing import Any, Protocol
 
 import numpy as np
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.errors import InputError
 from cgan.schema.labels import Label, Skip
-from cgan.schema.outputs import Output
 from cgan.space.space import Space, fingerprints
+
+
+class AnswerEncoding(Protocol):
+    """How the answers of one output are written as numbers."""
+
+    @property
+    def width(self) -> int: ...
+
+    def encode(self, decision: Any) -> list[float]:
+        """Raises `InputError` if the output cannot take the decision."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,11 @@ class EncodedLabels:
         """The donor's own answers, and its skips of cases that are possible."""
         return self[~self.real & ~self.impossible]
 
+    def without_decisions(self, ignored: Mask) -> "EncodedLabels":
+        """Less the labels that `ignored` marks, [labels]. A real case stays, without its decision."""
+        bare = replace(self, answered=self.answered & ~ignored)
+        return bare[self.real | ~ignored]
+
     def fingerprints(self) -> list[bytes]:
         """A short key for each label; equal labels have equal keys.
 
@@ -70,7 +85,7 @@ class EncodedLabels:
         return self[kept]
 
 
-def encode_labels(labels: Iterable[Label], space: Space, output: Output) -> EncodedLabels:
+def encode_labels(labels: Iterable[Label], space: Space, output: AnswerEncoding) -> EncodedLabels:
     """Check labels, and turn them into arrays.
 
     Raises:

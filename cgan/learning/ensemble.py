@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from cgan.base.arrays import Floats
 from cgan.export.heads import ChoiceHead, MemberWeights
-from cgan.export.weights import CloneWeights
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
 from cgan.learning.members import registry
@@ -24,7 +23,6 @@ from cgan.learning.members.member import (
 )
 from cgan.learning.members.stacking import Stacking
 from cgan.schema.description import CloneOptions
-from cgan.schema.outputs import ClassOutput
 from cgan.space.encoding import Encoding
 
 
@@ -149,6 +147,10 @@ class Ensemble(nn.Module):
         """How much of the clone those members make up."""
         return sum(share for _, share in self._leading_differentiable())
 
+    def as_outcomes(self, answers: Tensor, inputs: Tensor) -> Tensor:
+        """Answers are probabilities of classes already."""
+        return answers
+
     def sharpened(self, votes: Tensor) -> Tensor:
         """Raise votes to a power if the answers are soft.
 
@@ -172,14 +174,12 @@ class Ensemble(nn.Module):
         names = [member.name for member in self._members]
         return dict(zip(names, self._shares().tolist(), strict=True))
 
-    def weights(self, classes: tuple[str, ...]) -> CloneWeights:
+    def head(self) -> ChoiceHead:
         """The members that have a share, as blocks for export."""
-        encoding = self._setup.encoding
         members = tuple(
             MemberWeights(member.name, share, member.blocks()) for member, share in self._active()
         )
-        heads = (ChoiceHead(members),)
-        return CloneWeights(encoding.space, encoding.scaling(), ClassOutput(classes), heads)
+        return ChoiceHead(members)
 
     def notes(self) -> dict[str, JsonValue]:
         """The state that is not in tensors."""

@@ -8,7 +8,7 @@ from torch import Tensor
 from cgan.base.arrays import Floats, Indices
 from cgan.learning.acquisition.candidates import Candidates
 from cgan.learning.acquisition.selection import round_at_random
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.reliability.imports import Imports
 from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import ImportTuning
@@ -39,7 +39,7 @@ def due(count: int, imports: Imports, candidates: Candidates, tuning: ImportTuni
 
 
 def choose(
-    count: int, imports: Imports, clone: Ensemble, candidates: Candidates, tuning: ImportTuning
+    count: int, imports: Imports, clone: Clone, candidates: Candidates, tuning: ImportTuning
 ) -> Floats:
     """Take the cases of up to `count` rows that the donor has not been asked, [cases, features].
 
@@ -74,7 +74,7 @@ def choose(
     return candidates.take(training_set.numbers[rows[chosen]])
 
 
-def _pool(count: int, clone: Ensemble, candidates: Candidates, tuning: ImportTuning) -> Indices:
+def _pool(count: int, clone: Clone, candidates: Candidates, tuning: ImportTuning) -> Indices:
     """Rows to choose from; only those that the donor should answer, if there are enough."""
     if not count:
         return np.empty(0, np.intp)

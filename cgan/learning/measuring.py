@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 
 from cgan.base.arrays import Floats
 from cgan.learning import terms
+from cgan.learning.clone import Clone
 from cgan.learning.training_set import TrainingSet
 
 
@@ -43,20 +44,23 @@ class TermMeter:
         uniformity = terms.uniformity(torch.tensor(actual), torch.tensor(ideal))
         self.values = {"uniformity": float(uniformity)}
 
-    def measure_answers(self, first_row: int, predicted: Floats, distance: terms.Distance) -> None:
+    def measure_answers(
+        self, first_row: int, predicted: Floats, clone: Clone, distance: terms.Distance
+    ) -> None:
         """Add the terms that depend on the answers.
 
         Args:
             first_row: The terms are averaged over the rows from this one on.
-            predicted: The clone's probabilities for them before it learnt them, [rows, classes].
+            predicted: The clone's probabilities for them before it learnt them, [rows, outcomes].
+            clone: It has still not learnt them.
             distance: How two answers are compared.
         """
         inputs = self._training_set.inputs
         all_answers = self._training_set.answers
         earlier = slice(max(0, first_row - self._window), first_row)
         nearest = torch.cdist(inputs[first_row:], inputs[earlier]).argmin(1)
-        neighbours = all_answers[earlier][nearest]
-        answers = all_answers[first_row:]
+        neighbours = clone.as_outcomes(all_answers[earlier][nearest], inputs[first_row:])
+        answers = clone.as_outcomes(all_answers[first_row:], inputs[first_row:])
         predictions = torch.from_numpy(predicted).to(answers)
         by_row = {
             "clone_loss": distance(answers, predictions),

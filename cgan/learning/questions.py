@@ -1,6 +1,7 @@
 """Fills a batch of questions: first those that check what is known, then the strategy's own."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,15 +47,22 @@ class QuestionSupply:
 
     def batch(self, count: int) -> list[Question]:
         """Up to `count` questions, shuffled so that their order tells the donor nothing."""
-        sources = (
-            self._repeats,
-            self._import_checks,
-            self._opening,
-            self._controls,
-            self._by_strategy,
-            self._at_random,
-            self._imported,
+        questions = self.checks(count)
+        questions += self.new_questions(count - len(questions))
+        return [questions[place] for place in self._rng.permutation(len(questions))]
+
+    def checks(self, count: int) -> list[Question]:
+        """Those of up to `count` questions that are due to check slips and imported labels."""
+        return self._fill(count, [self._repeats, self._import_checks])
+
+    def new_questions(self, count: int) -> list[Question]:
+        """Up to `count`; fewer only if no case is left."""
+        return self._fill(
+            count,
+            [self._opening, self._controls, self._by_strategy, self._at_random, self._imported],
         )
+
+    def _fill(self, count: int, sources: list[Callable[[int], list[Proposal]]]) -> list[Question]:
         space = self._state.training_set.space
         questions: list[Question] = []
         for source in sources:
@@ -63,7 +71,7 @@ class QuestionSupply:
             for proposal in source(count - len(questions)):
                 cases = space.cases(proposal.numbers)
                 questions += [Question(case, proposal.origin) for case in cases]
-        return [questions[place] for place in self._rng.permutation(len(questions))]
+        return questions
 
     def _repeats(self, count: int) -> list[Proposal]:
         """Second questions about suspected slips."""
@@ -82,8 +90,8 @@ class QuestionSupply:
     def _opening(self, count: int) -> list[Proposal]:
         """Questions that need no clone, for as long as the clone knows of no boundary."""
         state = self._state
-        has_two_classes = np.count_nonzero(state.training_set.class_counts) >= 2
-        knows_boundary = self._has_enough_labels() and (has_two_classes or state.clone.soft)
+        answers_vary = state.training_set.answers_vary or state.clone.soft
+        knows_boundary = self._has_enough_labels() and answers_vary
         if knows_boundary and state.acquisition.adaptive:
             return []
         proposals = state.acquisition.opening(count, self._candidates)

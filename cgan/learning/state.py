@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cgan.learning.acquisition.base import AnyAcquisition
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.measuring import TermMeter
 from cgan.learning.reliability.hesitation import Hesitation
 from cgan.learning.reliability.trust import Trust
@@ -15,7 +15,7 @@ class LearnerState:
     """All that follows from the labels. To forget them, a learner takes a new one."""
 
     training_set: TrainingSet
-    clone: Ensemble
+    clone: Clone
     acquisition: AnyAcquisition
     """Proposes questions under the current strategy."""
     trust: Trust

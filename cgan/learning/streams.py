@@ -16,6 +16,7 @@ class Stream(Enum):
     CLONE_FIT = (1,)
     QUESTIONS = (2,)
     HESITATION_FIT = (3,)
+    SHARING = (4,)
 
     def rng(self, seed: int, *progress: int) -> np.random.Generator:
         return np.random.default_rng([seed, *self.value, *progress])

@@ -1,15 +1,16 @@
 """Every label that the learner has been given, indexed for training and for choosing questions."""
 
 from hashlib import blake2b
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from cgan.base.arrays import Floats, Indices, Mask
-from cgan.learning.encoded_labels import EncodedLabels, concatenate, encode_labels
+from cgan.learning.encoded_labels import AnswerEncoding, EncodedLabels, concatenate, encode_labels
 from cgan.learning.examples import Examples
-from cgan.schema.outputs import Output
+from cgan.learning.known_rules import NO_RULES, KnownRules
 from cgan.space.encoding import Encoding
 from cgan.space.space import fingerprints
 
@@ -21,11 +22,20 @@ class TrainingSet:
     label. Rows are numbered in the order in which they came. A *key* is a case's fingerprint.
     """
 
-    def __init__(self, encoding: Encoding, output: Output, device: torch.device) -> None:
+    answer_type: ClassVar[torch.dtype] = torch.float32
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        output: AnswerEncoding,
+        device: torch.device,
+        rules: KnownRules = NO_RULES,
+    ) -> None:
         self.encoding = encoding
         self.space = encoding.space
         self.output = output
         self.device = device
+        self.rules = rules
         no_cases = np.empty((0, len(self.space.features)))
 
         self.label_count = 0
@@ -62,7 +72,7 @@ class TrainingSet:
         self._classes = np.empty(0, np.intp)
         self._imported = np.empty(0, bool)
         self._inputs = torch.empty(0, encoding.width, device=device)
-        self._answers = torch.empty(0, output.width, device=device)
+        self._answers = torch.empty(0, output.width, dtype=self.answer_type, device=device)
 
     @property
     def numbers(self) -> Floats:
@@ -93,6 +103,30 @@ class TrainingSet:
     def digest(self) -> bytes:
         """A hash of all labels, in order."""
         return self._hash.digest()
+
+    @property
+    def unseen_classes(self) -> Mask:
+        """Which classes neither a row nor a rule gives, [classes]."""
+        return (self.class_counts == 0) & ~np.isin(range(self.output.width), self.rules.numbers)
+
+    @property
+    def answers_vary(self) -> bool:
+        return np.count_nonzero(self.class_counts) >= 2
+
+    def camps(self, rows: list[int]) -> list[int]:
+        """For answers to one case, a number each, which those that agree share."""
+        classes: list[int] = self.classes[rows].tolist()
+        return classes
+
+    def confirmed_by(self, rows: Indices, answer_rows: Indices) -> Mask:
+        """Whether each row's class is among the likeliest of the answer at the same place."""
+        answers = self.answers[answer_rows].cpu().numpy()
+        support = answers[np.arange(len(rows)), self.classes[rows]]
+        return np.asarray(support >= answers.max(axis=1))
+
+    def answers_in_favour(self, imported_row: int) -> Indices:
+        """The donor's answers that speak for imported rows like this one, where they lie."""
+        return np.flatnonzero((self.classes == self.classes[imported_row]) & ~self.imported)
 
     def labels(self) -> EncodedLabels:
         """All labels, in order."""

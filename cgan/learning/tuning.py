@@ -10,6 +10,7 @@ Unless a field says otherwise, a number of labels counts those that have a decis
 from dataclasses import dataclass
 
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
+from cgan.learning.numbers.tuning import DEFAULT_NUMBER_TUNING, NumberTuning
 
 
 @dataclass(frozen=True)
@@ -375,10 +376,24 @@ class HesitationTuning:
 
 
 @dataclass(frozen=True)
+class OutputsTuning:
+    """How a batch is shared among several outputs."""
+
+    error_sample: int = 300
+    """The random cases on which each output's clone estimates its own error."""
+    least_error: float = 0.002
+    """This is added to the estimate, as a clone may be wrong without knowing it."""
+    error_exponent: float = 0.75
+    """An output's share grows with this power of its error."""
+
+
+@dataclass(frozen=True)
 class Tuning:
     """All of the learner's tuning constants, by the part that reads them."""
 
     clone: CloneTuning = DEFAULT_CLONE_TUNING
+    numbers: NumberTuning = DEFAULT_NUMBER_TUNING
+    outputs: OutputsTuning = OutputsTuning()
     training: TrainingTuning = TrainingTuning()
     candidates: CandidateTuning = CandidateTuning()
     selection: SelectionTuning = SelectionTuning()

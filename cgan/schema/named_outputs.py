@@ -106,6 +106,19 @@ class NumberOutput(_Described):
         rounding = ROUNDING * np.minimum(np.abs(first), np.abs(second))
         return np.abs(first - second) <= self.tolerance + np.minimum(rounding, self._least_gap)
 
+    def unit_tolerances(self, unit: Floats) -> Floats:
+        """About how far values at these places may differ and agree, in the unit coordinate.
+
+        With steps, whatever rounds to the same one agrees.
+        """
+        start, end = self.span
+        slopes = (end - start) * (
+            self.from_unit(unit) if self.scale == "log" else np.ones_like(unit)
+        )
+        half_step = (self.step or 0) / 2 / slopes
+        own = DEFAULT_TOLERANCE if self.tolerance is None else self.tolerance / slopes
+        return np.maximum(own, half_step)
+
     @property
     def tolerance_in_words(self) -> str:
         """As in "0.5 degC", or "a factor of 1.104"."""

@@ -2,7 +2,7 @@
 
 from itertools import chain
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from cachetools import LRUCache
@@ -12,14 +12,16 @@ from app.store.core import clones
 from app.store.core.database import Database, Session
 from app.store.core.job_state import TrainingBasis
 from app.store.core.tables import CaseJob
-from cgan.learning import Learner
+from cgan.learning import Learner, OutputsLearner
 
 MAX_LEARNERS = 32
-MAX_CELLS = 20_000_000  # Labels times features, over all the learners kept.
+MAX_CELLS = 20_000_000  # Labels times features times outputs, over all the learners kept.
+
+AnyLearner = Learner | OutputsLearner
 
 
 class _Kept(NamedTuple):
-    learner: Learner
+    learner: AnyLearner
     step: int
     basis: TrainingBasis
 
@@ -32,7 +34,7 @@ class Learners:
         self._lock = Lock()
         self._kept: LRUCache[str, _Kept] = LRUCache(MAX_CELLS, getsizeof=_size)
 
-    def take(self, job: CaseJob, step: int) -> Learner | None:
+    def take(self, job: CaseJob, step: int) -> AnyLearner | None:
         """The job's learner, if it is as that `step` left it and the job's basis is the same.
 
         It is gone from here until it is put back, so a failed step leaves nothing behind.
@@ -43,14 +45,15 @@ class Learners:
             return kept.learner
         return None
 
-    def put(self, job: CaseJob, step: int, learner: Learner) -> None:
+    def put(self, job: CaseJob, step: int, learner: AnyLearner) -> None:
         with self._lock:
             self._kept[job.id] = _Kept(learner, step, job.basis)
 
 
 def _size(kept: _Kept) -> int:
     """Each takes at least an even share of the cache, and the largest still fits alone."""
-    cells = kept.learner.trained_on * len(kept.learner.space.features)
+    outputs = len(kept.learner.output.parts) if isinstance(kept.learner, OutputsLearner) else 1
+    cells = kept.learner.trained_on * len(kept.learner.space.features) * outputs
     return min(max(cells, MAX_CELLS // MAX_LEARNERS), MAX_CELLS)
 
 
@@ -76,7 +79,7 @@ class Backlog:
         self.changed_clone = False
         """Whether `learn` found anything to learn. Rebuilding a lost learner does not count."""
 
-    def learn(self, database: Database) -> Learner:
+    def learn(self, database: Database) -> AnyLearner:
         """Takes long, so call it outside any transaction."""
         job = self._job
         learner = self._learner or self._new_learner()
@@ -92,13 +95,16 @@ class Backlog:
         self.changed_clone = bool(self.new_ids) or learner.trained_on != trained_on
         return learner
 
-    def _new_learner(self) -> Learner:
+    def _new_learner(self) -> AnyLearner:
         job = self._job
-        return Learner(
-            job.description.space,
-            job.description.classes,
-            clone=job.clone_options,
-            human=job.has_human_donor,
-            seed=job.description.seed,
-            device=self._device,
-        )
+        description = job.description
+        options: dict[str, Any] = {
+            "rules": description.rules,
+            "clone": job.clone_options,
+            "human": job.has_human_donor,
+            "seed": description.seed,
+            "device": self._device,
+        }
+        if description.outputs:
+            return OutputsLearner(description.space, description.outputs, **options)
+        return Learner(description.space, description.classes, **options)

@@ -11,9 +11,9 @@ from app.store.core import jobs, stored_cases
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, Query
 from cgan.evidence.census import Census, draws_wanted
-from cgan.learning import Learner
 from cgan.schema.description import audit_cases_owed
 from cgan.space import Case
+from workers.cases.learners import AnyLearner
 
 MIN_READY = 5  # Queries kept ready for a person, however small the batch.
 CATCH_UP_SHARE = 0.5  # Of a batch, for an audit that has started afresh.
@@ -61,7 +61,7 @@ def census_if_small(session: Session, job: CaseJob) -> Census | None:
     return audit.census(session, job)
 
 
-def choose(job: CaseJob, plan: Plan, learner: Learner, census: Census | None) -> Batch:
+def choose(job: CaseJob, plan: Plan, learner: AnyLearner, census: Census | None) -> Batch:
     if census is not None and not len(census.cases):
         return Batch()  # The donor has called every case impossible.
     proposed = learner.propose(plan.questions, plan.pending)
@@ -105,7 +105,7 @@ def _draw_count(job: CaseJob, size: int, earlier: int, live_draws: int) -> int:
 
 
 def _complete_census(
-    job: CaseJob, plan: Plan, learner: Learner, census: Census, questions: list[tuple[Case, str]]
+    job: CaseJob, plan: Plan, learner: AnyLearner, census: Census, questions: list[tuple[Case, str]]
 ) -> Batch:
     """The learner has run out of questions, so the rest of the batch goes to making sure.
 
@@ -113,9 +113,10 @@ def _complete_census(
     """
     space = job.description.space
     chosen = {stored_cases.digest(case) for case, _ in questions}
+    unasked = census.unasked_for_training
     stale = [
         (case, "census")
-        for case in space.cases(census.unasked_for_training)
+        for case in space.cases(unasked[~job.description.rule_book.settles(unasked)])
         if stored_cases.digest(case) not in chosen
     ]
     questions = [*questions, *stale][: plan.questions]
@@ -130,7 +131,7 @@ def _complete_census(
     return Batch(repeats=space.cases(census.unrepeated[:spare]) if can_be_exact else [])
 
 
-def _draws(job: CaseJob, plan: Plan, learner: Learner, count: int) -> list[Case]:
+def _draws(job: CaseJob, plan: Plan, learner: AnyLearner, count: int) -> list[Case]:
     """What was learnt is in the seed, so another job's file cannot hold these very draws."""
     space = job.description.space
     learnt = int.from_bytes(learner.digest)

@@ -13,11 +13,10 @@ from cgan.evidence.agreement import Fidelity
 from cgan.evidence.census import Census
 from cgan.export import storage
 from cgan.export.onnx_file import to_onnx
-from cgan.learning import Learner
 from cgan.messages.jobs import CloneSummary, Round
 from cgan.space import Case
 from workers.cases import measuring, next_batch, target
-from workers.cases.learners import Backlog, Learners
+from workers.cases.learners import AnyLearner, Backlog, Learners
 from workers.cases.next_batch import Plan
 
 LIVE_AUDIT = 2000  # Until the job ends, only this many of the latest audit cases are checked.
@@ -39,7 +38,7 @@ class _Round:
     plan: Plan
     backlog: Backlog
     census: Census | None
-    learner: Learner
+    learner: AnyLearner
     clone: _CloneFiles | None = None
     fidelity: Fidelity | None = None
     batch: Batch | None = None

@@ -11,7 +11,7 @@ from cgan.base.model import Model
 from cgan.learning import terms
 from cgan.learning.acquisition import space_filling
 from cgan.learning.acquisition.candidates import Candidates
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.tuning import Tuning
 from cgan.space.encoding import Encoding
 
@@ -59,7 +59,7 @@ class Acquisition(nn.Module, ABC, Generic[Options]):
         return [Proposal(space_filling.take(count, self.seed, candidates), "sobol")]
 
     @abstractmethod
-    def propose(self, count: int, clone: Ensemble, candidates: Candidates) -> list[Proposal]:
+    def propose(self, count: int, clone: Clone, candidates: Candidates) -> list[Proposal]:
         """Choose questions.
 
         Args:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from cgan.base.arrays import Floats, Indices, Mask
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.reliability.hesitation import Hesitation
 from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import CandidateTuning
@@ -41,13 +41,14 @@ class Candidates:
         return self.space.sample(count, self.rng, independent=False)
 
     def new(self, numbers: Floats) -> Indices:
-        """The first copy of each case that is possible, and not asked, imported or taken."""
+        """The first copy of each case that is open to question, and not asked, imported or taken."""
         first_copies: dict[bytes, int] = {}
         for index, key in enumerate(fingerprints(numbers)):
             if self._is_unasked(key) and key not in self.training_set.imported_rows:
                 first_copies.setdefault(key, index)
         indices = np.array(list(first_copies.values()), np.intp)
-        return indices[self.space.contains(numbers[indices])]
+        indices = indices[self.space.contains(numbers[indices])]
+        return indices[~self.training_set.rules.decides(numbers[indices])]
 
     def askable(self, numbers: Floats) -> Indices:
         """The new cases, less those next to one that the donor called impossible."""
@@ -56,7 +57,7 @@ class Candidates:
             return indices[~self._near_impossible(numbers[indices])]
         return indices
 
-    def promising(self, numbers: Floats, clone: Ensemble) -> Indices:
+    def promising(self, numbers: Floats, clone: Clone) -> Indices:
         """The askable cases, less those that the donor would probably skip."""
         indices = self.askable(numbers)
         if self.hesitation and len(indices):

@@ -21,7 +21,7 @@ from cgan.learning.acquisition.term_estimates import (
     generator_loss,
     informativeness,
 )
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.streams import Stream
 from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import Tuning
@@ -85,7 +85,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
             proposals += super().opening(count - len(near), candidates)
         return proposals
 
-    def propose(self, count: int, clone: Ensemble, candidates: Candidates) -> list[Proposal]:
+    def propose(self, count: int, clone: Clone, candidates: Candidates) -> list[Proposal]:
         error = self._expected_error(clone, candidates)
         rare_share = rare_classes.share(error, self.tuning.rare_classes)
         quota = round_at_random(count * rare_share, candidates.rng)
@@ -104,7 +104,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
             proposals += self._propose_generated(left, error, places, clone, candidates)
         return proposals
 
-    def _expected_error(self, clone: Ensemble, candidates: Candidates) -> float:
+    def _expected_error(self, clone: Clone, candidates: Candidates) -> float:
         """On random cases, by the clone's own probabilities. It is never quite 0."""
         numbers = candidates.uniform(self.tuning.cloning_gan.error_sample)
         inputs = candidates.training_set.encode(numbers)
@@ -116,7 +116,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
         count: int,
         error: float,
         places: HidingPlaces | None,
-        clone: Ensemble,
+        clone: Clone,
         candidates: Candidates,
     ) -> list[Proposal]:
         """Train the generators, and ask the best of their cases."""
@@ -153,7 +153,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
         starts: Starts,
         weights: dict[str, TermWeights],
         estimator: TermEstimator,
-        clone: Ensemble,
+        clone: Clone,
         rng: np.random.Generator,
     ) -> None:
         tuning = self.tuning.realism
@@ -185,7 +185,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
         starts: Starts,
         real: Floats,
         estimator: TermEstimator,
-        clone: Ensemble,
+        clone: Clone,
         candidates: Candidates,
     ) -> _Generated | None:
         """Move the starts, and score the closest calls with the clone's whole committee.
@@ -221,7 +221,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
             informativeness=merit,
         )
 
-    def _reach(self, clone: Ensemble) -> float:
+    def _reach(self, clone: Clone) -> float:
         """The part of their moves that the generators get to make.
 
         Moves thin out the cases elsewhere. That costs more than it gains where another kind of

@@ -7,21 +7,21 @@ from cgan.base.arrays import Floats
 from cgan.learning.acquisition.candidates import Candidates
 from cgan.learning.acquisition.hiding_places import HidingPlaces
 from cgan.learning.acquisition.selection import farthest_first
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.tuning import CloningGanTuning, SearchTuning, Tuning
 
 
 def hiding_places(candidates: Candidates, tuning: Tuning) -> HidingPlaces | None:
     """Where a declared class may be, if one has not been seen."""
     training_set = candidates.training_set
-    if training_set.class_counts.all():
+    if not training_set.unseen_classes.any():
         return None
     known = np.concatenate([training_set.numbers[candidates.reference_rows()], candidates.pending])
     return HidingPlaces(candidates.space.to_unit(known), tuning.search)
 
 
 def take(
-    count: int, places: HidingPlaces | None, clone: Ensemble, candidates: Candidates, tuning: Tuning
+    count: int, places: HidingPlaces | None, clone: Clone, candidates: Candidates, tuning: Tuning
 ) -> Floats:
     """Take up to `count` random cases, [cases, features]."""
     if places is None:
@@ -32,7 +32,7 @@ def take(
 
 
 def _take_hidden(
-    count: int, places: HidingPlaces, clone: Ensemble, candidates: Candidates, tuning: SearchTuning
+    count: int, places: HidingPlaces, clone: Clone, candidates: Candidates, tuning: SearchTuning
 ) -> Floats:
     """Those that rule out the most places."""
     pool = _pool(tuning.pool, clone, candidates)
@@ -40,9 +40,7 @@ def _take_hidden(
     return candidates.take(pool[chosen])
 
 
-def _take_far(
-    count: int, clone: Ensemble, candidates: Candidates, tuning: CloningGanTuning
-) -> Floats:
+def _take_far(count: int, clone: Clone, candidates: Candidates, tuning: CloningGanTuning) -> Floats:
     """By farthest-first traversal.
 
     They are far from labelled, pending and skipped cases. Every feature counts alike, as the clone
@@ -62,7 +60,7 @@ def _take_far(
     return candidates.take(pool[farthest_first(inputs, gaps, count)])
 
 
-def _pool(size: int, clone: Ensemble, candidates: Candidates) -> Floats:
+def _pool(size: int, clone: Clone, candidates: Candidates) -> Floats:
     """Random askable cases, thinned by the risk that the donor skips them."""
     pool = candidates.uniform(size)
     pool = pool[candidates.askable(pool)]

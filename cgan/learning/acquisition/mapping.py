@@ -5,13 +5,13 @@ from scipy.special import entr
 
 from cgan.base.arrays import Floats, Mask
 from cgan.learning.acquisition.candidates import Candidates
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.pockets import Pocket, intruders
 from cgan.learning.tuning import Tuning
 from cgan.space.encoding import Encoding
 
 
-def take(count: int, clone: Ensemble, candidates: Candidates, tuning: Tuning) -> Floats:
+def take(count: int, clone: Clone, candidates: Candidates, tuning: Tuning) -> Floats:
     """Take up to `count` cases, [cases, features], on which the boxes around one class disagree."""
     pocket = _unmapped_pocket(candidates, tuning)
     if pocket is None:

@@ -6,7 +6,7 @@ import torch
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.candidates import Candidates
 from cgan.learning.acquisition.selection import best_of_clusters
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.schema.prediction import margins
 from cgan.schema.strategies import Margin
 
@@ -14,7 +14,7 @@ from cgan.schema.strategies import Margin
 class MarginAcquisition(Acquisition[Margin]):
     """Asks the random cases on which the clone's two likeliest classes are closest."""
 
-    def propose(self, count: int, clone: Ensemble, candidates: Candidates) -> list[Proposal]:
+    def propose(self, count: int, clone: Clone, candidates: Candidates) -> list[Proposal]:
         tuning = self.tuning.margin
         pool = candidates.uniform(max(tuning.pool, tuning.pool_per_question * count))
         pool = pool[candidates.promising(pool, clone)]

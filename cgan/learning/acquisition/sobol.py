@@ -2,7 +2,7 @@
 
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.candidates import Candidates
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.schema.strategies import Sobol
 
 
@@ -11,6 +11,6 @@ class SobolAcquisition(Acquisition[Sobol]):
 
     adaptive = False
 
-    def propose(self, count: int, clone: Ensemble, candidates: Candidates) -> list[Proposal]:
+    def propose(self, count: int, clone: Clone, candidates: Candidates) -> list[Proposal]:
         """Places are left only if the opening found no more cases, so there is none to add."""
         return []

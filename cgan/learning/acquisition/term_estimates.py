@@ -8,7 +8,7 @@ from torch import Tensor
 
 from cgan.base.arrays import Indices
 from cgan.learning import terms
-from cgan.learning.ensemble import Ensemble
+from cgan.learning.clone import Clone
 from cgan.learning.training_set import TrainingSet
 from cgan.learning.tuning import CloningGanTuning
 from cgan.schema.strategies import Term, TermWeights
@@ -30,12 +30,13 @@ class TermEstimator:
         self,
         training_set: TrainingSet,
         reference_rows: Indices,
-        clone: Ensemble,
+        clone: Clone,
         starts: Tensor,
         distance: terms.Distance,
         tuning: CloningGanTuning,
     ) -> None:
         self.relevance = clone.relevance()
+        self._clone = clone
         self._distance = distance
         self._reference_points = training_set.inputs[reference_rows] * self.relevance
         self._reference_answers = clone.sharpened(training_set.answers[reference_rows])
@@ -53,6 +54,7 @@ class TermEstimator:
         weights = voter_weights / voter_weights.sum()
         expected = torch.tensordot(weights, votes, 1)
         gaps, neighbours = self._nearest(inputs)
+        neighbours = self._clone.as_outcomes(neighbours, inputs)
         ideal = self._ideal_spacing
         return {
             "turing": weights @ terms.turing(votes, expected, self._distance),

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 
 from cgan.base.arrays import Floats, Mask
+from cgan.learning.clone import Clone
 from cgan.learning.encoded_labels import EncodedLabels
-from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
 from cgan.learning.members.networks import Networks
 from cgan.learning.reliability.skip_causes import PREDICTORS, SkipCauses
@@ -34,7 +34,7 @@ class Hesitation:
         self.has_skips = False
         self._calibrate(np.empty((0, PREDICTORS)), np.empty(0, bool))
 
-    def learn(self, replies: EncodedLabels, clone: Ensemble) -> None:
+    def learn(self, replies: EncodedLabels, clone: Clone) -> None:
         """Take in replies that the training set has been given, but the clone not yet."""
         if not len(replies):
             return
@@ -60,11 +60,11 @@ class Hesitation:
         """Whether to ask some easy cases. Among hard ones alone, a band's skips look random."""
         return not self.has_cause and self._recent_skip_share() > self._tuning.alarming_share
 
-    def risks(self, numbers: Floats, clone: Ensemble) -> Floats:
+    def risks(self, numbers: Floats, clone: Clone) -> Floats:
         """The chance, [cases], that each case is skipped for what it is, and not at random."""
         return self._causes.risks(self._predictors_of(numbers, clone))
 
-    def answerable(self, numbers: Floats, clone: Ensemble) -> Mask:
+    def answerable(self, numbers: Floats, clone: Clone) -> Mask:
         """Which of some cases are safe enough to ask, [cases]; never none of them."""
         tuning = self._tuning
         risks = self.risks(numbers, clone)
@@ -74,13 +74,14 @@ class Hesitation:
         answerable: Mask = risks <= np.quantile(risks, tuning.safest_share) + allowance
         return answerable
 
-    def ties(self, clone: Ensemble, examples: Examples) -> Examples | None:
+    def ties(self, clone: Clone, examples: Examples) -> Examples | None:
         """The latest unsure cases, each as a tie between the clone's two likeliest classes.
 
-        The clone is to learn them beside `examples`. There are none if skips come at random.
+        The clone is to learn them beside `examples`. There are none if skips come at random,
+        or if the output is a number.
         """
         # Soft answers show the boundary by themselves, and too many ties would pass for such.
-        if not self.has_cause or not clone.size or examples.soft:
+        if not self.has_cause or not clone.size or examples.soft or self._class_count == 1:
             return None
         most = int(len(examples) * self._tuning.max_ties_per_example)
         replies = self._training_set.latest_replies(self._tuning.replies)
@@ -93,7 +94,7 @@ class Hesitation:
             np.put_along_axis(answers, two_likeliest, 0.5, axis=1)
         return self._examples(numbers, answers, self._tuning.tie_slip_rate)
 
-    def _score(self, replies: EncodedLabels, clone: Ensemble) -> None:
+    def _score(self, replies: EncodedLabels, clone: Clone) -> None:
         latest = slice(-self._tuning.calibration_replies, None)
         replies = replies[latest]
         predictors = np.concatenate([self.predictors, self._predictors_of(replies.numbers, clone)])
@@ -123,7 +124,7 @@ class Hesitation:
         return float(self.outcomes[-recent:].sum() / recent)
 
     @torch.no_grad()
-    def _predictors_of(self, numbers: Floats, clone: Ensemble) -> Floats:
+    def _predictors_of(self, numbers: Floats, clone: Clone) -> Floats:
         """The log-odds of a skip, and those of the clone's second class against its first.
 
         The latter are its networks' alone. Going by the whole blend would keep questions from

@@ -15,7 +15,7 @@ CHUNK_ROWS = 10_000  # Distances are taken for so many rows at a time, to bound 
 class Imports:
     """An *import* is a run of imported rows with no answer of the donor's between them.
 
-    A row is *contradicted* if the donor has answered its case with another class.
+    A row is *contradicted* if the donor has answered its case otherwise.
     """
 
     def __init__(self, training_set: TrainingSet, tuning: Tuning) -> None:
@@ -26,13 +26,11 @@ class Imports:
         self._slip_tuning = tuning.slips
 
     def contradicted(self) -> Indices:
-        """The replaced rows whose class is not among the likeliest of the donor's answer."""
+        """The replaced rows with which the donor's answer does not agree."""
         training_set = self._training_set
         rows = np.array(list(training_set.replaced_by), np.intp)
-        answers = training_set.answers[list(training_set.replaced_by.values())].cpu().numpy()
-        support = answers[np.arange(len(rows)), training_set.classes[rows]]
-        wrong: Indices = rows[support < answers.max(axis=1)]
-        return wrong
+        answer_rows = np.array(list(training_set.replaced_by.values()), np.intp)
+        return rows[~training_set.confirmed_by(rows, answer_rows)]
 
     def find_outdated(self, relevance: Tensor) -> None:
         """A row is outdated if two contradictions are nearer to it than any answer that agrees.
@@ -94,9 +92,7 @@ class Imports:
 
     def _outdated_among(self, rows: Indices, contradicted: Indices, relevance: Tensor) -> Indices:
         """Both `rows` and those of them that are `contradicted` are of one import and class."""
-        training_set = self._training_set
-        same_class = training_set.classes == training_set.classes[contradicted[0]]
-        agreeing = np.flatnonzero(same_class & ~training_set.imported)
+        agreeing = self._training_set.answers_in_favour(int(contradicted[0]))
         if len(agreeing):
             needed = self._tuning.min_contradictions
         else:

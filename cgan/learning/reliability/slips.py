@@ -58,14 +58,13 @@ class Slips:
         self._tuning = tuning
         self._neighbours: dict[int, _Neighbour] = {}
 
-    def find_suspects(self, first_row: int, predicted: Floats) -> None:
+    def find_suspects(self, first_row: int, chances: Floats) -> None:
         """Add the surprises among the rows from `first_row` on.
 
-        `predicted` are the clone's probabilities for them before it learnt them, [rows, classes].
+        `chances` are the probabilities that the clone gave their answers beforehand, [rows].
         """
         training_set = self._training_set
         tuning = self._tuning
-        chances = predicted[np.arange(len(predicted)), training_set.classes[first_row:]]
         surprises = first_row + np.flatnonzero(chances < tuning.surprise)
         followed = self.suspects[-tuning.followed_suspects :]
         neighbour_keys = {self._neighbour(row).key for row in followed}
@@ -126,22 +125,22 @@ class Slips:
             if len(rows) == 1:
                 tally.unrepeated.append(first_row)
                 continue
-            classes = self._training_set.classes[rows].tolist()
-            votes = Counter(classes)
+            camps = self._training_set.camps(rows)
+            votes = Counter(camps)
             unanimous = len(votes) == 1
             if first_row in suspects and not unanimous:
-                votes[classes[0]] -= 1  # The clone votes against a suspect, which breaks a tie.
+                votes[camps[0]] -= 1  # The clone votes against a suspect, which breaks a tie.
             winner = max(votes, key=votes.__getitem__)
             tied = list(votes.values()).count(votes[winner]) > 1
 
             if first_row in suspects:
                 tally.repeated_suspects += 1
-                if winner != classes[0]:
+                if winner != camps[0]:
                     tally.overturned_suspects += 1
             if unanimous:
                 tally.confirmed += rows
             elif not tied:
-                for row, vote in zip(rows, classes, strict=True):
+                for row, vote in zip(rows, camps, strict=True):
                     if vote != winner:
                         tally.outvoted.append(row)
         return tally

@@ -1,0 +1,1 @@
+"""Learns an output that is a number."""

@@ -1,0 +1,54 @@
+"""Sizes a number's intervals by the clone's errors on answers that it had not yet learnt."""
+
+import math
+
+import numpy as np
+
+from cgan.base.arrays import Floats
+from cgan.learning.numbers.tuning import NumberTuning
+
+FIRST_ERROR = 0.3  # Assumed until an answer has been scored.
+FIRST_FACTOR = 3
+# For the part of an interval that is the same everywhere, as multiples of the usual deviation.
+LEAST_WIDTHS = (0.1, 0.3, 1, 3, 10)
+TINY = 1e-7
+
+
+class Calibration:
+    """A half-interval is `sqrt(least_width² + width_factor² * variance)`, for the members' variance.
+
+    This is normalised conformal prediction. Questions are harder than random cases, and the clone
+    improves after each, so the intervals err on the wide side.
+    """
+
+    def __init__(self, tuning: NumberTuning) -> None:
+        self._tuning = tuning
+        self.errors: list[float] = []
+        """In the unit coordinate, oldest first."""
+        self.variances: list[float] = []
+        self.least_width = FIRST_ERROR
+        self.width_factor: float = FIRST_FACTOR
+
+    @property
+    def recent_error(self) -> float:
+        recent = self.errors[-self._tuning.recent :]
+        return float(np.mean(recent)) if recent else FIRST_ERROR
+
+    def widths(self, variances: Floats) -> Floats:
+        return np.sqrt(self.least_width**2 + self.width_factor**2 * variances)
+
+    def record(self, errors: list[float], variances: list[float]) -> None:
+        """Add absolute errors, and the members' variance at each."""
+        self.errors = (self.errors + errors)[-self._tuning.record :]
+        self.variances = (self.variances + variances)[-self._tuning.record :]
+        count = len(self.errors)
+        rank = math.ceil(self._tuning.coverage * (count + 1))
+        if rank > count:
+            return
+        usual = float(np.sqrt(np.median(self.variances))) + TINY
+        leasts = usual * np.array(LEAST_WIDTHS)
+        shapes = np.sqrt(leasts[:, None] ** 2 + np.array(self.variances))
+        factors = np.sort(np.array(self.errors) / shapes, axis=1)[:, rank - 1] + TINY
+        narrowest = int((np.log(factors) + np.log(shapes).mean(axis=1)).argmin())
+        self.width_factor = float(factors[narrowest])
+        self.least_width = float(factors[narrowest] * leasts[narrowest])

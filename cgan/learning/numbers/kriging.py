@@ -1,0 +1,198 @@
+"""The member `kriging` of a number's clone: Gaussian process regression."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cgan.export.blocks import Chain, KernelExpansion, Ramps, Sum
+from cgan.learning.layers import dense_block, descend, to_numpy
+from cgan.learning.members.covariance import MATERN, matern
+from cgan.learning.numbers.targets import Targets
+from cgan.learning.numbers.tuning import KrigingTuning
+from cgan.space.encoding import Encoding
+
+# The parts. Each has a variance, and all but the last have a scale for each input.
+LINEAR, CURVES, SMOOTH, NOISE = range(4)
+CONSTANT_VARIANCE = 4
+IGNORED = 1e4  # The noise of an example that is to have no say.
+JITTER = 1e-10  # Of the variance of a value.
+
+
+class Posterior:
+    """A Gaussian process that has seen values, [rows], under a covariance with their noise in it."""
+
+    def __init__(self, covariance: Tensor, values: Tensor) -> None:
+        self.values = values
+        self._factor = torch.linalg.cholesky(covariance)
+        self.coefficients = torch.cholesky_solve(values[:, None], self._factor)[:, 0]
+
+    @cached_property
+    def precision(self) -> Tensor:
+        return torch.cholesky_inverse(self._factor)
+
+    @property
+    def log_evidence(self) -> float:
+        """The log marginal likelihood, but for a constant."""
+        return float(-self.values @ self.coefficients / 2 - self._factor.diagonal().log().sum())
+
+    def left_out(self) -> tuple[Tensor, Tensor]:
+        """Each value less what the other rows predict for it, and that prediction's variance."""
+        variances = 1 / self.precision.diagonal()
+        return self.coefficients * variances, variances
+
+
+class Kriging(nn.Module):
+    """It takes a case's inputs, and then its switches. All is in float64, on standardised values.
+
+    The prior is the sum of a linear part, a curve of straight pieces for each input, and a
+    Matérn 5/2 kernel. The evidence sets the size of each, and of each input in it.
+    """
+
+    name = "kriging"
+
+    def __init__(self, encoding: Encoding, switches: int, tuning: KrigingTuning) -> None:
+        super().__init__()
+        self._tuning = tuning
+        self._input_count = encoding.width
+        self.log_variances = nn.Parameter(torch.zeros(NOISE + 1, dtype=torch.float64))
+        """From where each starts."""
+        shape = NOISE, encoding.width + switches
+        self.log_scales = nn.Parameter(torch.zeros(shape, dtype=torch.float64))
+        lows, highs = torch.from_numpy(encoding.bounds()).clamp(-tuning.reach, tuning.reach)
+        widths = (highs - lows).clamp_min(1e-3)
+        self.ramp_starts = nn.Buffer(lows.float(), persistent=False)
+        self.ramp_slopes = nn.Buffer((tuning.ramps / widths).float(), persistent=False)
+
+    def fit(self, targets: Targets, own_noise: Tensor, effort: float) -> None:
+        """Raise the evidence, given the noise that each example has besides the common one."""
+        tuning = self._tuning
+        inputs = targets.inputs.double()
+        values = targets.standardised
+
+        def loss(_: Tensor) -> Tensor:
+            covariance = self.noisy_covariance(inputs, own_noise)
+            posterior = Posterior(covariance.detach(), values)
+            # This has the gradient of the negative log evidence, and is quicker to differentiate.
+            slopes = posterior.precision - torch.outer(*[posterior.coefficients] * 2)
+            return (
+                (slopes * covariance).sum() / 2
+                + tuning.variance_penalty * self.log_variances.square().sum()
+                + tuning.scale_penalty * self.log_scales.square().sum()
+            )
+
+        steps = torch.empty(math.ceil(tuning.steps * effort))
+        descend(self.parameters(), loss, steps, tuning.learning_rate)
+
+    @torch.no_grad()
+    def own_noise(self, targets: Targets) -> Tensor:
+        """[rows]: what keeps outliers from bending the fit, and mutes a censored example that
+        the others already put beyond its clamp."""
+        covariance = self.noisy_covariance(targets.inputs.double())
+        values = targets.standardised
+        noise = IGNORED * (targets.sides != 0).double()
+        for _ in range(2):
+            misses, variances = Posterior(covariance + noise.diag(), values).left_out()
+            allowed = self._tuning.outlier_deviations**2
+            outlying = (misses.square() / allowed - (variances - noise)).clamp_min(0)
+            noise = torch.where(misses * targets.sides < 0, IGNORED, outlying)
+        return noise
+
+    @torch.no_grad()
+    def condition(self, targets: Targets) -> None:
+        """Get ready to predict."""
+        self._centres = targets.inputs.double()
+        covariance = self.noisy_covariance(self._centres, self.own_noise(targets))
+        coefficients = Posterior(covariance, targets.standardised).coefficients * targets.spread
+        self._coefficients = coefficients
+        self._constant = targets.mean + CONSTANT_VARIANCE * coefficients.sum()
+        self._slopes = self._linear_variances() * (coefficients @ self._centres)
+        self._heights = self._ramp_variances() * (coefficients @ self._ramps(self._centres))
+
+    @torch.no_grad()
+    def replicas(self, inputs: Tensor) -> Tensor:
+        """Its one value for each case, in the unit coordinate: [1, cases]."""
+        inputs = inputs.double()
+        smooth = self._smooth(inputs, self._centres) @ self._coefficients
+        additive = inputs @ self._slopes + self._ramps(inputs) @ self._heights
+        return (smooth + additive + self._constant)[None]
+
+    @torch.no_grad()
+    def blocks(self, columns: list[int]) -> Chain:
+        """What computes `replicas` from those `columns` of the inputs; the others must be 0."""
+        scales = self._smooth_scales()[columns].cpu().numpy()
+        smooth = KernelExpansion(
+            centres=self._centres[:, columns].cpu().numpy(),
+            smooth_scales=scales,
+            sharp_scales=np.zeros_like(scales),
+            smooth_amplitude=float(self._variances()[SMOOTH]),
+            sharp_amplitude=0,
+            coefficients=self._coefficients[:, None].cpu().numpy(),
+        )
+        count = self._tuning.ramps
+        switches = len(columns) - self._input_count  # They have no curves.
+        ramps = Ramps(
+            count=count,
+            starts=np.pad(to_numpy(self.ramp_starts), (0, switches)),
+            slopes=np.pad(to_numpy(self.ramp_slopes), (0, switches)),
+        )
+        heights = nn.functional.pad(self._heights, (0, switches * count))[:, None]
+        # The block's ramps run from 0 to 1, where these run from -0.5 to 0.5.
+        constant = self._constant - heights.sum(0) / 2
+        linear = dense_block(self._slopes[columns, None], constant)
+        return (Sum(branches=((smooth,), (ramps, dense_block(heights)), (linear,))),)
+
+    def covariance(self, a: Tensor, b: Tensor) -> Tensor:
+        """[len(a), len(b)], from inputs in float64."""
+        return self.switched_part(a, b) + self.fixed_part(a, b)
+
+    def switched_part(self, a: Tensor, b: Tensor) -> Tensor:
+        """The part of the covariance that depends on the switches."""
+        return (a * self._linear_variances()) @ b.T + self._smooth(a, b)
+
+    def fixed_part(self, a: Tensor, b: Tensor) -> Tensor:
+        return (self._ramps(a) * self._ramp_variances()) @ self._ramps(b).T + CONSTANT_VARIANCE
+
+    def noisy_covariance(self, inputs: Tensor, own_noise: Tensor | float = 0) -> Tensor:
+        """Of the answers at these inputs."""
+        covariance = self.covariance(inputs, inputs)
+        return covariance + self.noise(covariance.diagonal().detach(), own_noise).diag()
+
+    def noise(self, variances: Tensor, own_noise: Tensor | float) -> Tensor:
+        """[rows], for answers whose prior has these `variances`."""
+        common = self._variances()[NOISE] + self._tuning.least_noise
+        return common + JITTER * variances + own_noise
+
+    @torch.no_grad()
+    def reset(self, column: int) -> None:
+        """Forget what was learnt of one input."""
+        self.log_scales[:, column] = 0
+
+    def _variances(self) -> Tensor:
+        first = self.log_variances.new_tensor(self._tuning.first_log_variances)
+        return (first + self.log_variances).exp()
+
+    def _linear_variances(self) -> Tensor:
+        return self._variances()[LINEAR] / self._input_count * (2 * self.log_scales[LINEAR]).exp()
+
+    def _ramp_variances(self) -> Tensor:
+        """[inputs * ramps]"""
+        count = self._tuning.ramps
+        by_input = (2 * self.log_scales[CURVES, : self._input_count]).exp() / self._input_count
+        return (self._variances()[CURVES] * by_input / count).repeat_interleave(count)
+
+    def _smooth_scales(self) -> Tensor:
+        first = self._tuning.first_scale * math.sqrt(MATERN) / self._input_count**0.5 / 2
+        return first * self.log_scales[SMOOTH].exp()
+
+    def _smooth(self, a: Tensor, b: Tensor) -> Tensor:
+        scales = self._smooth_scales()
+        return self._variances()[SMOOTH] * matern(a * scales, b * scales)
+
+    def _ramps(self, inputs: Tensor) -> Tensor:
+        """[cases, inputs * ramps], each rising from -0.5 to 0.5 where the one before it ends."""
+        places = (inputs[:, : self._input_count] - self.ramp_starts) * self.ramp_slopes
+        starts = torch.arange(self._tuning.ramps, device=inputs.device)
+        return ((places[..., None] - starts).clamp(0, 1) - 0.5).flatten(1)

@@ -1,0 +1,60 @@
+"""Learns the answers of one number, and proposes questions about it."""
+
+import numpy as np
+import torch
+
+from cgan.base.arrays import Floats, Mask
+from cgan.export.heads import MemberWeights, NumberHead
+from cgan.learning.base_learner import BaseLearner, Settings
+from cgan.learning.examples import Examples
+from cgan.learning.known_rules import KnownRules
+from cgan.learning.layers import dense_block
+from cgan.learning.numbers.ensemble import NumberEnsemble
+from cgan.learning.numbers.training_set import NumberEncoding, NumberTrainingSet
+from cgan.schema.named_outputs import NumberOutput
+from cgan.schema.strategies import Strategy
+from cgan.space.encoding import Encoding
+
+
+class NumberLearner(BaseLearner[NumberEnsemble]):
+    def __init__(
+        self,
+        encoding: Encoding,
+        output: NumberOutput,
+        strategy: Strategy,
+        rules: KnownRules,
+        settings: Settings,
+    ) -> None:
+        self._number = output
+        super().__init__(encoding, NumberEncoding(output), strategy, rules, settings)
+
+    def expected_error(self, numbers: Floats) -> Floats:
+        return self._clone.expected_error(numbers, self._state.training_set.encode(numbers))
+
+    def head(self) -> NumberHead:
+        if self._clone.size:
+            return self._clone.head()
+        middle = dense_block(torch.zeros(self._encoding.width, 1), torch.tensor([0.5]))
+        bounds = self._number.low, self._number.high
+        members = (MemberWeights("guess", 1, (middle,)),)
+        return NumberHead(members, least_width=0.5, width_factor=0, limits=bounds)
+
+    def _new_training_set(self) -> NumberTrainingSet:
+        return NumberTrainingSet(self._encoding, self._number, self._settings.device, self._rules)
+
+    def _new_clone(self, rng: np.random.Generator) -> NumberEnsemble:
+        settings = self._settings
+        clone = NumberEnsemble(self._encoding, self._number, settings.clone, rng, settings.tuning)
+        return clone.to(settings.device)
+
+    def _score(self, rows: slice) -> tuple[Floats, Floats]:
+        training_set = self._state.training_set
+        inputs = training_set.inputs[rows]
+        no_slips = torch.zeros_like(inputs[:, 0])
+        new = Examples(training_set.numbers[rows], inputs, training_set.answers[rows], no_slips)
+        return self._clone.predict(new.numbers, new.inputs), self._clone.score(new)
+
+    def _disputed(self, rows: list[int]) -> Mask:
+        training_set = self._state.training_set
+        values = self._clone.values(training_set.numbers[rows], training_set.inputs[rows])
+        return ~self._number.agree(values, training_set.answers[rows, 0].cpu().numpy())
