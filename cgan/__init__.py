@@ -15,9 +15,10 @@ from cgan.schema.named_outputs import (
     RealOutput,
 )
 from cgan.schema.rules import Rule
-from cgan.space import Category, Integer, Ordinal, Real, Space
+from cgan.space import Boolean, Category, Integer, Ordinal, Real, Space
 
 __all__ = [
+    "Boolean",
     "BooleanOutput",
     "Category",
     "CategoryOutput",

@@ -16,15 +16,18 @@ from app.cli.options import DryRun, JobId, connect
 from cgan import InputError, Space
 from cgan.base.errors import FaultError
 from cgan.client.answering import answer_queries, play_episodes
+from cgan.donors.binding import Binding
 from cgan.donors.connection import Connection
-from cgan.donors.mapping import LABEL
 from cgan.donors.probe import Finding, probe
 from cgan.donors.protocols import MAPPING, AnyMapping
+from cgan.schema.outputs import output_of
 
 DRY_RUN_CASES = 3
 FINDINGS: dict[Finding, str] = {
     "steady": "The donor gave each trial case the same answer in every order.",
     "one class": "The donor gave every trial case the same class. "
+    "If that is odd, look for a latch or a wrong mapping.",
+    "one answer": "The donor gave every trial case the same outputs. "
     "If that is odd, look for a latch or a wrong mapping.",
     "noisy": "The donor is noisy: it answered the same trial cases differently. Expect agreement below 100%.",
     "memory": (
@@ -53,7 +56,9 @@ def donor(
     job = connect(job_id)
     sheet = job.worksheet()
     space = Space(sheet.features, sheet.constraints)
-    mapping.bind(space.features, sheet.observations or [LABEL], sheet.classes)
+    decides = sheet.outputs or sheet.classes
+    binding = Binding(space.features, output_of(decides), sheet.observations)
+    mapping.bind(binding)
     if dry_run:
         _show_writes(mapping, space, cases=DRY_RUN_CASES)
         return
@@ -63,12 +68,10 @@ def donor(
     for name in mapping.library_loggers:
         logging.getLogger(name).setLevel(logging.CRITICAL)  # Each fault is logged once, by us.
     job.client.patience = math.inf  # An answer waits for as long as the service is away.
-    connection = Connection(
-        mapping, space.features, sheet.classes, sheet.observations, test_bench=True
-    )
+    connection = Connection(mapping, space.features, decides, sheet.observations, test_bench=True)
     with connection:
-        if probe_first and sheet.classes:
-            _probe(connection, space)
+        if probe_first and decides:
+            _probe(connection, space, binding)
         with display.progress_bar() as show:
             if sheet.observations:
                 play_episodes(job, connection, show, wait_if_stopped=True)
@@ -118,9 +121,9 @@ def _confirm_test_bench() -> None:
         raise InputError("nothing was written; if this is a test bench, confirm with --test-bench")
 
 
-def _probe(connection: Connection, space: Space) -> None:
+def _probe(connection: Connection, space: Space, binding: Binding) -> None:
     try:
-        finding = probe(connection.decide, space)
+        finding = probe(connection.decide, space, binding.parts if binding.has_outputs else ())
     except FaultError as error:
         raise InputError(f"the donor does not answer: {error}") from None
     if finding == "memory":

@@ -23,7 +23,8 @@ def as_answer(given: object, output: Output) -> Answer:
     if isinstance(given, Skip | OutputValues):
         return given
     if isinstance(output, ClassOutput):
-        return _class_decision(plain(given), output.classes)
+        decision: Answer = _class_decision(plain(given), output.classes)
+        return decision
     values = by_output(given, output.names)
     for part in output.parts:
         if part.name in values:
@@ -36,7 +37,7 @@ def plain(given: Any) -> Any:
     if isinstance(given, np.float32 | np.float16) and not float(given).is_integer():
         return float(str(given))  # 0.1, and not 0.10000000149, which may lie beyond a bound.
     if isinstance(given, Mapping) or _is_labelled(given):
-        return {plain(name): plain(value) for name, value in given.items()}
+        return {plain(name): plain(given[name]) for name, _ in given.items()}
     if isinstance(given, list | tuple):
         items = [plain(item) for item in given]
         return items[0] if len(items) == 1 else items
@@ -61,7 +62,7 @@ def by_output(given: Any, names: Sequence[str]) -> dict[str, Any]:
         return dict(given["outputs"]) if is_wrapped else given
     values = given if isinstance(given, list) else [given]
     if len(values) != len(names):
-        message = f"must have a value for each of {listed(tuple(names))}, not {given!r:.80}"
+        message = f"must have a value for each of {listed(names)}, not {given!r:.80}"
         raise InputError(message, "outputs")
     return dict(zip(names, values, strict=True))
 

@@ -6,13 +6,12 @@ classes says nothing about a model's.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from cgan.base.arrays import Array
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import LABEL
 from cgan.space.features import listed
 
 ModelLabel = str | int
@@ -21,10 +20,19 @@ NumberKind = Literal["label", "index", "unknown"]
 """What a lone number in an output is: one of the model's labels, or an index into them."""
 
 
+class TensorMeaning(NamedTuple):
+    """What is known of a tensor in which a model gives a class."""
+
+    kind: NumberKind
+    model_labels: Sequence[ModelLabel] = ()
+
+
 @dataclass(frozen=True)
 class ClassReader:
+    name: str
+    """Of the job's output: `label`, or one that is no number."""
     classes: tuple[str, ...]
-    """The job's."""
+    """The job's, or that output's values."""
     codes: Mapping[str, int]
     """The mapping's number for each class; empty if it gives none."""
     model_labels: Sequence[ModelLabel]
@@ -125,8 +133,8 @@ class ClassReader:
         return InputError(
             f"the model {finding}. In a mapping file, give each of {listed(self.classes)} the "
             "model's number for it, or else its place among the model's scores, counted from 0: "
-            "`outputs: {label: {codes: {CLASS: NUMBER, ...}}}`",
+            f"`outputs: {{{self.name}: {{codes: {{CLASS: NUMBER, ...}}}}}}`",
             "outputs",
-            LABEL,
+            self.name,
             "codes",
         )

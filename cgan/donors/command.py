@@ -11,13 +11,14 @@ from typing import IO, Literal
 from pydantic import Field
 
 from cgan.base.errors import FaultError
-from cgan.donors.mapping import DonorMapping, Inputs, Link, Point
+from cgan.donors.mapping import DonorMapping, Inputs, Link
+from cgan.donors.points import JsonPoint
 from cgan.donors.replies import parse_bytes
 
 END_OF_OUTPUT = b""
 
 
-class Command(DonorMapping[Point]):
+class Command(DonorMapping[JsonPoint]):
     protocol: Literal["command"]
     command: list[str] = Field(min_length=1)
     """The program and its arguments. No shell is involved."""

@@ -6,10 +6,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self
 
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import LABEL, DonorMapping, Link
+from cgan.donors.binding import Binding
+from cgan.donors.mapping import DonorMapping, Link
 from cgan.donors.replies import read_answer, read_observation
 from cgan.schema.labels import Answer, Skip
-from cgan.schema.outputs import ClassOutput
+from cgan.schema.named_outputs import NamedOutput
+from cgan.schema.outputs import output_of
 from cgan.space import Feature, Value
 
 FIRST_BACKOFF_SECONDS = 0.05
@@ -25,7 +27,7 @@ class Connection:
 
     Args:
         features: The job's features, or its stimuli.
-        classes: The job's classes, for `decide`.
+        decides: The job's classes or its outputs, for `decide`.
         observations: The names of the job's observations, for `reset` and `step`.
         test_bench: The user's confirmation that any value may be written to the equipment.
 
@@ -37,16 +39,14 @@ class Connection:
         self,
         mapping: DonorMapping[Any],
         features: Sequence[Feature],
-        classes: Sequence[str] = (),
+        decides: Sequence[str] | Sequence[NamedOutput] = (),
         observations: Sequence[str] = (),
         test_bench: bool = False,
     ) -> None:
-        mapping.bind(features, observations or [LABEL], classes)
+        mapping.bind(Binding(features, output_of(decides), observations))
         if mapping.drives_equipment and not test_bench:
             raise InputError("this writes to equipment; confirm that it is a test bench")
         self._mapping = mapping
-        self._output = ClassOutput(tuple(classes))
-        self._observations = observations
         self._link: Link | None = None
         self._cleanup = ExitStack()
         self._next_use = 0.0  # The earliest, by `time.monotonic`.
@@ -58,12 +58,12 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self._disconnect()
 
-    def decide(self, case: Mapping[str, Value]) -> Answer:
+    def decide(self, case: Mapping[str, Value | None]) -> Answer:
         """The donor's answer to a case. A fault comes back as a `Skip` that gives its cause."""
         try:
             with self._using_link() as link:
                 reply = link.exchange(self._mapping.encode(case))
-                return read_answer(reply, self._mapping, self._output)
+                return read_answer(reply, self._mapping)
         except FaultError as error:
             return Skip("fault", str(error))
 
@@ -72,11 +72,11 @@ class Connection:
         with self._using_link() as link:
             link.reset()
 
-    def step(self, stimulus: Mapping[str, Value]) -> dict[str, float]:
+    def step(self, stimulus: Mapping[str, Value | None]) -> dict[str, float]:
         """Apply a stimulus, and return each observation. Raises `FaultError`, as `reset` does."""
         with self._using_link() as link:
             reply = link.exchange(self._mapping.encode(stimulus))
-            return read_observation(reply, self._mapping, self._observations)
+            return read_observation(reply, self._mapping)
 
     @contextmanager
     def _using_link(self) -> Iterator[Link]:

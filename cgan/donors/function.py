@@ -10,10 +10,11 @@ from threading import Thread
 from typing import Literal
 
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import DonorMapping, Inputs, Link, Point
+from cgan.donors.mapping import DonorMapping, Inputs, Link
+from cgan.donors.points import JsonPoint
 
 
-class Function(DonorMapping[Point]):
+class Function(DonorMapping[JsonPoint]):
     protocol: Literal["python"]
     file: Path
     function: str = "decide"

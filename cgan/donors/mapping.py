@@ -4,53 +4,28 @@ import math
 import os
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from cgan.base.errors import FaultError, InputError
 from cgan.base.model import Model
-from cgan.space import Feature, Value
-from cgan.space.features import Choice, listed
+from cgan.donors.binding import Binding
+from cgan.donors.points import Point
+from cgan.schema.outputs import CLASS_OUTPUT_NAME
+from cgan.space import Value
+from cgan.space.features import listed
 
-LABEL = "label"
-"""The name of the one output of a donor that decides cases."""
+LABEL = CLASS_OUTPUT_NAME
 MAX_SECONDS = 3600
 MAX_PORT = 65_535
 
 Inputs = dict[str, Any]
-"""A case or a stimulus by feature name, scaled and coded as the donor takes it."""
+"""A case or a stimulus by feature name, scaled and coded as the donor takes it.
 
-
-class Point(Model):
-    """One input or output of the donor. The donor's number is `value * scale + offset`."""
-
-    scale: float = 1
-    offset: float = 0
-    codes: dict[str, int] | None = None
-    """The donor's number for each class or named value."""
-
-    @property
-    def is_scaled(self) -> bool:
-        return self.scale != 1 or self.offset != 0
-
-    def encode(self, value: Value) -> Value:
-        """A job's value, as the donor takes it."""
-        if isinstance(value, str):
-            return self.codes[value] if self.codes else value
-        return value * self.scale + self.offset if self.is_scaled else value
-
-    def decode(self, raw: object) -> object:
-        """The donor's value, as the job takes it. Raises `FaultError` for an unknown code."""
-        if self.codes:
-            for name, code in self.codes.items():
-                if raw in (code, str(code)):
-                    return name
-            raise FaultError(f"the donor answered {raw!r:.80}, which is not among the codes")
-        if isinstance(raw, int | float) and self.is_scaled:
-            return (raw - self.offset) / self.scale
-        return raw
+A null is None, unless its point has a value that stands for it.
+"""
 
 
 class Link(Protocol):
@@ -88,11 +63,12 @@ class DonorMapping(Model, Generic[PointT]):
     inputs: dict[str, PointT] = Field(default_factory=dict)
     """By feature."""
     outputs: dict[str, PointT] = Field(default_factory=dict)
-    """`label`; or, for a donor with memory, each observation."""
+    """Each output; `label` in a job with classes; or each observation of a donor with memory."""
     timeout: float = Field(default=10, gt=0, le=MAX_SECONDS)
     """Seconds to wait for an answer."""
     rate: float | None = Field(default=None, gt=0)
     """At most this many cases a second."""
+    _job: Binding = PrivateAttr()
 
     @abstractmethod
     def open(self) -> AbstractContextManager[Link]:
@@ -102,26 +78,26 @@ class DonorMapping(Model, Generic[PointT]):
     def describe_writes(self, inputs: Inputs) -> Iterator[str]:
         """Yield a line for each thing that an exchange would send, for a dry run."""
 
-    def bind(
-        self, features: Sequence[Feature], outputs: Sequence[str], classes: Sequence[str]
-    ) -> None:
-        """Check that the mapping fits a job. A subclass may also keep what it needs of the job.
-
-        Args:
-            features: The job's features, or its stimuli.
-            outputs: `[LABEL]`, or the names of its observations.
-            classes: Its classes; empty for a donor with memory.
+    def bind(self, job: Binding) -> None:
+        """Check that the mapping fits a job, and keep that as `job`.
 
         Raises:
             InputError: If it does not fit. The error names the mapping's field.
         """
-        _check_points("inputs", self.inputs, [feature.name for feature in features])
-        _check_points("outputs", self.outputs, outputs)
-        for feature in features:
-            if isinstance(feature, Choice):
-                _check_codes(self.input_point(feature.name), feature.values, "inputs", feature.name)
-        if classes:
-            _check_codes(self.output_point(LABEL), tuple(classes), "outputs", LABEL)
+        _check_points("inputs", self.inputs, [feature.name for feature in job.features])
+        _check_points("outputs", self.outputs, job.read_names)
+        for feature in job.features:
+            with naming("inputs", feature.name):
+                self.input_point(feature.name).check_input(feature)
+        for part in job.parts:
+            with naming("outputs", part.name):
+                self.output_point(part.name).check_output(part)
+        self._job = job
+
+    @property
+    def job(self) -> Binding:
+        """What `bind` was given."""
+        return self._job
 
     def input_point(self, name: str) -> Point:
         """The feature's point; if it has none, one that changes nothing."""
@@ -131,18 +107,31 @@ class DonorMapping(Model, Generic[PointT]):
         """The output's point; if it has none, one that changes nothing."""
         return self.outputs.get(name, _UNCHANGED)
 
-    def encode(self, case: Mapping[str, Value]) -> Inputs:
+    def output_key(self, name: str) -> str:
+        """Where a reply has this output."""
+        return self.output_point(name).key(name)
+
+    def encode(self, case: Mapping[str, Value | None]) -> Inputs:
         """A case or a stimulus, as the donor takes it."""
         return {name: self.input_point(name).encode(value) for name, value in case.items()}
 
     def decode(self, name: str, raw: object) -> object:
-        """One output of the donor, as the job takes it. Raises `FaultError` if it is unusable."""
+        """A class or an observation, as the job takes it. Raises `FaultError` if it is unusable."""
         if isinstance(raw, float) and not math.isfinite(raw):
             raise FaultError(f"the donor answered {raw}")
         return self.output_point(name).decode(raw)
 
 
 _UNCHANGED = Point()
+
+
+@contextmanager
+def naming(*path: str) -> Iterator[None]:
+    """An `InputError` in the block is one of the mapping's field at this path."""
+    try:
+        yield
+    except InputError as error:
+        raise error.within(*path) from None
 
 
 def read_secret(variable: str) -> str:
@@ -159,8 +148,3 @@ def _check_points(field: str, points: Mapping[str, Point], names: Sequence[str])
         codes = list((point.codes or {}).values())
         if point.scale == 0 or len(set(codes)) < len(codes):
             raise InputError("needs a scale other than 0, and distinct codes", field, name)
-
-
-def _check_codes(point: Point, values: tuple[str, ...], *path: str) -> None:
-    if point.codes and point.codes.keys() != set(values):
-        raise InputError(f"must have one for each of {listed(values)}", *path, "codes")

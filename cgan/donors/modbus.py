@@ -9,9 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import LABEL, MAX_PORT, Link, Point
-from cgan.donors.rounding import check_float32, check_whole_numbers, is_exact_in_float32
-from cgan.donors.tags import TagLink, TagMapping, to_int
+from cgan.donors.binding import Binding
+from cgan.donors.mapping import MAX_PORT, Link
+from cgan.donors.number_types import BIT, NumberType
+from cgan.donors.rounding import is_exact_in_float32
+from cgan.donors.tags import Tag, TagLink, TagMapping, to_int
+from cgan.schema.named_outputs import CategoryOutput, NamedOutput, OrdinalOutput
 from cgan.space import Feature, Value
 from cgan.space.features import Choice
 
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 WORD = np.dtype(">u2")  # One register, as it is on the wire.
 
 
-class Register(Point):
+class Register(Tag):
     """A value in one bit, or in one or more consecutive registers."""
 
     address: int = Field(ge=0, le=65_535)
@@ -51,14 +54,9 @@ class Register(Point):
         size = 1 if self.is_bit else self.dtype.itemsize // WORD.itemsize
         return range(self.address, self.address + size)
 
-    def can_hold(self, number: float) -> bool:
-        """Whether the number is within its range. Rounding is checked apart."""
-        if self.is_bit:
-            return number in (0, 1)
-        if self.is_float:
-            return True
-        limits = np.iinfo(self.type)
-        return limits.min <= round(number) <= limits.max
+    @property
+    def number_type(self) -> NumberType:
+        return BIT if self.is_bit else NumberType(self.type)
 
     def __str__(self) -> str:
         if self.is_bit:
@@ -76,17 +74,15 @@ class Modbus(TagMapping[Register]):
     word_order: Literal["big", "little"] = "big"
     """Of a value that takes several registers."""
 
-    def bind(
-        self, features: Sequence[Feature], outputs: Sequence[str], classes: Sequence[str]
-    ) -> None:
-        super().bind(features, outputs, classes)
-        if LABEL in outputs and not self.outputs[LABEL].codes:
-            raise InputError("is missing", "outputs", LABEL, "codes")
+    def bind(self, job: Binding) -> None:
+        super().bind(job)
         self._check_addresses()
-        for feature in features:
-            _check_input(feature, self.inputs[feature.name])
+        for feature, point in self.written_features:
+            _check_input(feature, point)
+        for part in job.parts:
+            _check_output(part, self.outputs[part.name])
         for name, point in self.outputs.items():
-            _check_output(name, point)
+            _check_codes_are_exact(name, point)
 
     def _check_addresses(self) -> None:
         written = _present(*self.inputs.values(), self.request, self.reset)
@@ -115,23 +111,23 @@ class Modbus(TagMapping[Register]):
 
 
 def _present(*points: Register | None) -> list[Register]:
-    return [point for point in points if point is not None]
+    """Those that are given, and their flags."""
+    return [tag for point in points if point is not None for tag in point.with_flag]
 
 
 def _check_input(feature: Feature, point: Register) -> None:
     if isinstance(feature, Choice) and not point.codes:
         raise InputError("is missing", "inputs", feature.name, "codes")
-    extremes = feature.values if isinstance(feature, Choice) else (feature.low, feature.high)
-    for value in extremes:
-        if not point.can_hold(float(point.encode(value))):
-            raise InputError(f"{value!r} does not fit {point}", "inputs", feature.name)
-    if not point.is_float:
-        check_whole_numbers(feature, point)
-    elif point.type == "float32":
-        check_float32(feature, point)
+    point.number_type.check_input(feature, point)
 
 
-def _check_output(name: str, point: Register) -> None:
+def _check_output(part: NamedOutput, point: Register) -> None:
+    if isinstance(part, CategoryOutput | OrdinalOutput) and not point.codes:
+        raise InputError("is missing", "outputs", part.name, "codes")
+    point.number_type.check_output(part, point)
+
+
+def _check_codes_are_exact(name: str, point: Register) -> None:
     if point.type != "float32" or not point.codes:
         return
     for code in point.codes.values():
@@ -171,7 +167,8 @@ class _Link(TagLink[Register]):
         if point.is_bit:
             return int(reply.bits[0])
         words = np.array(self._in_word_order(reply.registers), WORD)
-        return words.view(point.dtype).item()
+        number = words.view(point.dtype)[0]
+        return number if point.type == "float32" else number.item()  # See `plain`.
 
     def _in_word_order(self, words: Sequence[int]) -> list[int]:
         """From the highest word first to the donor's order, or back."""

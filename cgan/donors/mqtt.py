@@ -12,22 +12,15 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from cgan.base.errors import FaultError
-from cgan.donors.mapping import (
-    MAX_PORT,
-    MAX_SECONDS,
-    DonorMapping,
-    Inputs,
-    Link,
-    Point,
-    read_secret,
-)
+from cgan.donors.mapping import MAX_PORT, MAX_SECONDS, DonorMapping, Inputs, Link, read_secret
+from cgan.donors.points import JsonPoint
 from cgan.donors.replies import parse_bytes
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client, MQTTMessage
 
 
-class Mqtt(DonorMapping[Point]):
+class Mqtt(DonorMapping[JsonPoint]):
     drives_equipment = True
 
     protocol: Literal["mqtt"]

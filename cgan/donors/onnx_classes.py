@@ -5,7 +5,7 @@ import json
 import onnx
 from onnx import helper, numpy_helper
 
-from cgan.donors.class_reader import ModelLabel, NumberKind
+from cgan.donors.class_reader import ModelLabel, NumberKind, TensorMeaning
 
 CLONE_PRODUCER = "cloning-gan"
 # These change a tensor's shape or type, but not what it means.
@@ -17,7 +17,13 @@ def is_clone(model: onnx.ModelProto) -> bool:
     return model.producer_name == CLONE_PRODUCER
 
 
-def model_labels(model: onnx.ModelProto) -> list[ModelLabel]:
+def meaning(model: onnx.ModelProto, output: str, has_one_output: bool) -> TensorMeaning:
+    """If the job has several outputs, classes that are named elsewhere may be another's."""
+    labels = _model_labels(model) if has_one_output else _labels_of_output(model.graph, output)
+    return TensorMeaning(_number_kind(model, output, labels), labels)
+
+
+def _model_labels(model: onnx.ModelProto) -> list[ModelLabel]:
     """The model's classes in the order of its scores; empty if it does not name them.
 
     They are in the metadata, as in a clone's file, or in the node that looks up its label.
@@ -33,8 +39,8 @@ def model_labels(model: onnx.ModelProto) -> list[ModelLabel]:
     return []
 
 
-def number_kind(model: onnx.ModelProto, output: str, labels: list[ModelLabel]) -> NumberKind:
-    """What a lone number in this output is. `labels` are those of `model_labels`."""
+def _number_kind(model: onnx.ModelProto, output: str, labels: list[ModelLabel]) -> NumberKind:
+    """What a lone number in this output is."""
     if is_clone(model) and output == "class_index":
         return "index"
     node = _source_node(model.graph, output)

@@ -9,9 +9,11 @@ from typing import Literal, NotRequired, TypedDict
 import numpy as np
 
 from cgan.base.errors import InputError
+from cgan.donors.binding import Binding
 from cgan.donors.mapping import Inputs, Link
-from cgan.donors.rounding import check_whole_numbers
+from cgan.donors.number_types import NumberType
 from cgan.donors.tensors import ModelMapping
+from cgan.schema.outputs import Output, output_of
 from cgan.space.features import Choice, listed
 
 INPUT_TYPES = {"tensor(double)": np.float64, "tensor(float)": np.float32, "tensor(int64)": np.int64}
@@ -21,12 +23,25 @@ class OnnxModel(ModelMapping):
     protocol: Literal["onnx"]
     file: Path
 
+    def bind(self, job: Binding) -> None:
+        super().bind(job)
+        # A clone's file takes NaN for a null, and need not be told.
+        if any(feature.nullable for feature in self.features) and not self._is_clone():
+            self.check_nulls()
+
     def describe_writes(self, inputs: Inputs) -> Iterator[str]:
         yield f"{self.file} <- {self.row(inputs)}"
 
     @contextmanager
     def open(self) -> Iterator[Link]:
         yield _Link(self, self.file.read_bytes())
+
+    def _is_clone(self) -> bool:
+        import onnx
+
+        from cgan.donors import onnx_classes
+
+        return onnx_classes.is_clone(onnx.load(self.file, load_external_data=False))
 
 
 class _Link:
@@ -46,27 +61,41 @@ class _Link:
         # A float32 input needs no check: rounding to it is part of the model, wherever it runs.
         if self._input_type is np.int64:
             for feature in mapping.features:
-                check_whole_numbers(feature, mapping.input_point(feature.name))
+                NumberType("int64").check_input(feature, mapping.input_point(feature.name))
+        _check_width(mapping, self._input.shape)
 
         model = onnx.load_from_string(file)
-        labels = onnx_classes.model_labels(model)
-        self._output = mapping.output or self._session.get_outputs()[0].name
-        self._number_kind = onnx_classes.number_kind(model, self._output, labels)
-        self._reader = mapping.class_reader(labels)
+        names = [output.name for output in self._session.get_outputs()]
+        has_one_output = len(mapping.job.output.parts) == 1
+        self._meanings = {name: onnx_classes.meaning(model, name, has_one_output) for name in names}
+        self._clone_output: Output | None = None
         if onnx_classes.is_clone(model):
             metadata = self._session.get_modelmeta().custom_metadata_map
             _check_feature_order(mapping, json.loads(metadata["features"]))
+            if "outputs" in metadata:
+                self._clone_output = output_of(json.loads(metadata["outputs"]))
 
     def exchange(self, inputs: Inputs) -> object:
         row = np.array(self._mapping.row(inputs), float, ndmin=len(self._input.shape))
         if self._input_type is np.int64:
             row = row.round()
         feed = {self._input.name: row.astype(self._input_type)}
-        [tensor] = self._session.run([self._output], feed)
-        return self._reader.read(tensor, self._number_kind)
+        tensors = dict(zip(self._meanings, self._session.run(None, feed), strict=True))
+        if self._clone_output:  # The file itself says which column is which output.
+            return self._clone_output.decisions(tensors["outputs"])[0]
+        return self._mapping.read_tensors(tensors, self._meanings.__getitem__)
 
     def reset(self) -> None:
         raise InputError("an ONNX model has no memory to reset")
+
+
+def _check_width(mapping: OnnxModel, shape: Sequence[object]) -> None:
+    count = len(mapping.features)
+    if len(shape) == 2 and isinstance(shape[1], int) and shape[1] != count:
+        raise InputError(
+            f"{mapping.file} takes {shape[1]} features, not {count}; a mapping's `leave_out` "
+            "lists the constants and formulas that it does not take"
+        )
 
 
 class _CloneFeature(TypedDict):

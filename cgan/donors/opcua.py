@@ -1,20 +1,35 @@
 """OPC UA."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
-from pydantic import PrivateAttr
+import numpy as np
 
-from cgan.donors.mapping import Link, Point, read_secret
-from cgan.donors.rounding import check_bit, check_float32, check_whole_numbers
-from cgan.donors.tags import TagLink, TagMapping, to_int
-from cgan.space import Feature, Value
+from cgan.donors.mapping import Link, read_secret
+from cgan.donors.number_types import BIT, NumberType
+from cgan.donors.rounding import check_whole_numbers
+from cgan.donors.tags import Tag, TagLink, TagMapping, to_int
+from cgan.schema.named_outputs import NumberOutput
+from cgan.space import Value
 
 LOOP_MARGIN_SECONDS = 5  # So that a request times out before the event loop that runs it.
+NUMBER_TYPES = {
+    "Boolean": BIT,
+    "SByte": NumberType("int8"),
+    "Byte": NumberType("uint8"),
+    "Int16": NumberType("int16"),
+    "UInt16": NumberType("uint16"),
+    "Int32": NumberType("int32"),
+    "UInt32": NumberType("uint32"),
+    "Int64": NumberType("int64"),
+    "UInt64": NumberType("uint64"),
+    "Float": NumberType("float32"),
+    "Double": NumberType("float64"),
+}
 
 
-class Node(Point):
+class Node(Tag):
     node: str
     """Its NodeId, as in `ns=2;s=Depth`."""
 
@@ -31,13 +46,6 @@ class OpcUa(TagMapping[Node]):
     password_env: str | None = None
     security: str | None = None
     """As in `Basic256Sha256,SignAndEncrypt,cert.der,key.pem`."""
-    _features: Sequence[Feature] = PrivateAttr(default=())
-
-    def bind(
-        self, features: Sequence[Feature], outputs: Sequence[str], classes: Sequence[str]
-    ) -> None:
-        super().bind(features, outputs, classes)
-        self._features = features  # Only the server knows the nodes' types, so `open` checks those.
 
     @contextmanager
     def open(self) -> Iterator[Link]:
@@ -49,13 +57,25 @@ class OpcUa(TagMapping[Node]):
             client.connect()
             try:
                 link = _Link(self, client)
-                for feature in self._features:
-                    point = self.inputs[feature.name]
-                    _check_rounding(feature, point, link.variant_type(point).name)
+                self._check_types(link)
                 yield link
             finally:
                 with suppress(Exception):  # The server may be gone already.
                     client.disconnect()
+
+    def _check_types(self, link: "_Link") -> None:
+        """Only the server knows the nodes' types, so `bind` cannot."""
+        for feature, point in self.written_features:
+            if number_type := NUMBER_TYPES.get(link.variant_type(point).name):
+                number_type.check_input(feature, point)
+            else:
+                check_whole_numbers(feature, point)
+        for part in self.job.parts:
+            point = self.outputs[part.name]
+            if isinstance(part, NumberOutput) and (
+                number_type := NUMBER_TYPES.get(link.variant_type(point).name)
+            ):
+                number_type.check_output(part, point)
 
     def _set_credentials(self, client: Any) -> None:
         if self.user:
@@ -89,23 +109,16 @@ class _Link(TagLink[Node]):
 
     def read(self, point: Node) -> object:
         """Raises unless the value's status is Good."""
-        return self._client.get_node(point.node).read_value()
-
-
-def _check_rounding(feature: Feature, point: Node, type_name: str) -> None:
-    if type_name == "Float":
-        check_float32(feature, point)
-    elif type_name == "Boolean":
-        check_bit(feature, point)
-    elif type_name != "Double":
-        check_whole_numbers(feature, point)
+        variant = self._client.get_node(point.node).read_data_value().Value
+        is_float32 = variant.VariantType.name == "Float"
+        return np.float32(variant.Value) if is_float32 else variant.Value
 
 
 def _convert(value: Value, type_name: str) -> Value:
     if type_name in ("Float", "Double"):
         return float(value)
     if type_name == "String":
-        return str(value)
+        return str(value).lower() if isinstance(value, bool) else str(value)
     if type_name == "Boolean":
         return bool(to_int(value))
     return to_int(value)

@@ -1,96 +1,169 @@
 """Before cloning: does the donor give a case the same answer, whatever came before?"""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
 from typing import Literal, TypeGuard
 
 import numpy as np
 
 from cgan.base.arrays import Floats
 from cgan.base.errors import FaultError
-from cgan.schema.labels import Answer, Skip
+from cgan.schema.labels import Answer, OutputValues, Skip, top_class
+from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.space import Case, Space
 
 RANDOM_CASES = 10
-MAX_BOUNDARIES = 2
+MAX_BOUNDARIES = 2  # Of a job with classes. With outputs, each has one.
 BISECTIONS = 7
 REPEATS = 3
+# A number repeats itself if it stays this many times closer than its tolerance. Noise that has
+# just exceeded the tolerance will not, and so is not taken for memory.
+REPEAT_CLOSENESS = 4
 
-Finding = Literal["steady", "one class", "noisy", "memory"]
+Finding = Literal["steady", "one class", "one answer", "noisy", "memory"]
+Reading = float | str
+"""What the donor said of one output: a number, or else as text a choice, a class or a skip."""
+Outcome = tuple[Reading, ...]
 
 
-def probe(donor: Callable[[Case], Answer], space: Space) -> Finding:
+def probe(
+    donor: Callable[[Case], Answer], space: Space, outputs: Sequence[NamedOutput] = ()
+) -> Finding:
     """Ask some cases in different orders, to tell noise from memory.
 
+    Args:
+        outputs: Of a job that has them. Numbers count as the same within their tolerance.
+
     Returns:
-        "steady" if each case always got the same answer, or "one class" if all got the same one.
-        Otherwise "memory" if the same sequence gets the same answers again, and "noisy" if not.
+        "steady" if each case always got the same answer; or if all got the same one, "one class",
+        or with outputs "one answer". Otherwise "memory" if the same sequence gets the same answers
+        again, and "noisy" if not.
 
     Raises:
         FaultError: If the donor fails twice in a row on one case.
     """
-    asker = _Asker(donor, space)
+    asker = _Asker(donor, space, outputs)
     cases = list(space.sample(RANDOM_CASES, np.random.default_rng(0), independent=False))
-    answers = [asker.ask(case) for case in cases]
-    other_answers = sorted(set(answers) - {answers[0]})
+    cases.sort(key=lambda case: np.isnan(case).sum())  # There is no halfway to a null.
+    outcomes = [asker.ask(case) for case in cases]
+    boundaries = _boundaries(asker, outcomes) if outputs else _class_boundaries(outcomes)
     # A deadband shows only near a boundary, and when that is approached from both sides.
-    for answer in other_answers[:MAX_BOUNDARIES]:
-        start = cases[0]
-        end = cases[answers.index(answer)]
-        for near in _bisect(asker, space, start, end, start_answer=answers[0]):
+    start = cases[0]
+    for other, place in boundaries:
+        end = cases[other]
+        for near in _bisect(asker, start, end, place, outcomes[0][place], outcomes[other][place]):
             cases += [start, near, end, near]
     for case in (*reversed(cases), *cases):
         asker.ask(case)
     if asker.is_consistent:
-        return "steady" if other_answers else "one class"
-    passes = [[asker.ask(case) for case in cases] for _ in range(REPEATS)]
-    is_repeatable = all(answered == passes[0] for answered in passes)
+        return "steady" if boundaries else "one answer" if outputs else "one class"
+    first, *later = ([asker.ask(case) for case in cases] for _ in range(REPEATS))
+    pairs = (pair for again in later for pair in zip(first, again, strict=True))
+    is_repeatable = all(asker.agree(*pair, REPEAT_CLOSENESS) for pair in pairs)
     return "memory" if is_repeatable else "noisy"
 
 
 class _Asker:
-    """Asks the donor, and keeps the different answers that each case has had."""
+    """Asks the donor, keeps the different answers that each case has had, and compares them."""
 
-    def __init__(self, donor: Callable[[Case], Answer], space: Space) -> None:
+    def __init__(
+        self, donor: Callable[[Case], Answer], space: Space, outputs: Sequence[NamedOutput]
+    ) -> None:
+        self.space = space
         self._donor = donor
-        self._space = space
-        self._answers: dict[bytes, set[str]] = defaultdict(set)
+        self._outputs = outputs
+        self._outcomes: dict[bytes, set[Outcome]] = defaultdict(set)
 
     @property
     def is_consistent(self) -> bool:
-        return all(len(answers) == 1 for answers in self._answers.values())
+        pairs = (pair for seen in self._outcomes.values() for pair in combinations(seen, 2))
+        return all(self.agree(*pair) for pair in pairs)
 
-    def ask(self, numbers: Floats) -> str:
-        """The answer to one case, [features], as text; of probabilities, the likeliest class."""
-        [case] = self._space.cases(numbers[None])
+    def ask(self, numbers: Floats) -> Outcome:
+        """The answer to one case, [features]; of probabilities, the likeliest class."""
+        [case] = self.space.cases(numbers[None])
         answer = self._donor(case)
         if _is_fault(answer):
             answer = self._donor(case)
         if _is_fault(answer):
             raise FaultError(answer.note)
-        text = max(answer, key=answer.__getitem__) if isinstance(answer, Mapping) else str(answer)
-        self._answers[numbers.tobytes()].add(text)
-        return text
+        outcome = self._outcome(answer)
+        self._outcomes[numbers.tobytes()].add(outcome)
+        return outcome
+
+    def agree(self, first: Outcome, second: Outcome, closeness: float = 1) -> bool:
+        pairs = enumerate(zip(first, second, strict=True))
+        return all(self.agree_on(place, one, other, closeness) for place, (one, other) in pairs)
+
+    def agree_on(self, place: int, one: Reading, other: Reading, closeness: float = 1) -> bool:
+        if isinstance(one, str) or isinstance(other, str):
+            return one == other
+        low, high = np.sort([one, other])
+        return bool(self._outputs[place].agree(low, low + closeness * (high - low)))
+
+    def _outcome(self, answer: Answer) -> Outcome:
+        if isinstance(answer, OutputValues):
+            values = ((part, answer.by_name[part.name]) for part in self._outputs)
+            return tuple(
+                float(x) if isinstance(part, NumberOutput) else str(x) for part, x in values
+            )
+        text = top_class(answer) if isinstance(answer, Mapping) else str(answer)
+        return (text,) * max(1, len(self._outputs))
 
 
 def _is_fault(answer: Answer) -> TypeGuard[Skip]:
     return isinstance(answer, Skip) and answer.reason == "fault"
 
 
+def _distance(one: Reading, other: Reading) -> float:
+    if isinstance(one, str) or isinstance(other, str):
+        return 0 if one == other else math.inf
+    return abs(one - other)
+
+
+def _class_boundaries(outcomes: list[Outcome]) -> list[tuple[int, int]]:
+    """As `_boundaries`, for the first few classes that differ from the first case's."""
+    others = sorted(set(outcomes) - {outcomes[0]})
+    return [(outcomes.index(other), 0) for other in others[:MAX_BOUNDARIES]]
+
+
+def _boundaries(asker: _Asker, outcomes: list[Outcome]) -> list[tuple[int, int]]:
+    """For each output that varies: the case that differs most from the first, and its own place."""
+    boundaries = []
+    for place, readings in enumerate(zip(*outcomes, strict=True)):
+        furthest = int(np.argmax([_distance(readings[0], reading) for reading in readings]))
+        if not asker.agree_on(place, readings[0], readings[furthest]):
+            boundaries.append((furthest, place))
+    return boundaries
+
+
 def _bisect(
-    asker: _Asker, space: Space, start: Floats, end: Floats, start_answer: str
+    asker: _Asker, start: Floats, end: Floats, place: int, at_start: Reading, at_end: Reading
 ) -> tuple[Floats, Floats]:
-    """Two close cases on either side of a boundary that lies between `start` and `end`."""
-    before = start
-    beyond = end
+    """Two close cases between `start` and `end`, either side of a change in the output at `place`.
+
+    For a number it keeps the half with the greater change, which leads to a jump if there is one.
+    """
+    space = asker.space
+    before, at_before = start, at_start
+    beyond, at_beyond = end, at_end
     for _ in range(BISECTIONS):
-        ends = space.to_unit(np.array([before, beyond]))
-        middle = space.from_unit(ends.mean(axis=0, keepdims=True))
-        if not space.contains(middle)[0]:
+        middle = _middle(space, before, beyond)
+        if not space.contains(middle[None])[0]:
             break
         asker.ask(start)  # So that a donor with memory always comes from the same side.
-        if asker.ask(middle[0]) == start_answer:
-            before = middle[0]
+        reading = asker.ask(middle)[place]
+        if _distance(at_before, reading) < _distance(reading, at_beyond):
+            before, at_before = middle, reading
         else:
-            beyond = middle[0]
+            beyond, at_beyond = middle, reading
     return before, beyond
+
+
+def _middle(space: Space, one: Floats, other: Floats) -> Floats:
+    """The case halfway between two. A feature that is null in one of them has the other's value."""
+    ends = np.array([np.where(np.isnan(one), other, one), np.where(np.isnan(other), one, other)])
+    middle: Floats = space.from_unit(space.to_unit(ends).mean(axis=0, keepdims=True))[0]
+    return middle

@@ -4,13 +4,14 @@ Each `check_` function raises `InputError`, naming the feature.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from cgan.base.errors import InputError
-from cgan.donors.mapping import Point
+from cgan.donors.points import Point
 from cgan.space import Feature
-from cgan.space.features import Choice, Numeric
+from cgan.space.features import Numeric
 
 MIN_LEVELS = 1000  # How many values an input must tell apart, where it cannot take them exactly.
 WHOLE_TOLERANCE = 1e-6
@@ -21,11 +22,11 @@ LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 def check_whole_numbers(feature: Feature, point: Point) -> None:
     """For an integer input. The values must be whole once scaled, or else span many integers."""
-    if isinstance(feature, Choice) or _is_whole(feature, point):
-        return
-    # On a log scale, it is the lowest value that needs the resolution.
-    extent = feature.low if feature.scale == "log" else feature.high - feature.low
-    if abs(extent * point.scale) < MIN_LEVELS:
+    if isinstance(feature, Numeric) and not feature.values:
+        fits = _spans_whole_numbers(feature, point)
+    else:
+        fits = _lists_whole_numbers(point.extremes(feature))
+    if not fits:
         advice = "raise its scale, or give the feature a step that it can hold"
         raise InputError(
             f"holds whole numbers, which would round the case; {advice}", "inputs", feature.name
@@ -34,18 +35,18 @@ def check_whole_numbers(feature: Feature, point: Point) -> None:
 
 def check_bit(feature: Feature, point: Point) -> None:
     """For a Boolean input."""
-    if any(number not in (0, 1) for number in _extremes(feature, point)):
+    if any(number not in (0, 1) for number in point.extremes(feature)):
         raise InputError("holds only 0 and 1", "inputs", feature.name)
     check_whole_numbers(feature, point)
 
 
 def check_float32(feature: Feature, point: Point) -> None:
     """Whole numbers must arrive exactly. A real such as 0.1 cannot, but must stay distinct."""
-    numbers = _extremes(feature, point)
-    if isinstance(feature, Choice):
-        fits = all(map(is_exact_in_float32, numbers))
-    else:
+    numbers = point.extremes(feature)
+    if isinstance(feature, Numeric) and not feature.values:
         fits = _fits_float32(feature, point, largest=max(map(abs, numbers)))
+    else:
+        fits = _lists_float32(numbers)
     if not fits:
         raise InputError(
             "is a 32-bit float, whose seven digits would round the case; use a wider type or an "
@@ -59,11 +60,25 @@ def is_exact_in_float32(number: float) -> bool:
     return abs(number) <= LARGEST_FLOAT32 and float(np.float32(number)) == number
 
 
-def _extremes(feature: Feature, point: Point) -> list[float]:
-    """The donor's numbers for a feature's bounds, or for each of its named values."""
-    if isinstance(feature, Choice):
-        return list((point.codes or {}).values())
-    return [float(point.encode(bound)) for bound in (feature.low, feature.high)]
+def _lists_whole_numbers(numbers: Sequence[float]) -> bool:
+    """Or numbers so far apart that rounding them does not matter."""
+    if all(abs(number - round(number)) < WHOLE_TOLERANCE for number in numbers):
+        return True
+    return len(numbers) > 1 and np.diff(sorted(numbers)).min() >= MIN_LEVELS
+
+
+def _lists_float32(numbers: Sequence[float]) -> bool:
+    if max(map(abs, numbers), default=0) >= LARGEST_FLOAT32:
+        return False
+    whole = [number for number in numbers if number.is_integer()]
+    stay_distinct = len(set(map(np.float32, numbers))) == len(numbers)
+    return stay_distinct and all(map(is_exact_in_float32, whole))
+
+
+def _spans_whole_numbers(feature: Numeric, point: Point) -> bool:
+    # On a log scale, it is the lowest value that needs the resolution.
+    extent = feature.low if feature.scale == "log" else feature.high - feature.low
+    return _is_whole(feature, point) or abs(extent * point.scale) >= MIN_LEVELS
 
 
 def _fits_float32(feature: Numeric, point: Point, largest: float) -> bool:
@@ -89,7 +104,7 @@ def _float32_spacing(largest: float) -> float:
 
 def _grid(feature: Numeric, point: Point) -> tuple[float, float]:
     """The donor's number for the lowest value, and for one step."""
-    start = float(point.encode(feature.low))
+    start = point.scaled(feature.low)
     step = abs((feature.step or 0) * point.scale)
     return start, step
 

@@ -6,21 +6,70 @@ then echoes that number. A bare ready flag could bring the last case's answer; a
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Generic, Self
+from collections.abc import Iterator
+from typing import Generic, NamedTuple, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from cgan.base.errors import FaultError, InputError
-from cgan.donors.mapping import LABEL, MAX_SECONDS, DonorMapping, Inputs, PointT
+from cgan.donors.binding import Binding
+from cgan.donors.mapping import MAX_SECONDS, DonorMapping, Inputs, naming
+from cgan.donors.points import Point, is_implied
+from cgan.donors.readings import reads_alike
+from cgan.schema.labels import value_in_words
 from cgan.space import Feature, Value
 
 POLL_SECONDS = 0.005
 MAX_REQUEST_NUMBER = 32_767  # Fits any integer register.
+SETTLE_CHECK = 0.1  # Of `settle`: how long the outputs must then stand still.
+
+
+class Tag(Point):
+    """A register or a node."""
+
+    valid: Self | None = None
+    """A flag that is true while this tag holds a value: written for an input, read for an output."""
+
+    @model_validator(mode="after")
+    def _check_flag(self) -> Self:
+        if self.valid is None:
+            return self
+        if self.missing is not None:
+            raise ValueError("give missing or valid, not both")
+        if self.valid.valid or self.valid.is_scaled or self.valid.missing is not None:
+            raise InputError("takes only a place, and codes for true and false", "valid")
+        with naming("valid"):
+            self.valid.check_codes(("false", "true"))
+        return self
+
+    @property
+    def gives_counts(self) -> bool:
+        return True
+
+    @property
+    def with_flag(self) -> list[Self]:
+        return [self, self.valid] if self.valid else [self]
+
+    def check_input(self, feature: Feature) -> None:
+        super().check_input(feature)
+        if feature.missing and self.missing is None and self.valid is None:
+            raise InputError(
+                "cannot tell the donor that the value is missing; give the point `missing`, "
+                "a value that stands for that, or `valid`, a flag"
+            )
+
+
+PointT = TypeVar("PointT", bound=Tag)
+
+
+class Write(NamedTuple, Generic[PointT]):
+    point: PointT
+    value: Value
+    meaning: str
 
 
 class TagMapping(DonorMapping[PointT], Generic[PointT]):
-    """A mapping in which every feature and every output must have a point."""
+    """A mapping in which every output must have a point, as must each feature that is not implied."""
 
     drives_equipment = True
 
@@ -40,19 +89,36 @@ class TagMapping(DonorMapping[PointT], Generic[PointT]):
             raise ValueError("give both request and echo, or else settle")
         return self
 
-    def bind(
-        self, features: Sequence[Feature], outputs: Sequence[str], classes: Sequence[str]
-    ) -> None:
-        super().bind(features, outputs, classes)
-        _require_points("inputs", self.inputs, [feature.name for feature in features])
-        _require_points("outputs", self.outputs, outputs)
-        has_memory = LABEL not in outputs
-        if has_memory and self.reset is None:
+    def bind(self, job: Binding) -> None:
+        for feature in job.features:
+            if feature.name not in self.inputs and not is_implied(feature):
+                raise InputError("is missing", "inputs", feature.name)
+        super().bind(job)
+        for name in job.read_names:
+            if name not in self.outputs:
+                raise InputError("is missing", "outputs", name)
+        if job.has_memory and self.reset is None:
             raise InputError("is missing; each episode must start from the same state", "reset")
 
+    @property
+    def written_features(self) -> list[tuple[Feature, PointT]]:
+        """The job's features that have a point, each with it."""
+        return [(f, self.inputs[f.name]) for f in self.job.features if f.name in self.inputs]
+
+    def writes(self, inputs: Inputs) -> Iterator[Write[PointT]]:
+        """A null leaves its tag as it is, as a plant does when a value does not apply."""
+        for feature, point in self.written_features:
+            value = inputs[feature.name]
+            if value is not None:
+                yield Write(point, value, feature.name)
+            if point.valid:
+                yield Write(
+                    point.valid, _flag(point.valid, value is not None), f"{feature.name} is valid"
+                )
+
     def describe_writes(self, inputs: Inputs) -> Iterator[str]:
-        for name, value in inputs.items():
-            yield f"{self.inputs[name]} <- {value} ({name})"
+        for point, value, meaning in self.writes(inputs):
+            yield f"{point} <- {value} ({meaning})"
         if self.reset:
             yield f"{self.reset} <- 1 before each episode, then 0"
         if self.request:
@@ -73,16 +139,58 @@ class TagLink(ABC, Generic[PointT]):
     def read(self, point: PointT) -> object: ...
 
     def exchange(self, inputs: Inputs) -> dict[str, object]:
-        for name, value in inputs.items():
-            self.write(self._mapping.inputs[name], value)
+        mapping = self._mapping
+        for point, value, _ in mapping.writes(inputs):
+            self.write(point, value)
         self._await_donor()
-        return {name: self.read(point) for name, point in self._mapping.outputs.items()}
+        tags_read = sum(len(point.with_flag) for point in mapping.outputs.values())
+        if tags_read > 1 and not mapping.job.has_memory:
+            return self._read_settled_outputs()
+        return self._read_outputs()
 
     def reset(self) -> None:
         if point := self._mapping.reset:
             self.write(point, 1)
             self._await_donor()
             self.write(point, 0)
+
+    def _read_outputs(self) -> dict[str, object]:
+        """None for an output whose flag says that it is not valid."""
+        readings = {}
+        for name, point in self._mapping.outputs.items():
+            try:
+                is_valid = point.valid is None or self.read(point.valid) == _flag(point.valid, True)
+                readings[name] = self.read(point) if is_valid else None
+            except Exception as error:  # Each protocol's library has errors of its own.
+                raise FaultError(f"{name}: {error}") from error
+        return readings
+
+    def _read_settled_outputs(self) -> dict[str, object]:
+        """Tags are read one by one while the donor runs on, so read all until two passes agree."""
+        mapping = self._mapping
+        deadline = time.monotonic() + mapping.timeout
+        readings = self._read_outputs()
+        while True:
+            time.sleep(SETTLE_CHECK * (mapping.settle or 0))
+            earlier = readings
+            readings = self._read_outputs()
+            moving = self._differing(earlier, readings)
+            if not moving:
+                break
+            if time.monotonic() > deadline:
+                raise FaultError(f"{moving[0]}: did not settle within {mapping.timeout:g} s")
+            time.sleep(POLL_SECONDS)
+        if mapping.echo and self.read(mapping.echo) != self._last_request:
+            raise FaultError("the echo changed while the outputs were read")
+        return readings
+
+    def _differing(self, first: dict[str, object], second: dict[str, object]) -> list[str]:
+        points = self._mapping.outputs
+        return [
+            part.name
+            for part in self._mapping.job.parts
+            if not reads_alike(part, points[part.name], first[part.name], second[part.name])
+        ]
 
     def _await_donor(self) -> None:
         mapping = self._mapping
@@ -125,7 +233,5 @@ def _number_after(number: int) -> int:
     return number % MAX_REQUEST_NUMBER + 1
 
 
-def _require_points(field: str, mapped: Collection[str], names: Iterable[str]) -> None:
-    for name in names:
-        if name not in mapped:
-            raise InputError("is missing", field, name)
+def _flag(point: Tag, is_set: bool) -> Value:
+    return point.codes[value_in_words(is_set)] if point.codes else is_set

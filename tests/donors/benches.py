@@ -16,6 +16,7 @@ from tests.service.live import eventually
 
 DONORS = EXAMPLES / "donors"
 FLANGE = read_model(EXAMPLES / "flange.yaml", TypeAdapter(Description))
+BOILER = read_model(EXAMPLES / "boiler.yaml", TypeAdapter(Description))
 
 
 class Server(NamedTuple):
@@ -30,6 +31,7 @@ SERVERS = {
     "http": Server("http_server.py", 8081),
     "modbus": Server("modbus_plc.py", 5020),
     "modbus_alarm": Server("modbus_plc.py", 5020),
+    "modbus_boiler": Server("boiler_plc.py", 5021),
     "opcua": Server("opcua_plc.py", 4840),
     "mqtt": Server("mqtt_device.py", 1883),
 }

@@ -8,12 +8,13 @@ import pytest
 from pydantic import ValidationError
 
 from app.cli.files import read_model
-from cgan import InputError, Skip, inspection
+from cgan import InputError, OrdinalOutput, OutputValues, Skip, inspection
 from cgan.base.errors import InvalidFieldsError, user_input
 from cgan.donors.connection import Connection
 from cgan.donors.protocols import MAPPING, protocol_names
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
+from cgan.schema.labels import top_class
 from tests.donors.benches import DONORS, FLANGE, Bench, await_answer
 from tests.fixtures import on_sqlite
 from tests.library.cloning import labelled, random_cases
@@ -38,6 +39,27 @@ def answers(mapping):
     with connect(mapping) as connection:
         await_answer(connection, CASES[0])
         return [connection.decide(case) for case in CASES]
+
+
+def await_server(bench):
+    """With a short time-out, as a question that comes before the device listens is lost."""
+    with connect(bench.mapping(timeout=1)) as connection:
+        await_answer(connection, CASES[0])
+
+
+def check_it_gives_outputs(mapping):
+    """The same donor serves a job that lists its decision as an output."""
+    with connect(mapping) as connection:
+        await_answer(connection, CASES[0])
+        expected = [OutputValues({"grade": top_class(connection.decide(c))}) for c in CASES[:8]]
+    fields = mapping.model_dump()
+    point = fields["outputs"].get("label") or {
+        "field": "probabilities" if mapping.protocol == "onnx" else "label"
+    }
+    mapping = MAPPING.validate_python(fields | {"outputs": {"grade": point}})
+    grade = OrdinalOutput(name="grade", values=FLANGE.classes)
+    with Connection(mapping, FLANGE.features, [grade], test_bench=True) as connection:
+        assert [connection.decide(case) for case in CASES[:8]] == expected
 
 
 def is_fault(answer):
@@ -74,6 +96,7 @@ def test_a_donor_without_a_server_answers(protocol, tmp_path):
     mapping, expected = SERVERLESS[protocol](tmp_path)
     assert mapping.protocol == protocol
     assert answers(mapping) == expected
+    check_it_gives_outputs(mapping)
 
 
 @pytest.mark.parametrize("protocol", protocol_names())
@@ -102,7 +125,9 @@ def test_an_error_names_the_field_as_the_mapping_file_has_it(protocol):
 @pytest.mark.parametrize("bench", SERVED, indirect=True)
 def test_it_answers_faults_while_the_donor_is_away_and_then_recovers(bench):
     assert bench.mapping().protocol == bench.name
+    await_server(bench)
     assert answers(bench.mapping()) == TRUTH
+    check_it_gives_outputs(bench.mapping())
     with connect(bench.mapping(timeout=1)) as connection:
         await_answer(connection, CASES[0])
         one = CASES[TRUTH.index("accept")]
@@ -121,7 +146,7 @@ def test_it_answers_faults_while_the_donor_is_away_and_then_recovers(bench):
 
 @pytest.mark.parametrize("bench", ["modbus", "mqtt"], indirect=True)
 def test_a_settling_time_in_place_of_an_echo(bench):
-    answers(bench.mapping())
+    await_server(bench)
     unnumbered = {"request": None, "echo": None} if bench.name == "modbus" else {}
     with connect(bench.mapping(settle=0.5, **unnumbered)) as connection:
         for name in FLANGE.classes:

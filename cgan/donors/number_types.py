@@ -1,0 +1,71 @@
+"""The type of a register or a node, and whether it can carry a feature or an output."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cgan.base.errors import InputError
+from cgan.donors.points import Point
+from cgan.donors.rounding import LARGEST_FLOAT32, check_bit, check_float32, check_whole_numbers
+from cgan.schema.named_outputs import NamedOutput, NumberOutput
+from cgan.space import Feature, Value
+
+
+@dataclass(frozen=True)
+class NumberType:
+    """Each `check_` method raises `InputError`, naming the mapping's field."""
+
+    name: str
+    """NumPy's."""
+
+    @property
+    def is_float(self) -> bool:
+        return np.dtype(self.name).kind == "f"
+
+    def check_input(self, feature: Feature, point: Point) -> None:
+        for value in feature.values or feature.bounds.tolist():
+            number = point.encode(value)
+            if isinstance(number, int | float) and not self._spans(number):
+                raise InputError(f"{value!r} does not fit {point}", "inputs", feature.name)
+        if self == BIT:
+            check_bit(feature, point)
+        elif self.name == "float32":
+            check_float32(feature, point)
+        elif not self.is_float:
+            check_whole_numbers(feature, point)
+        if point.missing is not None and not self._keeps_apart(point.missing, feature, point):
+            message = f"does not fit {point}, or a value of the feature is rounded to it"
+            raise InputError(message, "inputs", feature.name, "missing")
+
+    def check_output(self, part: NamedOutput, point: Point) -> None:
+        """A value that did not fit would wrap around, and might be read as another."""
+        if isinstance(part, NumberOutput):
+            for bound in (part.low, part.high):
+                if not self._spans(point.scaled(bound)):
+                    raise InputError(f"{bound:g} does not fit {point}", "outputs", part.name)
+
+    def _spans(self, number: float) -> bool:
+        """Whether the number is within its range. Rounding is checked apart."""
+        if self == BIT:
+            return number in (0, 1)
+        if self.is_float:
+            return True
+        limits = np.iinfo(self.name)
+        return math.isfinite(number) and limits.min <= round(number) <= limits.max
+
+    def _keeps_apart(self, placeholder: Value, feature: Feature, point: Point) -> bool:
+        """Whether no value of the feature is rounded to what stands for a null."""
+        if isinstance(placeholder, str) or not self._spans(placeholder):
+            return False
+        if self.name == "float32" and LARGEST_FLOAT32 < abs(placeholder) < math.inf:
+            return False
+        if not self.is_float and placeholder != round(placeholder):
+            return False
+        return self._held(placeholder) not in map(self._held, point.extremes(feature))
+
+    def _held(self, number: float) -> float:
+        return float(np.array(number, self.name)) if self.is_float else round(number)
+
+
+BIT = NumberType("bool")
