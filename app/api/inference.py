@@ -1,24 +1,26 @@
 """The Open Inference Protocol (KServe v2). A model is a job, and its versions are releases."""
 
 from importlib.metadata import version
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Depends, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from app.api import guard
 from app.api.clones import check_count
 from app.api.context import TheDatabase, TheService
+from app.api.tensors import MATRIX, InputTensor, numbers_of, output_tensors
 from app.store.cases.clone import CaseClone
 from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from app.store.releases import releases
-from cgan.base.arrays import Floats
 from cgan.base.errors import InputError, user_input
-from cgan.space.features import MAX_MAGNITUDE, Choice
+from cgan.schema.named_outputs import MAX_OUTPUTS
+from cgan.space.features import listed
+from cgan.space.space import MAX_FEATURES
 
-OUTPUTS = {"label": "BYTES", "probabilities": "FP32", "in_range": "BOOL"}
+MOST_TENSORS = 2 * MAX_OUTPUTS + 1
 MODEL, RELEASE = "/models/{job_id}", "/models/{job_id}/versions/{release}"
 VIEWER = guard.open_to("viewer")
 
@@ -26,22 +28,14 @@ public = APIRouter(prefix="/v2", tags=["inference protocol"])
 router = guard.router("inference protocol", guard.TableRoute, prefix="/v2")
 
 
-class InputTensor(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-    name: Literal["cases"]
-    shape: tuple[Annotated[int, Field(ge=0)], int]
-    datatype: Literal["FP64", "FP32", "INT64", "INT32"]
-    data: list[float] | list[list[float]]
-
-
 class RequestedOutput(BaseModel):
-    name: Literal["label", "probabilities", "in_range"]
+    name: str
 
 
 class Inference(BaseModel):
     id: str | None = None
-    inputs: tuple[InputTensor]
-    outputs: list[RequestedOutput] = Field(default=[], max_length=len(OUTPUTS))
+    inputs: list[InputTensor] = Field(min_length=1, max_length=MAX_FEATURES)
+    outputs: list[RequestedOutput] = Field(default=[], max_length=MOST_TENSORS)
 
 
 @public.get("")
@@ -80,17 +74,16 @@ def model_metadata(job_id: str, clone: TheModel, database: TheDatabase) -> dict[
     with database.reading() as session:
         job = jobs.get(session, job_id, CaseJob)
         names = [release.name for release in releases.listed(session, job)]
-    shapes = {"probabilities": [-1, len(clone.file.classes)]}
+    width = len(clone.file.space.names)
+    of_no_cases = output_tensors(clone.file, np.empty((0, width)))
     return {
         "name": job_id,
         "versions": names,
         "platform": "onnx_onnxv1",
-        "inputs": [
-            {"name": "cases", "datatype": "FP64", "shape": [-1, len(clone.file.space.names)]}
-        ],
+        "inputs": [{"name": MATRIX, "datatype": "FP64", "shape": [-1, width]}],
         "outputs": [
-            {"name": name, "datatype": datatype, "shape": shapes.get(name, [-1])}
-            for name, datatype in OUTPUTS.items()
+            {"name": name, "datatype": datatype, "shape": [-1, *values.shape[1:]]}
+            for name, (datatype, values) in of_no_cases.items()
         ],
     }
 
@@ -109,41 +102,18 @@ def infer(
     body: Annotated[bytes, Depends(_inference)],
     release: str | None = None,
 ) -> dict[str, Any]:
-    """One input, `cases`, as for the ONNX file."""
+    """One input, `cases`, as for the ONNX file; or one for each feature, by its name."""
     with user_input():
         asked = Inference.model_validate_json(body)
-    numbers = _numbers(asked.inputs[0], clone)
-    probabilities = clone.file.probabilities(numbers)
-    found = {
-        "label": np.array(clone.file.classes)[probabilities.argmax(axis=1)],
-        "probabilities": probabilities,
-        "in_range": clone.file.space.contains(numbers),
-    }
-    wanted: list[str] = [output.name for output in asked.outputs] or list(OUTPUTS)
+    check_count(clone, asked.inputs[0].shape[0])
+    found = output_tensors(clone.file, numbers_of(asked.inputs, clone.file.space))
+    for index, output in enumerate(asked.outputs):
+        if output.name not in found:
+            raise InputError(f"must be one of {listed(list(found))}", "outputs", index, "name")
+    wanted = {output.name: found[output.name] for output in asked.outputs} or found
     outputs = [
-        {
-            "name": name,
-            "datatype": OUTPUTS[name],
-            "shape": found[name].shape,
-            "data": found[name].ravel().tolist(),
-        }
-        for name in wanted
+        {"name": name, "datatype": datatype, "shape": values.shape, "data": values.ravel().tolist()}
+        for name, (datatype, values) in wanted.items()
     ]
     reply = {"model_name": job_id, "model_version": release, "id": asked.id, "outputs": outputs}
     return {key: value for key, value in reply.items() if value is not None}
-
-
-def _numbers(given: InputTensor, clone: CaseClone) -> Floats:
-    features = clone.file.space.features
-    check_count(clone, given.shape[0])
-    try:
-        numbers = np.array(given.data, float).reshape(given.shape[0], len(features))
-    except ValueError:
-        numbers = None
-    if numbers is None or given.shape != numbers.shape:
-        raise InputError(f"must be [n, {len(features)}], and fit the data", "inputs", 0, "shape")
-    for feature, column in zip(features, numbers.T, strict=True):
-        named = not isinstance(feature, Choice) or np.isin(column, range(feature.levels)).all()
-        if not named or (np.abs(column) > MAX_MAGNITUDE).any():
-            raise InputError(f"has a value that {feature.name} cannot take", "inputs", 0, "data")
-    return numbers
