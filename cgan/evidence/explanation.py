@@ -16,6 +16,8 @@ from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.schema.rules import RuleBook
 from cgan.space import Space
+from cgan.space.expressions import evaluate_cases
+from cgan.space.features import has_formula, is_constant
 from cgan.space.signals import PAIRS, Signal, plain_signals
 
 SAMPLE = 12_000  # Cases to which the rules are fitted.
@@ -63,7 +65,7 @@ class Account(BaseModel):
     """For each feature, how often the decision changes when it alone is drawn anew.
 
     A number must change by more than its tolerance. A feature that cannot change alone is drawn
-    with those that constraints tie to it.
+    with those that constraints tie to it. Formulas and constants are left out.
     """
     rules: list[Rule]
     """The first that holds decides. The owner's come first, and the last has no conditions."""
@@ -168,7 +170,7 @@ def _signals(
     """What the output's rules may compare with thresholds."""
     signals = plain_signals(space) + [signal for signal in leading if signal.operation in PAIRS]
     if isinstance(part, NumberOutput):  # Its lines can try only so many.
-        signals.sort(key=lambda signal: -importance[space.names[signal.a]])
+        signals.sort(key=lambda signal: -importance.get(space.names[signal.a], 1))
     return signals
 
 
@@ -188,15 +190,36 @@ def _changes(
 ) -> Iterator[tuple[str, Mask]]:
     """For each feature, which outputs change as the first cases get its values from the last."""
     count = max(LEAST_SWAPS, min(CHECK, SWAPS // len(space.names)))
-    for column, name in enumerate(space.names):
-        swapped = numbers[:count].copy()
-        swapped[:, column] = numbers[-count:, column]
-        moved = swapped[:, column] != numbers[:count, column]
+    spare = _with_spare_values(space, numbers)
+    before, others = numbers[:count], spare[-count:]
+
+    def with_others(columns: list[int]) -> Floats:
+        swapped = spare[:count].copy()
+        swapped[:, columns] = others[:, columns]
+        return space.completed(swapped)
+
+    for column, feature in enumerate(space.features):
+        if has_formula(feature) or (is_constant(feature) and not feature.missing):
+            continue
+        swapped = with_others([column])
+        moved = ~np.isclose(swapped[:, column], before[:, column], 0, 0, equal_nan=True)
         if space.contains(swapped[moved]).sum() < LEAST_FREE * moved.sum():
-            tied = _tied_to(column, space)  # It cannot change alone, as in a mixture.
-            swapped[:, tied] = numbers[-count:, tied]
+            swapped = with_others(_tied_to(column, space))  # As the shares of a mixture are.
         possible = space.contains(swapped)
-        yield name, ~output.agreeing(clone.decide(swapped[possible]), decided[:count][possible])
+        after = clone.decide(swapped[possible])
+        yield feature.name, ~output.agreeing(after, decided[:count][possible])
+
+
+def _with_spare_values(space: Space, numbers: Floats) -> Floats:
+    """The cases with some value for each feature that does not apply, for when it comes to."""
+    rng = np.random.default_rng(0)
+    spare = numbers.copy()
+    for step in space.steps:
+        if step.applies is not None:
+            idle = evaluate_cases(step.applies, numbers) > 0
+            if not idle.all():
+                spare[idle, step.column] = rng.choice(numbers[~idle, step.column], idle.sum())
+    return spare
 
 
 def _tied_to(column: int, space: Space) -> list[int]:

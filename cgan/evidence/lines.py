@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from cgan.base.arrays import Floats, Indices, Mask
-from cgan.evidence.regions import Condition, roundest_between
+from cgan.evidence.regions import Condition, roundest_between, sliver_cuts
 from cgan.schema.named_outputs import DEFAULT_TOLERANCE, NumberOutput
 from cgan.space import Space
 from cgan.space.features import Choice, Numeric, is_logarithmic
@@ -128,7 +128,7 @@ def _term_signals(signals: Sequence[Signal], space: Space) -> list[Signal]:
         if signal.operation == "value" and isinstance(feature, Choice):
             terms += [Signal("is", signal.a, grade) for grade in range(1, feature.levels)]
         elif signal.operation in ("value", "is"):
-            terms.append(signal)
+            terms.append(Signal(signal.operation, signal.a, signal.b))
     return sorted(terms[:MAX_TERMS], key=lambda signal: (signal.a, signal.b))
 
 
@@ -176,7 +176,7 @@ class _Grower:
         self._centres = np.r_[0, raw[:, 1:].mean(axis=0)]
         self._spreads = np.where(np.ptp(raw, axis=0) > 0, raw.std(axis=0), 1)
         self._design = (raw - self._centres) / self._spreads
-        nulls = [np.isnan(signal.of(numbers)) for signal in self._terms]
+        nulls = [np.isnan(numbers[:, one.a]) & (one.operation == "value") for one in self._terms]
         self._is_null = np.column_stack([np.zeros(len(numbers), bool), *nulls])
 
     def grow(self, least_gain: float) -> list[Piece]:
@@ -226,15 +226,18 @@ class _Grower:
         return _Option(leaf.cost - sum(half.cost for half in halves), leaf, halves)
 
     def _best_cuts(self, rows: Indices) -> list[tuple[Signal, float]]:
-        cuts = sorted((*self._best_cut(rows, signal), signal) for signal in self._cut_values)
+        cuts = [(*self._best_cut(rows, signal), signal) for signal in self._cut_values]
+        cuts.sort(key=lambda cut: cut[0])
         return [(signal, at) for cost, at, signal in cuts[:FINALISTS] if math.isfinite(cost)]
 
     def _best_cut(self, rows: Indices, signal: Signal) -> tuple[float, float]:
         """The squared error that a line on each side leaves, and the threshold."""
         values = self._cut_values[signal][rows]
-        order = np.argsort(np.where(np.isnan(values), -np.inf, values))  # Null is above nothing.
+        order = values.argsort()
         rows, values = rows[order], values[order]
-        places = 1 + np.flatnonzero(values[:-1] < values[1:])
+        can_cut = values[:-1] < values[1:]
+        can_cut[sliver_cuts(signal, values)] = False
+        places = 1 + np.flatnonzero(can_cut)
         places = places[(places >= LEAST_ROWS) & (places <= len(rows) - LEAST_ROWS)]
         if not len(places):
             return math.inf, 0.0

@@ -16,11 +16,12 @@ from scipy.special import xlogy
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.entropy import cut_entropies, xlogx_table
 from cgan.space import Space
-from cgan.space.features import Choice
-from cgan.space.signals import SYMBOLS, Signal
+from cgan.space.features import Boolean, Choice, Feature, Numeric
+from cgan.space.signals import PAIRS, SYMBOLS, Signal
 
 OVERGROWTH = 3  # Grown this many times too large and then pruned, as a first cut may gain little.
 MAX_SIGNALS = 40
+SLIVER = 0.01  # Of a signal's values: too few to put on one side with its nulls.
 MAX_DIGITS = 15  # Of a threshold.
 
 
@@ -124,16 +125,64 @@ def in_words(conditions: Sequence[Condition], space: Space) -> str:
     """In the order of the features, with a signal's two limits as one range."""
     if not conditions:
         return "any case"
+
+    def subject(one: Condition) -> tuple[int, ...]:
+        operation, a, b, *_ = one.signal
+        return (a, b) if operation in PAIRS else (a,)
+
     ordered = sorted(conditions, key=lambda one: (one.signal.a, one.signal, not one.above))
-    by_signal = groupby(ordered, lambda one: one.signal)
-    return " and ".join(_words(signal, list(limits), space) for signal, limits in by_signal)
+    by_subject: dict[tuple[int, ...], list[Condition]] = {}
+    for condition in ordered:
+        by_subject.setdefault(subject(condition), []).append(condition)
+    is_alone = len(by_subject) == 1
+    return " and ".join(
+        _words_with_nulls(columns, limits, space, is_alone)
+        for columns, limits in by_subject.items()
+    )
+
+
+def _words_with_nulls(
+    columns: tuple[int, ...], limits: list[Condition], space: Space, is_alone: bool
+) -> str:
+    """All that is asked of one feature, or of a pair. It says so if a null meets it too."""
+    features = [space.features[column] for column in columns]
+    null_case = np.full((1, len(space.features)), np.nan)
+    nullable = [feature for feature in features if feature.nullable]
+    takes_null = bool(nullable) and all(one.holds(null_case)[0] for one in limits)
+    null_tests = [one for one in limits if _parts_null_from_values(one, features[0])]
+    only_null = any(one.holds(null_case)[0] for one in null_tests)
+    by_signal = groupby((one for one in limits if one not in null_tests), lambda one: one.signal)
+    text = " and ".join(_words(signal, list(ones), space) for signal, ones in by_signal)
+    if only_null or not text:
+        return _null_in_words(features[0], takes_null)
+    if not takes_null:
+        return text
+    text = " or ".join([text, *(_null_in_words(feature, True) for feature in nullable)])
+    return text if is_alone else f"({text})"
+
+
+def _parts_null_from_values(condition: Condition, feature: Feature) -> bool:
+    signal = condition.signal
+    lowest = {"value": feature.bounds[0], "turned": signal.cut - signal.period}
+    is_below = condition.threshold < lowest.get(signal.operation, -math.inf)
+    return signal.operation == "null" or (feature.nullable and is_below)
+
+
+def _null_in_words(feature: Feature, is_null: bool) -> str:
+    if feature.when and not feature.missing:
+        return f"{feature.name} {'does not apply' if is_null else 'applies'}"
+    return f"{feature.name} is {'missing' if is_null else 'given'}"
 
 
 def _words(signal: Signal, limits: list[Condition], space: Space) -> str:
     """One or two limits on a signal, the lower first."""
     feature = space.features[signal.a]
+    if isinstance(feature, Boolean):
+        return f"{feature.name} is {'true' if limits[-1].above else 'false'}"
     if isinstance(feature, Choice):
         return _choice_in_words(feature, signal, limits)
+    if signal.operation == "turned":
+        return _arc_in_words(feature, signal, limits)
     name = feature.name
     unit = feature.unit
     if signal.operation != "value":
@@ -146,6 +195,15 @@ def _words(signal: Signal, limits: list[Condition], space: Space) -> str:
     if len(limits) > 1:
         text = f"{limits[0].threshold:.{MAX_DIGITS}g} < {text}"
     return text.strip()
+
+
+def _arc_in_words(feature: Numeric, signal: Signal, limits: list[Condition]) -> str:
+    """As in "bearing is from 350 through 0 to 20"."""
+    sides = {one.above: one.threshold for one in limits}
+    ends = sides.get(True, signal.cut - signal.period), sides.get(False, signal.cut)
+    start, end = (f"{one + signal.period * (one < feature.low):.12g}" for one in ends)
+    through = f" through {feature.low:.12g}" if ends[0] < feature.low < ends[1] else ""
+    return f"{feature.name} is from {start}{through} to {end} {feature.unit}".strip()
 
 
 def _choice_in_words(feature: Choice, signal: Signal, limits: list[Condition]) -> str:
@@ -184,7 +242,9 @@ class _Grower:
         self._xlogx = xlogx_table(len(classes))
         values = {signal: signal.of(numbers) for signal in signals}
         if len(values) > MAX_SIGNALS:
-            ranked = sorted(values, key=lambda one: self._best_cut(values[one], classes).entropy)
+            ranked = sorted(
+                values, key=lambda one: self._best_cut(one, values[one], classes).entropy
+            )
             values = {signal: values[signal] for signal in ranked[:MAX_SIGNALS]}
         self._values = values
 
@@ -215,7 +275,9 @@ class _Grower:
             return []
         rows = whole.rows
         classes = self._classes[rows]
-        cuts = {one: self._best_cut(values[rows], classes) for one, values in self._values.items()}
+        cuts = {
+            one: self._best_cut(one, values[rows], classes) for one, values in self._values.items()
+        }
         signal = min(cuts, key=lambda one: cuts[one].entropy)
         entropy, threshold = cuts[signal]
         if not math.isfinite(entropy):
@@ -226,15 +288,25 @@ class _Grower:
             for side in (False, True)
         ]
 
-    def _best_cut(self, values: Floats, classes: Indices) -> _Cut:
+    def _best_cut(self, signal: Signal, values: Floats, classes: Indices) -> _Cut:
         if len(values) < 2:
             return _Cut(math.inf, 0.0)
         order = values.argsort()
         ordered = values[order]
         entropies = cut_entropies(ordered, order, classes, self._xlogx)
+        entropies[sliver_cuts(signal, ordered)] = math.inf
         best = int(entropies.argmin())
         under, over = ordered[best : best + 2].tolist()
         return _Cut(float(entropies[best]), roundest_between(under, over))
+
+
+def sliver_cuts(signal: Signal, ordered: Floats) -> slice:
+    """The gaps between sorted values at which a cut would be all but the one that parts the nulls.
+
+    One of them often wins by chance, and reads far worse.
+    """
+    nulls = 0 if signal.null is None else int((ordered == signal.null).sum())
+    return slice(nulls, nulls + int(SLIVER * (len(ordered) - nulls)) if nulls else 0)
 
 
 def roundest_between(under: float, over: float) -> float:

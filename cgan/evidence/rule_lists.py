@@ -1,9 +1,10 @@
 """One output of a clone as a short rule list, in which the first rule that holds decides."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_serializer
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.evidence import lines
@@ -33,6 +34,14 @@ class Rule(BaseModel):
     """Whether it is one of the owner's rules. Its condition is then its `text`."""
     value: float | Line | None = Field(default=None, exclude_if=lambda value: value is None)
     """Of a number: a constant in natural units, or a line."""
+
+    @field_serializer("conditions")
+    def _with_short_signals(self, conditions: list[Condition]) -> list[tuple[Any, float, bool]]:
+        """A signal's fields for nulls and angles are left out unless they are set."""
+        return [
+            (signal[:3] if signal == Signal(*signal[:3]) else tuple(signal), threshold, above)
+            for signal, threshold, above in conditions
+        ]
 
     def holds(self, numbers: Floats, space: Space) -> Mask:
         if self.known:

@@ -146,9 +146,9 @@ def _gaps(g: Graph, rows: str, centres: Reals, scales: Reals) -> Iterator[str]:
 
 def _trees(g: Graph, block: Trees, cases: str) -> str:
     """Moves all cases down all trees together, a level at a time."""
-    ordered = sorted(block.signals)
-    signals = _signals(g, ordered, cases)
-    signal_columns = np.array([ordered.index(signal) for signal in block.signals])
+    order = np.argsort([signal.operation for signal in block.signals], kind="stable")
+    signals = _signals(g, [block.signals[place] for place in order], cases)
+    signal_columns = order.argsort()
     node_columns = g.integers(signal_columns[block.node_signals])
     thresholds = g.constant(block.thresholds)
     low_children = g.integers(block.children[:, 0])
@@ -168,11 +168,18 @@ def _signals(g: Graph, signals: Sequence[Signal], cases: str) -> str:
     """[cases, signals]. Neighbours that have the same operation share their nodes."""
     parts = []
     for operation, group in groupby(signals, lambda signal: signal.operation):
-        _, a, b, *_ = zip(*group, strict=True)
+        _, a, b, nulls, cuts, periods = zip(*group, strict=True)
         values = g.columns(cases, a)
         if operation == "is":
             values = g.float64(g("Equal", values, np.array(b, float)))
+        elif operation == "null":
+            values = g.float64(g("IsNaN", values))
+        elif operation == "turned":
+            beyond = g("GreaterOrEqual", values, np.array(cuts, float))
+            values = g("Where", beyond, g("Sub", values, np.array(periods, float)), values)
         elif operation != "value":
             values = g(PAIR_OPERATORS[operation], values, g.columns(cases, b))
+        if any(null is not None for null in nulls):
+            values = g("Where", g("IsNaN", values), np.array(nulls, float), values)
         parts.append(values)
     return g("Concat", *parts, axis=1)

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
 from cgan.base.arrays import Floats
-from cgan.export import onnx_range, vectors
+from cgan.export import onnx_cases, vectors
 from cgan.export.graph import Graph
 from cgan.export.onnx_heads import Heads, Tensors, overruled
 from cgan.export.runtime import CloneFile, doubt_names
@@ -17,7 +17,7 @@ from cgan.export.weights import CloneWeights
 from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import Output
 from cgan.schema.prediction import NO_CLASS
-from cgan.space.encoding import HOT, Scaling
+from cgan.space.encoding import HOT, RADIUS, Scaling
 
 # Old enough for every current runtime.
 OPSET = 17
@@ -55,14 +55,14 @@ def _described(clone: CloneWeights) -> dict[str, Any]:
 
 def _model(clone: CloneWeights) -> ModelProto:
     g = Graph()
-    # Against the largest number, as a runtime without float64 may turn infinity into its own.
-    decidable = onnx_range.everywhere(g, g("Less", g("Abs", "cases"), np.finfo(float).max))
-    estimates = _estimates(g, clone, g("Where", decidable, "cases", 1.0))
+    completed = onnx_cases.completed(g, "cases", clone.space)
+    decidable = onnx_cases.decidable(g, completed, clone.space)
+    estimates = _estimates(g, clone, g("Where", decidable, completed, 1.0))
     if clone.classes:
         outputs = _class_outputs(g, len(clone.classes), estimates[0], decidable)
     else:
         outputs = _named_outputs(g, clone.output, estimates, decidable)
-    in_range = g.reshaped(onnx_range.in_range(g, "cases", clone.space), -1)
+    in_range = g.reshaped(onnx_cases.in_range(g, completed, clone.space), -1)
     outputs.insert(1, g.output("in_range", in_range, TensorProto.BOOL, ["n"]))
     shape: list[str | int] = ["n", len(clone.space.features)]
     cases = helper.make_tensor_value_info("cases", TensorProto.DOUBLE, shape)
@@ -107,11 +107,11 @@ def _estimates(g: Graph, clone: CloneWeights, given: str) -> list[Tensors]:
     cases = g("Concat", np.ones((1, len(clone.space.features))), given, axis=0)
     after_first = (g.integers([1]), g.integers([np.iinfo(np.int64).max]))
     heads = Heads(g, cases, _scaled_inputs(g, cases, clone.scaling), clone.input_shape)
-    holds = cache(partial(onnx_range.holds, g, cases))  # A rule may speak of several outputs.
+    holds = cache(onnx_cases.Expressions(g, cases).value)  # A rule may speak of several outputs.
     estimates = []
     by_output = zip(clone.output.parts, clone.heads, clone.rule_book.by_output, strict=True)
     for part, head, clauses in by_output:
-        known = [(holds(condition), number) for condition, number in clauses]
+        known = [(holds(condition.expression), number) for condition, number in clauses]
         estimate = overruled(g, heads.estimate(head, part), part, known)
         estimates.append(Tensors(*(g("Slice", tensor, *after_first) for tensor in estimate)))
     return estimates
@@ -124,9 +124,16 @@ def _scaled_inputs(g: Graph, cases: str, scaling: Scaling) -> str:
     logarithms = g("Log", g("Where", scaling.log, shifted, 1.0))
     warped = g("Where", scaling.log, logarithms, shifted)
     scaled = g("Mul", g("Sub", warped, scaling.origin), scaling.gain)
-    clipped = g("Clip", scaled, -scaling.limit, scaling.limit)
+    inputs = g("Clip", scaled, -scaling.limit, scaling.limit)
+    if scaling.sine.any():
+        radians = g("Mul", g("Sub", values, scaling.origin), scaling.gain)
+        inputs = g("Where", scaling.sine, g("Mul", g("Sin", radians), RADIUS), inputs)
     one_hot = g("Mul", g.float64(g("Equal", values, scaling.categories.astype(float))), HOT)
-    return g.float32(g("Where", scaling.categories >= 0, one_hot, clipped))
+    inputs = g("Where", scaling.categories >= 0, one_hot, inputs)
+    if scaling.null.any():
+        given = g("Where", scaling.null, 0.0, inputs)
+        inputs = g("Where", g("IsNaN", values), HOT * scaling.null, given)
+    return g.float32(inputs)
 
 
 def _test_vectors(clone: CloneWeights, file: CloneFile) -> dict[str, object]:

@@ -88,8 +88,8 @@ class CloneFile:
         if not self.classes:
             raise InputError("this clone has outputs, and no classes")
         [probabilities] = self._run(["probabilities"], numbers)
-        # The files of earlier releases do not see to this themselves.
-        probabilities[~np.isfinite(numbers).all(axis=1)] = np.nan
+        if "test_vectors" not in self._metadata and not np.isfinite(numbers).all():
+            probabilities[~self.space.decidable(numbers)] = np.nan  # As early files do not.
         return probabilities
 
     def classify(self, numbers: Floats) -> Indices:

@@ -83,7 +83,7 @@ def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Expl
     ]
     classify = partial(explanation.classify, classes=classes, space=space)
     # The language has no way to write NaN or infinity.
-    test_cases = vectors.finite_cases(space, lambda x: classify(x)[:, None] * 1.0, vectors.COUNT)
+    test_cases = vectors.decidable_cases(space, lambda x: classify(x)[:, None] * 1.0, vectors.COUNT)
     test_classes = classify(test_cases).tolist()
     test_in_range = space.contains(test_cases).tolist()
     return templates.get_template("rules.st.jinja").render(

@@ -10,6 +10,7 @@ from cgan.base.errors import InputError
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import Output
 from cgan.space import Space
+from cgan.space.features import has_formula, is_circular, is_constant
 
 COUNT = 20
 NOT_FINITE = 2  # How many of them hold a NaN or an infinity.
@@ -44,8 +45,11 @@ def choices_of(output: Output, decide: Callable[[Floats], Floats]) -> Callable[[
     return lambda numbers: decide(numbers)[:, is_choice]
 
 
-def finite_cases(space: Space, classify: Callable[[Floats], Floats], count: int) -> Floats:
-    """Cases near a boundary, a few from the whole box and beyond it, and possible ones."""
+def decidable_cases(space: Space, classify: Callable[[Floats], Floats], count: int) -> Floats:
+    """Cases near a boundary, a few from the whole box and beyond it, and possible ones.
+
+    They are as a caller may give them: formulas are left out, and an angle may be a turn off.
+    """
     rng = np.random.default_rng(0)
     box = space.from_unit(rng.random((FROM_BOX, len(space.features))))
     _, highest = space.features[0].bounds
@@ -54,16 +58,23 @@ def finite_cases(space: Space, classify: Callable[[Floats], Floats], count: int)
         possible = space.sample(CANDIDATES, rng, independent=False)
     except InputError:  # A stored release exports even if a new job could not have its constraints.
         possible = space.from_unit(rng.random((CANDIDATES, len(space.features))))
-    return np.concatenate([_near_boundary(space, classify, possible), box, possible])[:count]
+    for column, feature in enumerate(space.features):
+        if is_circular(feature):
+            box[-1, column] -= np.ptp(feature.bounds)
+    found = np.concatenate([_near_boundary(space, classify, possible), box, possible])
+    found[:, [has_formula(feature) for feature in space.features]] = np.nan
+    return found[space.decidable(found)][:count]
 
 
 def cases(space: Space, classify: Callable[[Floats], Floats]) -> Floats:
-    """As `finite_cases`, and two that must get no class."""
-    finite = finite_cases(space, classify, COUNT - NOT_FINITE)
-    broken = finite[:NOT_FINITE].copy()
-    broken[0, 0] = np.nan
-    broken[1, -1] = np.inf
-    return np.concatenate([finite, broken])
+    """As `decidable_cases`, and two with a NaN or an infinity where a value is needed."""
+    decidable = decidable_cases(space, classify, COUNT - NOT_FINITE)
+    given = [not (has_formula(feature) or is_constant(feature)) for feature in space.features]
+    needed = np.flatnonzero(given & ~space.nullable).tolist() or [0]
+    broken = np.resize(decidable, (NOT_FINITE, len(space.features)))
+    broken[0, needed[0]] = np.nan
+    broken[1, needed[-1]] = np.inf
+    return np.concatenate([decidable, broken])
 
 
 def _near_boundary(space: Space, classify: Callable[[Floats], Floats], possible: Floats) -> Floats:

@@ -24,7 +24,7 @@ from cgan.schema.outputs import ClassOutput, Output
 from cgan.schema.rules import Rule, RuleBook
 from cgan.space import Space
 from cgan.space.encoding import Scaling
-from cgan.space.signals import Signal
+from cgan.space.signals import PAIRS, Signal
 
 MEMBER_NAME = re.compile(r"[a-z][a-z0-9_]*")  # It becomes part of an identifier in C and Python.
 
@@ -83,11 +83,12 @@ class CloneWeights:
         scaling = self.scaling
         indices = (scaling.features, scaling.categories)
         numbers = (scaling.shift, scaling.floor, scaling.origin, scaling.gain)
-        shapes = {array.shape for array in (*indices, *numbers, scaling.log)}
+        flags = (scaling.log, scaling.null, scaling.sine)
+        shapes = {array.shape for array in (*indices, *numbers, *flags)}
         well_typed = (
             all(array.dtype.kind == "i" for array in indices)
             and all(array.dtype == np.float64 for array in numbers)
-            and scaling.log.dtype == bool
+            and all(array.dtype == bool for array in flags)
         )
         if shapes != {(scaling.features.size,)} or not well_typed:
             raise CompositionError("each array of the scaling must have a value for each input")
@@ -135,8 +136,7 @@ class CloneWeights:
         if not MEMBER_NAME.fullmatch(member.name):
             raise CompositionError("a name must be lower-case letters, digits and underscores")
         for signal in member.signals:
-            # The `b` of "is" names a category, and not a feature.
-            features = [signal.a] if signal.operation == "is" else [signal.a, signal.b]
+            features = [signal.a, signal.b] if signal.operation in PAIRS else [signal.a]
             require_indices("a signal's features", np.array(features), len(self.space.features))
         return chain_shape(member.blocks, self.input_shape)
 

@@ -7,9 +7,30 @@ from cgan.export.heads import ChoiceHead, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import output_of
 from cgan.schema.rules import Rule
+from cgan.space import Space
 from cgan.space.encoding import Encoding
-from cgan.space.signals import plain_signals
+from cgan.space.signals import paired_signals, plain_signals
 
+EVERY_KIND = Space(
+    [
+        {"name": "heater", "type": "boolean"},
+        {"name": "power", "type": "real", "low": 0.1, "high": 5, "scale": "log", "when": "heater"},
+        {"name": "moisture", "type": "real", "low": 0, "high": 30, "missing": 0.3, "unit": "%"},
+        {"name": "size", "type": "integer", "values": [15, 20, 25, 32]},
+        {"name": "bearing", "type": "real", "low": 0, "high": 360, "circular": True},
+        {"name": "load", "type": "real", "formula": "size * moisture / 7", "step": 0.1},
+        {"name": "mains", "type": "real", "values": [230]},
+        {"name": "fuel", "type": "category", "values": ["gas", "oil"], "when": "power > 1"},
+        {"name": "door", "type": "boolean", "missing": 0.2},
+        {"name": "outside", "type": "real", "low": -20, "high": 30},
+    ],
+    ["load + outside < 130", "heater or outside > -15"],
+)
+RULES = [
+    ("moisture is None and not heater", {"alarm": True, "supply °C": 33.33}),
+    ("door and load > 60 or fuel == 'oil' and bearing < 90", {"supply °C": 70, "pump": "off"}),
+    ("power / (size - 15) > 0.5", {"outputs": 0.01, "stages": 6, "alarm": False}),
+]
 OUTPUTS = [
     {"name": "supply °C", "type": "real", "low": -5, "high": 70, "step": 0.1, "unit": "degC"},
     {"name": "pump", "type": "category", "values": ["off", "low */", "high"]},
@@ -48,8 +69,8 @@ class Builder:
         )
 
     def stumps(self):
-        """One for each plain signal, split a third of the way along."""
-        signals = plain_signals(self.space)
+        """One for each plain signal and a few pairs, split a third of the way along."""
+        signals = plain_signals(self.space) + paired_signals(self.space)[:6]
         sample = self.space.sample(50, self.rng)
         count = len(signals)
         splits, leaves = np.arange(count), np.arange(count, 3 * count)

@@ -1,0 +1,137 @@
+"""What a `Space` does with cases, as ONNX nodes: `completed`, `decidable` and `contains`."""
+
+import numpy as np
+from onnx import TensorProto
+
+from cgan.export.graph import Graph
+from cgan.space import Space
+from cgan.space.expressions import COMPARISONS, TOLERANCE, UNDEFINED, Apply, Column, Expression
+
+OPERATORS = {
+    "+": "Add",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "Div",
+    "**": "Pow",
+    "abs": "Abs",
+    "sqrt": "Sqrt",
+    "exp": "Exp",
+    "log": "Log",
+    "and": "And",
+    "or": "Or",
+}
+
+
+class Expressions:
+    """Works out expressions over `cases`, float64 [n, features].
+
+    Attributes:
+        columns: By feature, [n, 1]. One that is put here stands in for that of the cases.
+    """
+
+    def __init__(self, g: Graph, cases: str) -> None:
+        self._g = g
+        self._cases = cases
+        self.columns: dict[int, str] = {}
+
+    def value(self, expression: Expression) -> str:
+        """Numbers or booleans, [n, 1]; or a single one, if the expression names no feature."""
+        g = self._g
+        if isinstance(expression, Column):
+            if expression.feature not in self.columns:
+                self.columns[expression.feature] = g.columns(self._cases, [expression.feature])
+            return self.columns[expression.feature]
+        if not isinstance(expression, Apply):
+            return g.constant(float(expression))
+        parts = (part for part in (expression.a, expression.b) if part is not None)
+        return _apply(g, expression.operator, *map(self.value, parts))
+
+
+def completed(g: Graph, cases: str, space: Space) -> str:
+    if not space.steps:
+        return cases
+    expressions = Expressions(g, cases)
+    for column, default, value, applies in space.steps:
+        number = expressions.value(Column(column))
+        if default is not None:
+            number = expressions.columns[column] = g("Where", g("IsNaN", number), default, number)
+        if value is not None:
+            result = g("Add", expressions.value(value), 0.0)  # No -0.0.
+            number = g("Expand", result, g("Shape", number))
+        if applies is not None:
+            number = g("Where", expressions.value(applies), number, np.nan)
+        expressions.columns[column] = number
+    places = np.arange(len(space.features))
+    changed = [step.column for step in space.steps]
+    places[changed] = len(places) + np.arange(len(changed))
+    columns = [expressions.columns[column] for column in changed]
+    return g.columns(g("Concat", cases, *columns, axis=1), places)
+
+
+def decidable(g: Graph, cases: str, space: Space) -> str:
+    """Booleans [n, 1], of completed cases."""
+    # Against the largest number, as a runtime without float64 may turn infinity into its own.
+    finite = g("Less", g("Abs", cases), np.finfo(float).max)
+    return _in_every_column(g, finite, cases, space)
+
+
+def in_range(g: Graph, cases: str, space: Space) -> str:
+    """Booleans [n, 1], of completed cases."""
+    low, high = space.bounds
+    within_bounds = g("And", g("GreaterOrEqual", cases, low), g("LessOrEqual", cases, high))
+    inside = _in_every_column(g, within_bounds, cases, space)
+    expressions = Expressions(g, cases)
+    for condition in space.range_conditions:
+        inside = g("And", inside, expressions.value(condition))
+    return inside
+
+
+def _in_every_column(g: Graph, conditions: str, cases: str, space: Space) -> str:
+    """Booleans [n, 1]: the rows in which each feature meets its condition, or is null."""
+    if space.nullable.any():
+        conditions = g("Or", conditions, g("And", g("IsNaN", cases), space.nullable))
+    least = g("ReduceMin", g("Cast", conditions, to=TensorProto.INT32), axes=[1])
+    return g("Cast", least, to=TensorProto.BOOL)
+
+
+def _apply(g: Graph, operator: str, *operands: str) -> str:
+    if operator in COMPARISONS:
+        return _compare(g, operator, *operands)
+    if operator in ("min", "max"):
+        # Runtimes differ on whether their own Min and Max keep a NaN.
+        a, b = operands
+        first_wins = g("Less" if operator == "min" else "Greater", a, b)
+        return g("Where", g("Or", first_wins, g("IsNaN", a)), a, b)
+    if operator == "%":
+        return _modulo(g, *operands)
+    if operator == "log10":
+        return _log10(g, *operands)
+    if operator == "isnan":
+        return g.float64(g("IsNaN", *operands))
+    return g(OPERATORS[operator], *operands)
+
+
+def _compare(g: Graph, kind: str, a: str, b: str) -> str:
+    excess = g("Sub", b, a) if kind in (">", ">=") else g("Sub", a, b)
+    magnitude = g("Min", g("Add", g("Abs", a), g("Abs", b)), UNDEFINED)
+    slack = g("Mul", magnitude, TOLERANCE)
+    if kind in ("<", ">"):
+        return g("Less", excess, g("Neg", slack))
+    if kind in ("<=", ">="):
+        return g("LessOrEqual", excess, slack)
+    return g("LessOrEqual" if kind == "==" else "Greater", g("Abs", excess), slack)
+
+
+def _modulo(g: Graph, a: str, b: str) -> str:
+    """With the sign of `b`, as in Python."""
+    rest = g("Mod", a, b, fmod=1)
+    signs_differ = g("Less", g("Mul", g("Sign", rest), b), 0.0)
+    wrapped = g("Where", signs_differ, g("Add", rest, b), rest)
+    return g("Mul", g("Abs", wrapped), g("Sign", b))  # Gives a zero the sign of `b` too.
+
+
+def _log10(g: Graph, a: str) -> str:
+    """Exact for a power of ten, which a quotient of logarithms is not."""
+    quotient = g("Div", g("Log", a), np.log(10))
+    whole = g("Round", quotient)
+    return g("Where", g("Equal", g("Pow", 10.0, whole), a), whole, quotient)
