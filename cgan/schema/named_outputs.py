@@ -15,7 +15,7 @@ from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.base.model import Model, Name, Prose, require_distinct
 from cgan.base.unions import HIDE_TAG
-from cgan.schema.classes import Classes
+from cgan.schema.classes import Classes, as_class_name
 from cgan.space.features import Integer, Real, Value, listed
 
 MAX_OUTPUTS = 16
@@ -168,9 +168,10 @@ class ChoiceOutput(_Described):
 
     def number(self, value: object) -> float:
         """Raises `InputError` if the value is not one of the `choices`."""
-        if not isinstance(value, str) or value not in self.classes:
+        name = as_class_name(value)
+        if not isinstance(name, str) or name not in self.classes:
             raise InputError(f"must be one of {listed(self.classes)}", self.name)
-        return float(self.classes.index(value))
+        return float(self.classes.index(name))
 
     def value(self, number: float) -> Value:
         return self.choices[int(number)]
