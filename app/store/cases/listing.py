@@ -22,7 +22,7 @@ class ListedAnswer(NamedTuple):
 
     query_id: str
     case_id: int
-    values: list[Value]
+    values: list[Value | None]
     answer: Answer
     purpose: str
     origin: str

@@ -27,10 +27,12 @@ def store(session: Session, job: CaseJob, cases: Sequence[Case]) -> list[int]:
 
 
 def digest(case: Case) -> bytes:
-    return blake2b(json.dumps(list(case.values())).encode(), digest_size=16).digest()
+    """Stored with the case, so it must never change. A NaN is refused: null is None here."""
+    text = json.dumps(list(case.values()), allow_nan=False)
+    return blake2b(text.encode(), digest_size=16).digest()
 
 
-def named(job: CaseJob, values: Sequence[Value]) -> Case:
+def named(job: CaseJob, values: Sequence[Value | None]) -> Case:
     """A stored case's values by the names of the job's features."""
     return dict(zip(job.description.feature_names, values, strict=True))
 

@@ -74,7 +74,7 @@ class Base(DeclarativeBase):
         Purpose: Text,
         QueryState: Text,
         RawJSON: JSON(none_as_null=True),
-        list[Value]: JSON,
+        list[Value | None]: JSON,
     }
 
 
@@ -229,8 +229,8 @@ class StoredCase(Base):
     id: Mapped[Serial]
     job_id: Mapped[JobId]
     digest: Mapped[bytes]
-    values: Mapped[list[Value]] = mapped_column("feature_values")
-    """In the order of the features, with choices by name."""
+    values: Mapped[list[Value | None]] = mapped_column("feature_values")
+    """In the order of the features, with choices by name, and None for null."""
 
 
 class Query(Base):

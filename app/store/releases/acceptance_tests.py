@@ -166,7 +166,7 @@ def _query_for(job: CaseJob, entry: AcceptanceCase) -> Query:
     )
 
 
-def _cases_and_answers(job: CaseJob) -> Select[Group, list[Value], Answer | None]:
+def _cases_and_answers(job: CaseJob) -> Select[Group, list[Value | None], Answer | None]:
     return (
         select(AcceptanceCase.group, StoredCase.values, Query.blind_answer)
         .join_from(AcceptanceCase, StoredCase)
