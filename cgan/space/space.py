@@ -36,7 +36,7 @@ from cgan.space.formulas import with_formulas_resolved
 from cgan.space.reading import CaseError, CaseReader
 
 if TYPE_CHECKING:
-    from cgan.space.sampling.sampler import Sampler
+    from cgan.space.sampling.population import Population
 
 MAX_FEATURES = 1000
 MAX_INPUTS = 4000  # A category counts once for each of its values.
@@ -111,12 +111,16 @@ class Space:
                 raise error.within("constraints", index) from None
 
     @cached_property
-    def _sampler(self) -> "Sampler":
+    def _population(self) -> "Population":
         """Made on first use: a clone that only predicts needs neither it nor its solvers."""
-        from cgan.space.sampling.sampler import Sampler
+        from cgan.space.sampling.population import Population
 
-        is_plain = not self.steps and not self.nullable.any()
-        return Sampler(self.features, self.constraints if is_plain else [])
+        return Population(self.features, self.constraints, self.contains)
+
+    @property
+    def _is_the_box(self) -> bool:
+        """Whether `from_unit` alone draws the population."""
+        return not self.constraints and (not self.steps or self._population.is_the_box)
 
     def condition(self, text: str) -> Constraint:
         """A condition on these features, written as a constraint is. It holds at no violation.
@@ -135,41 +139,44 @@ class Space:
             InputError: If nothing meets the constraints, or they are past a limit. So does
                 anything else here that needs the population.
         """
-        if self.constraints:
+        if not self._is_the_box:
             self.sample(1, np.random.default_rng(0), independent=False)
 
-    @property
+    @cached_property
     def possible_share(self) -> float:
         """The estimated share of the features' box that meets the constraints.
 
         It is 0 where equalities leave no volume.
         """
-        return self._sampler.distribution.share if self.constraints else 1.0
+        return 1.0 if self._is_the_box else self._population.share(self.from_unit)
 
     @property
     def is_uniform(self) -> bool:
         """Whether `sample` gives the same population as drawing from the box and filtering."""
-        return not self.constraints or self._sampler.distribution.is_uniform
+        return self._is_the_box or self._population.is_uniform
 
     @property
     def estimated_size(self) -> float:
         """About how many possible cases there are; infinite if a number is continuous."""
-        return self._sampler.distribution.size
+        return self._population.size
 
     @property
-    def switch_shares(self) -> dict[str, dict[Value, float]]:
-        """For each switch, each value's share of the population; 0 for a value with no case."""
-        return self._sampler.switch_shares()
+    def switch_shares(self) -> dict[str, dict[Value | None, float]]:
+        """For each switch, each value's share of the population; 0 for a value with no case.
+
+        A nullable switch has None too. Its shares may be estimates.
+        """
+        return self._population.switch_shares()
 
     @property
     def unreached(self) -> list[str]:
         """The modes in which no case was found, although they were not shown to be empty."""
-        return list(self._sampler.distribution.unreached)
+        return self._population.unreached
 
     @property
     def population(self) -> list[str]:
-        """How the cases are drawn, in one to five sentences for a report."""
-        return self._sampler.sentences()
+        """How the cases are drawn, in a few sentences for a report."""
+        return self._population.sentences()
 
     def described(self) -> dict[str, Any]:
         """This space's own arguments, as JSON."""
@@ -296,37 +303,28 @@ class Space:
         Returns:
             [count, features]
         """
-        if self.steps or self.nullable.any():
-            found = np.empty((0, len(self.features)))
-            for _ in range(1000):
-                if len(found) >= count:
-                    return found[:count]
-                drawn = self.from_unit(rng.random((count + 100, len(self.features))))
-                found = np.concatenate([found, drawn[self.contains(drawn)]])
-            raise InputError("are met by too few cases", "constraints")
-        if not self.constraints:
+        if self._is_the_box:
             return self.from_unit(rng.random((count, len(self.features))))
-        return self._sampler.sample(count, rng, independent)
+        return self._population.sample(count, rng, independent)
 
     def solved(self, numbers: Floats) -> Floats:
-        """The cases with their dependent numbers worked out again, each for the mode it is in.
+        """The cases, completed, with their dependent numbers worked out again for their modes.
 
         Possible cases stay as they are. The others may still be impossible.
         """
-        if not self.constraints or not self._sampler.has_equalities:
-            return numbers
-        return self._sampler.solved(numbers, np.flatnonzero(~self.contains(numbers)))
+        numbers = self.completed(numbers)
+        return self._population.solved(numbers) if self.constraints else numbers
 
     @property
     def listing(self) -> Floats | None:
         """Every possible case in rising order, [cases, features]; None if there are too many."""
-        listed = self._sampler.listing
+        listed = self._population.listing
         return None if listed is None else listed.numbers
 
     @property
     def listing_weights(self) -> Floats | None:
         """[cases]: the probability that `sample` draws each case of the `listing`."""
-        listed = self._sampler.listing
+        listed = self._population.listing
         return None if listed is None else listed.weights
 
 

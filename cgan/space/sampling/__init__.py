@@ -1,7 +1,8 @@
-"""Draws the population that docs/population.md defines. `Space` uses only `sampler`.
+"""Draws the population that docs/population.md defines. `Space` draws through `population`.
 
 Constraints are compiled once into a distribution over cases:
 
+0. `latent` rewrites nulls, formulas, angles and constants in terms of plain features.
 1. `sampler` splits the conditions into groups that share no feature.
 2. `modes` gives the switches their values, and counts the combinations (model counting). What is
    left under each combination is a region of numbers.
@@ -15,7 +16,8 @@ Constraints are compiled once into a distribution over cases:
 
 A draw then goes down that network (ancestral sampling). A `Switch` draws its value, a `Mixture`
 picks a child, a `Product` passes the rows to all its children, and each leaf fills in its own
-columns. At the end `sampler` checks the rows against the constraints as they were written.
+columns. At the end `sampler` checks the rows against the constraints as they were written, and
+`population` turns them into real cases.
 
 The tools of those steps:
 
@@ -25,13 +27,14 @@ The tools of those steps:
     propagation  interval propagation, which narrows a region's box and simplifies its conditions
     rearranging  solving one equation for one feature
     bands        a change of variable for narrow bands
+    stand_ins    the switches that stand for null
     limits       the limits on work, and the errors
     wording      modes and populations in words
 
 Terms:
 
     column      a feature's place in a case
-    switch      a feature with named values or exactly two numbers
+    switch      a feature with named or listed values, or exactly two
     mode        one combination of the switches' values
     box         an interval for each of some columns
     region      the cases that lie in a box and meet some conditions

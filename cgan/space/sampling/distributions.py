@@ -30,6 +30,16 @@ class Listing(NamedTuple):
     """Each case's probability."""
 
 
+def merged(listing: Listing) -> Listing:
+    """In rising order with null last, and each case once, with the sum of its weights."""
+    order = np.lexsort(listing.numbers.T[::-1])
+    numbers = listing.numbers[order]
+    comparable = np.nan_to_num(numbers, nan=np.inf)
+    is_new = np.r_[True, (comparable[1:] != comparable[:-1]).any(axis=1)]
+    firsts = np.flatnonzero(is_new)
+    return Listing(numbers[firsts], np.add.reduceat(listing.weights[order], firsts))
+
+
 class Distribution(ABC):
     """A node of the network: a distribution over some columns."""
 
@@ -40,6 +50,8 @@ class Distribution(ABC):
     """The longest path down to a leaf."""
     combinations = 0
     """How many combinations of its switches have cases."""
+    chance = 1.0
+    """That its `Gap`s, each drawn by itself, come out as a pattern that has cases."""
     share = 0.0
     """How much of its columns' box is possible."""
     size = 0.0
@@ -139,6 +151,7 @@ class Product(Distribution):
         self._set_children(children)
         self.columns = tuple(sorted(column for child in children for column in child.columns))
         self.combinations = math.prod(child.combinations for child in children)
+        self.chance = math.prod((child.chance for child in children), start=1.0)
         self.share = math.prod((child.share for child in children), start=1.0)
         self.size = math.prod((child.size for child in children), start=1.0)
         self.is_uniform = all(child.is_uniform for child in children)
@@ -190,6 +203,7 @@ class Switch(Distribution):
         widths: For each value, its share of the switch's own range.
         conditionals: For each value, the distribution of the other columns.
         unreached: The unreached modes, in words.
+        by_width: Whether each value that has cases is instead as likely as it is wide.
     """
 
     def __init__(
@@ -199,6 +213,7 @@ class Switch(Distribution):
         widths: Floats,
         conditionals: Sequence[Distribution],
         unreached: Iterable[str],
+        by_width: bool = False,
     ) -> None:
         super().__init__(unreached)
         self._column = column
@@ -209,6 +224,10 @@ class Switch(Distribution):
         self.columns = tuple(sorted([column, *self.children[0].columns]))
         self.combinations = sum(one.combinations for one in conditionals)
         self._weights = np.array([one.combinations / self.combinations for one in conditionals])
+        if by_width:
+            chances = widths * [one.chance * one.has_cases for one in conditionals]
+            self.chance = float(chances.sum())
+            self._weights = chances / self.chance
 
         volumes = widths * [one.share for one in conditionals]
         self.share = float(volumes.sum())

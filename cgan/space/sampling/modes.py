@@ -2,7 +2,7 @@
 
 The combinations are counted as a model counter (#SAT) does, with component caching: give one
 switch a value, split what is left of the conditions into independent groups, and meet each such
-group only once.
+group only once. Each `Gap` is drawn before the other switches, by its own chance.
 """
 
 import math
@@ -17,7 +17,7 @@ from cgan.space.expressions import COMPARISONS, Apply, Column, Expression, evalu
 from cgan.space.features import Feature, all_numbers, is_switch
 from cgan.space.sampling.alternatives import Alternative, alternatives
 from cgan.space.sampling.distributions import Distribution, Empty, Switch, product
-from cgan.space.sampling.leaf_distributions import Range, SwitchTable
+from cgan.space.sampling.leaf_distributions import SwitchTable, unconstrained
 from cgan.space.sampling.limits import CELLS_PER_STEP, MODES, STEPS, WorkBudget
 from cgan.space.sampling.logic import (
     FAILS,
@@ -34,6 +34,7 @@ from cgan.space.sampling.logic import (
 from cgan.space.sampling.methods import RegionCompiler
 from cgan.space.sampling.propagation import Region, whole_box
 from cgan.space.sampling.rare_options import RareOptions
+from cgan.space.sampling.stand_ins import Gap
 from cgan.space.sampling.wording import under_switch
 
 SMALL_TABLE = 4096  # Combinations that are simply all tried.
@@ -57,6 +58,7 @@ class ModeCompiler:
         self._regions = RegionCompiler(features, self._budget)
         self._rare_options = RareOptions(features, self._regions)
         self._switches = {column for column, feature in enumerate(features) if is_switch(feature)}
+        self._gaps = {column for column, feature in enumerate(features) if isinstance(feature, Gap)}
         self._branchings: dict[Conditions, _Branching] = {}
         self._alternatives: dict[Conditions, list[Alternative]] = {}
         self._made: dict[Conditions, Distribution] = {(FAILS,): Empty()}
@@ -107,14 +109,16 @@ class ModeCompiler:
         return Region(group, whole_box(columns_of_all(group), self._features))
 
     def _is_small_table(self, columns: frozenset[int]) -> bool:
-        return columns <= self._switches and self._combinations(columns) <= SMALL_TABLE
+        is_even = columns <= self._switches and columns.isdisjoint(self._gaps)
+        return is_even and self._combinations(columns) <= SMALL_TABLE
 
     def _combinations(self, switches: frozenset[int]) -> int:
         return math.prod(self._features[column].levels or 0 for column in switches)
 
     def _branching(self, group: Conditions) -> _Branching:
         """On the switch in most conditions; among equals the first, so that sums fold as they go."""
-        uses = Counter(column for one in group for column in columns_of(one) & self._switches)
+        first = columns_of_all(group) & self._gaps or self._switches
+        uses = Counter(column for one in group for column in columns_of(one) & first)
         most = max(uses.values())
         column = next(
             node.feature
@@ -153,7 +157,8 @@ class ModeCompiler:
         if not any(child.has_cases for child in children):
             return Empty(unreached)
         conditionals = [children[branch] for branch in branch_of_value]
-        return Switch(column, values, feature.unit_widths(values), conditionals, unreached)
+        widths = feature.unit_widths(values)
+        return Switch(column, values, widths, conditionals, unreached, column in self._gaps)
 
     def _factors(self, groups: list[Conditions], columns: frozenset[int]) -> Iterator[Distribution]:
         """One for each group, and one for each of the columns that no group names."""
@@ -162,10 +167,10 @@ class ModeCompiler:
             columns -= columns_of_all(group)
         for column in sorted(columns):
             if column not in self._unconditioned:
-                if column in self._switches:
+                if column in self._switches and column not in self._gaps:
                     self._unconditioned[column] = self._table((), (column,))
                 else:
-                    self._unconditioned[column] = Range(column, self._features[column])
+                    self._unconditioned[column] = unconstrained(column, self._features[column])
             yield self._unconditioned[column]
 
     def _table(self, group: Conditions, columns: tuple[int, ...]) -> Distribution:

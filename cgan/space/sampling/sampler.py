@@ -1,4 +1,4 @@
-"""Draws, lists and describes the population of one space, or refuses it with the reason."""
+"""Draws and lists the cases of a latent space, or refuses it with the reason."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,9 +7,8 @@ import numpy as np
 
 from cgan.base.arrays import Floats, Indices
 from cgan.base.errors import InputError
-from cgan.space.constraints import Constraint
 from cgan.space.expressions import Apply
-from cgan.space.features import Feature, Value, all_numbers
+from cgan.space.features import Feature
 from cgan.space.sampling import wording
 from cgan.space.sampling.distributions import (
     Distribution,
@@ -18,8 +17,10 @@ from cgan.space.sampling.distributions import (
     Routing,
     all_nodes,
     draw_quickly,
+    merged,
     top_down,
 )
+from cgan.space.sampling.latent import Requirement
 from cgan.space.sampling.leaf_distributions import Leaf, SampledRegion, unconstrained
 from cgan.space.sampling.limits import (
     MAX_LISTED_CELLS,
@@ -55,30 +56,35 @@ ROUNDING_ADVICE = (
 
 
 class Sampler:
-    """A space's constraints, compiled into a distribution. `Space` documents what it gives.
+    """Constraints on features that are never null, compiled into a distribution.
+
+    Attributes:
+        distribution: The network.
+        nodes: All of its nodes, children first.
+        linked: The columns that some requirement restricts.
 
     Raises:
         InputError: If no case meets the constraints, or their cases cannot be drawn.
     """
 
-    def __init__(self, features: Sequence[Feature], constraints: Sequence[Constraint]) -> None:
+    def __init__(self, features: Sequence[Feature], requirements: Sequence[Requirement]) -> None:
         self._features = features
-        self._constraints = constraints
-        self._as_written = tuple(constraint.expression for constraint in constraints)
+        self.requirements = requirements
+        self._as_written = tuple(requirement.expression for requirement in requirements)
         conditions = conjuncts(substituted(condition, {}) for condition in self._as_written)
         compiler = ModeCompiler(features)
         groups = [self._compile(group, compiler) for group in independent_groups(conditions)]
-        linked = columns_of_all(conditions)
+        self.linked = columns_of_all(conditions)
         free = [
             unconstrained(column, feature)
             for column, feature in enumerate(features)
-            if column not in linked
+            if column not in self.linked
         ]
         self.distribution = Product([*groups, *free])
-        self._nodes = all_nodes(self.distribution)
+        self.nodes = all_nodes(self.distribution)
         self.has_equalities = any(
             isinstance(node, Leaf) and node.parametrisation and node.parametrisation.solution
-            for node in self._nodes
+            for node in self.nodes
         )
         self._slow_groups = [group for group in groups if _is_slow(group)]
 
@@ -100,7 +106,9 @@ class Sampler:
             missing = _breaking(self._as_written, numbers, missing)
             if not len(missing):
                 return numbers
-        broken = next(one for one in self._constraints if one.violation(numbers[missing]).any())
+        broken = next(
+            one for one in self.requirements if len(_breaking((one.expression,), numbers, missing))
+        )
         raise self._refusal(UnsolvedError(ROUNDING_ADVICE, broken.columns))
 
     def solved(self, numbers: Floats, rows: Indices) -> Floats:
@@ -120,28 +128,17 @@ class Sampler:
         if self.distribution.size * len(self._features) > SIZE_MARGIN * MAX_LISTED_CELLS:
             return None
         listings: dict[Distribution, Listing] = {}
-        for node in self._nodes:
+        for node in self.nodes:
             listed = node.listed([listings[child] for child in node.children])
             if listed is None:
                 return None
             listings[node] = listed
         whole = listings[self.distribution]
-        if self._constraints:
+        if self.requirements:
             whole = self._sorted_and_merged(whole)
         if whole.numbers.size > MAX_LISTED_CELLS:
             return None
         return Listing(whole.numbers, whole.weights / whole.weights.sum())
-
-    def switch_shares(self) -> dict[str, dict[Value, float]]:
-        result = {}
-        for column, shares in sorted(self.distribution.switch_shares.items()):
-            feature = self._features[column]
-            values = map(feature.value, all_numbers(feature).tolist())
-            result[feature.name] = dict(zip(values, shares.tolist(), strict=True))
-        return result
-
-    def sentences(self) -> list[str]:
-        return wording.population(self._features, self._nodes, bool(self._constraints))
 
     @cached_property
     def _stocks(self) -> dict[Distribution, Floats]:
@@ -157,12 +154,7 @@ class Sampler:
     def _sorted_and_merged(self, listing: Listing) -> Listing:
         """In rising order, with each case once, and only if it meets the constraints as written."""
         possible = violation(self._as_written, listing.numbers.T, len(listing.numbers)) == 0
-        order = np.lexsort(listing.numbers.T[::-1])
-        order = order[possible[order]]
-        numbers = listing.numbers[order]
-        is_new = np.r_[True, (numbers[1:] != numbers[:-1]).any(axis=1)]
-        firsts = np.flatnonzero(is_new)
-        return Listing(numbers[firsts], np.add.reduceat(listing.weights[order], firsts))
+        return merged(Listing(listing.numbers[possible], listing.weights[possible]))
 
     def _compile(self, group: Conditions, compiler: ModeCompiler) -> Distribution:
         try:
@@ -183,13 +175,14 @@ class Sampler:
         else:
             message = f"no case meets {named} within the features' bounds and steps"
             message += "; loosen a constraint or widen a bound"
-        raise InputError(message, "constraints")
+        is_one_feature = len(involved) == 1 and involved[0].path[0] == "features"
+        raise InputError(message, *(involved[0].path if is_one_feature else ["constraints"]))
 
-    def _involved(self, columns: frozenset[int]) -> list[Constraint]:
+    def _involved(self, columns: frozenset[int]) -> list[Requirement]:
         """The constraints on these features; for none, those that fail whatever the features are."""
         if not columns:
-            return [one for one in self._constraints if substituted(one.expression, {}) == FAILS]
-        return [one for one in self._constraints if one.columns & columns]
+            return [one for one in self.requirements if substituted(one.expression, {}) == FAILS]
+        return [one for one in self.requirements if one.columns & columns]
 
     def _refusal(self, error: CannotDrawError) -> InputError:
         """The error for the user, with as few constraints named as can be blamed."""
@@ -199,8 +192,8 @@ class Sampler:
                 blamed = equalities
             if complete := [one for one in blamed if one.columns >= error.columns]:
                 blamed = complete
-        place = [self._constraints.index(blamed[0])] if len(blamed) == 1 else []
-        return InputError(f"in {_quoted(blamed)}, {error.reason}", "constraints", *place)
+        path = blamed[0].path if len(blamed) == 1 else ("constraints",)
+        return InputError(f"in {_quoted(blamed)}, {error.reason}", *path)
 
 
 def _breaking(conditions: Conditions, numbers: Floats, rows: Indices) -> Indices:
@@ -213,13 +206,13 @@ def _is_slow(group: Distribution) -> bool:
     return len(nodes) > MAX_QUICK_NODES or regions > MAX_QUICK_REGIONS
 
 
-def _has_equality_on(constraint: Constraint, columns: frozenset[int]) -> bool:
-    nodes = subexpressions(constraint.expression)
+def _has_equality_on(requirement: Requirement, columns: frozenset[int]) -> bool:
+    nodes = subexpressions(requirement.expression)
     return any(has_operator(node, "==") and columns_of(node) & columns for node in nodes)
 
 
-def _compares_a_difference_with_zero(constraint: Constraint) -> bool:
-    for node in subexpressions(constraint.expression):
+def _compares_a_difference_with_zero(requirement: Requirement) -> bool:
+    for node in subexpressions(requirement.expression):
         if isinstance(node, Apply) and node.operator == "==":
             sides = operands(node)
             if 0.0 in sides and any(has_operator(side, "+", "-") for side in sides):
@@ -227,5 +220,5 @@ def _compares_a_difference_with_zero(constraint: Constraint) -> bool:
     return False
 
 
-def _quoted(constraints: Sequence[Constraint]) -> str:
-    return wording.series(f'"{wording.shortened(constraint.text)}"' for constraint in constraints)
+def _quoted(requirements: Sequence[Requirement]) -> str:
+    return wording.series(f'"{wording.shortened(one.text)}"' for one in requirements)

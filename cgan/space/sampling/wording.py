@@ -1,13 +1,14 @@
 """Puts modes and populations into words, for reports and refusals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from cgan.base.arrays import Floats
 from cgan.space.expressions import Apply, Column, Expression
-from cgan.space.features import Feature, is_logarithmic, is_switch
+from cgan.space.features import Feature, has_formula, is_constant, is_logarithmic, is_switch
 from cgan.space.sampling.distributions import Distribution, Mixture
 from cgan.space.sampling.leaf_distributions import ChainRegion, Leaf, Range
 from cgan.space.sampling.logic import Conditions, columns_of, flattened, operands
+from cgan.space.sampling.stand_ins import Gap, OrNull
 
 MAX_NAMED = 6
 MAX_LENGTH = 200
@@ -63,13 +64,22 @@ def under_switch(feature: Feature, values: Floats, modes: list[str]) -> list[str
 
 
 def population(
-    features: Sequence[Feature], nodes: Sequence[Distribution], constrained: bool
+    features: Sequence[Feature],
+    nodes: Sequence[Distribution],
+    constrained: bool,
+    by_numbers: Collection[int],
 ) -> list[str]:
-    """One to five sentences on how cases are drawn from the network that has these nodes."""
+    """Sentences on how the latent features are drawn from the network that has these nodes.
+
+    `by_numbers` has the columns that apply or not by more than switches.
+    """
     switches = _even_switches(features, nodes)
+    blanked = [features[one].name for one in by_numbers if features[one].name in switches]
+    has_null = any(isinstance(feature, OrNull) for feature in features)
+    drawn = [one for one in features if not is_constant(one) and not isinstance(one, Gap)]
     worked_out = _worked_out(nodes)
-    sentences = _about_switches(switches) + _about_alternatives(nodes)
-    if len(switches) < len(features):
+    sentences = _about_switches(switches, blanked, has_null) + _about_alternatives(nodes)
+    if len(switches) < len(drawn):
         scope = "the values that the constraints allow" if constrained else "their ranges"
         text = f"Numbers are {'then ' if sentences else ''}drawn evenly over {scope}"
         logarithmic = [
@@ -83,10 +93,45 @@ def population(
             text += ", by a random walk that comes close to this"
         sentences.append(text + ".")
     if worked_out:
-        names = series(features[column].name for column in sorted(worked_out))
-        subject = f"value of {names} is" if len(worked_out) == 1 else f"values of {names} are"
-        sentences.append(f"The {subject} worked out from the others where an equality applies.")
+        subject = _the_values([features[column].name for column in sorted(worked_out)])
+        sentences.append(f"{subject} worked out from the others where an equality applies.")
     return sentences
+
+
+def about_gaps(features: Sequence[Feature], constrained: bool) -> list[str]:
+    """`constrained` says whether a constraint names a feature that may be missing."""
+    shares = [f"{one.name} in {100 * one.missing:g}%" for one in features if one.missing]
+    if not shares:
+        return []
+    text = f"Values are missing at random: {series(shares)} of the cases"
+    if any(one.missing and one.when for one in features):
+        text += " where it applies"
+    if constrained:
+        text += ", as far as the constraints allow; the rest is drawn to suit"
+    return [text + "."]
+
+
+def about_whens(features: Sequence[Feature]) -> list[str]:
+    whens = [f'{one.name} when "{shortened(one.when)}"' for one in features if one.when]
+    return [f"Some features apply only at times: {series(whens)}."] if whens else []
+
+
+def about_formulas(features: Sequence[Feature], bounded: Sequence[int]) -> list[str]:
+    """`bounded` has the columns of the formulas whose bounds may rule out a case."""
+    names = [feature.name for feature in features if has_formula(feature)]
+    if not names:
+        return []
+    text = f"{_the_values(names)} worked out by formula"
+    if bounded:
+        limited = series((features[column].name for column in bounded), "or")
+        text += f", and no case is drawn in which {limited} has no result within its bounds"
+    return [text + "."]
+
+
+def _the_values(names: Sequence[str]) -> str:
+    return (
+        f"The value of {names[0]} is" if len(names) == 1 else f"The values of {series(names)} are"
+    )
 
 
 def _even_switches(features: Sequence[Feature], nodes: Sequence[Distribution]) -> list[str]:
@@ -95,7 +140,8 @@ def _even_switches(features: Sequence[Feature], nodes: Sequence[Distribution]) -
     return [
         feature.name
         for column, feature in enumerate(features)
-        if is_switch(feature) and not (is_logarithmic(feature) and column in ranges)
+        if is_switch(feature) and not isinstance(feature, Gap)
+        if not (is_logarithmic(feature) and column in ranges)
     ]
 
 
@@ -110,11 +156,16 @@ def _worked_out(nodes: Sequence[Distribution]) -> set[int]:
     return columns
 
 
-def _about_switches(switches: Sequence[str]) -> list[str]:
+def _about_switches(switches: Sequence[str], blanked: Sequence[str], has_null: bool) -> list[str]:
     if not switches:
         return []
     what = "value" if len(switches) == 1 else "combination"
-    return [f"Each possible {what} of {series(switches)} is drawn equally often."]
+    text = f"Each possible {what} of {series(switches)} is drawn equally often"
+    if has_null:
+        text += ', with "does not apply" as one value'
+    if blanked:
+        text += f", before it is known whether {series(blanked)} will apply"
+    return [text + "."]
 
 
 def _about_alternatives(nodes: Sequence[Distribution]) -> list[str]:
