@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemaini
 from app.cli.terminal import Console
 from cgan.base.printable import one_line
 from cgan.evidence.headline import percent
-from cgan.messages.jobs import JobStatus
+from cgan.messages.jobs import JobDetail, JobStatus
 from cgan.messages.labels import Progress
 
 console = Console(markup=False, highlight=False, emoji=False)
@@ -47,17 +47,31 @@ def short_headline(job: JobStatus) -> str:
     return f"{figure} ({headline.label})" if headline.label else figure
 
 
-def summarise(job: JobStatus) -> None:
+def summarise(job: JobDetail) -> None:
     """Print how a job ended, and what is known of its clone."""
     ending = f"{job.state.capitalize()} ({job.reason}) after {job.answered} answers."
     console.print(ending, soft_wrap=True)
     console.print(job.headline.text, soft_wrap=True)
+    for line in _output_lines(job):
+        console.print(f"  {line}", soft_wrap=True)
     if job.clone:
         for name, parameter in job.clone.parameters.items():
             spread = f"{parameter.low:.4g} to {parameter.high:.4g}"
             console.print(f"  {name}: {parameter.value:.4g} {parameter.unit} ({spread})")
     if job.unseen_classes:
         console.print(f"Never seen: {', '.join(job.unseen_classes)}")
+
+
+def _output_lines(job: JobDetail) -> Iterator[str]:
+    """What the audit found for each output, unless a test has the word."""
+    if not job.fidelity or job.headline.standing not in ("audited", "short"):
+        return
+    units = {output["name"]: output.get("unit", "") for output in getattr(job, "outputs", ())}
+    for name, found in job.fidelity.outputs.items():
+        line = f"{name}: {percent(found.agreement)} audited agreement"
+        if found.mean_error is not None:
+            line += f", mean error {found.mean_error:.3g} {units[name]}".rstrip()
+        yield line
 
 
 def _note(job: JobStatus | Progress) -> str:

@@ -1,7 +1,7 @@
 """One job of a service, as the client sees it."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -242,7 +242,10 @@ class Job:
     # Using the clone
 
     def predict(
-        self, cases: Iterable[Mapping[str, Any]], release: str | None = None
+        self,
+        cases: Iterable[Mapping[str, Any]],
+        release: str | None = None,
+        carry: Sequence[str] = (),
     ) -> list[AnyPrediction]:
         """Have the clone decide cases.
 
@@ -250,6 +253,7 @@ class Job:
             cases: A value for each feature; None or NaN for a null. Any number of them; they are
                 sent in parts.
             release: The name of a release to use, in place of the latest clone.
+            carry: Further keys that the cases may have, such as a serial number.
 
         Returns:
             For each case in order: its `label`, its `probabilities`, and whether it is `in_range`.
@@ -263,7 +267,8 @@ class Job:
         remaining = map(with_nulls, cases)
         predictions: list[AnyPrediction] = []
         while part := list(islice(remaining, CASES_PER_REQUEST)):
-            reply = self._json("POST", "/predict", {"cases": part}, params=params)
+            body = without_none(cases=part, carry=list(carry) or None)
+            reply = self._json("POST", "/predict", body, params=params)
             predictions += Predictions(**reply).predictions
         return predictions
 

@@ -14,6 +14,7 @@ from cgan.donors.mapping import DonorMapping, Inputs
 from cgan.donors.points import JsonPoint, is_implied
 from cgan.schema.labels import OutputValues, top_class
 from cgan.schema.named_outputs import BooleanOutput, ChoiceOutput, NamedOutput
+from cgan.schema.outputs import ClassOutput
 from cgan.space import Feature
 from cgan.space.features import Choice, listed
 
@@ -113,7 +114,8 @@ class ModelMapping(DonorMapping[ModelPoint]):
             if point.column >= len(values):
                 raise FaultError(f"{part.name}: the model gave only {len(values)} columns")
             return values[point.column : point.column + 1]
-        is_own = bool(point.field) or tensor == part.name or len(self.job.parts) == 1
+        keys = [self.output_key(other.name) for other in self.job.parts]
+        is_own = len(keys) == 1 or (point.key(part.name) == tensor and keys.count(tensor) == 1)
         if not is_own or (len(values) > 1 and not isinstance(part, ChoiceOutput)):
             raise InputError(
                 "the model has no tensor for this output alone. In a mapping file, give its "
@@ -132,10 +134,12 @@ class ModelMapping(DonorMapping[ModelPoint]):
         found = self._read_class(part, values, meaning)
         if not isinstance(found, Mapping):
             return found
-        scores = found["probabilities"]
-        if not np.isfinite(list(scores.values())).all():
-            raise FaultError(f"{part.name}: the model's scores are not all finite")
-        name = top_class(scores)
+        try:
+            name = top_class(ClassOutput(part.classes).parse(found["probabilities"]))
+        except InputError as error:
+            raise FaultError(
+                f"{part.name}: the model's scores are no probabilities; {error}"
+            ) from None
         return (self._point(part).codes or {}).get(name, name)
 
     def _read_class(self, part: NamedOutput, tensor: Any, meaning: TensorMeaning) -> object:

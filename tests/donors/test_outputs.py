@@ -236,6 +236,7 @@ def test_a_models_tensors_are_found_by_name_or_column_and_never_by_guess(tmp_pat
     columns = {"supply": {"tensor": "y", "column": 1}, "alarm": {"tensor": "y", "column": 0}}
     assert decide(model | {"outputs": columns}) == WARM
     assert decide(model | {"outputs": {"supply": {"column": 2}}}).note.startswith("supply: ")
+    assert "no probabilities" in decide(model | {"output": "y"}, [ALARM]).note
     with pytest.raises(InputError, match=r"outputs\.pump\.codes"):
         decide(model, [PUMP])
     coded = {"outputs": {"pump": {"codes": {"on": 0, "off": 1}}}}
