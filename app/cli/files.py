@@ -1,32 +1,60 @@
-"""Reads the YAML and JSON files that people write."""
+"""Reads the YAML and JSON files that people write.
+
+YAML would make a boolean of the name `no`, and a number of the code `01`. So each scalar is kept as
+it was typed, and the field in which it stands decides what it is.
+"""
 
 import json
+import re
 from collections import Counter
+from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
-from pydantic import TypeAdapter
+from pydantic import FiniteFloat, JsonValue, TypeAdapter, ValidationError
 
 from cgan.base.errors import InputError
+from cgan.schema.description import Description
+from cgan.schema.named_outputs import BooleanOutput, NamedOutput, NumberOutput
+from cgan.schema.rules import Rule
+from cgan.tables.text import decode
 
 MAX_MB = 8
+WITH_EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?[eE]\+?\d{1,2}")
+BOOLEAN = TypeAdapter(bool)
+NUMBER = TypeAdapter(FiniteFloat)
 T = TypeVar("T")
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Keeps every scalar as typed, so the model decides what it is: `no` and `01` stay names."""
+class _TextLoader(yaml.SafeLoader):
+    """Keeps every scalar as text. Of YAML's own meanings, only `<<` and a field's null remain."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Refuses a repeated key, and leaves out a null, so that the field has its default."""
-        counts = Counter(str(key.value) for key, _ in node.value)
+    yaml_implicit_resolvers = {"<": [("tag:yaml.org,2002:merge", re.compile("<<$"))]}  # noqa: RUF012
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """Refuses a repeated key. One that overrides what `<<` brings in is not repeated."""
+        node = super().compose_mapping_node(anchor)
+        counts = Counter(_text(key) for key, _ in node.value)
         for key, _ in node.value:
-            if counts[str(key.value)] > 1:
+            if _text(key) and counts[_text(key)] > 1:
                 raise yaml.MarkedYAMLError(
                     problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
                 )
-        pairs = [(key, value) for key, value in node.value if not _is_null(value)]
-        return super().construct_mapping(yaml.MappingNode(node.tag, pairs), deep)
+        return node
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Leaves out a null, so that the field has its default."""
+        fields = super().construct_mapping(node, deep)
+        for name, value in {_text(key): value for key, value in node.value}.items():
+            if _is_null(value):
+                fields.pop(name, None)
+        return fields
+
+
+def _text(node: yaml.Node) -> str | None:
+    return node.value if isinstance(node, yaml.ScalarNode) else None
 
 
 def _is_null(node: yaml.Node) -> bool:
@@ -43,12 +71,55 @@ def read_model(path: Path, model: TypeAdapter[T]) -> T:
     """
     if path.stat().st_size > MAX_MB * 2**20:
         raise InputError(f"{path} is larger than {MAX_MB} MB")
-    data = path.read_bytes()
     is_json = path.suffix.lower() == ".json"
     try:
-        content = json.loads(data) if is_json else yaml.load(data, _TextLoader)
+        text = decode(path.read_bytes())
+        content = json.loads(text) if is_json else yaml.load(text, _TextLoader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold fields, as in `name: ...`")
+    found = _validate(content, model)
+    if isinstance(found, Description) and found.outputs and not is_json:
+        rules = tuple(_with_typed_values(rule, found.outputs) for rule in found.rules)
+        return cast(T, found.model_copy(update={"rules": rules}))
+    return found
+
+
+def _validate(content: dict[str, Any], model: TypeAdapter[T]) -> T:
+    """Pydantic reads no whole number from `1e4`, so that is written out where it expects one."""
+    try:
+        return model.validate_python(content, strict=False)
+    except ValidationError as failure:
+        for error in failure.errors():
+            if error["type"] == "int_parsing" and WITH_EXPONENT.fullmatch(error["input"]):
+                _replace(content, error["loc"], f"{Decimal(error['input']):f}")
     return model.validate_python(content, strict=False)
+
+
+def _replace(content: Any, path: tuple[str | int, ...], text: str) -> None:
+    *parents, last = path
+    with suppress(LookupError, TypeError):  # A field that a validator added is not in the file.
+        for key in parents:
+            content = content[key]
+        content[last] = text
+
+
+def _with_typed_values(rule: Rule, outputs: tuple[NamedOutput, ...]) -> Rule:
+    """In a rule's `then`, `on` is true for a yes-or-no output, and a name for a category."""
+    if isinstance(rule.then, str) and len(outputs) > 1:
+        return rule
+    given = {outputs[0].name: rule.then} if isinstance(rule.then, str) else rule.then
+    by_name = {output.name: output for output in outputs}
+    then = {name: _typed(value, by_name.get(name)) for name, value in given.items()}
+    return rule.model_copy(update={"then": then})
+
+
+def _typed(value: JsonValue, output: NamedOutput | None) -> JsonValue:
+    """A value that does not fit stays as it is, for the rule book to refuse."""
+    with suppress(ValidationError):
+        if isinstance(output, BooleanOutput):
+            return BOOLEAN.validate_python(value)
+        if isinstance(output, NumberOutput):
+            return NUMBER.validate_python(value)
+    return value

@@ -104,6 +104,11 @@ class Description(Model):
 
     _plain_classes = model_validator(mode="before")(with_plain_classes)
 
+    @field_validator("donor", mode="before")
+    @classmethod
+    def _in_any_case(cls, donor: object) -> object:
+        return donor.lower() if isinstance(donor, str) else donor
+
     @field_validator("features")
     @classmethod
     def _check_names(cls, features: tuple[Feature, ...]) -> tuple[Feature, ...]:

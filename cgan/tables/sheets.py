@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Literal
 
-import chardet
 from pydantic import Field
 
 from cgan.base.errors import InputError
@@ -16,20 +15,19 @@ from cgan.base.model import Model
 from cgan.tables.cells import Row
 from cgan.tables.limits import MAX_HEADER_ROW, MAX_ROWS, TOP_ROWS, check_size
 from cgan.tables.quotes import check_quotes
+from cgan.tables.text import decode
 from cgan.tables.workbooks import Workbook
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # Begins an .xls, and an .xlsx with a password.
 ZIP_SIGNATURE = b"PK\x03\x04"
 DELIMITERS = (",", ";", "\t", "|")
-# With more code pages to choose from, Western text is taken for one of the others.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 class FileOptions(Model):
     """How to read a file. Each is needed only when a message asks for it."""
 
     columns: dict[str, str] = Field(default_factory=dict)
-    """The file's column for a feature or for `label`, where the names differ."""
+    """The file's column for a feature, an output or `label`, where the names differ."""
     sheet: str | None = None
     header_row: int | None = Field(default=None, ge=1, le=MAX_HEADER_ROW)
     """The number of the row that holds the column names."""
@@ -114,11 +112,10 @@ def _decode(data: bytes, encoding: str | None) -> str:
             return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, ValueError) as error:
             raise InputError(f"does not fit the file: {error}", "encoding") from None
-    detected = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
-    if detected["encoding"]:
-        with suppress(UnicodeError):
-            return data.decode(detected["encoding"])
-    raise InputError("is not UTF-8, UTF-16 or Windows-1252 text; give its encoding", "file")
+    try:
+        return decode(data)
+    except InputError as error:
+        raise InputError(f"{error.message}; give its encoding", "file") from None
 
 
 def _unclosed_quote(row: int) -> InputError:
