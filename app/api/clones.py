@@ -71,12 +71,12 @@ def _predicted(clone: CaseClone, cases: list[dict[str, Any]]) -> Sequence[AnyPre
 def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Response:
     """Predict for each row of a CSV or XLSX file whose features can be read, and name the rest."""
     file = clone.file
-    found, table = records.to_predict(upload.data, upload.options, file.space)
+    found, table = records.to_predict(upload.data, upload.options, file.space, file.output)
     if not found.row_numbers:
         return problems.in_rows(found.first_problems())
     check_count(clone, len(found.row_numbers))
     rows = file.predict_numbers(found.numbers)
-    text = predicted.as_csv(table, found, file.space, rows)
+    text = predicted.as_csv(table, found, file.space, file.output, rows)
     unanswered = sorted({number for number, _ in table.rows} - set(found.row_numbers))
     if unanswered:
         found.notes.append(f"No prediction for {rows_named(unanswered)}")

@@ -15,9 +15,10 @@ from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
 from cgan.messages.cases import Import, Proposal, RemovedRows, Row, Rows
-from cgan.schema.labels import Decision, likeliest
+from cgan.schema.labels import Decision, OutputValues, likeliest
 from cgan.space import Case, Space
 from cgan.tables import proposal, records
+from cgan.tables.readings import Records
 
 PREVIEW = 20
 HOLD_BACK = "The share kept for tests. Without it, rows that the job has stay on their side."
@@ -47,11 +48,11 @@ def add_rows(
     with database.reading() as session:
         description = jobs.get(session, job_id, CaseJob).description
     space = description.space
-    classes = description.classes
+    output = description.output
     if isinstance(given, Upload):
-        found = records.from_file(given.data, given.options, space, classes)
+        found = records.from_file(given.data, given.options, space, output)
     else:
-        found = records.from_rows(given.rows, space, classes)
+        found = records.from_rows(given.rows, space, output)
     found.require_possible(space)
     result = Import(
         rows=len(found.labels),
@@ -78,14 +79,16 @@ def add_rows(
     return result
 
 
-def _preview(found: records.Records, space: Space) -> list[Row]:
+def _preview(found: Records, space: Space) -> list[Row]:
     """The first rows that could be read."""
-    first = np.flatnonzero(np.isfinite(found.numbers).all(axis=1))[:PREVIEW]
+    first = np.flatnonzero(found.is_read)[:PREVIEW]
     cases = space.cases(found.numbers[first])
     return [_row(case, found.labels[place]) for place, case in zip(first, cases, strict=True)]
 
 
 def _row(case: Case, decision: Decision | None) -> Row:
+    if isinstance(decision, OutputValues):
+        return Row(case=case, outputs=dict(decision.by_name))
     if isinstance(decision, Mapping):
         return Row(case=case, label=likeliest(decision)[0], probabilities=dict(decision))
     return Row(case=case, label=decision)
@@ -111,5 +114,5 @@ def remove_rows(job_id: str, database: TheDatabase) -> RemovedRows:
 
 @router.post("/proposals", openapi_extra=uploads.BODY)
 def propose_job(upload: TheUpload) -> Proposal:
-    """Features, bounds and classes that fit a file. Nothing is stored."""
+    """Features, bounds, and classes or outputs that fit a file. Nothing is stored."""
     return proposal.propose(upload.data, upload.options)

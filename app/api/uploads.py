@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
 from cgan.base.errors import InputError, user_input
+from cgan.schema.named_outputs import MAX_OUTPUTS
 from cgan.tables.sheets import FileOptions
 
 FORM: dict[str, Any] = {
@@ -18,6 +19,11 @@ FORM: dict[str, Any] = {
             "properties": {
                 "file": {"type": "string", "format": "binary"},
                 "columns": {"type": "string", "description": 'JSON, as in {"depth": "Tiefe"}'},
+                "outputs": {
+                    "type": "array",
+                    "items": {"type": "string"},
+                    "description": "For a proposal: the columns that hold the decisions",
+                },
                 "sheet": {"type": "string"},
                 "header_row": {"type": "integer"},
                 "encoding": {"type": "string"},
@@ -36,10 +42,11 @@ class Upload:
 
 
 async def read_upload(request: Request) -> Upload:
-    async with request.form(max_files=1, max_fields=10) as form:
+    async with request.form(max_files=1, max_fields=10 + 2 * MAX_OUTPUTS) as form:
         fields: dict[str, Any] = {name: value for name, value in form.items() if value != ""}
         if not isinstance(file := fields.pop("file", None), UploadFile):
             raise InputError("is missing; send it as a multipart form", "file")
+        fields["outputs"] = [title for title in form.getlist("outputs") if title != ""]
         try:
             fields["columns"] = json.loads(fields.get("columns", "{}"))
         except (ValueError, RecursionError):

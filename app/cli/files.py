@@ -13,25 +13,22 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import yaml
-from pydantic import FiniteFloat, JsonValue, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
+from app.cli.job_files import Unquoted, with_typed_features, with_typed_rules
 from cgan.base.errors import InputError
 from cgan.schema.description import Description
-from cgan.schema.named_outputs import BooleanOutput, NamedOutput, NumberOutput
-from cgan.schema.rules import Rule
 from cgan.tables.text import decode
 
 MAX_MB = 8
 WITH_EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?[eE]\+?\d{1,2}")
-BOOLEAN = TypeAdapter(bool)
-NUMBER = TypeAdapter(FiniteFloat)
 T = TypeVar("T")
 
 
 class _TextLoader(yaml.SafeLoader):
     """Keeps every scalar as text. Of YAML's own meanings, only `<<` and a field's null remain."""
 
-    yaml_implicit_resolvers = {"<": [("tag:yaml.org,2002:merge", re.compile("<<$"))]}  # noqa: RUF012
+    yaml_implicit_resolvers = {"<": [("tag:yaml.org,2002:merge", re.compile("<<$"))]}
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """Refuses a repeated key. One that overrides what `<<` brings in is not repeated."""
@@ -45,11 +42,13 @@ class _TextLoader(yaml.SafeLoader):
         return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Leaves out a null, so that the field has its default."""
+        """Leaves out a null, so that the field has its default, and marks `Unquoted` values."""
         fields = super().construct_mapping(node, deep)
         for name, value in {_text(key): value for key, value in node.value}.items():
             if _is_null(value):
                 fields.pop(name, None)
+            elif name == "values" and _is_unquoted_list(value):
+                fields[name] = Unquoted(item.value for item in value.value)
         return fields
 
 
@@ -58,8 +57,15 @@ def _text(node: yaml.Node) -> str | None:
 
 
 def _is_null(node: yaml.Node) -> bool:
-    is_unquoted = isinstance(node, yaml.ScalarNode) and not node.style
-    return is_unquoted and node.value in ("null", "~", "")
+    return _is_unquoted(node) and node.value in ("null", "~", "")
+
+
+def _is_unquoted(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style
+
+
+def _is_unquoted_list(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.SequenceNode) and all(map(_is_unquoted, node.value))
 
 
 def read_model(path: Path, model: TypeAdapter[T]) -> T:
@@ -79,11 +85,10 @@ def read_model(path: Path, model: TypeAdapter[T]) -> T:
         raise InputError(f"{path} cannot be read: {error}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold fields, as in `name: ...`")
-    found = _validate(content, model)
-    if isinstance(found, Description) and found.outputs and not is_json:
-        rules = tuple(_with_typed_values(rule, found.outputs) for rule in found.rules)
-        return cast(T, found.model_copy(update={"rules": rules}))
-    return found
+    if is_json:
+        return model.validate_python(content, strict=False)
+    found = _validate(with_typed_features(content), model)
+    return cast(T, with_typed_rules(found)) if isinstance(found, Description) else found
 
 
 def _validate(content: dict[str, Any], model: TypeAdapter[T]) -> T:
@@ -103,23 +108,3 @@ def _replace(content: Any, path: tuple[str | int, ...], text: str) -> None:
         for key in parents:
             content = content[key]
         content[last] = text
-
-
-def _with_typed_values(rule: Rule, outputs: tuple[NamedOutput, ...]) -> Rule:
-    """In a rule's `then`, `on` is true for a yes-or-no output, and a name for a category."""
-    if isinstance(rule.then, str) and len(outputs) > 1:
-        return rule
-    given = {outputs[0].name: rule.then} if isinstance(rule.then, str) else rule.then
-    by_name = {output.name: output for output in outputs}
-    then = {name: _typed(value, by_name.get(name)) for name, value in given.items()}
-    return rule.model_copy(update={"then": then})
-
-
-def _typed(value: JsonValue, output: NamedOutput | None) -> JsonValue:
-    """A value that does not fit stays as it is, for the rule book to refuse."""
-    with suppress(ValidationError):
-        if isinstance(output, BooleanOutput):
-            return BOOLEAN.validate_python(value)
-        if isinstance(output, NumberOutput):
-            return NUMBER.validate_python(value)
-    return value

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, TypedDict
 
@@ -21,12 +22,20 @@ from app.cli.options import (
 )
 from cgan import Client, InputError, Job
 from cgan.messages.cases import Proposal
+from cgan.schema.named_outputs import NamedOutput, NumberOutput
+from cgan.space import Feature
 
 Columns = Annotated[
     list[str] | None,
     typer.Option(
-        "--column", metavar="FEATURE=COLUMN", help="Where a name differs; also for label."
+        "--column",
+        metavar="FEATURE=COLUMN",
+        help="Where a name differs; also for label, or an output.",
     ),
+]
+Outputs = Annotated[
+    list[str] | None,
+    typer.Option("--output", metavar="COLUMN", help="A column of decisions; repeat for several."),
 ]
 Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.")]
 HeaderRow = Annotated[int | None, typer.Option(help="The number of the row of column names.")]
@@ -50,6 +59,7 @@ class _FileOptions(TypedDict):
 
 def propose(
     file: ExistingFile,
+    outputs: Outputs = None,
     columns: Columns = None,
     sheet: Sheet = None,
     header_row: HeaderRow = None,
@@ -58,11 +68,14 @@ def propose(
 ) -> None:
     """Print a job description that fits a file of past cases."""
     options = _file_options(columns, sheet, header_row, encoding, decimal)
-    proposal = Client(patience=PATIENCE).propose(file, **options)
+    proposal = Client(patience=PATIENCE).propose(file, outputs=outputs, **options)
     terminal.print_data(_job_file(file.stem, proposal))
     notes = [f"The ranges are those of {proposal.rows} rows; widen them to all that can occur"]
     notes += proposal.notes
-    if proposal.label_column is None:
+    if proposal.outputs:
+        if any(isinstance(output, NumberOutput) for output in proposal.outputs):
+            notes.append("A number agrees within 2% of its range, unless you give it a tolerance")
+    elif proposal.label_column is None:
         notes.append("If a column holds the decision, name it with --column label=COLUMN")
     elif proposal.label_column.casefold() != "label":
         option = shlex.quote(f"label={proposal.label_column}")
@@ -136,14 +149,21 @@ def predict(
 
 def _job_file(name: str, proposal: Proposal) -> str:
     """The proposal as YAML for `cgan create`, without the fields that are at their defaults."""
-    features = []
-    for feature in proposal.features:
-        fields = feature.model_dump(mode="json", exclude_defaults=True)
-        features.append({"name": feature.name, "type": feature.type} | fields)
-    description = {"name": name, "features": features, "classes": proposal.classes}
+    description: dict[str, object] = {"name": name, "features": _fields(proposal.features)}
+    if proposal.outputs:
+        description["outputs"] = _fields(proposal.outputs)
+    else:
+        description["classes"] = proposal.classes
     return yaml.safe_dump(
         description, sort_keys=False, default_flow_style=None, allow_unicode=True, width=200
     )
+
+
+def _fields(described: Sequence[Feature | NamedOutput]) -> list[dict[str, object]]:
+    return [
+        {"name": one.name, "type": one.type} | one.model_dump(mode="json", exclude_defaults=True)
+        for one in described
+    ]
 
 
 def _remove_rows(job: Job, dry_run: bool) -> None:

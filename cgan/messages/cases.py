@@ -80,7 +80,7 @@ class Proposal(Reply):
     features: list[Feature]
     classes: list[str]
     label_column: str | None = None
-    """The column that the classes are from. It is not among the features."""
+    """The column that the classes are from, or a lone output. It is not among the features."""
     outputs: list[NamedOutput] = Field(default=[], exclude_if=lambda given: not given)
     """In place of `classes`, if the decisions are measurements or fill several columns."""
     rows: int

@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from cgan.base.errors import InputError
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 # Typographic signs become plain ones, an underscore a space, and invisible characters go.
 LOOKALIKES = str.maketrans("_μ’‘“”–", " u''\"\"-", "\u200b\ufeff")
@@ -53,10 +55,10 @@ def as_text(value: object) -> object:
 
 
 def free_names(names: Iterable[str], taken: Collection[str]) -> list[str]:
-    """The names, each with as many underscores added as it needs to be none of `taken`."""
-    free = []
+    """The names, each with as many underscores added as it needs to be new beside `taken`."""
+    free: list[str] = []
     for name in names:
-        while name in taken:
+        while name in taken or name in free:
             name += "_"
         free.append(name)
     return free
@@ -99,6 +101,17 @@ def is_no_reading(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(NO_READING.fullmatch(folded(cell)))
 
 
+def no_value(cell: Cell) -> str:
+    """What to say of a cell that is empty or holds a marker, where a value is needed."""
+    text = text_of(cell)
+    return f"{text!r} marks a missing value" if text else "is empty"
+
+
+def refusal(cell: Cell, reason: str) -> InputError:
+    """The error for a cell that cannot be read: for this reason, unless it has no value at all."""
+    return InputError(no_value(cell) if is_missing(cell) else f"{text_of(cell)!r:.60} {reason}")
+
+
 def is_filled(row: Iterable[Cell]) -> bool:
     """Whether any of the cells holds more than white space."""
     return any(not isinstance(cell, str) or cell.strip() for cell in row)
@@ -113,6 +126,10 @@ def tally(cells: Iterable[Cell]) -> str:
     """The commonest texts with their counts, for a note, as in "2 empty, 1 'NA'"."""
     counts = Counter(map(text_of, cells)).most_common(MAX_TEXTS_TALLIED)
     return ", ".join(f"{count} {text!r}" if text else f"{count} empty" for text, count in counts)
+
+
+def missing_note(title: str, missing: Collection[Cell], rows: int) -> str:
+    return f"{title:.60} is missing in {len(missing):,} of {rows:,} rows ({tally(missing)})"
 
 
 def rows_named(numbers: Sequence[int]) -> str:

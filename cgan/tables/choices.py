@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cgan.base.errors import InputError
 from cgan.space.features import listed
-from cgan.tables.cells import Cell, folded, is_missing, text_of
+from cgan.tables.cells import Cell, folded, is_missing, refusal, text_of
 from cgan.tables.numbers import parse_number
 
 PLUSES = re.compile(r"\++")
@@ -59,12 +59,7 @@ class ChoiceMatcher:
 
     def refusal(self, cell: Cell) -> InputError:
         """The error for a cell that was not found."""
-        text = text_of(cell)
-        if not text:
-            return InputError("is empty")
-        if is_missing(cell):
-            return InputError(f"{text!r} marks a missing value")
-        return InputError(f"{text!r:.60} is not one of {listed(self.values)}")
+        return refusal(cell, f"is not one of {listed(self.values)}")
 
 
 def _indices_by(

@@ -1,12 +1,14 @@
-"""Finds the column of a file for each of a job's features, and for the label."""
+"""Finds the column of a file for each of a job's features, and for its label or its outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cgan.base.errors import InputError
 from cgan.messages.cases import RowProblem
-from cgan.space import Space
-from cgan.space.features import Choice, listed
+from cgan.schema.named_outputs import NamedOutput, NumberOutput
+from cgan.schema.outputs import ClassOutput, Output
+from cgan.space import Feature, Space
+from cgan.space.features import Numeric, has_formula, is_constant, listed
 from cgan.tables.cells import folded
 from cgan.tables.numbers import same_unit
 from cgan.tables.sheets import FileOptions
@@ -19,39 +21,66 @@ NO_ROWS = "there are no rows under the header"
 class Located(NamedTuple):
     table: Table
     columns: dict[str, int]
-    """For each name that was found."""
+    """For each name that was found. Without problems, that is all of the outputs or none."""
     problems: list[RowProblem]
     """Those that keep the whole file from being read."""
 
 
+def with_checked_columns(options: FileOptions, space: Space, output: Output) -> FileOptions:
+    """The options, with `label` replaced by the outputs that it stands for.
+
+    That is a lone output; or all of them, where it is mapped to nothing.
+
+    Raises:
+        InputError: If a column is given for a name that the job does not have.
+    """
+    columns = dict(options.columns)
+    if LABEL in columns and LABEL not in output.names:
+        if columns[LABEL] and len(output.names) > 1:
+            message = f"is not an output; map each of {listed(output.names)}"
+            raise InputError(message, "columns", LABEL)
+        columns = dict.fromkeys(output.names, columns.pop(LABEL)) | columns
+    if unknown := columns.keys() - {*space.names, *output.names}:
+        message = f"is not a feature; there are {listed(space.names)}"
+        if not isinstance(output, ClassOutput):
+            message += f", and the outputs {listed(output.names)}"
+        raise InputError(message, "columns", min(unknown))
+    return options.model_copy(update={"columns": columns})
+
+
 def locate_columns(
-    data: bytes, options: FileOptions, space: Space, names: Sequence[str]
+    data: bytes, options: FileOptions, space: Space, outputs: Sequence[NamedOutput] = ()
 ) -> Located:
-    """Find the table in a file, and in it a column for each of `names`. The label needs none.
+    """Find the table in a file, and in it a column for each feature and each of the `outputs`.
 
     Raises:
         InputError: If the file has no table, or if an option is wrong.
     """
-    if unknown := options.columns.keys() - {*space.names, LABEL}:
-        message = f"is not a feature; there are {listed(space.names)}"
-        raise InputError(message, "columns", min(unknown))
-    titles = {name: options.columns.get(name, name) for name in names}  # Empty for "no column".
+    described: list[Feature | NamedOutput] = [*space.features, *outputs]
+    # A title is empty for "no column".
+    titles = {one.name: options.columns.get(one.name, one.name) for one in described}
     table = find_table(data, options, [title for title in titles.values() if title])
-    units = feature_units(space)
+    found = {name: _candidates(name, titles, table) for name in titles}
+    required = {feature.name for feature in space.features if _needs_column(feature, options)}
+    if any(found[part.name] or options.columns.get(part.name) for part in outputs):
+        required.update(part.name for part in outputs)
+
     columns = {}
     problems = []
-    for name, title in titles.items():
-        found = columns_called(title, table.titles) if title else []
-        is_required = name != LABEL or bool(options.columns.get(LABEL))
+    for one in described:
+        name = one.name
+        title = titles[name]
         problem = None
-        if len(found) > 1:
-            problem = f"{len(found)} columns are called {title!r}; rename one"
-        elif found:
-            columns[name] = found[0]
-            problem = _unit_problem(table.titles[found[0]], title, units.get(name, ""))
-        elif is_required:
+        if len(found[name]) > 1:
+            problem = f"{len(found[name])} columns are called {title!r}; rename one"
+        elif found[name]:
+            columns[name] = found[name][0]
+            problem = _unit_problem(table.titles[columns[name]], title, one)
+        elif name in required:
             present = listed(tuple(other[:60] for other in table.titles))
             problem = f"no column is called {title!r}; map one of {present} to it"
+            if getattr(one, "nullable", False):
+                problem += ", or map it to nothing if it is null in every row"
         if problem:
             problems.append(RowProblem(row=None, column=name, message=problem))
     if not problems and not table.rows:
@@ -59,17 +88,44 @@ def locate_columns(
     return Located(table, columns, problems)
 
 
-def feature_units(space: Space) -> dict[str, str]:
-    """The unit of each numeric feature, by name."""
-    return {
-        feature.name: feature.unit for feature in space.features if not isinstance(feature, Choice)
-    }
+def can_be_filled_in(feature: Feature) -> bool:
+    """Whether the job itself gives its value: by a formula, or as a constant."""
+    return has_formula(feature) or (is_constant(feature) and not feature.missing)
 
 
-def _unit_problem(title: str, wanted_title: str, wanted_unit: str) -> str | None:
+def units_of(described: Sequence[Feature | NamedOutput]) -> dict[str, str]:
+    """The unit of each number, by name."""
+    return {one.name: one.unit for one in described if isinstance(one, Numeric | NumberOutput)}
+
+
+def role_of(described: Feature | NamedOutput) -> str:
+    """What a message calls a number."""
+    return "output" if isinstance(described, NumberOutput) else "feature"
+
+
+def _needs_column(feature: Feature, options: FileOptions) -> bool:
+    """Even a nullable one does, unless the user says so: its title may only be spelt otherwise."""
+    title = options.columns.get(feature.name)
+    if title:
+        return True
+    return not can_be_filled_in(feature) and not (feature.nullable and title == "")
+
+
+def _candidates(name: str, titles: Mapping[str, str], table: Table) -> list[int]:
+    """The columns for one name. That of the feature `t` will not do for the output `T` too."""
+    title = titles[name]
+    if not title:
+        return []
+    others = set(titles.values()) - {title}
+    found = columns_called(title, table.titles)
+    return [column for column in found if table.titles[column] not in others]
+
+
+def _unit_problem(title: str, wanted_title: str, wanted: Feature | NamedOutput) -> str | None:
     if folded(title) == folded(wanted_title):
         return None  # Any brackets are part of the name that was asked for.
     unit = split_title(title).unit
+    wanted_unit = wanted.unit if isinstance(wanted, Numeric | NumberOutput) else ""
     if unit and wanted_unit and not same_unit(unit, wanted_unit):
-        return f"the column is in {unit}, but the feature in {wanted_unit}"
+        return f"the column is in {unit}, but the {role_of(wanted)} in {wanted_unit}"
     return None

@@ -10,7 +10,7 @@ from cgan.tables.cells import Cell, text_of
 from cgan.tables.choices import Canonical, ChoiceMatcher, canonical, split_missing
 from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.table import Table
-from cgan.tables.titles import is_decision_title, may_be_decision_title
+from cgan.tables.titles import is_decision_title, may_be_decision_title, split_title
 
 VERDICT = re.compile(
     r"n?ok|not ok|ng|n?\.? ?i\.? ?o|pass(ed)?|fail(ed)?|accept(ed)?|reject(ed)?|scrap|rework"
@@ -18,6 +18,7 @@ VERDICT = re.compile(
 )
 MAX_CLASSES = 30
 MAX_SPELLINGS = 4 * MAX_CLASSES
+MAX_CODES = 10  # Classes may be codes such as 2.1, but hardly more than this many.
 SAMPLE_ROWS = 1000
 SIGNIFICANCE = 0.01
 
@@ -50,6 +51,22 @@ def likely_decision_column(table: Table) -> int | None:
         if is_candidate:
             candidates.append(_Candidate(strong_signs.count(True), weak_signs.count(True), column))
     return max(candidates).column if candidates else None
+
+
+def likely_measured_decision(table: Table) -> int | None:
+    """The one column of measurements that is titled as decisions are."""
+    titled = [column for column, title in enumerate(table.titles) if is_decision_title(title)]
+    measured = [column for column in titled if holds_measurements(table, column)]
+    return measured[0] if len(measured) == 1 else None
+
+
+def holds_measurements(table: Table, column: int) -> bool:
+    """Whether it has mostly numbers, and too many different ones for them to be classes."""
+    unit = split_title(table.titles[column]).unit or "%"
+    values = split_missing(list(set(table.column(column)))).present
+    numbers = {min(found.values()) for cell in values if (found := parse_number(cell, unit))}
+    most_classes = MAX_CLASSES if all(number.is_integer() for number in numbers) else MAX_CODES
+    return len(numbers) > max(most_classes, len(values) / 2)
 
 
 def overlooked_label_column(

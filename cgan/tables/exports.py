@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 
 from cgan.schema.labels import Decision, OutputValues, in_words, shares_of
 from cgan.schema.outputs import ClassOutput, Output
+from cgan.tables.booleans import parse_boolean
 from cgan.tables.cells import Row, cell_at, folded, free_names, text_of
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.table import LABEL, Table
 
+PREDICTED = "predicted_"  # Before the name of an output.
 PROBABILITY_TITLE = re.compile(r"p\((.+)\)_*", re.IGNORECASE)
 METADATA_TITLES = (
     "query_id",
@@ -23,8 +25,6 @@ METADATA_TITLES = (
 # Any table may have an "author" or a "note". An export is known by one of these, or by several.
 DISTINCTIVE_TITLES = {"query_id", "answered_at"}
 MIN_COMMON_TITLES = 4
-# As a spreadsheet may save it again, in its user's language.
-FALSE_WORDS = ("false", "falsch", "faux", "falso", "0", "no")
 
 
 def decision_titles(output: Output, feature_names: Collection[str]) -> list[str]:
@@ -83,15 +83,16 @@ def metadata_columns(table: Table, unused: Collection[int]) -> dict[str, int]:
     return columns if is_export else {}
 
 
-def non_answers(table: Table, unused: Collection[int], label_column: int | None) -> list[int]:
+def non_answers(table: Table, unused: Collection[int], label_columns: Collection[int]) -> list[int]:
     """The numbers of an export's rows that are skips, or answers that did not count."""
     metadata = metadata_columns(table, unused)
     if not metadata:
         return []
     numbers = []
     for number, row in table.rows:
-        did_not_count = _text(row, metadata.get("counts")) in FALSE_WORDS
-        is_skip = _text(row, metadata.get("skip")) != "" and _text(row, label_column) == ""
+        did_not_count = parse_boolean(_text(row, metadata.get("counts"))) is False
+        has_label = any(_text(row, column) for column in label_columns)
+        is_skip = _text(row, metadata.get("skip")) != "" and not has_label
         if did_not_count or is_skip:
             numbers.append(number)
     return numbers

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from cgan.base.errors import InputError
-from cgan.tables.cells import Cell, Percent, folded, is_missing, text_of
+from cgan.tables.cells import Cell, Percent, folded, refusal, text_of
 
 MAX_LENGTH = 80
 OTHER_MARK = {".": ",", ",": "."}
@@ -91,13 +91,17 @@ def _is_milli_and_mega(first: str, second: str) -> bool:
 class NumberColumn:
     """A column of numbers, in which one cell can show how another is meant.
 
+    Args:
+        role: What a message calls the owner of the `unit`.
+
     Attributes:
         parsed: `parse_number` of each distinct cell.
         marks: The decimal marks that the column uses. At first those that some cell can only be
             read with; `settle_marks` then decides the open cases.
     """
 
-    def __init__(self, cells: Iterable[Cell], unit: str) -> None:
+    def __init__(self, cells: Iterable[Cell], unit: str, role: str = "feature") -> None:
+        self._role = role
         self.parsed = {cell: parse_number(cell, unit) for cell in set(cells)}
         self.marks: set[str] = set()
         for by_mark in self.parsed.values():
@@ -107,8 +111,10 @@ class NumberColumn:
     def number(self, cell: Cell) -> float:
         """The value of one of its cells. Raises `InputError` if it has none, or is ambiguous."""
         by_mark = self.parsed[cell]
+        if not by_mark and is_number(cell):
+            raise refusal(cell, f"is a percentage, but the {self._role}'s unit is not %")
         if not by_mark:
-            raise InputError(_why_no_number(cell))
+            raise refusal(cell, "is not a number")
         values = set(by_mark.values())
         if len(values) == 1:
             [number] = values
@@ -184,14 +190,3 @@ def settle_marks(columns: Collection[NumberColumn], delimiter: str, given: str |
             if not all("," in number for number in numbers):
                 column.marks = {"."}
     return file_marks
-
-
-def _why_no_number(cell: Cell) -> str:
-    text = text_of(cell)
-    if not text:
-        return "is empty"
-    if is_missing(cell):
-        return f"{text!r} marks a missing value"
-    if is_number(cell):
-        return f"{text!r} is a percentage, but the feature's unit is not %"
-    return f"{text!r:.60} is not a number"

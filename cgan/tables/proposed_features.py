@@ -1,19 +1,27 @@
-"""Proposes a feature for a column: its type, its range, its step and its scale."""
+"""Proposes a feature or an output for a column: its type, its range, its step and its scale."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
 from cgan.base.errors import InputError, explain
 from cgan.schema.description import RESERVED_NAMES
-from cgan.space import Category, Feature, Integer, Real
+from cgan.schema.named_outputs import (
+    BooleanOutput,
+    CategoryOutput,
+    IntegerOutput,
+    NamedOutput,
+    RealOutput,
+)
+from cgan.space import Boolean, Category, Feature, Integer, Real
 from cgan.space.features import MAX_MAGNITUDE
-from cgan.tables.cells import Cell, folded, is_missing, is_no_reading, tally, text_of
+from cgan.tables.booleans import are_booleans
+from cgan.tables.cells import Cell, folded, is_missing, is_no_reading, missing_note, text_of
 from cgan.tables.choices import Canonical, canonical, spellings, split_missing
 from cgan.tables.numbers import NumberColumn, settle_marks
 from cgan.tables.sentinels import Sentinel, sentinels
@@ -24,6 +32,9 @@ MAX_CATEGORIES = 50
 MAX_STEPS = 10_000  # With more, a feature is proposed as continuous.
 FEW_ROWS = 10  # In so few, all values may differ, or count upwards, by chance.
 PERCENT_SAMPLE_ROWS = 100
+MAX_MISSING = 0.99
+
+Proposed = TypeVar("Proposed")
 
 
 @dataclass(frozen=True)
@@ -36,32 +47,40 @@ class _Column:
     """None unless most cells are numbers."""
 
 
-def propose_features(
-    table: Table, columns: Sequence[int], decimal_mark: str | None, notes: list[str]
-) -> list[Feature]:
-    """A feature for each column that can be one. Adds to `notes` why any other is left out."""
-    examined = [_examine(table.titles[column], table.column(column)) for column in columns]
-    numeric = [column.numeric for column in examined if column.numeric]
+def propose_columns(
+    table: Table,
+    feature_columns: Sequence[int],
+    output_columns: Sequence[int],
+    decimal_mark: str | None,
+    notes: list[str],
+) -> tuple[list[Feature], list[NamedOutput]]:
+    """The features and the outputs. Adds to `notes` why any of the columns is left out."""
+    examined = {
+        column: _examine(table.titles[column], table.column(column))
+        for column in (*feature_columns, *output_columns)
+    }
+    numeric = [column.numeric for column in examined.values() if column.numeric]
     settle_marks(numeric, table.sheet.delimiter, decimal_mark)
-    features = []
-    for column in examined:
-        own_notes = []
-        if column.missing:
-            note = missing_note(column.title, column.missing, len(table.rows))
-            own_notes.append(f"{note}; {_advice_on_missing(column)}")
+    features = _each(_feature, [examined[column] for column in feature_columns], notes)
+    outputs = _each(_output, [examined[column] for column in output_columns], notes)
+    return features, outputs
+
+
+def _each(
+    propose: Callable[[_Column, list[str]], Proposed], columns: list[_Column], notes: list[str]
+) -> list[Proposed]:
+    proposed = []
+    for column in columns:
+        own_notes: list[str] = []
         try:
-            features.append(_feature(column, own_notes))
+            proposed.append(propose(column, own_notes))
         except InputError as error:
             notes.append(f"{column.title:.60} is left out: {error.message}")
         except ValidationError as error:
             notes.append(f"{column.title:.60} is left out: {explain(error.errors()[0])}")
         else:
             notes += own_notes
-    return features
-
-
-def missing_note(title: str, missing: list[Cell], rows: int) -> str:
-    return f"{title:.60} is missing in {len(missing):,} of {rows:,} rows ({tally(missing)})"
+    return proposed
 
 
 def value_names(title: str, cells: list[Cell], notes: list[str]) -> list[str]:
@@ -97,22 +116,50 @@ def _examine(title: str, cells: list[Cell]) -> _Column:
     return _Column(title, unit, present, missing, numeric)
 
 
-def _advice_on_missing(column: _Column) -> str:
-    advice = "fill in or delete those rows before importing"
-    if not column.numeric and any(map(text_of, column.missing)):
-        advice += ", or add what is a real value to the feature"
-    return advice
-
-
 def _feature(column: _Column, notes: list[str]) -> Feature:
     """Raises `InputError`, whose message says why the column is no feature."""
-    name = split_title(column.title).name
-    if name in RESERVED_NAMES:
+    if split_title(column.title).name in RESERVED_NAMES:
         raise InputError("its name is reserved")
+    rows = len(column.present) + len(column.missing)
+    if column.missing:
+        note = (
+            f"{missing_note(column.title, column.missing, rows)}, so it may be missing in the job"
+        )
+        if not column.numeric and any(map(text_of, column.missing)):
+            note += "; if that is a real value, add it to the feature"
+        notes.append(note)
+    feature, codes = _values(column, notes)
+    gaps = len(column.missing) + codes
+    if not gaps:
+        return feature
+    return feature.model_copy(update={"missing": min(float(f"{gaps / rows:.2g}"), MAX_MISSING)})
+
+
+def _output(column: _Column, notes: list[str]) -> NamedOutput:
+    """Raises `InputError`, whose message says why the column is no output."""
+    if column.missing:
+        rows = len(column.present) + len(column.missing)
+        note = missing_note(column.title, column.missing, rows)
+        notes.append(f"{note}; an import takes a row with every output, or with none")
+    like, _ = _values(column, notes)
+    is_bit = isinstance(like, Integer) and (like.low, like.high) == (0, 1)
+    if isinstance(like, Boolean) or is_bit:
+        return BooleanOutput(name=like.name)
+    if isinstance(like, Category):
+        return CategoryOutput(name=like.name, values=like.values)
+    kind = IntegerOutput if isinstance(like, Integer) else RealOutput
+    return kind.model_validate(like.model_dump(include={"name", "low", "high", "scale", "unit"}))
+
+
+def _values(column: _Column, notes: list[str]) -> tuple[Feature, int]:
+    """A feature that takes the column's values, and the number of cells with a sentinel."""
+    name = split_title(column.title).name
     if len(set(column.present)) < 2:
         raise InputError("it never varies")
+    if are_booleans(column.present):
+        return Boolean(name=column.title), 0
     if not column.numeric:
-        return _category(column, notes)
+        return _category(column, notes), 0
     number_of = {cell: column.numeric.number(cell) for cell in dict.fromkeys(column.present)}
     numbers = [number_of[cell] for cell in column.present]
     if len(numbers) > FEW_ROWS and all(after - before == 1 for before, after in pairwise(numbers)):
@@ -121,7 +168,7 @@ def _feature(column: _Column, notes: list[str]) -> Feature:
     notes += [_sentinel_note(name, code, len(numbers)) for code in codes]
     left_out = {code.number for code in codes if code.is_certain}
     measured = sorted(number for number in numbers if number not in left_out)
-    return _numeric_feature(name, column.unit, measured)
+    return _numeric_feature(name, column.unit, measured), len(numbers) - len(measured)
 
 
 def _category(column: _Column, notes: list[str]) -> Category:
@@ -129,6 +176,8 @@ def _category(column: _Column, notes: list[str]) -> Category:
     is_identifier = len(values) > FEW_ROWS and len(values) == len(column.present)
     if len(values) > MAX_CATEGORIES or is_identifier:
         raise InputError("it holds too many different texts to be a category")
+    if len(values) < 2:
+        raise InputError("it never varies")
     return Category(name=column.title, values=tuple(values))
 
 
@@ -137,9 +186,7 @@ def _sentinel_note(name: str, code: Sentinel, rows: int) -> str:
         f'{code.number:.15g} looks like a code for "missing", in {code.count:,} of {rows:,} rows'
     )
     if code.is_certain:
-        advice = (
-            "and is left out of the range; delete those rows before importing, or widen the range"
-        )
+        advice = "and is left out of the range; if it is real, widen the range"
     else:
         advice = "but may be real and is within the range; if it is a code, delete those rows"
     return f"{name:.60}: {finding}, {advice}"

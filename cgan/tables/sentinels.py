@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cgan.space.features import Numeric
+
 USUAL_CODES = re.compile(
     r"""
       -?9{2,}(\.(9+|25))?                    # nines, as in -999.25
@@ -48,6 +50,21 @@ def sentinels(numbers: Iterable[float]) -> list[Sentinel]:
     return codes
 
 
+def is_code_for(feature: Numeric, number: float) -> bool:
+    """Whether it is a usual code that the feature's range rules out as a reading."""
+    gap = max(feature.low - number, number - feature.high)
+    if gap <= 0 or _is_common_reading(number) or not USUAL_CODES.fullmatch(f"{number:.15g}"):
+        return False
+    is_far = gap > feature.high - feature.low
+    if feature.circular:  # An angle may be negative, and -500 is a round one.
+        return is_far and number % 100 != 0
+    return is_far or number < 0 <= feature.low
+
+
+def _is_common_reading(number: float) -> bool:
+    return -1 <= number <= 255
+
+
 def _first_as_sentinel(ordered: list[float], counts: Counter[float]) -> Sentinel | None:
     """`ordered` has the distinct numbers, from the lowest up or from the highest down."""
     number, *others = ordered
@@ -60,9 +77,8 @@ def _first_as_sentinel(ordered: list[float], counts: Counter[float]) -> Sentinel
     is_apart = gap > min(SPACINGS_APART * usual_spacing, span / 2)
     is_only_negative = number < 0 <= nearest
     is_far = gap > span or (is_apart and is_only_negative)
-    is_common_reading = -1 <= number <= 255
     count = counts[number]
-    if is_far and not is_common_reading:
+    if is_far and not _is_common_reading(number):
         return Sentinel(number, count, is_certain=True)
     if gap > span or (is_apart and count > 1):
         return Sentinel(number, count, is_certain=False)

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from cgan.base.errors import InputError
 from cgan.base.model import Model
+from cgan.schema.named_outputs import MAX_OUTPUTS
 from cgan.tables.cells import Row
 from cgan.tables.limits import MAX_HEADER_ROW, MAX_ROWS, TOP_ROWS, check_size
 from cgan.tables.quotes import check_quotes
@@ -24,10 +25,12 @@ DELIMITERS = (",", ";", "\t", "|")
 
 
 class FileOptions(Model):
-    """How to read a file. Each is needed only when a message asks for it."""
+    """How to read a file. Most are needed only when a message asks for them."""
 
     columns: dict[str, str] = Field(default_factory=dict)
     """The file's column for a feature, an output or `label`, where the names differ."""
+    outputs: tuple[str, ...] = Field(default=(), max_length=MAX_OUTPUTS)
+    """For a proposal: the titles of the columns that are to be the job's outputs."""
     sheet: str | None = None
     header_row: int | None = Field(default=None, ge=1, le=MAX_HEADER_ROW)
     """The number of the row that holds the column names."""

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from cgan import Category, InputError, Integer, Real, Space
+from cgan.schema.outputs import output_of
 from cgan.schema.prediction import Prediction
 from cgan.tables import numbers, predicted, proposal, records
 from cgan.tables.sentinels import sentinels
@@ -16,6 +17,7 @@ GAP = Real(name="gap", low=-50, high=500, unit="mm")
 LOAD = Integer(name="load", low=0, high=5000)
 SPACE = Space([GAP, LOAD])
 CLASSES = ["keep", "mend", "drop"]
+OUTPUT = output_of(["keep", "drop"])
 GAPS = [1.5, 7.2, 3.1, 8.4, 2.6, 6.9, 0.7, 9.3, 4.0, 5.8, 1.9, 7.7, 3.6, 6.1]
 LOADS = [41, 17, 63, 29, 55, 72, 12, 48, 36, 81, 24, 59, 77, 33]
 LABELS = ["keep" if gap < 5 else "drop" for gap in GAPS]
@@ -40,13 +42,15 @@ def propose(data, **options):
 
 
 def read(data, space=SPACE, classes=CLASSES, **options):
-    return records.from_file(as_bytes(data), FileOptions(**options), space, classes)
+    return records.from_file(as_bytes(data), FileOptions(**options), space, output_of(classes))
 
 
 def predict(data, space=SPACE):
-    found, table = records.to_predict(as_bytes(data), FileOptions(), space)
+    found, table = records.to_predict(as_bytes(data), FileOptions(), space, OUTPUT)
     said = Prediction(label="keep", probabilities={"keep": 0.75, "drop": 0.25}, in_range=True)
-    return predicted.as_csv(table, found, space, [said] * len(found.row_numbers)).splitlines()
+    return predicted.as_csv(
+        table, found, space, OUTPUT, [said] * len(found.row_numbers)
+    ).splitlines()
 
 
 def styled(rows, number_format):

@@ -14,6 +14,7 @@ from tests.library.test_misreads import (
     HEADER,
     LABELS,
     LOADS,
+    OUTPUT,
     PROPOSED,
     ROWS,
     SPACE,
@@ -114,7 +115,7 @@ def test_the_extremes_of_numbered_classes_are_no_cases():
 def test_every_readable_row_is_predicted_and_the_others_are_named():
     rows = [["Max", 1, 2], ["A1", "Bad", 2], ["A2", 1, 5, 2], ["A3", 2, 3], ["Total", 4, 7], ["Al"]]
     data = text(HEADER[:3], *rows)
-    found, _ = records.to_predict(data.encode(), FileOptions(), SPACE)
+    found, _ = records.to_predict(data.encode(), FileOptions(), SPACE, OUTPUT)
     assert (found.row_numbers, found.numbers.tolist()) == ([2, 5, 6], [[1, 2], [2, 3], [4, 7]])
     assert [problem.row for problem in found.first_problems()] == [3, 4, 7]
     answered = [line.endswith("True") for line in predict(data)[1:]]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cgan import Category, InputError, Integer, Real, Space
+from cgan.schema.outputs import output_of
 from cgan.tables import numbers, proposal, records
 from cgan.tables.cells import as_text, text_of
 from cgan.tables.sheets import FileOptions
@@ -18,6 +19,7 @@ SPACE = Space(
     ]
 )
 CLASSES = ["accept", "scrap"]
+OUTPUT = output_of(CLASSES)
 CLEAN = "scratch depth,pores,grade,label\n1.5,2,Größe,accept\n1234.25,0,01,scrap\n-3,12,Größe,\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 EXPECTED = [[1.5, 2, 0], [1234.25, 0, 1], [-3, 12, 0]], ["accept", "scrap", None]
@@ -43,7 +45,7 @@ CELLS = [
 
 def read(data, **options):
     data = data if isinstance(data, bytes) else data.encode()
-    found = records.from_file(data, FileOptions(**options), SPACE, CLASSES)
+    found = records.from_file(data, FileOptions(**options), SPACE, OUTPUT)
     found.require_possible(SPACE)
     return found
 
@@ -110,7 +112,9 @@ def test_options_settle_what_is_ambiguous():
 
 
 def test_one_column_of_decimal_commas_is_not_two_columns():
-    found, _ = records.to_predict(b"pores\n1,0\n2,0\n", FileOptions(), Space(SPACE.features[1:2]))
+    found, _ = records.to_predict(
+        b"pores\n1,0\n2,0\n", FileOptions(), Space(SPACE.features[1:2]), OUTPUT
+    )
     assert (found.problems, found.numbers.tolist()) == ([], [[1], [2]])
 
 

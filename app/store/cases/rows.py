@@ -17,7 +17,7 @@ from app.store.core.errors import ConflictError
 from app.store.core.tables import CaseJob, RealRow, Release, TrainingExample
 from app.store.releases import releases
 from cgan.base.errors import InputError
-from cgan.schema.labels import Decision, top_class
+from cgan.schema.labels import Decision, OutputValues, top_class, value_in_words
 from cgan.space import Case
 from cgan.tables.cells import as_text
 
@@ -114,10 +114,13 @@ def _gather(session: Session, job: CaseJob, rows: Sequence[GivenRow]) -> dict[in
     for case_id, (case, label) in zip(case_ids, rows, strict=True):
         parsed = output.parse(label) if isinstance(label, Mapping) else label
         by_case.setdefault(case_id, _CaseRows(case)).given.append(parsed)
-    columns = select(RealRow.case_id, RealRow.label, RealRow.probabilities, RealRow.held_back)
+    columns = select(
+        RealRow.case_id, RealRow.label, RealRow.probabilities, RealRow.outputs, RealRow.held_back
+    )
     for row in session.execute(columns.where(RealRow.job_id == job.id).order_by(RealRow.id)):
         if one := by_case.get(row.case_id):
-            one.stored.append(row.probabilities or row.label)
+            label = OutputValues(row.outputs) if row.outputs else row.probabilities or row.label
+            one.stored.append(label)
             one.held = one.was_held = row.held_back
     return by_case
 
@@ -157,6 +160,8 @@ def _key(label: RowLabel) -> Hashable:
     """Equal for labels that differ only by rounding."""
     if isinstance(label, Mapping):
         return frozenset((name, round(share, 9)) for name, share in label.items())
+    if isinstance(label, OutputValues):
+        return frozenset((name, value_in_words(value)) for name, value in label.by_name.items())
     return label
 
 
@@ -193,13 +198,21 @@ def _released_cases(session: Session, job: CaseJob) -> set[tuple[str, ...]]:
 
 
 def _as_written(case: Case) -> tuple[str, ...]:
-    return tuple(str(as_text(value)) for value in case.values())
+    return tuple("" if value is None else str(as_text(value)) for value in case.values())
 
 
 def _delete(session: Session, case_ids: Sequence[int]) -> None:
     for chunk in chunks(case_ids):
         session.execute(delete(RealRow).where(RealRow.case_id.in_(chunk)))
         session.execute(_DELETE_EXAMPLES.where(TrainingExample.case_id.in_(chunk)))
+
+
+def _label_columns(label: RowLabel) -> dict[str, object]:
+    return {
+        "label": top_class(label) if isinstance(label, str | Mapping) else None,
+        "probabilities": label if isinstance(label, Mapping) else None,
+        "outputs": label.by_name if isinstance(label, OutputValues) else None,
+    }
 
 
 def _insert(
@@ -213,14 +226,7 @@ def _insert(
     for rank, (case_id, label) in enumerate(rows, start=job.ranks + 1):
         one = by_case[case_id]
         ids = {"job_id": job.id, "case_id": case_id}
-        real_rows.append(
-            {
-                **ids,
-                "label": None if label is None else top_class(label),
-                "probabilities": label if isinstance(label, Mapping) else None,
-                "held_back": one.held,
-            }
-        )
+        real_rows.append({**ids, **_label_columns(label), "held_back": one.held})
         if not one.held:
             examples.append({**ids, "rank": rank, "answer": label})
             learnt_cases.append(one.case)

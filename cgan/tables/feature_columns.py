@@ -1,0 +1,96 @@
+"""Reads the cases of a file from the columns of their features, and completes them."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from cgan.base.arrays import Floats, Mask
+from cgan.space import Feature, Space
+from cgan.space.expressions import evaluate_cases
+from cgan.tables.cells import Cell, missing_note, rows_named
+from cgan.tables.columns import can_be_filled_in
+from cgan.tables.formulas import formula_problems
+from cgan.tables.numbers import NumberColumn
+from cgan.tables.readings import Records, Unreadable, parse_cells
+from cgan.tables.table import Table
+from cgan.tables.values import feature_parser
+
+
+def read_features(
+    table: Table, space: Space, numeric: Mapping[str, NumberColumn], records: Records
+) -> None:
+    """Fill in the records' numbers. A cell counts only in the rows where its feature applies.
+
+    Args:
+        numeric: The column of each feature that is a number, by name.
+    """
+    given = np.full_like(records.numbers, np.nan)
+    failures: dict[str, list[str]] = {}
+    for place, feature in enumerate(space.features):
+        if feature.name in records.columns:
+            cells = table.column(records.columns[feature.name])
+            given[:, place], failures[feature.name] = _parse(feature, cells, numeric)
+        elif _needs_value_when(feature):
+            failures[feature.name] = ["has no column"] * len(given)
+    records.numbers = space.completed(given)
+    records.is_read[:] = True
+
+    applies = _where_each_applies(space, records.numbers)
+    for place, feature in enumerate(space.features):
+        messages = failures.get(feature.name, [])
+        indices = [i for i, message in enumerate(messages) if message and applies[i, place]]
+        advice = (
+            f"; it needs a value when {feature.when:.200}" if _needs_value_when(feature) else ""
+        )
+        records.add_problems(feature.name, ((i, messages[i] + advice) for i in indices))
+        records.is_read[indices] = False
+    # Only now, as a formula has no result in a row with an unreadable input.
+    were_read = records.is_read.copy()
+    for place, feature in enumerate(space.features):
+        rows = were_read & applies[:, place]
+        problems = formula_problems(space, place, given, records.numbers, rows)
+        records.add_problems(feature.name, problems.items())
+        records.is_read[list(problems)] = False
+        if feature.name in records.columns:
+            _note_gaps(feature, table, rows & np.isnan(given[:, place]), records)
+            _note_stale_values(feature, were_read & ~rows & ~np.isnan(given[:, place]), records)
+
+
+def _parse(
+    feature: Feature, cells: list[Cell], numeric: Mapping[str, NumberColumn]
+) -> tuple[list[float], list[str]]:
+    """Each cell's number, and its error or "". If no cell has an error, there are none of those."""
+    values = parse_cells(feature_parser(feature, numeric.get(feature.name)), cells)
+    numbers = [math.nan if isinstance(value, Unreadable) else value for value in values]
+    messages = [value.message if isinstance(value, Unreadable) else "" for value in values]
+    return numbers, messages if any(messages) else []
+
+
+def _where_each_applies(space: Space, numbers: Floats) -> Mask:
+    """[cases, features]"""
+    applies = np.ones(numbers.shape, bool)
+    for step in space.steps:
+        if step.applies is not None:
+            applies[:, step.column] = evaluate_cases(step.applies, numbers) == 0
+    return applies
+
+
+def _needs_value_when(feature: Feature) -> bool:
+    """Whether it has a `when`, and the file must give its value wherever that holds."""
+    return bool(feature.when) and not feature.missing and not can_be_filled_in(feature)
+
+
+def _note_gaps(feature: Feature, table: Table, is_gap: Mask, records: Records) -> None:
+    if feature.missing and is_gap.any():
+        cells = table.column(records.columns[feature.name])
+        gaps = [cells[index] for index in np.flatnonzero(is_gap)]
+        records.notes.append(missing_note(feature.name, gaps, len(cells)))
+
+
+def _note_stale_values(feature: Feature, is_stale: Mask, records: Records) -> None:
+    if feature.when and is_stale.any():
+        rows = rows_named([records.row_numbers[index] for index in np.flatnonzero(is_stale)])
+        records.notes.append(
+            f"{feature.name} applies only when {feature.when:.200}, so its value is not used in {rows}"
+        )
