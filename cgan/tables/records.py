@@ -146,7 +146,9 @@ def _decision_in(row: Row, output: Output) -> Decision | None:
         raise InputError("cannot be given with label or probabilities", "outputs")
     if isinstance(output, ClassOutput) and has_class:
         return _class_decision_in(row, output)
-    values = {name: value for name, value in (row.outputs or {}).items() if value is not None}
+    # A null output is one that is not given. An unknown name stays, to be refused.
+    given = (row.outputs or {}).items()
+    values = {name: value for name, value in given if value is not None or name not in output.names}
     return output.parse(OutputValues(values)) if values else None
 
 

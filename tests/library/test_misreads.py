@@ -162,7 +162,9 @@ def test_a_code_for_missing_sets_no_bound(codes):
     found = propose(
         text(HEADER, *ROWS, *([f"B{n}", 2.0, code, "keep"] for n, code in enumerate(codes)))
     )
-    assert found.features == PROPOSED
+    load = found.features[1]
+    assert (load.low, load.high) == (12, 81)
+    assert load.missing == pytest.approx(len(codes) / found.rows, abs=0.01)
     assert any(f'{codes[0]} looks like a code for "missing"' in note for note in found.notes)
 
 

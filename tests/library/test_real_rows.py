@@ -226,7 +226,8 @@ def test_codes_that_are_equal_as_numbers_stay_apart():
 
 def test_a_first_row_without_readings_is_not_the_units():
     data = text(HEADER[1:], ["Bad", "I/O Timeout", ""], *(row[1:] for row in ROWS))
-    assert (propose(data).features, propose(data).rows) == (PROPOSED, 15)
+    with_gaps = [feature.model_copy(update={"missing": 0.067}) for feature in PROPOSED]
+    assert (propose(data).features, propose(data).rows) == (with_gaps, 15)
     assert [problem.row for problem in read(data).problems] == [2, 2]
     units = text(HEADER[1:], ["mm", "kN", ""], *(row[1:] for row in ROWS))
     assert read(units).notes == ["Row 2 is read as units, and not as a case: mm, kN"]
