@@ -5,13 +5,29 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from app.api import report_plots
+from cgan.evidence import tolerances
+from cgan.evidence.criteria import OutputValue
+from cgan.evidence.groups import FIRST_POINTS
 from cgan.evidence.headline import percent
 from cgan.messages.releases import Report
+from cgan.schema.named_outputs import ChoiceOutput
 
 
 def render(report: Report) -> str:
     title = report.test.result.capitalize()
-    return _templates.get_template("report.html").render(dict(report), title=title)
+    template = _templates.get_template("report.html")
+    return template.render(dict(report), title=title, added_values=_added_values(report))
+
+
+def _added_values(report: Report) -> list[str]:
+    """The classes, or the outputs' values, that the job gained after the release."""
+    release = report.release
+    known = {OutputValue(None, name) for name in release.classes}
+    for output in release.outputs:
+        if isinstance(output, ChoiceOutput):
+            known |= {OutputValue(output.name, value) for value in output.classes}
+    return [str(one) for one in report.findings.groups["uniform"].by_class() if one not in known]
 
 
 def _moment(moment: datetime) -> str:
@@ -32,7 +48,14 @@ _templates = Environment(
 )
 _templates.filters |= {
     "percent": percent,
+    "as_clause": tolerances.as_clause,
     "moment": _moment,
     "css_string": _css_string,
     "number": "{:.15g}".format,
+    "measured": "{:.4g}".format,
+}
+_templates.globals |= {
+    "plots": report_plots.plots,
+    "side": report_plots.SIDE,
+    "first_points": FIRST_POINTS,
 }

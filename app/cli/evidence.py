@@ -2,20 +2,27 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from app.cli.options import DryRun, JobId, Release, connect, parse_pairs
 from cgan import InputError
+from cgan.evidence import tolerances
+from cgan.evidence.explanation import Account
+from cgan.evidence.findings import ChoiceResult, Errors, NumberResult
 from cgan.evidence.headline import in_words, percent
 from cgan.messages.releases import Report, TestPlan
+from cgan.space.features import listed
 
 EXIT_CODES = {"pass": 0, "fail": 1}
 OTHER_EXIT_CODE = 3
 Limits = Annotated[
     list[str] | None,
-    typer.Option(metavar="CLASS=SHARE", help="The most allowed, as in alarm=0.05 or alarm=5%."),
+    typer.Option(
+        metavar="CLASS=SHARE",
+        help="The most allowed, as in alarm=0.05 or alarm=5%; for an output's value, pump=on=5%.",
+    ),
 ]
 
 
@@ -31,19 +38,37 @@ def test(
     agreement: Annotated[
         str, typer.Option(metavar="SHARE", help="The least allowed, as in 0.95 or 95%.")
     ],
+    output_agreement: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OUTPUT=SHARE", help="The least for one output, as in supply=98%."),
+    ] = None,
     misses: Limits = None,
     false_alarms: Limits = None,
     cases: Annotated[int | None, typer.Option(help="Uniform cases; default: as advised.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Fix a release's criteria, and have the donor asked fresh cases."""
-    class_limits: dict[str, dict[str, float]] = defaultdict(dict)
-    for name, limit in parse_pairs(misses).items():
-        class_limits[name]["most_misses"] = _parse_share(limit)
-    for name, limit in parse_pairs(false_alarms).items():
-        class_limits[name]["most_false_alarms"] = _parse_share(limit)
-    plan = connect(job_id).test(
-        release, dry_run, least_agreement=_parse_share(agreement), classes=class_limits, cases=cases
+    job = connect(job_id)
+    output_names = [output.name for output in job.worksheet().outputs]
+    classes: dict[str, dict[str, float]] = defaultdict(dict)
+    outputs: dict[str, dict[str, Any]] = defaultdict(lambda: {"classes": defaultdict(dict)})
+    for name, least in parse_pairs(output_agreement).items():
+        outputs[name]["least_agreement"] = _parse_share(least)
+    for kind, given in (("most_misses", misses), ("most_false_alarms", false_alarms)):
+        for name, most in parse_pairs(given).items():
+            if output_names:
+                output, value = _output_and_value(name, output_names)
+                outputs[output]["classes"][value][kind] = _parse_share(most)
+            else:
+                classes[name][kind] = _parse_share(most)
+    least_agreement = _parse_share(agreement)
+    plan = job.test(
+        release,
+        dry_run,
+        least_agreement=least_agreement,
+        classes=classes,
+        outputs=outputs,
+        cases=cases,
     )
     _print_plan(plan, dry_run)
     if not dry_run:
@@ -75,13 +100,11 @@ def report(
 def explain(job_id: JobId, release: Release = None) -> None:
     """Say what the clone does: which features matter, and a short rule list."""
     explanation = connect(job_id).explain(release)
-    print("How often the decision changes with one feature alone:")
-    for name, change in explanation.importance.items():
-        print(f"  {change:4.0%}  {name}")
-    print("Rules, with their share of all cases:")
-    for rule in explanation.rules:
-        print(f"  {rule.share:4.0%}  {rule.text}: {rule.label}")
-    print(f"The rules agree with the clone: {in_words(explanation.agreement)}")
+    for name, account in explanation.outputs.items():
+        print(f"== {name}")
+        _print_account(account)
+    if not explanation.outputs:
+        _print_account(explanation)
 
 
 def compare(
@@ -90,11 +113,22 @@ def compare(
     """Say where the clones of two jobs with the same features differ."""
     comparison = connect(job_id).compare(connect(other), release, other_release)
     print(f"They differ on {comparison.differing:.1%} of possible cases.")
+    for name, share in comparison.outputs.items():
+        print(f"  {name} differs on {share:.1%}.")
     for region in comparison.regions:
+        output = f" {region.output} is" if region.output else ""
         print(
-            f"  {region.share:5.1%}  {region.text}:",
+            f"  {region.share:5.1%}  {region.text}:{output}",
             f"{region.first} against {region.second}, in {region.differing:.0%} of it",
         )
+
+
+def _output_and_value(text: str, output_names: list[str]) -> tuple[str, str]:
+    """From "pump=on". Either may hold an "=" of its own."""
+    for name in output_names:
+        if text.startswith(f"{name}="):
+            return name, text.removeprefix(f"{name}=")
+    raise InputError(f"must be written OUTPUT=VALUE=SHARE; there are {listed(output_names)}", text)
 
 
 def _parse_share(text: str) -> float:
@@ -112,6 +146,8 @@ def _print_plan(plan: TestPlan, dry_run: bool) -> None:
     asks = "would ask" if dry_run else "asks"
     groups = ", ".join(f"{count} {group}" for group, count in plan.cases.items() if count)
     print(f"Test {plan.number} {asks} {sum(plan.cases.values())} cases: {groups}.")
+    if plan.tolerances:
+        print(f"A case agrees if every output does{tolerances.as_clause(plan.tolerances)}.")
     if plan.left_out:
         print(f"The release was not made for, and is not tested on: {'; '.join(plan.left_out)}.")
 
@@ -130,6 +166,9 @@ def _print_report(report: Report) -> None:
             bounds = f"{percent(rate.low)} and {percent(rate.high)}"
             measured = f"{rate.count} of {rate.of}, between {bounds}"
         print(f"  {outcome.criterion}: {measured}; limit {percent(outcome.limit)}")
+    for name, result in report.findings.groups["uniform"].outputs.items():
+        if result.agreement.of:
+            _print_output(name, result)
     for line in (*report.findings.reasons, *report.findings.caveats):
         print(f"  {line}")
     if report.scope.left_out:
@@ -137,3 +176,36 @@ def _print_report(report: Report) -> None:
     for other in report.attempts:
         if other.number != test.number:
             print(f"Test {other.number}, of release {other.release}: {other.result}")
+
+
+def _print_output(name: str, result: NumberResult | ChoiceResult) -> None:
+    agreed = f"{result.agreement.count} of {result.agreement.of}"
+    if isinstance(result, ChoiceResult):
+        print(f"  {name}: the same in {agreed}")
+        return
+    expected = result.within_interval.count
+    print(f"  {name}: within {result.tolerance} in {agreed}; in the clone's interval in {expected}")
+    if result.errors:
+        _print_errors(f"errors in {result.unit}" if result.unit else "errors", result.errors)
+    if result.ratios:
+        _print_errors("as factors", result.ratios)
+
+
+def _print_errors(title: str, errors: Errors) -> None:
+    print(
+        f"    {title}: mean {errors.mean:.4g}, bias {errors.bias:.4g},",
+        f"95th percentile {errors.percentile_95:.4g}, largest {errors.largest:.4g}",
+    )
+
+
+def _print_account(account: Account) -> None:
+    print("How often the decision changes with one feature alone:")
+    for name, change in account.importance.items():
+        print(f"  {change:4.0%}  {name}")
+    print("Rules, with their share of all cases:")
+    for rule in account.rules:
+        known = " (the owner's rule)" if rule.known else ""
+        print(f"  {rule.share:4.0%}  {rule.text}: {rule.label}{known}")
+    print(f"The rules agree with the clone: {in_words(account.agreement)}")
+    if account.mean_error is not None:
+        print(f"Their mean difference from it is {account.mean_error:.4g}.")

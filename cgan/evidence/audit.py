@@ -3,9 +3,9 @@
 import numpy as np
 
 from cgan.base.arrays import Floats, Mask
-from cgan.evidence import agreement
+from cgan.evidence import agreement, tolerances
 from cgan.evidence.agreement import Fidelity, OutputFidelity, RuleCheck
-from cgan.evidence.sample import Sample, tolerances
+from cgan.evidence.sample import Sample
 from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import JointOutput
 
@@ -31,7 +31,7 @@ def _with_details(
 ) -> Fidelity:
     fidelity.ties = int(sample.between.sum())
     fidelity.contradicted_rules = [check for check in rules if check.contradicted]
-    fidelity.tolerances = tolerances(sample.output)
+    fidelity.tolerances = tolerances.by_name(sample.output)
     if isinstance(sample.output, JointOutput):
         errors = np.average(np.abs(sample.clone - sample.donor), axis=0, weights=weights)
         fidelity.outputs = {

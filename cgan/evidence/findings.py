@@ -110,7 +110,7 @@ class ValueResult(BaseModel):
 
     feature: str
     value: str
-    """A named value, `true` or `false`, or a word for having a value or none."""
+    """One of its values as text; or `(given)`, `(missing)` or `(does not apply)`."""
     share: float
     """Of the population; 0 if the constraints rule it out."""
     drawn: int

@@ -1,12 +1,11 @@
 """The one line that every screen leads with. A test outranks the audit."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
-from cgan.evidence import remarks
+from cgan.evidence import remarks, tolerances
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import History, TestRecord
 
@@ -78,7 +77,7 @@ def in_words(fidelity: Fidelity | None) -> str:
         return "not measured"
     share = percent(fidelity.agreement)
     ties = f', {fidelity.ties} of them answered "between"' if fidelity.ties else ""
-    within = tolerances_in_words(fidelity.tolerances)
+    within = tolerances.as_clause(fidelity.tolerances)
     if fidelity.exact:
         return (
             f"exactly {share} on all {fidelity.cases} possible cases{ties}{within}, "
@@ -87,11 +86,6 @@ def in_words(fidelity: Fidelity | None) -> str:
     skipped = f", with {fidelity.skipped} more undecided" if fidelity.skipped else ""
     interval = f"{percent(fidelity.low)} to {percent(fidelity.high)}"
     return f"{share} on {fidelity.cases} cases{ties}{within}{skipped} (95% interval: {interval})"
-
-
-def tolerances_in_words(tolerances: Mapping[str, str]) -> str:
-    """A clause for a claim's sentence, as in ", supply within 0.5 degC"; empty without numbers."""
-    return "".join(f", {name} within {tolerance}" for name, tolerance in tolerances.items())
 
 
 def percent(share: float) -> str:
@@ -140,7 +134,7 @@ def _about_test(test: TestRecord, history: History) -> list[str]:
     did = {"pass": "passed", "fail": "failed", "inconclusive": "was inconclusive in"}[test.verdict]
     sentences = [
         f"Release {test.release} {did} test {test.number}: it agreed on {test.agreeing} of "
-        f"{test.cases} cases{tolerances_in_words(test.tolerances)}, "
+        f"{test.cases} cases{tolerances.as_clause(test.tolerances)}, "
         f"against a limit of {percent(test.least_agreement)}."
     ]
     sentences += [f"{remark[0].upper()}{remark[1:]}." for remark in test.remarks]

@@ -10,7 +10,8 @@ from textwrap import shorten
 from cgan.evidence.agreement import ALPHA, RuleCheck, upper_bound
 from cgan.evidence.criteria import Criteria, OutputValue
 from cgan.evidence.findings import Findings, Group, GroupResult, Outcome, Rate, ValueResult
-from cgan.evidence.scope import MAX_TESTED_VALUES, Scope
+from cgan.evidence.modes import mode_in_words, must_be_tested
+from cgan.evidence.scope import Scope
 from cgan.space.features import listed
 
 MAX_NAMED_VALUES = 5
@@ -53,11 +54,11 @@ def lost_classes(
 def lost_modes(values: Sequence[ValueResult], scope: Scope) -> list[str]:
     reasons = [f"not tested, as no case was found: {mode}; {RULE_OUT}" for mode in scope.unreached]
     for result in values:
-        mode = f"{result.feature} is {result.value}"
+        mode = mode_in_words(result.feature, result.value)
         rate = result.agreement
         if _is_shown_mostly_wrong(rate):
             reasons.append(f"the clone agreed on {rate.count} of the {rate.of} cases where {mode}")
-        elif _is_untested(result) and len(scope.shares[result.feature]) <= MAX_TESTED_VALUES:
+        elif _is_untested(result) and must_be_tested(result.value, scope.shares[result.feature]):
             advice = RULE_OUT if result.drawn else "test more cases"
             reasons.append(f"not tested, as the donor decided no case where {mode}; {advice}")
     return reasons

@@ -117,12 +117,6 @@ class Sample:
 _BY_CASE = ("numbers", "kinds", "donor", "clone", "intervals")
 
 
-def tolerances(output: Output) -> dict[str, str]:
-    """Within which each number agrees, in words."""
-    numbers = (part for part in output.parts if isinstance(part, NumberOutput))
-    return {part.name: part.tolerance_in_words for part in numbers}
-
-
 def _with_added_values(clone: Output, job: Output) -> Output:
     """The clone's, and after its own values those that the job has gained since."""
     if isinstance(clone, ClassOutput) and isinstance(job, ClassOutput):

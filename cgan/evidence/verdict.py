@@ -12,6 +12,7 @@ from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Outcome, Rate, ValueResult, Verdict, WeakRegion
 from cgan.evidence.groups import group_result
 from cgan.evidence.known_rules import check_rules
+from cgan.evidence.modes import modes_of
 from cgan.evidence.rates import Tails
 from cgan.evidence.regions import in_words, partition, tightest
 from cgan.evidence.sample import TIED, Sample
@@ -152,11 +153,9 @@ def _clone_shares(explanation: Explanation) -> dict[OutputValue, float]:
 def _by_value(sample: Sample, space: Space, scope: Scope) -> list[ValueResult]:
     results = []
     for name, shares in scope.shares.items():
-        column = space.names.index(name)
-        feature = space.features[column]
-        values = np.array([str(feature.value(n)) for n in sample.numbers[:, column].tolist()])
+        modes = modes_of(space, sample.numbers, name)
         for value, share in shares.items():
-            part = sample.only(values == value)
+            part = sample.only(modes == value)
             result = ValueResult(
                 feature=name,
                 value=value,

@@ -14,7 +14,7 @@ from app.store.core.tables import CaseJob
 from app.store.releases import acceptance_tests, planning, releases
 from cgan.evidence import stopping
 from cgan.evidence.agreement import Fidelity
-from cgan.evidence.scope import MAX_TESTED_VALUES
+from cgan.evidence.modes import mode_shares, must_be_tested
 from cgan.messages.releases import MODE_CASES, TestRequest
 from cgan.space import Space
 
@@ -95,12 +95,11 @@ def _has_learnt_all(session: Session, job: CaseJob) -> bool:
 def _mode_cases(space: Space, size: int) -> int:
     """How many cases a test of this size may add to give each mode its due, from the budget too.
 
-    Each value is taken to get only half the uniform cases that are expected for it.
+    Each mode is taken to get only half the uniform cases that are expected for it.
     """
     return sum(
         max(0, MODE_CASES - round(size * share / 2))
-        for shares in space.switch_shares.values()
-        if len(shares) <= MAX_TESTED_VALUES
-        for share in shares.values()
-        if share
+        for shares in mode_shares(space).values()
+        for mode, share in shares.items()
+        if share and must_be_tested(mode, shares)
     )

@@ -9,9 +9,8 @@ from app.store.core.errors import ConflictError
 from app.store.core.tables import CaseJob, Query, RealRow, StoredCase
 from app.store.releases import acceptance_tests
 from cgan.base.errors import InputError
-from cgan.evidence import criteria, survey
+from cgan.evidence import criteria, survey, tolerances
 from cgan.evidence.findings import Group
-from cgan.evidence.sample import tolerances
 from cgan.evidence.scope import Population, newer_demands
 from cgan.export.runtime import CloneFile
 from cgan.messages.releases import TestPlan, TestRequest
@@ -77,7 +76,7 @@ def plan(
         needs=needs,
         cases=sizes,
         left_out=scope.left_out,
-        tolerances=tolerances(clone.output),
+        tolerances=tolerances.by_name(clone.output),
     )
     drawn = [(group, case) for group, cases in groups.items() for case in cases]
     shuffled = [drawn[place] for place in rng.permutation(len(drawn))]
