@@ -8,9 +8,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from pydantic import PlainSerializer
 from scipy.special import xlogy
 
 from cgan.base.arrays import Floats, Indices, Mask
@@ -25,10 +26,15 @@ SLIVER = 0.01  # Of a signal's values: too few to put on one side with its nulls
 MAX_DIGITS = 15  # Of a threshold.
 
 
+def _as_written(signal: Signal) -> tuple[Any, ...]:
+    """Without its last three fields, unless it needs them for nulls or for an angle."""
+    return signal[:3] if signal == Signal(signal.operation, signal.a, signal.b) else tuple(signal)
+
+
 class Condition(NamedTuple):
     """That a signal lies above a threshold, or else that it does not."""
 
-    signal: Signal
+    signal: Annotated[Signal, PlainSerializer(_as_written)]
     threshold: float
     above: bool
 
