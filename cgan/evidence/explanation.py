@@ -92,6 +92,7 @@ class Explanation(Account):
 
     def decide(self, numbers: Floats, space: Space, output: Output) -> Floats:
         """What the rules give, [cases, parts], for the release's space and output."""
+        numbers = space.completed(numbers)
         by_part = zip(self.accounts, output.parts, strict=True)
         return np.column_stack(
             [rule_lists.apply(account.rules, numbers, space, part) for account, part in by_part]

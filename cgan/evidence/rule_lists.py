@@ -93,14 +93,20 @@ def fit(
         is_open &= ~holds
     # The list needs a last rule, even if the owner's leave it no case of the sample.
     rows = np.flatnonzero(is_open) if is_open.any() else np.array([0])
+    open_cases = numbers[rows]
     case_share = float(is_open.any()) / count
     least_gain = LEAST_GAIN * count
     if isinstance(part, NumberOutput):
-        pieces = lines.pieces(numbers[rows], decided[rows], space, part, signals, least_gain)
+        pieces = lines.pieces(open_cases, decided[rows], space, part, signals, least_gain)
+        pieces = [
+            one._replace(conditions=_shortest(one.conditions, open_cases, space)) for one in pieces
+        ]
         rules += _number_rules(pieces, space, part, case_share)
     else:
         classes = decided[rows].astype(np.intp)
-        parts = partition(numbers[rows], classes, signals, MAX_REGIONS, least_gain)
+        parts = partition(open_cases, classes, signals, MAX_REGIONS, least_gain)
+        for one in parts:
+            one.conditions = _shortest(one.conditions, open_cases, space)
         rules += _choice_rules(parts, space, part.classes, case_share)
     if len(rules) > 1:
         rules[-1].text = OTHERWISE
@@ -109,6 +115,16 @@ def fit(
 
 def number_in_words(number: float, part: NumberOutput, digits: int = 15) -> str:
     return f"{number:.{digits}g} {part.unit}".strip()
+
+
+def _shortest(conditions: list[Condition], numbers: Floats, space: Space) -> list[Condition]:
+    """Without what goes without saying, such as a limit on a feature that cannot apply here."""
+    holds = {one: one.holds(numbers) for one in tightest(conditions)}
+    for condition in [one for one in holds if space.nullable[one.signal.a]]:
+        by_others = np.all([mask for one, mask in holds.items() if one != condition], axis=0)
+        if not (by_others & ~holds[condition]).any():
+            del holds[condition]
+    return list(holds)
 
 
 def _known_rule(text: str, number: float, share: float, part: NamedOutput) -> Rule:
@@ -140,7 +156,7 @@ def _choice_rules(
 
     default_class = np.bincount([part.commonest_class for part in parts]).argmax()
     rules = [
-        rule(tightest(part.conditions), part.counts)
+        rule(part.conditions, part.counts)
         for part in sorted(parts, key=lambda part: -len(part.rows))
         if part.commonest_class != default_class
     ]
@@ -152,11 +168,11 @@ def _number_rules(
     pieces: Sequence[Piece], space: Space, part: NumberOutput, case_share: float
 ) -> list[Rule]:
     """A rule for each piece. The one that takes the most words to describe comes last."""
-    last = max(pieces, key=lambda piece: len(tightest(piece.conditions)))
+    last = max(pieces, key=lambda piece: len(piece.conditions))
     others = sorted((one for one in pieces if one is not last), key=lambda one: -len(one.rows))
     rules = []
     for piece in [*others, last]:
-        conditions = [] if piece is last else tightest(piece.conditions)
+        conditions = [] if piece is last else piece.conditions
         rule = Rule(
             text=in_words(conditions, space),
             label=_answer_in_words(piece, space, part),

@@ -3,11 +3,13 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cgan.space.features import Choice, Feature
+from cgan.schema.named_outputs import NamedOutput, NumberOutput
+from cgan.space.features import Boolean, Choice, Feature, Numeric
 
 LINE_WIDTH = 96
 MAX_IDENTIFIER = 24
@@ -62,12 +64,37 @@ def comment(text: str) -> str:
 
 
 def feature_comment(feature: Feature) -> str:
-    """A feature's name with its range and unit, or with the index of each of its values."""
+    """A feature's name with its range and unit, or with the number of each of its values."""
+    notes = [f"{comment(feature.name)}: {_values_comment(feature)}"]
+    if isinstance(feature, Numeric) and feature.circular:
+        notes.append("circular, so any angle will do")
+    if isinstance(feature, Numeric) and feature.formula:
+        notes.append(f"not read, but worked out as {comment(feature.formula)}")
+    if feature.when:
+        notes.append(f"read only when {comment(feature.when)}")
+    if feature.missing:
+        notes.append("may be missing")
+    return "; ".join(notes)
+
+
+def output_comment(part: NamedOutput) -> str:
+    """As `feature_comment`, for an output."""
+    if isinstance(part, NumberOutput):
+        return feature_comment(part.as_feature)
+    return f"{comment(part.name)}: {_numbered(part.classes)}"
+
+
+def _values_comment(feature: Feature) -> str:
+    if isinstance(feature, Boolean):
+        return _numbered(("false", "true"))
     if isinstance(feature, Choice):
-        values = ", ".join(f"{index} = {comment(one)}" for index, one in enumerate(feature.values))
-    else:
-        values = f"{feature.low} to {feature.high} {comment(feature.unit)}"
-    return f"{comment(feature.name)}: {values}"
+        return _numbered(feature.values)
+    values = ", ".join(map(str, feature.values)) or f"{feature.low} to {feature.high}"
+    return f"{values} {comment(feature.unit)}".rstrip()
+
+
+def _numbered(values: Sequence[str]) -> str:
+    return ", ".join(f"{index} = {comment(value)}" for index, value in enumerate(values))
 
 
 def _code_point(letter: str) -> str:

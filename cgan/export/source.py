@@ -1,102 +1,55 @@
-"""Writes a clone as C or Python, and its rule list as Structured Text.
+"""Writes a clone as C or Python, and its rule lists as Structured Text.
 
 Users' names reach the code only through `cgan.export.literals`, or Python's own escapes.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import get_args
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cgan.base.arrays import Indices
 from cgan.evidence.explanation import Explanation
-from cgan.export import literals, steps, structured_text, vectors
+from cgan.export import literals, spelling, steps, structured_text, vectors
+from cgan.export.blocks import Block, KernelExpansion
+from cgan.export.function_block import FunctionBlock
+from cgan.export.heads import LIKELY, UNIT_LIMITS
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
+from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Space
-from cgan.space.encoding import HOT
-from cgan.space.expressions import TOLERANCE, Apply, Column, Expression
-from cgan.space.signals import Operation, Signal
-
-SIGNAL_OPERATIONS: tuple[Operation, ...] = get_args(Operation)
-
-# How each operator of a constraint is written. The templates define the functions.
-_SHARED_SPELLINGS = {
-    "+": "({} + {})",
-    "-": "({} - {})",
-    "*": "({} * {})",
-    "%": "modulo({}, {})",
-    "sqrt": "sqrt({})",
-    "exp": "exp({})",
-    "log": "log({})",
-    "log10": "log10({})",
-    # The languages' own min and max may drop a NaN, which has to break the constraint.
-    "min": "minimum({}, {})",
-    "max": "maximum({}, {})",
-    "<": "less({}, {})",
-    "<=": "at_most({}, {})",
-    ">": "less({1}, {0})",
-    ">=": "at_most({1}, {0})",
-    "==": "same({}, {})",
-    "!=": "differs({}, {})",
-}
-C_SPELLINGS = _SHARED_SPELLINGS | {
-    "/": "({} / {})",
-    "**": "pow({}, {})",
-    "abs": "fabs({})",
-    "and": "({} && {})",
-    "or": "({} || {})",
-}
-PYTHON_SPELLINGS = _SHARED_SPELLINGS | {
-    "/": "divide({}, {})",
-    "**": "power({}, {})",
-    "abs": "abs({})",
-    "and": "({} and {})",
-    "or": "({} or {})",
-}
+from cgan.space.encoding import HOT, RADIUS
+from cgan.space.expressions import COMPARISONS, TOLERANCE
+from cgan.space.features import has_formula, is_constant
+from cgan.space.signals import Operation
 
 
 def to_c(clone: CloneWeights, file: CloneFile) -> str:
     """One C99 file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
-    return _render_clone("clone.c.jinja", clone, file, C_SPELLINGS)
+    return _render_clone("clone.c.jinja", clone, file, spelling.C)
 
 
 def to_python(clone: CloneWeights, file: CloneFile) -> str:
     """One Python file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
-    return _render_clone("clone.py.jinja", clone, file, PYTHON_SPELLINGS)
+    return _render_clone("clone.py.jinja", clone, file, spelling.PYTHON)
 
 
-def to_structured_text(space: Space, classes: tuple[str, ...], explanation: Explanation) -> str:
-    """The explanation's rule list as an IEC 61131-3 function block, with a program to test it."""
-    names = [
-        f"x{number}_{literals.identifier(name)}".rstrip("_")
-        for number, name in enumerate(space.names, start=1)
-    ]
-    constraints = [
-        structured_text.constraint(one.expression, space, names) for one in space.constraints
-    ]
-    conditions = [
-        " AND ".join(structured_text.condition(one, names) for one in rule.conditions)
-        for rule in explanation.rules
-    ]
-    classify = partial(explanation.classify, classes=classes, space=space)
-    # The language has no way to write NaN or infinity.
-    test_cases = vectors.decidable_cases(space, lambda x: classify(x)[:, None] * 1.0, vectors.COUNT)
-    test_classes = classify(test_cases).tolist()
-    test_in_range = space.contains(test_cases).tolist()
+def to_structured_text(space: Space, output: Output, explanation: Explanation) -> str:
+    """The explanation's rule lists as an IEC 61131-3 function block, with a program to test it."""
+    block = FunctionBlock(space, output, explanation)
     return templates.get_template("rules.st.jinja").render(
-        features=list(zip(names, space.features, strict=True)),
-        classes=classes,
+        classes=output.classes if isinstance(output, ClassOutput) else (),
         explanation=explanation,
-        rules=zip(conditions, explanation.rules, strict=True),
-        constraints=constraints,
-        functions=structured_text.functions_used(constraints + conditions),
+        inputs=block.inputs,
+        is_completed=block.is_completed,
+        completion=block.completion,
+        bounds=space.bounds.T,
+        range_conditions=block.range_conditions,
+        outputs=block.outputs,
+        functions=block.functions,
         infinite=structured_text.INFINITE,
         undefined_number=structured_text.UNDEFINED,
-        tolerance=TOLERANCE,
-        vectors=zip(test_cases.tolist(), test_classes, test_in_range, strict=True),
+        tests=block.tests(),
     )
 
 
@@ -104,37 +57,49 @@ def _render_clone(
     template: str, clone: CloneWeights, file: CloneFile, spellings: Mapping[str, str]
 ) -> str:
     space = clone.space
-    members = steps.routines(clone)
-    test_cases = vectors.cases(space, file.decide)
+    heads = steps.head_codes(clone)
+    members = [member for code in heads for member in (*code.members, *code.gate)]
+    blocks = [step.block for member in members for step in member.steps]
+    head_kinds: set[str] = {code.head.kind for code in heads}
+    if any(code.gate for code in heads):
+        head_kinds |= {"gate", "choice"}
+    spelt = spelling.Speller(spellings)
+    completion = [
+        (column, *(None if part is None else spelt(part) for part in parts))
+        for column, *parts in space.steps
+    ]
+    range_conditions = list(map(spelt, space.range_conditions))
+    known = [
+        [(spelt(condition.expression), number) for condition, number in clauses]
+        for clauses in clone.rule_book.by_output
+    ]
     return templates.get_template(template).render(
-        features=space.features,
+        space=space,
+        optional=[
+            one.name
+            for one in space.features
+            if one.nullable or has_formula(one) or is_constant(one)
+        ],
         classes=clone.classes,
         scaling=clone.scaling,
-        hot=HOT,
-        members=members,
-        block_kinds=sorted({step.block.kind for member in members for step in member.steps}),
-        bounds=np.array([feature.bounds for feature in space.features]),
-        constraints=[_spelt(one.expression, spellings) for one in space.constraints],
-        tolerance=TOLERANCE,
-        test_cases=test_cases,
-        test_probabilities=file.probabilities(test_cases).astype(np.float32),
-        test_in_range=space.contains(test_cases).astype(int),
-        test_tolerance=vectors.TOLERANCE,
+        completion=completion,
+        range_conditions=range_conditions,
+        known=known,
+        used_operators=spelt.operators,
+        compares=not spelt.operators.isdisjoint(COMPARISONS),
+        heads=heads,
+        head_kinds=head_kinds,
+        block_kinds=sorted({block.kind for block in blocks}),
+        kernel_type=_kernel_type(blocks),
+        tests=vectors.self_test(space, file),
     )
 
 
-def _spelt(expression: Expression, spellings: Mapping[str, str]) -> str:
-    if isinstance(expression, Column):
-        return f"{steps.CASE}[{expression.feature}]"
-    if not isinstance(expression, Apply):
-        return literals.real(expression)
-    parts = (part for part in (expression.a, expression.b) if part is not None)
-    return spellings[expression.operator].format(*(_spelt(part, spellings) for part in parts))
-
-
-def _signal_table(signals: Sequence[Signal]) -> Indices:
-    """[signals, 3]: the operation's place in `SIGNAL_OPERATIONS`, `a` and `b`."""
-    return np.array([(SIGNAL_OPERATIONS.index(operation), a, b) for operation, a, b, *_ in signals])
+def _kernel_type(blocks: Sequence[Block]) -> str:
+    """The C type that holds the arrays of all the kernel expansions."""
+    kernels = [block for block in blocks if isinstance(block, KernelExpansion)]
+    arrays = [array for one in kernels for _, array in one if isinstance(array, np.ndarray)]
+    return "double" if any(array.dtype == np.float64 for array in arrays) else "float"
 
 
 templates = Environment(
@@ -144,13 +109,20 @@ templates = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-templates.globals["signal_operations"] = SIGNAL_OPERATIONS
+templates.globals.update(
+    signal_operations=get_args(Operation),
+    hot=HOT,
+    radius=RADIUS,
+    likely=LIKELY,
+    unit_limits=UNIT_LIMITS,
+    tolerance=TOLERANCE,
+)
 templates.filters.update(
     real=literals.real,
     listed=literals.listed,
     c_string=literals.c_string,
     comment=literals.comment,
     feature_comment=literals.feature_comment,
+    output_comment=literals.output_comment,
     literal=ascii,
-    signal_table=_signal_table,
 )

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import count
 
 from cgan.export.blocks import Block, Shape, Sum, Trees
+from cgan.export.heads import Head, NumberHead
 from cgan.export.weights import CloneWeights
+from cgan.schema.named_outputs import ChoiceOutput, NamedOutput
 
 # The two variables that a member's code starts from.
 CASE = "x"
@@ -30,6 +32,7 @@ class Routine:
     """The steps of one member, to be run once for each replica."""
 
     name: str
+    """For its function; no other routine of the clone has it."""
     share: float
     steps: Sequence[Step]
 
@@ -48,15 +51,46 @@ class Routine:
         return self.steps[-1].result
 
 
-def routines(clone: CloneWeights) -> list[Routine]:
-    """One for each member, in order."""
+@dataclass(frozen=True)
+class HeadCode:
+    """All that the code for one output is written from."""
+
+    part: NamedOutput
+    head: Head
+    members: Sequence[Routine]
+    gate: Sequence[Routine]
+    """The members of a number's gate, if it has one."""
+    doubt: slice
+    """Where its interval or its probabilities lie among those of all the outputs."""
+
+    @property
+    def doubt_width(self) -> int:
+        return int(self.doubt.stop - self.doubt.start)
+
+
+def head_codes(clone: CloneWeights) -> list[HeadCode]:
+    """One for each output, in order."""
     numbers = count(1)
-    return [
-        Routine(
-            member.name, member.share, _steps(member.blocks, INPUTS, clone.input_shape, numbers)
-        )
-        for member in clone.heads[0].members
-    ]
+
+    def routines(prefix: str, head: Head | None) -> list[Routine]:
+        return [
+            Routine(
+                f"{prefix}_{member.name}",
+                member.share,
+                _steps(member.blocks, INPUTS, clone.input_shape, numbers),
+            )
+            for member in (head.members if head else ())
+        ]
+
+    codes = []
+    start = 0
+    for place, (part, head) in enumerate(zip(clone.output.parts, clone.heads, strict=True)):
+        members = routines(f"member{place}", head)
+        gate = routines(f"gate{place}", head.gate if isinstance(head, NumberHead) else None)
+        width = len(part.classes) if isinstance(part, ChoiceOutput) else 2
+        codes.append(HeadCode(part, head, members, gate, slice(start, start + width)))
+        start += width
+    return codes
 
 
 def _steps(chain: Sequence[Block], given: str, shape: Shape, numbers: Iterator[int]) -> list[Step]:

@@ -1,8 +1,9 @@
-"""Constraints and rules as expressions in Structured Text.
+"""Conditions, formulas and lines as expressions in Structured Text.
 
 A PLC may halt on a division by zero, an overflow or the root of a negative number, and it need
 not cut AND or OR short. So whatever could do that goes through a function of `arithmetic.st.jinja`.
 These give two ordinary numbers in place of infinity and NaN, and pass them on as IEEE 754 does.
+Null is that NaN.
 """
 
 import math
@@ -10,10 +11,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from cgan.evidence.lines import Line
 from cgan.evidence.regions import Condition
 from cgan.export.literals import real
+from cgan.schema.named_outputs import NumberOutput
 from cgan.space import Space
 from cgan.space.expressions import Apply, Column, Expression
+from cgan.space.features import is_logarithmic
 
 INFINITE = 1e305  # Leaves room to add two of them, or to multiply one by a logarithm.
 UNDEFINED = -2 * INFINITE  # Below all else, so that MIN keeps it and it is above no threshold.
@@ -41,6 +45,7 @@ GUARDED = {
     "log10": "Cgan_log10({})",
     "min": "MIN({}, {})",
     "max": "Cgan_max({}, {})",
+    "isnan": f"SEL({{}} = {real(UNDEFINED)}, 0.0, 1.0)",
     "<": "Cgan_less({}, {})",
     "<=": "Cgan_at_most({}, {})",
     ">": "Cgan_less({1}, {0})",
@@ -50,19 +55,15 @@ GUARDED = {
     "and": "({} AND {})",
     "or": "({} OR {})",
 }
-SIGNALS = {
-    "value": "{}",
-    "sum": "{} + {}",
-    "difference": "{} - {}",
-    "product": GUARDED["*"],
-    "ratio": GUARDED["/"],
-}
+PAIRS = {"sum": "{} + {}", "difference": "{} - {}", "product": GUARDED["*"], "ratio": GUARDED["/"]}
+PAIRS_WITH_NULL = PAIRS | {"sum": GUARDED["+"], "difference": GUARDED["-"]}
 # The other functions that each one calls, directly or not.
 CALLS = {
     "subtract": ["add"],
     "multiply": ["sign"],
     "divide": ["sign"],
     "power": ["modulo"],
+    "nearest": ["modulo"],
 }
 
 
@@ -72,24 +73,60 @@ class _Term(NamedTuple):
     """The most that its magnitude can be; `INFINITE` if it may be infinite or undefined."""
 
 
-def constraint(expression: Expression, space: Space, names: Sequence[str]) -> str:
-    """A constraint over the variables `names`. It is safe for any case within the bounds."""
+def in_bounds(expression: Expression, space: Space, names: Sequence[str]) -> str:
+    """An expression over the variables `names`. It is safe for any case within the bounds."""
     columns = [
-        _Term(name, float(abs(feature.bounds).max()))
+        _Term(name, INFINITE if feature.nullable else float(abs(feature.bounds).max()))
         for name, feature in zip(names, space.features, strict=True)
     ]
     return _term(expression, columns).text
 
 
+def anywhere(expression: Expression, names: Sequence[str]) -> str:
+    """As `in_bounds`, for variables that may also be `INFINITE` or `UNDEFINED`."""
+    return _term(expression, [_Term(name, INFINITE) for name in names]).text
+
+
 def condition(condition: Condition, names: Sequence[str]) -> str:
-    """A rule's condition. It is safe for any case whose magnitudes are below `INFINITE`."""
-    operation, a, b = condition.signal
-    if operation == "is":
+    """A rule's condition. It is safe for any case whose numbers are below `INFINITE`, or null."""
+    signal = condition.signal
+    name = names[signal.a]
+    if signal.operation in ("is", "null"):
         comparison = "=" if condition.above else "<>"
-        return f"({names[a]} {comparison} {real(b)})"
-    signal = SIGNALS[operation].format(names[a], names[b])
+        return f"({name} {comparison} {real(signal.b if signal.operation == 'is' else UNDEFINED)})"
+    if signal.operation == "value":
+        value = name
+    elif signal.operation == "turned":
+        value = f"SEL({name} >= {real(signal.cut)}, {name}, {name} - {real(signal.period)})"
+    else:
+        spellings = PAIRS if signal.null is None else PAIRS_WITH_NULL
+        value = spellings[signal.operation].format(name, names[signal.b])
     comparison = ">" if condition.above else "<="
-    return f"({signal} {comparison} {real(condition.threshold)})"
+    return f"({value} {comparison} {real(condition.threshold)})"
+
+
+def line(line: Line, part: NumberOutput, space: Space, names: Sequence[str]) -> str:
+    """What `Line.values` works out. It is safe for any case, as each term is held in bounds."""
+    total = real(line.constant)
+    for signal, slope in line.terms:
+        feature = space.features[signal.a]
+        if signal.operation == "is":
+            factor = f"SEL({names[signal.a]} = {real(signal.b)}, 0.0, 1.0)"
+        else:
+            factor = _held(names[signal.a], *feature.bounds)
+            factor = f"LN({factor})" if is_logarithmic(feature) else factor
+        total += f" {'-' if slope < 0 else '+'} {real(abs(slope))} * {factor}"
+    value = _held(f"Cgan_exp({total})" if part.scale == "log" else total, *line.limits)
+    levels = part.as_feature.levels
+    if not (part.step and levels):
+        return value
+    low, step, shift = real(part.low), real(part.step), real(10.0**part.as_feature.decimals)
+    level = _held(f"Cgan_nearest(({value} - ({low})) / {step})", 0, levels - 1)
+    return f"Cgan_nearest(({low} + {level} * {step}) * {shift}) / {shift}"
+
+
+def _held(value: str, low: float, high: float) -> str:
+    return f"LIMIT({real(low)}, {value}, {real(high)})"
 
 
 def functions_used(expressions: Iterable[str]) -> set[str]:

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Floats
+from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
+from cgan.export.runtime import CloneFile
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import Output
+from cgan.schema.prediction import margins
 from cgan.space import Space
-from cgan.space.features import has_formula, is_circular, is_constant
+from cgan.space.features import Boolean, Feature, has_formula, is_circular, is_constant
 
 COUNT = 20
 NOT_FINITE = 2  # How many of them hold a NaN or an infinity.
@@ -19,6 +21,7 @@ FROM_BOX = 4  # How many are drawn with no regard to the constraints.
 CANDIDATES = 100  # Possible cases, between which boundaries are sought.
 HALVINGS = 10  # Any closer, and a harmless last bit would change the class.
 TOLERANCE = 1e-3  # Of a probability, and of a number's range.
+TIE = 2 * TOLERANCE
 FINE_LEVELS = 100  # Of an output with more steps, a harmless last bit may well change the step.
 
 
@@ -27,6 +30,17 @@ class Allowance(NamedTuple):
 
     absolute: float
     relative: float
+
+    def around(self, expected: Floats) -> Floats:
+        return self.absolute + self.relative * np.abs(expected)
+
+
+class SelfTest(NamedTuple):
+    cases: Floats
+    least: Floats
+    """[cases, results]: each output's number, and then each one's interval or probabilities."""
+    most: Floats
+    in_range: Mask
 
 
 def allowance(part: NamedOutput) -> Allowance:
@@ -52,8 +66,8 @@ def decidable_cases(space: Space, classify: Callable[[Floats], Floats], count: i
     """
     rng = np.random.default_rng(0)
     box = space.from_unit(rng.random((FROM_BOX, len(space.features))))
-    _, highest = space.features[0].bounds
-    box[0, 0] = highest + 1
+    for column in [place for place, one in enumerate(space.features) if _has_a_beyond(one)][:1]:
+        box[0, column] = space.features[column].bounds[1] + 1
     try:
         possible = space.sample(CANDIDATES, rng, independent=False)
     except InputError:  # A stored release exports even if a new job could not have its constraints.
@@ -75,6 +89,29 @@ def cases(space: Space, classify: Callable[[Floats], Floats]) -> Floats:
     broken[0, needed[0]] = np.nan
     broken[1, needed[-1]] = np.inf
     return np.concatenate([decidable, broken])
+
+
+def self_test(space: Space, file: CloneFile) -> SelfTest:
+    """For a source file that is to give what `file` does."""
+    found = cases(space, choices_of(file.output, file.decide))
+    estimates = file.estimates(found)
+    numbers, doubts = [], []  # Each as what is expected, and how far off it may be.
+    for part, (number, doubt) in zip(file.output.parts, estimates, strict=True):
+        if isinstance(part, NumberOutput):
+            numbers.append((number, allowance(part).around(number)))
+            doubts += [(end, allowance(part).around(end)) for end in doubt.T]
+        else:
+            # Where two values are all but tied, either will do.
+            numbers.append((number, np.where(margins(doubt) > TIE, 0, len(part.classes))))
+            doubts += [(share.round(6), np.full(len(found), TOLERANCE)) for share in doubt.T]
+    expected, slack = np.transpose(numbers + doubts, (1, 2, 0))
+    return SelfTest(found, expected - slack, expected + slack, space.contains(found))
+
+
+def _has_a_beyond(feature: Feature) -> bool:
+    """Whether every form can be given a value above its bounds, and keeps it."""
+    is_worked_out = has_formula(feature) or is_constant(feature) or is_circular(feature)
+    return not (is_worked_out or isinstance(feature, Boolean))
 
 
 def _near_boundary(space: Space, classify: Callable[[Floats], Floats], possible: Floats) -> Floats:

@@ -5,8 +5,10 @@ import math
 import re
 import runpy
 import subprocess
+from typing import NamedTuple
 
 import numpy as np
+import onnx
 import onnxruntime
 
 from cgan.export import source
@@ -20,12 +22,22 @@ def likeliest(probabilities):
     return -1 if np.isnan(probabilities).all() else probabilities.argmax()
 
 
-def run_onnx(onnx, numbers):
+def run_onnx(file, numbers):
     """With the runtime's defaults, which rewrite the graph."""
-    outputs = onnxruntime.InferenceSession(onnx).run(None, {"cases": numbers})
+    outputs = onnxruntime.InferenceSession(file).run(None, {"cases": numbers})
     probabilities, in_range, class_index = outputs
     assert class_index.tolist() == list(map(likeliest, probabilities))
     return probabilities, in_range.tolist()
+
+
+def with_short_numbers(file):
+    """The file as a runtime would run it that keeps the networks' weights in bfloat16."""
+    model = onnx.load_from_string(file)
+    for constant in model.graph.initializer:
+        if constant.data_type == onnx.TensorProto.FLOAT:
+            bits = np.frombuffer(constant.raw_data, np.uint32)
+            constant.raw_data = ((bits + 0x8000) & 0xFFFF0000).tobytes()
+    return model.SerializeToString()
 
 
 def run_c(path, numbers, classes):
@@ -50,16 +62,81 @@ def run_python(path, cases):
 
 def run_every_form(weights, numbers, folder):
     """The probabilities of a clone as ONNX, C and Python, by form."""
-    onnx = to_onnx(weights)
-    file = CloneFile(onnx)
+    graph = to_onnx(weights)
+    file = CloneFile(graph)
     (folder / "clone.c").write_text(source.to_c(weights, file), "utf-8")
     (folder / "clone.py").write_text(source.to_python(weights, file), "ascii")
     return {
         "ONNX as served": file.probabilities(numbers),
-        "ONNX": run_onnx(onnx, numbers)[0],
+        "ONNX": run_onnx(graph, numbers)[0],
         "C": run_c(folder / "clone.c", numbers, len(weights.classes))[0],
         "Python": run_python(folder / "clone.py", weights.space.cases(numbers))[0],
     }
+
+
+class Results(NamedTuple):
+    outputs: np.ndarray
+    doubts: np.ndarray
+    """Each output's interval or probabilities, side by side."""
+    in_range: list
+
+
+def decide_in_c(path, numbers, outputs, doubts):
+    """Also runs the file's self-test."""
+    library = path.with_suffix(".so")
+    command = [*STRICT, "-DCLONE_SELF_TEST", "-shared", "-fPIC", path, "-o", library, "-lm"]
+    subprocess.run(command, check=True)
+    clone = ctypes.CDLL(library)
+    assert clone.main() == 0
+    decide = clone.clone_decide
+    results = Results(np.empty((len(numbers), outputs)), np.empty((len(numbers), doubts)), [])
+    out_of_range = ctypes.c_int()
+    for row, out, doubt in zip(np.ascontiguousarray(numbers), *results[:2], strict=True):
+        decided = decide(row.ctypes, out.ctypes, doubt.ctypes, ctypes.byref(out_of_range))
+        assert decided == np.isfinite(out).all()
+        results.in_range.append(not out_of_range.value)
+    return results
+
+
+def decide_in_python(path, numbers):
+    estimates, in_range = zip(*map(runpy.run_path(path)["evaluate"], numbers.tolist()), strict=True)
+    outputs = [[number for number, _ in case] for case in estimates]
+    doubts = [[one for _, doubt in case for one in doubt] for case in estimates]
+    return Results(np.array(outputs), np.array(doubts), list(in_range))
+
+
+def decide_in_every_form(weights, numbers, folder):
+    """The results of a clone with outputs as ONNX, C and Python, by form."""
+    graph = to_onnx(weights)
+    file = CloneFile(graph)
+    (folder / "clone.c").write_text(source.to_c(weights, file), "utf-8")
+    (folder / "clone.py").write_text(source.to_python(weights, file), "ascii")
+    outputs, in_range, *doubts = onnxruntime.InferenceSession(graph).run(None, {"cases": numbers})
+    in_onnx = Results(outputs, np.hstack(doubts), in_range.tolist())
+    served = np.hstack([estimate.doubt for estimate in file.estimates(numbers)])
+    return {
+        "ONNX as served": Results(file.decide(numbers), served, in_onnx.in_range),
+        "ONNX": in_onnx,
+        "C": decide_in_c(folder / "clone.c", numbers, outputs.shape[1], served.shape[1]),
+        "Python": decide_in_python(folder / "clone.py", numbers),
+    }
+
+
+def decide_in_structured_text(text, numbers):
+    """The outputs, which are NaN unless decided, and in-range flags. NaN goes as "missing"."""
+    units = structured_text_as_python(text)
+    assert units["CloneRulesTest"]()["Failed"] == 0
+    inputs = re.findall(r"^    (x(\d+)\w*) : ", text, flags=re.M)
+    names = re.findall(r"^    (y\d+\w*|ClassIndex) : ", text, flags=re.M)
+    outputs, in_range = [], []
+    for row in numbers:
+        given = {name: row[int(number) - 1] for name, number in inputs}
+        flags = {name: np.isnan(given[name]) for name in given if name.endswith("_missing")}
+        found = units["CloneRules"](**given | flags)
+        decided = found.get("Decided", found.get("AllFinite"))
+        outputs.append([found[name] if decided else np.nan for name in names])
+        in_range.append(not found["OutOfRange"])
+    return np.array(outputs, float), in_range
 
 
 def run_structured_text(text, numbers):
@@ -82,6 +159,8 @@ STANDARD = {
     "LN": math.log,
     "LOG": math.log10,
     "EXPT": math.pow,
+    "SEL": lambda second, *options: options[bool(second)],
+    "LIMIT": lambda low, value, high: min(max(value, low), high),
 }
 
 

@@ -1,12 +1,15 @@
-"""Clones with several outputs, put together from random blocks."""
+"""Clones with several outputs, put together from random blocks, and what they should give."""
+
+from types import SimpleNamespace
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from cgan.export.blocks import Dense, KernelExpansion, Ramps, Softmax, Sum, Trees
-from cgan.export.heads import ChoiceHead, MemberWeights, NumberHead
+from cgan.export.blocks import Dense, KernelExpansion, Ramps, Softmax, Stairs, Sum, Trees
+from cgan.export.heads import LIKELY, ChoiceHead, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import output_of
-from cgan.schema.rules import Rule
+from cgan.schema.rules import Rule, RuleBook
 from cgan.space import Space
 from cgan.space.encoding import Encoding
 from cgan.space.signals import paired_signals, plain_signals
@@ -70,7 +73,7 @@ class Builder:
 
     def stumps(self):
         """One for each plain signal and a few pairs, split a third of the way along."""
-        signals = plain_signals(self.space) + paired_signals(self.space)[:6]
+        signals = plain_signals(self.space) + paired_signals(self.space)[::3]
         sample = self.space.sample(50, self.rng)
         count = len(signals)
         splits, leaves = np.arange(count), np.arange(count, 3 * count)
@@ -85,24 +88,26 @@ class Builder:
             depth=1,
         )
 
+    def line(self, name="line", share=1.0):
+        return MemberWeights(name, share, (self.dense(self.width, 1, size=0.4, bias=0.5),))
+
     def number(self, limits, plateaus=()):
         networks = (self.dense(self.width, 4, 5, "tanh"), self.dense(4, 1, 5, bias=0.5))
         ramps = Ramps(count=3, starts=-np.ones(self.width), slopes=np.ones(self.width))
         curves = (ramps, self.dense(3 * self.width, 1, size=0.2))
-        line = (self.dense(self.width, 1, size=0.4, bias=0.5),)
-        process = (Sum(branches=(line, curves, (self.cancelling_kernel(),))),)
+        process = (Sum(branches=(self.line().blocks, curves, (self.cancelling_kernel(),))),)
         members = (
             MemberWeights("networks", 0.5, networks),
             MemberWeights("process", 0.4, process),
             MemberWeights("trees", 0.1, (self.stumps(),)),
-            MemberWeights("idle", 0.0, line),
+            self.line("idle", 0.0),
         )
         gate = self.choice(1 + len(plateaus)) if plateaus else None
         return NumberHead(members, 0.01, 0.3, limits, plateaus, gate)
 
     def clone(self, rules=()):
         heads = (
-            self.number((12.3, 55.0), plateaus=(-5.0, 21.7)),
+            self.number((12.3, 45.0), plateaus=(-5.0, 21.7)),
             self.choice(3),
             self.number((0.01, 100.0)),
             self.choice(2),
@@ -110,3 +115,97 @@ class Builder:
         )
         rules = tuple(Rule(when=when, then=then) for when, then in rules)
         return CloneWeights(self.space, self.encoding.scaling(), output_of(OUTPUTS), heads, rules)
+
+
+def decider(decide, outputs, rules, space):
+    """Stands in for a clone and its outline. `decide` takes a column for each feature."""
+    output = output_of(outputs)
+    book = RuleBook(rules, space, output)
+
+    def obedient(numbers):
+        known = book.decide(numbers)
+        return np.where(np.isnan(known), decide(*numbers.T), known)
+
+    leading = [[] for _ in output.parts]
+    return SimpleNamespace(
+        space=space, output=output, rule_book=book, leading_signals=leading, decide=obedient
+    )
+
+
+def by_definition(chain, x, numbers):
+    """What the blocks' docstrings say, on values [replicas, cases, width]."""
+    for block in chain:
+        match block:
+            case Stairs():
+                rises = np.tanh(block.slope * (x[:, None] - block.places[:, :, None]))
+                x = x + (block.heights[:, :, None] * rises).sum(1)
+            case Ramps():
+                places = (x - block.starts) * block.slopes
+                rises = np.clip(places[..., None] - np.arange(block.count), 0, 1)
+                x = rises.reshape(*x.shape[:2], -1)
+            case Dense():
+                x = x @ block.weights + block.biases[:, None]
+                if block.activation == "silu":
+                    x = x * expit(x)
+                elif block.activation == "softplus":
+                    x = np.logaddexp(0, x)
+                elif block.activation == "tanh":
+                    x = np.tanh(x)
+            case KernelExpansion():
+                gaps = x[:, :, None] - block.centres
+                r = np.linalg.norm(gaps * block.smooth_scales, axis=-1)
+                smooth = block.smooth_amplitude * (1 + r + r**2 / 3) * np.exp(-r)
+                sharp = block.sharp_amplitude * np.exp(-np.abs(gaps * block.sharp_scales).sum(-1))
+                x = (smooth + sharp) @ block.coefficients
+            case Trees():
+                x = block.votes(numbers).mean(0, keepdims=True)
+            case Sum():
+                x = sum(by_definition(branch, x, numbers) for branch in block.branches)
+            case Softmax():
+                x = softmax(x, axis=-1)
+    return x
+
+
+def choice_by_definition(head, inputs, numbers):
+    return sum(
+        one.share * by_definition(one.blocks, inputs, numbers).mean(0) for one in head.members
+    )
+
+
+def number_by_definition(head, part, inputs, numbers):
+    """What the docstring of `NumberHead` says: the values, and their intervals."""
+    replicas = [by_definition(one.blocks, inputs, numbers)[..., 0] for one in head.members]
+    medians = [np.median(one, axis=0) for one in replicas]
+    centre = np.dot([one.share for one in head.members], medians)
+    variance = np.mean([((one - centre) ** 2).mean(0) for one in replicas], axis=0)
+    half = np.sqrt(head.least_width**2 + head.width_factor**2 * variance)
+    low, value, high = part.from_unit(np.array([centre - half, centre, centre + half])).clip(
+        *head.limits
+    )
+    value = part.on_steps(value)
+    intervals = np.c_[np.minimum(low, value), np.maximum(high, value)]
+    if head.gate:
+        for case, gate in enumerate(choice_by_definition(head.gate, inputs, numbers)):
+            branches = np.array([intervals[case], *zip(head.plateaus, head.plateaus, strict=True)])
+            counted = branches[(gate >= LIKELY) | (gate == gate.max())]
+            intervals[case] = counted.min(), counted.max()
+            value[case] = [value[case], *head.plateaus][gate.argmax()]
+    return value, intervals
+
+
+def clone_by_definition(clone, numbers):
+    """The outputs of cases that have a decision, and their doubts side by side."""
+    numbers = clone.space.completed(numbers)
+    inputs = Encoding(clone.space).encode(numbers).astype(float)[None]
+    by_rules = clone.rule_book.decide(numbers).T
+    outputs, doubts = [], []
+    for part, head, known in zip(clone.output.parts, clone.heads, by_rules, strict=True):
+        if head.kind == "number":
+            value, doubt = number_by_definition(head, part, inputs, numbers)
+            certain = known[:, None]
+        else:
+            doubt = choice_by_definition(head, inputs, numbers)
+            value, certain = doubt.argmax(1), known[:, None] == np.arange(doubt.shape[1])
+        outputs.append(np.where(np.isnan(known), value, known))
+        doubts.append(np.where(np.isnan(known)[:, None], doubt, certain))
+    return np.column_stack(outputs), np.hstack(doubts)

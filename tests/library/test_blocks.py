@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import onnx
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from cgan import Category, Real, Space
 from cgan.export import storage
@@ -27,8 +27,9 @@ from cgan.export.onnx_file import to_onnx
 from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import ClassOutput
 from cgan.space.encoding import Encoding
-from cgan.space.signals import Operation, Signal
+from cgan.space.signals import Signal
 from tests.library import exported
+from tests.library.hand_built import by_definition
 
 SPACE = Space(
     [
@@ -81,7 +82,7 @@ def kernel(inputs, outputs, sharp_amplitude=0.7):
 
 
 def stumps(width, **changes):
-    """One for each kind of signal. The splits come first, then the low leaves, then the high."""
+    """One for each of the signals. The splits come first, then the low leaves, then the high."""
     count = len(THRESHOLDS)
     splits = np.arange(count)
     leaves = np.arange(count, 3 * count)
@@ -108,42 +109,11 @@ def clone_of(**chains):
     )
 
 
-def by_definition(chain, x):
-    """What the blocks' docstrings say, on values [replicas, cases, width]."""
-    for block in chain:
-        match block:
-            case Stairs():
-                rises = np.tanh(block.slope * (x[:, None] - block.places[:, :, None]))
-                x = x + (block.heights[:, :, None] * rises).sum(1)
-            case Ramps():
-                places = (x - block.starts) * block.slopes
-                rises = np.clip(places[..., None] - np.arange(block.count), 0, 1)
-                x = rises.reshape(*x.shape[:2], -1)
-            case Dense():
-                x = x @ block.weights + block.biases[:, None]
-                if block.activation == "silu":
-                    x = x * expit(x)
-                elif block.activation == "softplus":
-                    x = np.logaddexp(0, x)
-            case KernelExpansion():
-                gaps = x[:, :, None] - block.centres
-                r = np.linalg.norm(gaps * block.smooth_scales, axis=-1)
-                smooth = block.smooth_amplitude * (1 + r + r**2 / 3) * np.exp(-r)
-                sharp = block.sharp_amplitude * np.exp(-np.abs(gaps * block.sharp_scales).sum(-1))
-                x = (smooth + sharp) @ block.coefficients
-            case Trees():
-                x = block.votes(NUMBERS).mean(0, keepdims=True)
-            case Sum():
-                x = sum(by_definition(branch, x) for branch in block.branches)
-            case Softmax():
-                x = softmax(x, axis=-1)
-    return x
-
-
 def assert_exports_by_definition(clone, folder):
     inputs = ENCODING.encode(NUMBERS).astype(float)[None]
     expected = sum(
-        one.share * by_definition(one.blocks, inputs).mean(0) for one in clone.heads[0].members
+        one.share * by_definition(one.blocks, inputs, NUMBERS).mean(0)
+        for one in clone.heads[0].members
     )
     assert np.ptp(expected[:, 0]) > 0.03
     onnx.checker.check_model(to_onnx(clone), full_check=True)
@@ -171,7 +141,6 @@ def test_members_may_share_kinds_of_block_in_any_valid_order(tmp_path):
         type(block) for member in clone.heads[0].members for block in every_block(member.blocks)
     }
     assert used == set(get_args(Block))
-    assert {signal.operation for signal in THRESHOLDS} == set(get_args(Operation))
     assert_exports_by_definition(clone, tmp_path)
 
 

@@ -56,7 +56,7 @@ def test_the_range_flag_is_the_same_in_every_form(plain, constraint, tmp_path):
     onnx = to_onnx(weights)
     (tmp_path / "clone.c").write_text(source.to_c(weights, CloneFile(onnx)))
     (tmp_path / "clone.py").write_text(source.to_python(weights, CloneFile(onnx)))
-    rules = source.to_structured_text(space, CLASSES, explanation)
+    rules = source.to_structured_text(space, weights.output, explanation)
     expected = space.contains(GRID).tolist()
     assert 0 < sum(expected) < len(GRID) - 1
     assert exported.run_onnx(onnx, GRID)[1] == expected
@@ -73,9 +73,9 @@ def test_a_rule_on_two_features_never_halts_a_plc(plain, operation, above):
         Rule(text="", label="y", share=0.5, probabilities=[0, 1], conditions=[condition]),
         Rule(text="", label="x", share=0.5, probabilities=[1, 0], conditions=[]),
     ]
-    _, explanation = plain
+    weights, explanation = plain
     explanation = explanation.model_copy(update={"rules": rules})
-    text = source.to_structured_text(Space(FEATURES), CLASSES, explanation)
+    text = source.to_structured_text(weights.space, weights.output, explanation)
     cases = np.concatenate([GRID, [(1e300, 1e-300, 0), (1e300, 1e300, 0)]])
     classes, _ = exported.run_structured_text(text, cases)
     assert classes == explanation.classify(cases, CLASSES, Space(FEATURES)).tolist()

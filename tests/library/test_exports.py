@@ -1,4 +1,5 @@
 import math
+import re
 import runpy
 import subprocess
 import sys
@@ -18,8 +19,11 @@ from cgan.export.runtime import CloneFile
 from cgan.export.structured_text import GUARDED, functions_used
 from cgan.export.weights import CloneWeights
 from cgan.learning import Learner
+from cgan.schema.outputs import ClassOutput
+from cgan.schema.rules import Rule
 from tests.library import exported
 from tests.library.cloning import labelled
+from tests.library.hand_built import decider
 from tests.programs import ROOT
 
 HOSTILE = '*/ *) """ \' \\ ??/ {{ 1 }} é\u2028 /* (* (*)'
@@ -110,26 +114,34 @@ def test_the_onnx_file_flags_the_range_and_takes_any_number_of_cases(clone, numb
 
 def test_the_structured_text_is_the_rule_list(clone, numbers):
     explanation = explain(*clone)
-    text = source.to_structured_text(SPACE, CLASSES, explanation)
+    text = source.to_structured_text(SPACE, ClassOutput(CLASSES), explanation)
     classes, in_range = exported.run_structured_text(text, numbers)
     assert classes == explanation.classify(numbers, CLASSES, SPACE).tolist()
     assert in_range == SPACE.contains(numbers).tolist()
     assert exported.structured_text_as_python(text)["CloneRulesTest"]()["Failed"] == 0
 
 
-@pytest.mark.parametrize("clone", ["blend"], indirect=True)
-def test_the_structured_text_parses_whole_with_every_guarded_function(clone):
+def test_the_structured_text_parses_whole_with_every_guarded_function():
     every_operator = [
         "sqrt(b) + exp(b) - log(b) * log10(b) < abs(b / IF) ** b % 3 or max(b / IF, -1) <= 2",
         "b == min(IF, 1e-30) or b != 0.5",
     ]
-    space = Space(SPACE.features, every_operator)
-    text = source.to_structured_text(space, CLASSES, explain(*clone))
+    door = {"name": "door", "type": "boolean", "missing": 0.1}
+    space = Space([*SPACE.features[:3], door], every_operator)
+    outputs = [
+        {"name": HOSTILE, "type": "integer", "low": -9, "high": 30, "unit": "*)"},
+        {"name": "END_IF", "type": "boolean"},
+    ]
+    rule = Rule(when=f"door is None or `a {HOSTILE}` > 9", then={"END_IF": True})
+    lines = decider(lambda a, count, b, door: np.c_[2 * count - 9, b > 0.5], outputs, [rule], space)
+    text = source.to_structured_text(space, lines.output, explain(lines, lines))
+    # Parsing is slow, and the test vectors differ only in their numbers.
+    text = re.sub(r"(?s)END_IF;\nRules\(.*END_IF;", "END_IF;", text)
     functions = {f"Cgan_{name}" for name in functions_used(GUARDED.values())}
     parsed = blark.parse_source_code(text)
     assert parsed.exception is None
     units = {str(unit.name) for unit in parsed.transform().items}
-    assert units == functions | {"CloneRules", "CloneRulesTest"}
+    assert units == functions | {"Cgan_nearest", "CloneRules", "CloneRulesTest"}
     assert blark.parse_source_code(text.replace("END_IF;", "", 1)).exception is not None
 
 
@@ -151,7 +163,7 @@ def test_a_nan_or_an_infinity_gets_no_class_in_any_form(clone, numbers, tmp_path
         assert np.isnan(probabilities[1:]).all()
         assert list(in_range) == only_first
     assert python["predict"](SPACE.cases(good[None])[0] | {"b": math.nan})["label"] is None
-    text = source.to_structured_text(SPACE, CLASSES, explain(*clone))
+    text = source.to_structured_text(SPACE, ClassOutput(CLASSES), explain(*clone))
     classes, in_range = exported.run_structured_text(text, cases)
     assert ([index != -1 for index in classes], in_range) == (only_first, only_first)
     assert (clone.file.classify(cases) != -1).tolist() == only_first
@@ -171,16 +183,6 @@ def test_the_onnx_file_has_nothing_that_openvino_would_run_in_bfloat16(clone):
     assert not {node.op_type for node in graph.node} & {"MatMul", "Gemm", "Einsum", "Conv"}
 
 
-def with_short_numbers(file):
-    """The file as a runtime would run it that keeps the networks' weights in bfloat16."""
-    model = onnx.load_from_string(file)
-    for constant in model.graph.initializer:
-        if constant.data_type == onnx.TensorProto.FLOAT:
-            bits = np.frombuffer(constant.raw_data, np.uint32)
-            constant.raw_data = ((bits + 0x8000) & 0xFFFF0000).tobytes()
-    return model.SerializeToString()
-
-
 def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(tmp_path, monkeypatch):
     manual = (ROOT / "docs/export.md").read_text("utf-8")
     [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
@@ -191,7 +193,7 @@ def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(tmp_pat
     file = learner.to_onnx()
     (tmp_path / "clone.onnx").write_bytes(file)
     exec(check, {})
-    (tmp_path / "clone.onnx").write_bytes(with_short_numbers(file))
+    (tmp_path / "clone.onnx").write_bytes(exported.with_short_numbers(file))
     with pytest.raises(AssertionError, match="Not equal to tolerance"):
         exec(check, {})
 
@@ -207,7 +209,7 @@ def test_names_in_any_script_stay_readable_and_distinct(tmp_path):
     learner = Learner(space, classes)
     learner.learn(labelled(space, lambda _: "брак", 1))
     clone = learner.weights(), CloneFile(learner.to_onnx())
-    rules = source.to_structured_text(space, classes, explain(*clone))
+    rules = source.to_structured_text(space, ClassOutput(classes), explain(*clone))
     for text in (source.to_c(*clone), rules):
         for index, name in enumerate(classes):
             assert f"{index} = {name}" in text

@@ -17,7 +17,7 @@ from cgan.export.runtime import CloneFile
 from tests.library import exported
 
 STORED = Path(__file__).with_name("stored")
-every_format = pytest.mark.parametrize("number", [1, 2, 3])
+every_format = pytest.mark.parametrize("number", range(1, storage.FORMAT + 1))
 
 
 def stored(number):
@@ -32,7 +32,7 @@ def with_note_changed(data, old, new):
     return safetensors.numpy.save(arrays)
 
 
-@every_format
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_a_stored_clone_exports_and_predicts_as_when_it_was_written(number, tmp_path):
     weights = storage.load(stored(number))
     then = json.loads((STORED / f"clone-format-{number}.json").read_text())
@@ -42,8 +42,22 @@ def test_a_stored_clone_exports_and_predicts_as_when_it_was_written(number, tmp_
         assert probabilities == pytest.approx(np.array(then["probabilities"]), abs=1e-6), form
     explanation = explain(weights, CloneFile(to_onnx(weights)))
     assert explanation.rules[0].text.startswith("torque × speed")
-    text = source.to_structured_text(weights.space, weights.classes, explanation)
+    text = source.to_structured_text(weights.space, weights.output, explanation)
     assert exported.run_structured_text(text, numbers)[0] == then["rule_classes"]
+
+
+def test_a_stored_clone_with_outputs_and_rules_predicts_as_when_it_was_written():
+    then = json.loads((STORED / "clone-format-4.json").read_text("utf-8"))
+    file = CloneFile(to_onnx(storage.load(stored(4))))
+    for now, expected in zip(file.predict(then["cases"]), then["predictions"], strict=True):
+        assert now.outputs == expected["outputs"] | {
+            "outputs": pytest.approx(expected["outputs"]["outputs"], rel=1e-4)
+        }
+        assert now.in_range == expected["in_range"]
+        for name, interval in expected["intervals"].items():
+            assert now.intervals[name] == pytest.approx(interval, rel=1e-4)
+        for name, probabilities in expected["probabilities"].items():
+            assert now.probabilities[name] == pytest.approx(probabilities, abs=1e-5)
 
 
 def test_the_current_format_is_written_as_in_its_stored_file():
@@ -73,6 +87,11 @@ def test_an_unknown_format_is_refused(unknown):
         (2, '"type": "real"', '"type": "complex"'),
         (2, '"format": 2', '"format": 1'),
         (3, '"count": 4', '"count": 5'),
+        (4, '"kind": "number"', '"kind": "choice"'),
+        (4, '"limits": [12.3', '"limits": [-12.3'),
+        (4, '"least_width": 0.01', '"least_width": NaN'),
+        (4, '"plateaus": [-5.0, ', '"plateaus": ['),
+        (4, '"when": "moisture is None', '"when": "abort() is None'),
         (1, '"format": 1', '"format": 2'),
         (1, '"shares": [', '"shares": [0.5, '),
         (1, '"product"', '"power"'),

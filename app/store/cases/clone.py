@@ -46,5 +46,5 @@ class CaseClone:
                 text = source.to_python(self.weights, self.file)
             case "st":
                 weights = self.weights
-                text = source.to_structured_text(weights.space, weights.classes, self.explanation)
+                text = source.to_structured_text(weights.space, weights.output, self.explanation)
         return text.encode()

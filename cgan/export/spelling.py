@@ -1,0 +1,64 @@
+"""Expressions as they are written in C and Python. The templates define the functions."""
+
+from collections.abc import Mapping
+
+from cgan.export.literals import real
+from cgan.export.steps import CASE
+from cgan.space.expressions import Apply, Column, Expression
+
+_SHARED = {
+    "+": "({} + {})",
+    "-": "({} - {})",
+    "*": "({} * {})",
+    "%": "modulo({}, {})",
+    "sqrt": "sqrt({})",
+    "exp": "exp({})",
+    "log": "log({})",
+    "log10": "log10({})",
+    # The languages' own min and max may drop a NaN, which has to break the constraint.
+    "min": "minimum({}, {})",
+    "max": "maximum({}, {})",
+    "<": "less({}, {})",
+    "<=": "at_most({}, {})",
+    ">": "less({1}, {0})",
+    ">=": "at_most({1}, {0})",
+    "==": "same({}, {})",
+    "!=": "differs({}, {})",
+}
+C = _SHARED | {
+    "/": "({} / {})",
+    "**": "pow({}, {})",
+    "abs": "fabs({})",
+    "isnan": "(isnan({}) ? 1.0 : 0.0)",
+    "and": "({} && {})",
+    "or": "({} || {})",
+}
+PYTHON = _SHARED | {
+    "/": "divide({}, {})",
+    "**": "power({}, {})",
+    "abs": "abs({})",
+    "isnan": "float(math.isnan({}))",
+    "and": "({} and {})",
+    "or": "({} or {})",
+}
+
+
+class Speller:
+    """Spells expressions in one language.
+
+    Attributes:
+        operators: Those that it has spelt so far, for which the file needs functions.
+    """
+
+    def __init__(self, spellings: Mapping[str, str]) -> None:
+        self._spellings = spellings
+        self.operators: set[str] = set()
+
+    def __call__(self, expression: Expression) -> str:
+        if isinstance(expression, Column):
+            return f"{CASE}[{expression.feature}]"
+        if not isinstance(expression, Apply):
+            return real(expression)
+        self.operators.add(expression.operator)
+        parts = (part for part in (expression.a, expression.b) if part is not None)
+        return self._spellings[expression.operator].format(*map(self, parts))
