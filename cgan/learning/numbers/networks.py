@@ -85,12 +85,14 @@ class Networks(nn.Module):
         tuning = self._tuning
         targets = targets.thinned(tuning.max_rows)
         weights = self._restandardised(targets)
+        self._revive(weights, rng)
         error = min(error, targets.spread)
+        decay = tuning.decay * (error / targets.spread) ** 2
         fit = _Fit(
             self,
             targets,
             priors=self._priors(),
-            decay=max(tuning.decay * (error / targets.spread) ** 2, tuning.least_decay),
+            decay=max(min(decay, tuning.most_decay * len(targets)), tuning.least_decay),
             outlier=tuning.outlier_scale * max(error, tolerance) / targets.spread,
         )
         losses = fit.losses(weights)
@@ -138,6 +140,13 @@ class Networks(nn.Module):
             weights[-1][:, -1] += (mean - targets.mean) / targets.spread / self._tuning.bias_input
         self.standard.copy_(torch.tensor([targets.mean, targets.spread], dtype=torch.float64))
         return weights
+
+    def _revive(self, weights: Weights, rng: np.random.Generator) -> None:
+        """Draw new weights into each unit that nothing reads. Decay alone would lose it for good."""
+        for layer, following in pairwise(weights):
+            is_idle = following[:, :-1].norm(dim=2)[:, None] < self._tuning.idle_size
+            fresh = normal(rng, *layer.shape).to(layer) / math.sqrt(layer.shape[1])
+            layer.copy_(torch.where(is_idle, self._tuning.revived_size * fresh, layer))
 
     def _priors(self) -> list[Tensor]:
         """The prior variance of each layer's weights, by the value that they take."""

@@ -99,6 +99,12 @@ class RegressionNetworkTuning:
     """The weight decay is this times the square of the clone's recent error."""
     least_decay: float = 1e-6
     """But never less."""
+    most_decay: float = 0.0005
+    """Nor more than this for each example, or the networks would give up on the first few."""
+    idle_size: float = 0.01
+    """A unit is idle if the weights that read it are smaller than this."""
+    revived_size: float = 0.7
+    """The size of the weights that it then gets."""
     relevance_exponent: float = 1.5
     """An input's weights decay less by this power of their size."""
     least_relevance: float = 0.02
