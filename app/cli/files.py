@@ -6,7 +6,6 @@ it was typed, and the field in which it stands decides what it is.
 
 import json
 import re
-from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -33,12 +32,13 @@ class _TextLoader(yaml.SafeLoader):
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         """Refuses a repeated key. One that overrides what `<<` brings in is not repeated."""
         node = super().compose_mapping_node(anchor)
-        counts = Counter(_text(key) for key, _ in node.value)
+        seen = set()
         for key, _ in node.value:
-            if _text(key) and counts[_text(key)] > 1:
+            if _text(key) and _text(key) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
                 )
+            seen.add(_text(key))
         return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:

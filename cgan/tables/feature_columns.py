@@ -90,7 +90,9 @@ def _note_gaps(feature: Feature, table: Table, is_gap: Mask, records: Records) -
 
 def _note_stale_values(feature: Feature, is_stale: Mask, records: Records) -> None:
     if feature.when and is_stale.any():
-        rows = rows_named([records.row_numbers[index] for index in np.flatnonzero(is_stale)])
+        rows = rows_named(
+            [records.row_numbers[index] for index in np.flatnonzero(is_stale).tolist()]
+        )
         records.notes.append(
             f"{feature.name} applies only when {feature.when:.200}, so its value is not used in {rows}"
         )

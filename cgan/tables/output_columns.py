@@ -29,8 +29,8 @@ def read_outputs(
         parsed = records.parse_column(output_parser(part, numeric.get(part.name)), cells, part.name)
         numbers[:, place] = [math.inf if number is None else number for number in parsed]
     is_gap = np.isnan(numbers)
-    is_unlabelled = is_gap.all(axis=1)
-    for index, place in np.argwhere(is_gap & ~is_unlabelled[:, None])[:MAX_PROBLEMS].tolist():
+    is_unlabelled = is_gap.all(axis=1, keepdims=True)
+    for index, place in np.argwhere(is_gap & ~is_unlabelled)[:MAX_PROBLEMS].tolist():
         number, row = table.rows[index]
         name = output.names[place]
         cell = cell_at(row, records.columns[name])

@@ -36,7 +36,8 @@ def test_json_indented_with_tabs_is_read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(TYPED + "budget: 9", "given twice"), ("a: [", "line 1"), ("", "must hold")]
+    ("text", "cause"),
+    [(TYPED + "\nbudget: 9", "given twice\n.* line 10,"), ("a: [", "line 1"), ("", "must hold")],
 )
 def test_a_broken_file_names_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
