@@ -60,10 +60,11 @@ class Client(BaseClient):
 
         Args:
             path: A CSV or XLSX file.
-            **options: How to read it: `columns`, `sheet`, `header_row`, `encoding`, `decimal`.
+            **options: How to read it: `columns`, `sheet`, `header_row`, `encoding`, `decimal`;
+                and `outputs`, the titles of the columns that are to be outputs.
 
         Returns:
-            The features and the classes, with `notes` on what was chosen or left out.
+            The features and the classes or outputs, with `notes` on what was chosen or left out.
 
         Raises:
             ServiceError: 422 if the file cannot be read as a table.

@@ -38,13 +38,7 @@ def read_features(
 
     applies = _where_each_applies(space, records.numbers)
     for place, feature in enumerate(space.features):
-        messages = failures.get(feature.name, [])
-        indices = [i for i, message in enumerate(messages) if message and applies[i, place]]
-        advice = (
-            f"; it needs a value when {feature.when:.200}" if _needs_value_when(feature) else ""
-        )
-        records.add_problems(feature.name, ((i, messages[i] + advice) for i in indices))
-        records.is_read[indices] = False
+        _report(feature, failures.get(feature.name, []), applies[:, place], records)
     # Only now, as a formula has no result in a row with an unreadable input.
     were_read = records.is_read.copy()
     for place, feature in enumerate(space.features):
@@ -60,11 +54,18 @@ def read_features(
 def _parse(
     feature: Feature, cells: list[Cell], numeric: Mapping[str, NumberColumn]
 ) -> tuple[list[float], list[str]]:
-    """Each cell's number, and its error or "". If no cell has an error, there are none of those."""
+    """Each cell's number, and each cell's error or "". The errors are left out if all are ""."""
     values = parse_cells(feature_parser(feature, numeric.get(feature.name)), cells)
     numbers = [math.nan if isinstance(value, Unreadable) else value for value in values]
     messages = [value.message if isinstance(value, Unreadable) else "" for value in values]
     return numbers, messages if any(messages) else []
+
+
+def _report(feature: Feature, errors: list[str], applies: Mask, records: Records) -> None:
+    indices = [index for index, error in enumerate(errors) if error and applies[index]]
+    advice = f"; it needs a value when {feature.when:.200}" if _needs_value_when(feature) else ""
+    records.add_problems(feature.name, ((index, errors[index] + advice) for index in indices))
+    records.is_read[indices] = False
 
 
 def _where_each_applies(space: Space, numbers: Floats) -> Mask:
