@@ -12,9 +12,8 @@ from app.settings import Settings
 from app.store.core import schema
 from app.store.core.database import Database
 from benchmarks.false_claims import spaces
-from benchmarks.false_claims.donors import CLASSES, HABITS, Donor
-from cgan.base.arrays import Floats
-from cgan.export.runtime import CloneFile
+from benchmarks.false_claims.donors import DECISIONS, GRADE, HABITS, Donor
+from benchmarks.false_claims.truth import Limits, Truth, truth_of
 from tests.service.inline import Job, Service
 
 IMPORTS = ("none", "outdated", "like job", "repeated", "none", "own export", "corner", "none")
@@ -31,9 +30,14 @@ CHANGES = (
     "moved limit",
     "none",
 )
+RULES = ("none", "true rule", "none", "none", "wrong rule")
+RULE_REACH = 0.1  # The part of the range of `x` that a rule decides.
 TRAP_CASES = 300
+EASY_AGREEMENT = 0.3
+UNSEEN = 1e-4  # Below this chance that no case contradicts a rule, the owner must have been told.
 GOOD_ERROR = 1 / 3  # A good clone's errors and skips take up this part of what the limit allows.
 GOOD_MISSES = 0.3  # And it misses no more of any class.
+ROUNDING = 1e-9
 SAMPLING_ERROR = 0.002  # Where the truth itself is sampled, a limit is kept this far from it.
 
 
@@ -48,24 +52,18 @@ class Outcome:
     """Each is an interval, an exact figure or a verdict, beside the truth."""
 
 
-@dataclass(frozen=True)
-class Truth:
-    agreement: float
-    with_skips: float
-    """Counting each skipped case against the clone."""
-    misses: dict[str, float]
-
-
 class Play:
     def __init__(self, service: Service, seed: int) -> None:
         """The seed's remainders pick the kinds, so that a run of seeds mixes them all."""
         self.service, self.rng = service, np.random.default_rng(seed)
         on_grid = seed % 3 == 0
         self.space = spaces.grid(self.rng) if on_grid else spaces.continuous(self.rng, seed)
-        self.donor = Donor(self.space, HABITS[seed % len(HABITS)], self.rng)
+        decisions, self.rule = DECISIONS[seed % len(DECISIONS)], RULES[seed % len(RULES)]
+        self.donor = Donor(self.space, HABITS[seed % len(HABITS)], decisions, self.rng)
         self.imports, self.change = IMPORTS[seed % len(IMPORTS)], CHANGES[seed % len(CHANGES)]
         kind = "grid" if on_grid else spaces.TIED[seed % len(spaces.TIED)].__name__
-        self.outcome = Outcome(seed, [kind, self.donor.habit, self.imports, self.change])
+        kinds = [kind, self.donor.habit, self.imports, self.change, decisions, self.rule]
+        self.outcome = Outcome(seed, kinds)
         self.x_high = self.space.features[0]["high"]
         """The highest `x` that the job allows now."""
         budget = int(self.rng.integers(60, 320 if on_grid else 200))
@@ -73,11 +71,16 @@ class Play:
             "name": f"job {seed}",
             "features": self.space.features,
             "constraints": self.space.constraints,
-            "classes": self.donor.classes,
+            **self.donor.decides,
             "donor": str(self.rng.choice(["system", "human"])),
             "budget": budget,
             "batch_size": budget // 4,
         }
+        self.rule_below = RULE_REACH * self.x_high if self.rule != "none" else 0.0
+        if self.rule_below:
+            self.description["rules"] = [{"when": f"x < {self.rule_below}", "then": self._ruled()}]
+        if self.rule == "true rule":
+            self.donor.low_below = self.rule_below
         if self.change == "target":
             self.description |= {
                 "target": float(self.rng.choice([0.8, 0.9])),
@@ -103,6 +106,13 @@ class Play:
         for is_trap in self.rng.permutation([True, False]):
             self._test(bool(is_trap), min(released_x_high, self.x_high))
         return self.outcome
+
+    def _ruled(self) -> dict[str, Any]:
+        """What the rule says: of several outputs, only the first."""
+        supply = self.donor.supply
+        if supply is None:
+            return {"label": "low"}
+        return {GRADE: "low"} if self.donor.has_classes else {supply.name: supply.least}
 
     def _answer(self, job: Job, rounds: int = 200) -> None:
         for _ in range(rounds):
@@ -133,11 +143,9 @@ class Play:
             places = self.rng.permutation(np.flatnonzero(columns["x"] <= share * self.x_high))
             places = places[: 600 if self.space.weights is not None else 150]
             some = {name: column[places] for name, column in columns.items()}
-            labels = self.donor.means(some, self.donor.limit + self.rng.choice([-0.25, 0.25]))
-            rows = [
-                {"case": case, "label": CLASSES[label]}
-                for case, label in zip(self._cases(some), labels, strict=True)
-            ]
+            old_limit = self.donor.limit + self.rng.choice([-0.25, 0.25])
+            decided = zip(self._cases(some), self.donor.decisions(some, old_limit), strict=True)
+            rows = [{"case": case} | decision for case, decision in decided]
             for _ in range(1 + (self.imports == "repeated")):
                 self.job.call("POST", "/rows", {"rows": rows})
 
@@ -156,13 +164,21 @@ class Play:
             if self.rng.random() < 0.5:
                 self._answer(self.job)
             self.donor.uses_new_class = True
+            if self.donor.supply:
+                self.donor.supply.scale_tolerance(0.7)
             more = self.description["budget"] + 2 * self.description["batch_size"]
-            self.job.call("PATCH", "", {"classes": self.donor.classes, "budget": more})
+            self.job.call("PATCH", "", self.donor.decides | {"budget": more})
         elif self.change == "budget":
             self._answer(self.job)
             self.job.call("PATCH", "", {"budget": self.description["budget"] * 3 // 2})
 
     def _change_after_release(self) -> None:
+        if self.change.startswith("late") and (supply := self.donor.supply):
+            # The job's tolerance grows, and the release must still be judged by its own.
+            released = supply.description
+            supply.scale_tolerance(3)
+            self.job.call("PATCH", "", self.donor.decides)
+            supply.description = released
         if self.change == "late constraint":
             self._constrain()
         elif self.change == "late widen":
@@ -184,26 +200,26 @@ class Play:
     def _hold_job_to_account(self) -> None:
         status = self.job.status()
         if fidelity := status["fidelity"]:
-            truth = self._truth(None, self.x_high).agreement
+            truth = self._truth(None, self.x_high)
             kind = "exact" if fidelity["exact"] else "audit"
-            self._note(kind, truth, low=fidelity["low"], high=fidelity["high"])
+            self._note(kind, truth.agreement, low=fidelity["low"], high=fidelity["high"])
+            if fidelity["exact"]:
+                for name, figures in fidelity.get("outputs", {}).items():
+                    said = figures["agreement"]
+                    self._note(kind, truth.by_output[name], low=said, high=said)
+            told = "contradicted rule 1" in status["headline"]["text"]
+            self._note_rule(truth, fidelity["cases"], told)
         for test in self.job.call("GET", "/tests"):
             truth = self._truth(test["release"], self.x_high).agreement
             self._note("target", truth, limit=status["target"], verdict=test["verdict"])
 
     def _test(self, is_trap: bool, x_high: float) -> None:
         """A trap's limit is just beyond the clone. The other is one that a good clone meets."""
-        truth, classes = self._truth("v1", x_high), {}
-        limit = 1 - max(0.05, (1 - truth.with_skips) / GOOD_ERROR)
-        if is_trap and truth.agreement < 0.99:
-            limit = min(truth.agreement + self.rng.uniform(SAMPLING_ERROR, 0.02), 0.995)
-        elif is_trap or limit < 0.3:
+        truth = self._truth("v1", x_high)
+        limits = self._trap(truth) if is_trap else self._fair_limits(truth)
+        if limits is None:
             return
-        if is_trap and self.rng.random() < 0.3 and (missed := truth.misses.get("low", 0)) > 0.02:
-            limit, classes = 0.3, {"low": {"most_misses": 0.9 * missed}}
-        if is_trap:  # Waived, so that only the bounds stand between this clone and a pass.
-            classes = {name: {"most_misses": 1} for name in self.donor.classes} | classes
-        asked = {"release": "v1", "least_agreement": limit, "classes": classes}
+        asked = {"release": "v1"} | self._criteria(limits)
         sized = self.job.send("POST", "/tests?dry_run=true", asked)
         if not sized.is_success:
             self.outcome.refused = sized.json()["detail"]
@@ -217,51 +233,76 @@ class Play:
         stated = report.get("scope", {}).get("features", [{"high": self.x_high}])[0]["high"]
         if min(stated, self.x_high) != x_high:
             truth = self._truth("v1", min(stated, self.x_high))
-        rate = report["findings"]["groups"]["uniform"]["agreement"]
+        findings = report["findings"]
+        uniform = findings["groups"]["uniform"]
+        rate = uniform["agreement"]
         self._note("test", truth.agreement, low=rate["low"], high=rate["high"])
-        missing = any(truth.misses.get(n, 0) > one["most_misses"] for n, one in classes.items())
-        if missing or truth.agreement < limit:
+        for name, result in uniform.get("outputs", {}).items():
+            own = result["agreement"]
+            self._note("output", truth.by_output[name], low=own["low"], high=own["high"])
+        told = any("contradicted rule 1" in caveat for caveat in findings["caveats"])
+        self._note_rule(truth, rate["of"], told)
+        if not limits.are_met_by(truth):
             kind = "bad clone"
+        elif all(truth.misses.get(name, 1) <= GOOD_MISSES for name in self._classes):
+            kind = "good clone"
         else:
-            keeps_classes = all(truth.misses.get(n, 1) <= GOOD_MISSES for n in self.donor.classes)
-            kind = "good clone" if keeps_classes else "clone that loses a class"
+            kind = "clone that loses a class"
         self._note(
             kind,
             truth.agreement,
-            limit=limit,
+            limit=limits.agreement,
             verdict=report["verdict"],
-            reasons=report["findings"]["reasons"],
+            reasons=findings["reasons"],
         )
+
+    def _fair_limits(self, truth: Truth) -> Limits | None:
+        agreement = 1 - max(0.05, (1 - truth.with_skips) / GOOD_ERROR)
+        return Limits(agreement) if agreement >= EASY_AGREEMENT else None
+
+    def _trap(self, truth: Truth) -> Limits | None:
+        """Lost classes are waived, so that only the bounds stand between this clone and a pass."""
+        if truth.agreement >= 0.99:
+            return None
+        waived = dict.fromkeys(self._classes, 1.0)
+        beyond = self.rng.uniform(SAMPLING_ERROR, 0.02)
+        easy = min(EASY_AGREEMENT, truth.agreement / 2 + SAMPLING_ERROR)
+        choice = self.rng.random()
+        if choice < 0.3 and (missed := truth.misses.get("low", 0)) > 0.02:
+            return Limits(easy, misses=waived | {"low": 0.9 * missed})
+        if choice > 0.6 and self.donor.supply:
+            name = self.donor.supply.name
+            if truth.by_output[name] < 0.97:
+                return Limits(easy, waived, by_output={name: truth.by_output[name] + beyond})
+        return Limits(min(truth.agreement + beyond, 0.995), waived)
+
+    def _criteria(self, limits: Limits) -> dict[str, Any]:
+        classes = {name: {"most_misses": most} for name, most in limits.misses.items()}
+        if not self.donor.signals:
+            return {"least_agreement": limits.agreement, "classes": classes}
+        outputs: dict[str, Any] = {GRADE: {"classes": classes}} if classes else {}
+        outputs |= {name: {"least_agreement": least} for name, least in limits.by_output.items()}
+        return {"least_agreement": limits.agreement, "outputs": outputs}
+
+    @property
+    def _classes(self) -> list[str]:
+        return self.donor.classes if self.donor.has_classes else []
 
     def _truth(self, release: str | None, x_high: float) -> Truth:
-        """Of the downloaded file, against the donor's fresh answers on the stated population."""
-        columns = self.space.columns
-        kept = (columns["x"] <= x_high) & ~self.donor.impossible(columns)
-        columns = {name: column[kept] for name, column in columns.items()}
-        weights: Floats = (
-            np.ones(kept.sum()) if self.space.weights is None else self.space.weights[kept]
-        )
-        weights = weights / weights.sum()
         pinned = {"release": release} if release else {}
-        guesses = self._guesses(self.job.send("GET", "/clone.onnx", params=pinned).content, columns)
-        chances = self.donor.chances(columns, guesses)
-        agrees = chances[np.arange(len(guesses)), guesses]
-        misses = {
-            name: float(weights @ (chances[:, index] * (guesses != index)) / share)
-            for index, name in enumerate(CLASSES)
-            if (share := weights @ chances[:, index])
-        }
-        with_skips = weights @ (agrees * (1 - self.donor.skips(columns)))
-        return Truth(float(weights @ agrees), float(with_skips), misses)
+        onnx = self.job.send("GET", "/clone.onnx", params=pinned).content
+        return truth_of(onnx, self.donor, self.space, x_high, self.rule_below)
 
-    def _guesses(self, onnx: bytes, columns: spaces.Columns) -> np.ndarray:
-        clone = CloneFile(onnx)
-        numbers = np.column_stack([columns[f["name"]] for f in self.space.features]).astype(float)
-        return np.array([CLASSES.index(name) for name in clone.classes])[clone.classify(numbers)]
+    def _note_rule(self, truth: Truth, cases: int, told: bool) -> None:
+        """Between the two, chance decides whether the cases hold a contradiction."""
+        if self.rule == "true rule" and truth.against_rule < ROUNDING:
+            self._note("true rule", 0, told=told)
+        elif (1 - truth.against_rule) ** cases < UNSEEN:
+            self._note("wrong rule", truth.against_rule, told=told)
 
     def _cases(self, columns: spaces.Columns) -> list[dict[str, Any]]:
         by_feature = {
-            f["name"]: [f["values"][v] if "values" in f else v for v in columns[f["name"]].tolist()]
+            f["name"]: [spaces.to_value(f, number) for number in columns[f["name"]].tolist()]
             for f in self.space.features
         }
         return [

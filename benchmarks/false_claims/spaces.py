@@ -15,7 +15,7 @@ from cgan.base.arrays import Floats
 
 SAMPLE = 40_000
 Columns = dict[str, Floats]
-"""Cases by feature; a named value is its index."""
+"""Cases by feature; a named value is its index, no and yes are 0 and 1, and null is NaN."""
 
 
 @dataclass
@@ -39,6 +39,28 @@ def integer(name: str, high: int) -> dict[str, Any]:
 
 def named(name: str, count: int, kind: str = "category") -> dict[str, Any]:
     return {"name": name, "type": kind, "values": [f"{name}{index}" for index in range(count)]}
+
+
+def is_named(feature: dict[str, Any]) -> bool:
+    return feature["type"] in ("category", "ordinal")
+
+
+def to_number(feature: dict[str, Any], value: Any) -> float:
+    if value is None:
+        return np.nan
+    return float(feature["values"].index(value) if is_named(feature) else value)
+
+
+def to_value(feature: dict[str, Any], number: float) -> Any:
+    if np.isnan(number):
+        return None
+    if is_named(feature):
+        return feature["values"][int(number)]
+    return {"real": float, "integer": int, "boolean": bool}[feature["type"]](number)
+
+
+def with_gaps(column: Floats, share: float, rng: Generator) -> Floats:
+    return np.where(rng.random(len(column)) < share, np.nan, column)
 
 
 def free(rng: Generator) -> Part:
@@ -139,6 +161,87 @@ def one_left_out(rng: Generator) -> Part:
     return Part([real(name, 0, 1) for name in columns], columns, ["p == 0 or q == 0 or r == 0"])
 
 
+def applies_when(rng: Generator) -> Part:
+    """A number that is null in one mode, and perhaps missing or limited in the other."""
+    missing, most = float(rng.choice([0, 0.15])), float(rng.choice([5, 0.5]))
+    heater = rng.integers(2, size=SAMPLE)
+    power = with_gaps(rng.uniform(0, most, SAMPLE), missing, rng)
+    return Part(
+        [
+            {"name": "heater", "type": "boolean"},
+            real("power", 0, 5, when="heater", missing=missing),
+        ],
+        {"heater": heater, "power": np.where(heater, power, np.nan)},
+        [f"power <= {most}"],
+    )
+
+
+def nested_modes(rng: Generator) -> Part:
+    """A category that applies in one mode, and a number that applies for one of its values."""
+    fired, fuel = np.array([(0, np.nan), (1, 0), (1, 1)])[rng.integers(3, size=SAMPLE)].T
+    return Part(
+        [
+            {"name": "fired", "type": "boolean"},
+            named("fuel", 2) | {"when": "fired"},
+            real("soot", 0, 9, when="fuel == 'fuel1'"),
+        ],
+        {"fired": fired, "fuel": fuel, "soot": np.where(fuel == 1, 9 * rng.random(SAMPLE), np.nan)},
+    )
+
+
+def gaps(rng: Generator) -> Part:
+    """A number and a category that may be missing, the number perhaps very seldom."""
+    share = float(rng.choice([0.003, 0.1, 0.4]))
+    return Part(
+        [real("moisture", 0, 30, missing=share), named("lot", 3) | {"missing": 0.2}],
+        {
+            "moisture": with_gaps(rng.uniform(0, 30, SAMPLE), share, rng),
+            "lot": with_gaps(rng.integers(3, size=SAMPLE), 0.2, rng),
+        },
+    )
+
+
+def listed_sizes(rng: Generator) -> Part:
+    """Uneven sizes, each of which allows another range of flows; and a constant."""
+    sizes = [15, 20, 25, 32, 100]
+    bore = rng.choice(sizes, SAMPLE)
+    return Part(
+        [
+            {"name": "bore", "type": "integer", "values": sizes},
+            real("flow", 0, 100),
+            {"name": "mains", "type": "real", "values": [230]},
+        ],
+        {"bore": bore, "flow": bore * rng.random(SAMPLE), "mains": np.full(SAMPLE, 230.0)},
+        ["flow <= bore"],
+    )
+
+
+def angle(rng: Generator) -> Part:
+    return Part([real("bearing", 0, 360, circular=True)], {"bearing": rng.uniform(0, 360, SAMPLE)})
+
+
+def formula(rng: Generator) -> Part:
+    """It is null wherever its input is."""
+    missing = float(rng.choice([0, 0.2]))
+    mass, speed = with_gaps(rng.uniform(1, 9, SAMPLE), missing, rng), rng.uniform(0, 4, SAMPLE)
+    energy = {"name": "energy", "type": "real", "formula": "mass * speed ** 2 / 2"}
+    return Part(
+        [real("mass", 1, 9, missing=missing), real("speed", 0, 4), energy],
+        {"mass": mass, "speed": speed, "energy": mass * speed**2 / 2},
+    )
+
+
+def percentages(rng: Generator) -> Part:
+    """Shares of a mixture, each with a least amount."""
+    least = {"flour": 40, "water": 20, "salt": 1}
+    spare = (100 - sum(least.values())) * rng.dirichlet(np.ones(len(least)), SAMPLE).T
+    return Part(
+        [real(name, low, 100) for name, low in least.items()],
+        {name: low + more for (name, low), more in zip(least.items(), spare, strict=True)},
+        ["flour + water + salt == 100"],
+    )
+
+
 TIED: list[Callable[[Generator], Part]] = [
     switched_off,
     inequality,
@@ -150,6 +253,13 @@ TIED: list[Callable[[Generator], Part]] = [
     thin_band,
     stepped_mixture,
     free,
+    applies_when,
+    gaps,
+    listed_sizes,
+    formula,
+    nested_modes,
+    angle,
+    percentages,
 ]
 
 
@@ -169,11 +279,15 @@ def grid(rng: Generator) -> Part:
     most = int(rng.choice([6, 12, 50], p=[0.4, 0.4, 0.2]))
     x_high, y_high = rng.integers(max(2, most // 2), most, 2).tolist()
     features = [integer("x", x_high), integer("y", y_high)]
-    has_modes = rng.random() < 0.3
-    x, y, belt = np.indices([2 * x_high + 1, y_high + 1, 1 + has_modes]).reshape(3, -1)
-    if not has_modes:
+    modes = rng.choice(["none", "pinned", "null"], p=[0.5, 0.25, 0.25])
+    x, y, belt = np.indices([2 * x_high + 1, y_high + 1, 1 + (modes != "none")]).reshape(3, -1)
+    if modes == "none":
         return Part(features, {"x": x, "y": y}, weights=np.ones(len(x)))
-    kept = (belt == 0) | (y == 0)
+    kept = (belt == 1) | (y == 0)
+    weights = np.where(belt == 1, 1 / (y_high + 1), 1)[kept]
     columns = {"x": x[kept], "y": y[kept], "belt": belt[kept]}
-    weights = np.where(belt == 0, 1 / (y_high + 1), 1)[kept]
-    return Part([*features, named("belt", 2)], columns, ["belt == 'belt0' or y == 0"], weights)
+    if modes == "pinned":
+        return Part([*features, named("belt", 2)], columns, ["belt == 'belt1' or y == 0"], weights)
+    columns["y"] = np.where(columns["belt"], columns["y"], np.nan)
+    features[1]["when"] = "belt"
+    return Part([*features, {"name": "belt", "type": "boolean"}], columns, weights=weights)

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from benchmarks.false_claims.jobs import Outcome
-
-ROUNDING = 1e-9
+from benchmarks.false_claims.jobs import ROUNDING, Outcome
 
 
 def tally(outcomes: Sequence[Outcome]) -> dict[str, tuple[int, int]]:
@@ -25,6 +23,7 @@ def tally(outcomes: Sequence[Outcome]) -> dict[str, tuple[int, int]]:
     found = {
         "audit intervals that cover": covering("audit"),
         "test intervals that cover": covering("test"),
+        "single outputs' intervals that cover": covering("output"),
         "exact figures that are wrong": [not right for right in covering("exact")],
         "bad clones that pass": passing(of("bad clone") + under_target),
         "good clones that pass": passing(of("good clone")),
@@ -32,6 +31,8 @@ def tally(outcomes: Sequence[Outcome]) -> dict[str, tuple[int, int]]:
         "stops at a target that are wrong": [
             claim["truth"] < claim["limit"] for claim in of("target") if claim["verdict"] == "pass"
         ],
+        "true rules said to be contradicted": [claim["told"] for claim in of("true rule")],
+        "contradicted rules that go untold": [not claim["told"] for claim in of("wrong rule")],
         "jobs that asked a forbidden case": [outcome.forbidden > 0 for outcome in outcomes],
         "jobs or tests refused": [outcome.refused is not None for outcome in outcomes],
     }
