@@ -7,7 +7,7 @@ import numpy as np
 
 from cgan.base.arrays import Array, Floats
 from cgan.space import Feature, Space, Value
-from cgan.space.features import all_numbers, is_switch
+from cgan.space.features import is_switch
 
 GIVEN = "(given)"  # In brackets, which keep them apart from a category's own values.
 MISSING = "(missing)"
@@ -40,12 +40,21 @@ def mode_shares(space: Space) -> dict[str, dict[str, float]]:
         surveyed = space.sample(SURVEY, np.random.default_rng(0), independent=False)
     found = {}
     for feature in space.features:
-        shares = switch_shares.get(feature.name, {})
+        by_value = switch_shares.get(feature.name, {}).items()
+        shares = {_text(value): share for value, share in by_value if value is not None}
         if feature.when or feature.missing:
-            found[feature.name] = _surveyed_shares(feature, modes_of(space, surveyed, feature.name))
-        elif shares:
-            found[feature.name] = {_text(value): share for value, share in shares.items()}
+            shares |= _null_shares(space, feature, surveyed)
+        if shares:
+            found[feature.name] = shares
     return found
+
+
+def with_gap(space: Space, numbers: Floats, name: str) -> Floats:
+    """The cases with this feature missing, as far as it applies and they are still possible."""
+    blanked = numbers.copy()
+    blanked[:, space.names.index(name)] = np.nan
+    blanked = space.completed(blanked)
+    return blanked[space.contains(blanked) & (modes_of(space, blanked, name) == MISSING)]
 
 
 def must_be_tested(mode: str, of_feature: Collection[str]) -> bool:
@@ -58,12 +67,16 @@ def mode_in_words(feature: str, mode: str) -> str:
     return f"{feature} {PHRASES.get(mode, f'is {mode}')}"
 
 
-def _surveyed_shares(feature: Feature, modes: Array) -> dict[str, float]:
-    names = [GIVEN]
-    if is_switch(feature):
-        names = [_text(feature.value(number)) for number in all_numbers(feature).tolist()]
-    names += [MISSING] * bool(feature.missing) + [NOT_APPLICABLE] * bool(feature.when)
-    return {name: float(np.mean(modes == name)) for name in names}
+def _null_shares(space: Space, feature: Feature, surveyed: Floats) -> dict[str, float]:
+    modes = modes_of(space, surveyed, feature.name)
+    shares = {} if is_switch(feature) else {GIVEN: float(np.mean(modes == GIVEN))}
+    if feature.missing:
+        # A gap may be too rare for the survey, and be possible all the same.
+        expected = feature.missing * len(with_gap(space, surveyed, feature.name)) / len(surveyed)
+        shares[MISSING] = float(np.mean(modes == MISSING)) or expected
+    if feature.when:
+        shares[NOT_APPLICABLE] = float(np.mean(modes == NOT_APPLICABLE))
+    return shares
 
 
 def _text(value: Value) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
-from cgan.evidence.modes import PHRASES, mode_shares, modes_of, must_be_tested
+from cgan.evidence.modes import MISSING, PHRASES, mode_shares, modes_of, must_be_tested, with_gap
 from cgan.evidence.tolerances import is_tighter
 from cgan.schema.description import Description
 from cgan.schema.named_outputs import NumberOutput
@@ -96,6 +96,8 @@ class Population:
             if not lacking:
                 break
             pool = self._draw(TOP_UP_POOL, rng, independent=False)
+            gaps = [with_gap(self._space, pool, name) for name, mode in lacking if mode == MISSING]
+            pool = np.concatenate([pool, *(blanked[:least] for blanked in gaps)])
             by_feature = {name: modes_of(self._space, pool, name) for name, _ in lacking}
             for row in range(len(pool)):
                 modes = [(name, of_each[row]) for name, of_each in by_feature.items()]

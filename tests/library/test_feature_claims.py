@@ -14,7 +14,7 @@ from cgan.space.signals import Signal, plain_signals
 FEATURES = {
     "heater": {"type": "boolean"},
     "power": {"type": "real", "low": 0, "high": 5, "when": "heater"},
-    "moisture": {"type": "real", "low": 0, "high": 30, "missing": 0.002},
+    "moisture": {"type": "real", "low": 0, "high": 30, "missing": 1e-7},
     "size": {"type": "integer", "values": [15, 20, 25]},
     "fuel": {"type": "category", "values": ["gas", "oil"], "when": "heater", "missing": 0.2},
     "bearing": {"type": "real", "low": 0, "high": 360, "circular": True},
@@ -42,7 +42,9 @@ def test_a_test_is_topped_up_in_every_mode():
         "size": ["15", "20", "25"],
         "fuel": ["gas", "oil", "(missing)", "(does not apply)"],
     }
-    assert list(shares["fuel"].values()) == pytest.approx([0.2, 0.2, 0.1, 0.5], abs=0.02)
+    assert list(shares["fuel"].values()) == pytest.approx([4 / 15, 4 / 15, 2 / 15, 1 / 3], abs=0.02)
+    ruled_out = space_with(["moisture is not None"])
+    assert Population(ruled_out, ruled_out).scope.shares["moisture"]["(missing)"] == 0
     drawn = population.sample(10, rng)
     cases = drawn + population.top_up(drawn, 5, rng)
     assert len(cases) < 40
