@@ -14,7 +14,9 @@ class NetworksTuning:
     steps: int = 80
     """Gradient steps in a round of ordinary effort."""
     ordinary_round: int = 25
-    """With more new examples than this, the steps grow with the square root of their number."""
+    """That is for so many new examples. The steps go with the square root of their number."""
+    least_round: int = 10
+    """Fewer new examples count as this many."""
     learning_rate: float = 0.02
     """Adam's, at the top of its schedule."""
     rate_decay: float = 0.35
@@ -53,6 +55,8 @@ class KernelTuning:
     """It sits out a job that has more inputs."""
     max_size: int = 1500
     """It sits out once there are more examples."""
+    least_bare_classes: int = 13
+    """It sits out bare classes until so many have been seen, as `regions` does better on few."""
     max_rows: int = 500
     """The most examples that it is fitted to; the cost grows with the cube of this."""
     steps: int = 6
@@ -112,7 +116,7 @@ class BoundaryTuning:
     max_inputs: int = 64
     """It sits out a job that has more inputs."""
     max_regions: int = 12
-    """With more classes than this, `kernel` takes the place of `regions`."""
+    """`regions` sits out once more classes have been seen."""
     max_examples: int = 2000
     """The most examples among which it looks for telling ones."""
     sure_deviations: float = 3
@@ -242,8 +246,12 @@ class RulesTuning:
     """The most examples that it is fitted to."""
     chains: int = 6
     """Markov chains, each of which keeps one tree from round to round."""
+    all_chains_effort: float = 0.6
+    """With less effort, there are fewer chains in proportion: a large tree costs even to keep."""
     work: int = 12_000
     """Nodes that a chain may visit in a round of ordinary effort."""
+    full_work_size: int = 100
+    """With fewer examples the trees are small, and the work is less in proportion."""
     restart_gap: float = 20.0
     """In nats. The worst chain takes over the best one's tree if it is this far behind."""
     threshold_places: tuple[float, ...] = (0.5, 0.15, 0.85)

@@ -96,11 +96,13 @@ class Ensemble(nn.Module):
             effort: 1 for an ordinary round.
             ties: Cases that lie at a boundary, for the members that can learn such.
         """
+        conditioned = [member for member in self._members if self.size and self._takes_part(member)]
         self._progress = Progress.of(examples)
         for member, share in zip(self._members, self._shares().tolist(), strict=True):
             if not self._takes_part(member):
                 continue
-            context = FitContext(fresh, effort * self._part_of_effort(share), rng)
+            own_effort = effort * self._part_of_effort(share)
+            context = FitContext(fresh, own_effort, rng, member in conditioned)
             if ties and isinstance(member, LearnsTies):
                 member.fit_with_ties(examples, ties, context)
             else:
@@ -117,6 +119,13 @@ class Ensemble(nn.Module):
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
         """Probabilities, [cases, classes]."""
         parts = [share * member.predict(numbers, inputs) for member, share in self._active()]
+        probabilities: Floats = np.sum(parts, axis=0)
+        return probabilities
+
+    @torch.no_grad()
+    def predict_roughly(self, numbers: Floats, inputs: Tensor) -> Floats:
+        """As `predict`, less the last digits: for screening many cases."""
+        parts = [share * one.predict_roughly(numbers, inputs) for one, share in self._active()]
         probabilities: Floats = np.sum(parts, axis=0)
         return probabilities
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from cgan.export.blocks import Activation, Dense
 
@@ -34,11 +35,14 @@ class Perceptrons(nn.Module):
         self.biases = nn.ParameterList(torch.zeros(count, 1, size) for size in sizes[1:])
 
     def forward(self, x: Tensor) -> Tensor:
-        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+        # With the cases on the last axis, a CPU works on long rows however narrow a layer is.
+        x = x.mT
+        layers = zip(self.weights.parameters(), self.biases.parameters(), strict=True)
+        for layer, (weight, bias) in enumerate(layers):
             if layer > 0:
                 x = nn.functional.silu(x)
-            x = torch.baddbmm(bias, x, weight)
-        return x
+            x = torch.baddbmm(bias.mT, weight.mT, x)
+        return x.mT
 
     if TYPE_CHECKING:
         __call__ = forward
@@ -82,11 +86,28 @@ def descend(
         momentum: Adam's first beta.
     """
     trained = list(parameters)
-    optimiser = torch.optim.Adam(trained, rate, betas=(momentum, SQUARES_DECAY), fused=True)
+    means = [torch.zeros_like(parameter) for parameter in trained]
+    squares = [torch.zeros_like(parameter) for parameter in trained]
+    counts = [parameter.new_zeros(()) for parameter in trained]
     for step, batch in enumerate(batches):
         warm_up = min(1, (step + 1) / WARM_UP_STEPS)
         decay = (1 + math.cos(math.pi * step / len(batches))) / 2
-        optimiser.param_groups[0]["lr"] = rate * warm_up * decay
-        optimiser.zero_grad()
-        torch.autograd.backward(loss(batch), inputs=trained)
-        optimiser.step()
+        gradients = torch.autograd.grad(loss(batch), trained, materialize_grads=True)
+        # The class `Adam` adds a fifth to a small step, and imports torch's whole compiler.
+        with torch.no_grad():
+            adam(
+                params=trained,
+                grads=[gradient.contiguous() for gradient in gradients],
+                exp_avgs=means,
+                exp_avg_sqs=squares,
+                max_exp_avg_sqs=[],
+                state_steps=counts,
+                lr=rate * warm_up * decay,
+                beta1=momentum,
+                beta2=SQUARES_DECAY,
+                eps=1e-8,
+                weight_decay=0,
+                amsgrad=False,
+                maximize=False,
+                fused=True,
+            )

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from cgan import InputError
-from cgan.learning import Learner
+from cgan.learning import Learner, layers
 from cgan.learning.acquisition.generators import Generators
 from cgan.learning.devices import pick_device
 from cgan.learning.examples import Examples
@@ -27,13 +27,14 @@ def test_no_training_step_reads_from_the_device(monkeypatch):
     rng = np.random.default_rng(0)
     inputs = torch.empty(2000, 2, device="meta")
     monkeypatch.setattr(Examples, "soft", False)
-    monkeypatch.setattr(torch.optim.Adam, "step", lambda _: None)
+    stepped = []
+    monkeypatch.setattr(layers, "adam", lambda grads, **_: stepped.append(len(grads)))
     networks = Networks(2, 2, 8, rng).to("meta")
     generators = Generators(Encoding(SQUARE), 1, rng).to("meta")
     examples = Examples(np.empty((2000, 2)), inputs, answers=inputs, slip_rates=inputs[:, 0])
     networks.fit(examples, 10, "cross_entropy", 0.01, rng)
     generators.fit(inputs, lambda moved, _: networks(moved[0]).softmax(-1)[0, None, :, 0], rng)
-    assert all(p.grad is not None for module in (networks, generators) for p in module.parameters())
+    assert set(stepped) == {len(list(module.parameters())) for module in (networks, generators)}
 
 
 @needs_gpu

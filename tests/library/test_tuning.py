@@ -25,8 +25,8 @@ def test_a_longer_opening_holds_for_that_learner_alone():
 
 
 def test_generators_that_take_no_step_ask_other_questions():
-    idle = taught(30, generators=GeneratorTuning(steps=0))
-    usual = taught(30)
+    idle = taught(60, generators=GeneratorTuning(steps=0))
+    usual = taught(60)
     assert idle.to_onnx() == usual.to_onnx()
     assert idle.propose(10) != usual.propose(10)
 

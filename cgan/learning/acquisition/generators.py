@@ -72,7 +72,11 @@ class Generators(nn.Module):
         return (own_logits + self.tuning.category_gain * moves[..., indicators]).sigmoid()
 
     def fit(
-        self, starts: Tensor, loss: Callable[[Tensor, Tensor], Tensor], rng: np.random.Generator
+        self,
+        starts: Tensor,
+        loss: Callable[[Tensor, Tensor], Tensor],
+        rng: np.random.Generator,
+        effort: float = 1,
     ) -> None:
         """Train for one round.
 
@@ -80,10 +84,12 @@ class Generators(nn.Module):
             starts: The inputs from which minibatches are drawn, [cases, inputs].
             loss: Takes moved inputs, [generators, batch, inputs], and the indices of their starts,
                 [generators, batch]. Gives a loss for each, [generators, batch].
+            effort: Multiplies the number of steps.
         """
         tuning = self.tuning
         batch_size = tuning.batch // min(self.count, tuning.max_batch_parts)
-        drawn = rng.integers(len(starts), size=(tuning.steps, self.count, batch_size))
+        steps = math.ceil(tuning.steps * effort)
+        drawn = rng.integers(len(starts), size=(steps, self.count, batch_size))
         batches = torch.as_tensor(drawn, device=starts.device)
 
         def objective(indices: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ class BoundaryProcess(Member, Differentiable):
         """Of the signs that it rests on, by their keys."""
 
     @abstractmethod
-    def choose_boundaries(self, examples: Examples, rng: np.random.Generator) -> list[Boundary]:
+    def choose_boundaries(self, examples: Examples, context: FitContext) -> list[Boundary]:
         """Between the classes that the examples have."""
 
     @abstractmethod
@@ -85,9 +85,12 @@ class BoundaryProcess(Member, Differentiable):
         novelty = min(1, context.fresh / len(examples) / tuning.fresh_share)
         steps = torch.arange(math.ceil(tuning.steps * context.effort * math.sqrt(novelty)))
         examples = examples.thinned(tuning.max_examples)
-        self.boundaries = self.choose_boundaries(examples, context.rng)
+        last_boundaries = self.boundaries
+        self.boundaries = self.choose_boundaries(examples, context)
         signs = signs_of(examples, self.boundaries)
-        examples, signs = compacted(examples, signs[self._telling(examples, signs)])
+        if context.conditioned and self.boundaries == last_boundaries:
+            signs = signs[self._telling(examples, signs)]
+        examples, signs = compacted(examples, signs)
         is_kept = np.isin(signs.rows, examples.thinned_rows(tuning.max_rows))
         examples, signs = compacted(examples, signs[is_kept])
 
@@ -112,15 +115,24 @@ class BoundaryProcess(Member, Differentiable):
         sites = zip(fit.sites.precisions.tolist(), fit.sites.shifts.tolist(), strict=True)
         self._sites = dict(zip(keys, sites, strict=True))
 
+    @torch.no_grad()
     def condition(self, examples: Examples) -> None:
         examples = examples.thinned(self.tuning.max_examples)
         signs = signs_of(examples, self.boundaries)
-        self.posterior = self._posterior(examples, signs[self._has_site(examples, signs)])
+        keys = signs.keys(examples, self.boundaries)
+        examples, signs = compacted(examples, signs[np.array([key in self._sites for key in keys])])
+        sites = self._stored_sites([key for key in keys if key in self._sites])
+        fit = SignFit(examples, signs, sites, self.tuning)
+        centres = self.covariance.points(examples.inputs)
+        self.posterior = ScorePosterior(self.covariance, self.coupling(), centres, fit)
 
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
+        return self.predict_roughly(numbers, inputs.double())
+
+    def predict_roughly(self, numbers: Floats, inputs: Tensor) -> Floats:
+        """In the precision of the inputs, where an export works in float64."""
         log_odds = self.posterior.means(inputs) * self.posterior.sharpness
-        probabilities: Floats = self.logits(log_odds, inputs).softmax(-1).cpu().numpy()
-        return probabilities
+        return self.logits(log_odds, inputs).softmax(-1).cpu().numpy().astype(float)
 
     def votes(self, numbers: Floats, inputs: Tensor) -> Tensor:
         return self.differentiable_votes(inputs, soft=False)
@@ -162,34 +174,19 @@ class BoundaryProcess(Member, Differentiable):
     def _stored_sites(self, keys: list[str]) -> Sites:
         return Sites(*np.transpose([self._sites.get(key, BLANK_SITE) for key in keys]))
 
-    def _has_site(self, examples: Examples, signs: Signs) -> Mask:
-        return np.array([key in self._sites for key in signs.keys(examples, self.boundaries)])
-
-    @torch.no_grad()
-    def _posterior(self, examples: Examples, signs: Signs) -> ScorePosterior:
-        examples, signs = compacted(examples, signs)
-        sites = self._stored_sites(signs.keys(examples, self.boundaries))
-        fit = SignFit(examples, signs, sites, self.tuning)
-        centres = self.covariance.points(examples.inputs)
-        return ScorePosterior(self.covariance, self.coupling(), centres, fit)
-
     @torch.no_grad()
     def _telling(self, examples: Examples, signs: Signs) -> Mask:
         """The signs that the last fit is not sure of, and the least sure ones of each boundary.
 
         The others would change nothing, and the cost grows with the cube of their number.
         """
-        count = len(self.boundaries)
-        fitted = signs[self._has_site(examples, signs)]
-        if len(np.unique(fitted.boundaries)) < count:
-            return np.ones(len(signs), bool)
-        posterior = self._posterior(examples, fitted)
+        posterior = self.posterior
         belief = posterior.belief(examples.inputs)
         rows = torch.as_tensor(signs.rows, device=examples.inputs.device)
         boundaries = torch.as_tensor(signs.boundaries, device=examples.inputs.device)
         scores = belief.means[rows, boundaries] / posterior.deviations(belief, rows, boundaries)
         sureness = scores.cpu().numpy() * signs.sides
         is_telling: Mask = sureness < self.tuning.sure_deviations
-        for part in signs.by_boundary(count):
+        for part in signs.by_boundary(len(self.boundaries)):
             is_telling[part.start + np.argsort(sureness[part])[: self.tuning.least_signs]] = True
         return is_telling

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from cgan.space.encoding import Encoding
 # The parts. Each has an amplitude, and all but the last have a scale for each input.
 LINEAR, BENDS, STEPS, SMOOTH, OBLIQUE = range(5)
 MATERN = 5  # The Matérn 5/2 kernel measures distances times the square root of this.
+LOG2_E = math.log2(math.e)
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ class Covariance(nn.Module):
         return Sum(branches=branches)
 
     def _additive(self, a: Points, b: Points) -> Tensor:
-        return a.basis @ (b.basis * self._basis_variances().flatten()).T
+        return (a.basis * self._basis_variances().flatten()) @ b.basis.T
 
     def _similarities(self, a: Tensor, b: Tensor, directions: Tensor) -> Tensor:
         """The two Matérn parts, from inputs."""
@@ -179,7 +180,7 @@ class Covariance(nn.Module):
         projection = self._projection(directions).to(a)
         smooth = matern(a * scales, b * scales)
         oblique = matern(a @ projection, b @ projection)
-        return amplitudes[SMOOTH] * smooth + amplitudes[OBLIQUE] * oblique
+        return torch.addcmul(amplitudes[SMOOTH] * smooth, amplitudes[OBLIQUE], oblique)
 
     def _doubts(self) -> Tensor:
         return (self.tuning.first_log_doubt + self.log_doubts).exp()
@@ -206,7 +207,7 @@ class Covariance(nn.Module):
         """[cases, inputs, ramps], each rising from -1 to 1 where the one before it ends."""
         places = (inputs - self.ramp_starts) * self.ramp_slopes
         middles = torch.arange(self.tuning.ramps, device=inputs.device) + 0.5
-        return nn.functional.hardtanh(2 * places[..., None] - 2 * middles)
+        return nn.functional.hardtanh(2 * places[..., None] - 2 * middles, inplace=True)
 
 
 def matern(a: Tensor, b: Tensor) -> Tensor:
@@ -217,9 +218,25 @@ def matern(a: Tensor, b: Tensor) -> Tensor:
     # One product then gives |u|² - 2 u·v + |v|².
     left = torch.cat([-2 * u, u.square().sum(1, keepdim=True), torch.ones_like(u[:, :1])], 1)
     right = torch.cat([v, torch.ones_like(v[:, :1]), v.square().sum(1, keepdim=True)], 1)
-    squares = (left @ right.T).to(a).clamp_min(1e-12)
-    distances = squares.sqrt()
-    return (1 + distances + squares / 3) * (-distances).exp()
+    similarities: Tensor = _MaternOfSquares.apply((left @ right.T).to(a))
+    return similarities
+
+
+class _MaternOfSquares(torch.autograd.Function):
+    """`(1 + r + r²/3) * exp(-r)` from r², with its derivative, in half the passes over memory."""
+
+    @staticmethod
+    def forward(context: Any, squares: Tensor) -> Tensor:
+        distances = squares.clamp_min(0).sqrt_()
+        decays = (-LOG2_E * distances).exp2_()  # Several times faster than `exp` on some CPUs.
+        falls = distances.add_(1).mul_(decays)
+        context.save_for_backward(falls)
+        return torch.addcmul(falls, squares, decays, value=1 / 3)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        falls: Tensor = context.saved_tensors[0]
+        return (gradients[0] * falls).div_(-6)
 
 
 def _bend_heights(ramps: int) -> Tensor:

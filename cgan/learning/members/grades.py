@@ -13,7 +13,7 @@ from cgan.learning.layers import dense_block
 from cgan.learning.members import class_orders
 from cgan.learning.members.boundaries import BoundaryProcess
 from cgan.learning.members.class_orders import Order
-from cgan.learning.members.member import Progress, Setup
+from cgan.learning.members.member import FitContext, Progress, Setup
 from cgan.learning.members.propagation import blank_sites
 from cgan.learning.members.sign_fit import Coupling, SignFit
 from cgan.learning.members.signs import Boundary, signs_of
@@ -43,12 +43,16 @@ class GradesMember(BoundaryProcess):
         return list(dict.fromkeys(one for boundary in self.boundaries for one in boundary))
 
     @torch.no_grad()
-    def choose_boundaries(self, examples: Examples, rng: np.random.Generator) -> list[Boundary]:
+    def choose_boundaries(self, examples: Examples, context: FitContext) -> list[Boundary]:
         """Those of the present order, unless a rival one has more evidence."""
         tuning = self._grades
+        # The search costs as much as the rest of a small fit, so with less effort it is rarer.
+        has_all_classes = set(self.order) == set(examples.classes.tolist())
+        if has_all_classes and context.rng.random() > context.effort:
+            return self.boundaries
         many = examples.thinned(self.tuning.max_rows)
         guess = class_orders.by_discriminant(self._covariances(many), many.classes, tuning.ridge)
-        orders = class_orders.rivals(self.order, guess, rng)
+        orders = class_orders.rivals(self.order, guess, context.rng)
         if len(orders) == 1:
             return list(pairwise(orders[0]))
         few = examples.thinned(tuning.order_rows)

@@ -42,8 +42,8 @@ class KernelMember(Member):
 
     def applies(self, progress: Progress) -> bool:
         tuning = self._tuning
-        if not progress.soft and progress.classes_seen <= self.setup.tuning.boundaries.max_regions:
-            return False  # `regions` does better on bare classes.
+        if not progress.soft and progress.classes_seen < tuning.least_bare_classes:
+            return False
         return self.setup.encoding.width <= tuning.max_inputs and progress.size <= tuning.max_size
 
     def fit(self, examples: Examples, context: FitContext) -> None:

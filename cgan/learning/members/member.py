@@ -50,6 +50,8 @@ class FitContext:
     """1 for an ordinary round; the work should grow in proportion."""
     rng: np.random.Generator
     """The only source of chance that the member may use."""
+    conditioned: bool = False
+    """Whether it can still predict from its last fit. Not at first, nor after it has sat out."""
 
 
 class Member(nn.Module, ABC):
@@ -90,6 +92,10 @@ class Member(nn.Module, ABC):
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
         """Probabilities, [cases, classes]. By default, the mean of the votes."""
         return self.votes(numbers, inputs).mean(0).cpu().numpy().astype(float)
+
+    def predict_roughly(self, numbers: Floats, inputs: Tensor) -> Floats:
+        """As `predict`, but it may give up the last digits for speed."""
+        return self.predict(numbers, inputs)
 
     @abstractmethod
     def blocks(self) -> Chain:

@@ -53,12 +53,14 @@ class Networks(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Logits, [networks, cases, classes], from [cases, inputs]."""
+        columns = inputs.T.contiguous()  # As `Perceptrons` has them, and for the same reason.
         # A stair is tanh(x), or 2 * sigmoid(2 * x) - 1, which takes a CPU a third of the time.
         slope = 2 * self._tuning.stair_slope
-        rises = torch.sigmoid(slope * inputs - slope * self.stair_places)
-        with_stairs = inputs + (rises * (2 * self.stair_heights)).sum(1) - self.stair_heights.sum(1)
-        without_stairs = inputs.expand_as(with_stairs)
-        return self.body(torch.cat([with_stairs, without_stairs]) * self.gates)
+        rises = (-slope * self.stair_places.mT + slope * columns).sigmoid_()
+        heights = self.stair_heights.mT
+        with_stairs = (rises * (2 * heights)).sum(1) - heights.sum(1) + columns
+        both = torch.cat([with_stairs, columns.expand_as(with_stairs)])
+        return self.body((both * self.gates.mT).mT)
 
     if TYPE_CHECKING:
         __call__ = forward
@@ -159,7 +161,8 @@ class NetworksMember(Member, Guide, LearnsTies):
 
     def fit(self, examples: Examples, context: FitContext) -> None:
         fresh = context.fresh
-        effort = context.effort * max(1, fresh / self._tuning.ordinary_round) ** 0.5
+        tuning = self._tuning
+        effort = context.effort * math.sqrt(max(fresh, tuning.least_round) / tuning.ordinary_round)
         self.networks.fit(examples, fresh, self.setup.options.loss, effort, context.rng)
 
     def fit_with_ties(self, examples: Examples, ties: Examples, context: FitContext) -> None:

@@ -12,7 +12,7 @@ from cgan.learning.examples import Examples
 from cgan.learning.layers import dense_block
 from cgan.learning.members.boundaries import BoundaryProcess
 from cgan.learning.members.box_logits import BoxLogits, Face, find_faces
-from cgan.learning.members.member import Progress, Setup
+from cgan.learning.members.member import FitContext, Progress, Setup
 from cgan.learning.members.sign_fit import Coupling
 from cgan.learning.members.signs import Boundary
 
@@ -41,8 +41,14 @@ class RegionsMember(BoundaryProcess):
     def applies(self, progress: Progress) -> bool:
         return super().applies(progress) and progress.classes_seen <= self.tuning.max_regions
 
-    def choose_boundaries(self, examples: Examples, rng: np.random.Generator) -> list[Boundary]:
-        self._faces = find_faces(examples, self.setup.encoding, self.setup.tuning.pockets, rng)
+    def fit(self, examples: Examples, context: FitContext) -> None:
+        setup = self.setup
+        examples = examples.thinned(self.tuning.max_examples)
+        self._faces = find_faces(examples, setup.encoding, setup.tuning.pockets, context.rng)
+        super().fit(examples, context)
+
+    def choose_boundaries(self, examples: Examples, context: FitContext) -> list[Boundary]:
+        """Between the classes that are not boxes."""
         smooth = set(examples.classes.tolist()) - {face.owner for face in self._faces}
         return list(combinations(sorted(smooth), 2))
 

@@ -72,8 +72,8 @@ class ScorePosterior:
         self.sharpness = LOGIT_PER_DEVIATION / torch.as_tensor(typical).to(inputs)
 
     def means(self, inputs: Tensor) -> Tensor:
-        """[cases, boundaries], in float64 and as `block` gives them."""
-        chunks = torch.split(inputs.double(), CHUNK)
+        """[cases, boundaries], in the precision of the inputs."""
+        chunks = torch.split(inputs, CHUNK)
         return torch.cat([self._covariance.scores(self._mean, chunk) for chunk in chunks])
 
     def block(self) -> Sum:

@@ -19,6 +19,8 @@ class Stacking:
         self._tuning = tuning
         self.error_products = np.zeros((len(first_shares), len(first_shares)))
         """[members, members]: the sums of products of their errors, with older ones discounted."""
+        self._solved_for: tuple[bytes, tuple[bool, ...]] | None = None
+        self._solution = np.empty(0)
 
     def record(self, errors: Floats, learnt: int) -> None:
         """Add the members' errors on new answers.
@@ -42,6 +44,14 @@ class Stacking:
         It is an average over a grid of blends, with exponential weights on those that erred least.
         That is steadier than the single best blend.
         """
+        # A round asks dozens of times.
+        problem = self.error_products.tobytes(), tuple(taking_part)
+        if problem != self._solved_for:
+            self._solution = self._solve(taking_part)
+            self._solved_for = problem
+        return self._solution.copy()
+
+    def _solve(self, taking_part: Sequence[bool]) -> Floats:
         if not self.error_products.any():
             first: Floats = np.multiply(self._first_shares, taking_part)
             return first / float(first.sum())

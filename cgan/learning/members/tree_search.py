@@ -87,6 +87,7 @@ class TreeSearch:
         self._work = 0
         self._cached_values: dict[Signal, Floats] = {}
         self._cached_lows: dict[tuple[Signal, float], Rows] = {}
+        self._cached_leaves: dict[Rows, tuple[int, int]] = {}
 
     def improve(self, tree: Tree, others: Sequence[Tree], work: int) -> ScoredTree:
         """Make moves until `work` nodes have been visited. They may borrow splits from `others`."""
@@ -294,9 +295,11 @@ class TreeSearch:
 
     def _best_leaf(self, rows: Rows) -> tuple[int, int]:
         """The commonest class, and how many of the examples have another."""
-        counts = [((rows & its).bit_count(), label) for label, its in self._class_rows.items()]
-        most, leaf = max(counts)
-        return leaf, rows.bit_count() - most
+        if rows not in self._cached_leaves:
+            counts = [((rows & its).bit_count(), label) for label, its in self._class_rows.items()]
+            most, leaf = max(counts)
+            self._cached_leaves[rows] = leaf, rows.bit_count() - most
+        return self._cached_leaves[rows]
 
     def _split_cost(self, signal: Signal) -> float:
         return self._pair_cost if signal.operation in PAIRS else self._plain_cost
