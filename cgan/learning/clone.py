@@ -32,6 +32,10 @@ class Clone(Protocol):
     def differentiable_share(self) -> float:
         """How much of the clone is in its `differentiable_committee`."""
 
+    @property
+    def lone_cases(self) -> Floats:
+        """Those whose answers it gives by a patch, [cases, features]."""
+
     def fit(
         self,
         examples: Examples,
@@ -45,6 +49,8 @@ class Clone(Protocol):
 
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
         """[cases, outcomes]"""
+
+    def predict_roughly(self, numbers: Floats, inputs: Tensor) -> Floats: ...
 
     def committee(self, numbers: Floats, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Votes, [voters, cases, outcomes], and their weights, [voters]."""

@@ -248,7 +248,7 @@ class RulesTuning:
     """Markov chains, each of which keeps one tree from round to round."""
     all_chains_effort: float = 0.6
     """With less effort, there are fewer chains in proportion: a large tree costs even to keep."""
-    work: int = 12_000
+    work: int = 9000
     """Nodes that a chain may visit in a round of ordinary effort."""
     full_work_size: int = 100
     """With fewer examples the trees are small, and the work is less in proportion."""
@@ -279,6 +279,30 @@ class StackingTuning:
 
 
 @dataclass(frozen=True)
+class LoneAnswerTuning:
+    """Distances are shares of a feature's range, on the feature in which two cases differ most."""
+
+    surprise: float = 0.1
+    """A confirmed or checked answer may be lone if the members give it less than this."""
+    neighbourhood: float = 0.1
+    """It is not if another case of its class is closer than this."""
+    least_class_size: int = 5
+    """Nor if its class has fewer other examples."""
+    most_of_a_class: int = 2
+    """Nor if its class has more such answers."""
+    patch_reach: float = 0.02
+    """The clone gives its class up to this distance, or half the way to the next example."""
+    max_limits: int = 64
+    """The most patches, times the features. Each limit makes an export slower."""
+    probes: int = 4
+    """Questions are asked beside it until this many other cases in its neighbourhood have been."""
+    probe_distance: float = 0.06
+    """How far from it they lie."""
+    probe_pool: int = 40
+    """The cases that are drawn to find two of them that may be asked. An even number."""
+
+
+@dataclass(frozen=True)
 class CloneTuning:
     """Change a copy with `dataclasses.replace`, or name only what differs.
 
@@ -301,6 +325,8 @@ class CloneTuning:
     """Of the boxes that `regions`, and the mapping of rare classes, put around a class."""
     stacking: StackingTuning = StackingTuning()
     """How the members' shares follow from their errors."""
+    lone_answers: LoneAnswerTuning = LoneAnswerTuning()
+    """Of the confirmed answers that get a patch, as no member could learn them without harm."""
     full_effort_share: float = 0.4
     """A member with less share of the clone is trained with less effort, in proportion."""
     least_effort: float = 0.2

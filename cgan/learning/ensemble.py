@@ -11,6 +11,7 @@ from cgan.base.arrays import Floats
 from cgan.export.heads import ChoiceHead, MemberWeights
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
 from cgan.learning.examples import Examples
+from cgan.learning.lone_answers import LoneAnswers
 from cgan.learning.members import registry
 from cgan.learning.members.member import (
     Differentiable,
@@ -22,6 +23,7 @@ from cgan.learning.members.member import (
     Setup,
 )
 from cgan.learning.members.stacking import Stacking
+from cgan.learning.patches import patched, patched_blocks
 from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
 
@@ -29,6 +31,7 @@ from cgan.space.encoding import Encoding
 class _Notes(BaseModel):
     error_products: list[list[float]]
     members: dict[str, JsonValue]
+    lone_answers: list[str]
 
 
 class _Active(NamedTuple):
@@ -57,6 +60,7 @@ class Ensemble(nn.Module):
         for member in self._members:
             self.add_module(member.name, member)
         self._stacking = Stacking([one.first_share for one in self._members], tuning.stacking)
+        self._lone_answers = LoneAnswers(encoding, tuning.lone_answers)
         self._progress = Progress()
 
     @property
@@ -69,6 +73,11 @@ class Ensemble(nn.Module):
         """Whether most of their answers are probabilities."""
         return self._progress.soft
 
+    @property
+    def lone_cases(self) -> Floats:
+        """Those whose answers it gives by a patch, [cases, features]."""
+        return self._lone_answers.cases
+
     def score(self, numbers: Floats, inputs: Tensor, answers: Floats) -> Floats:
         """Add answers that are not yet learnt, [cases, classes], to the members' record.
 
@@ -78,7 +87,7 @@ class Ensemble(nn.Module):
         predictions = self._predictions(numbers, inputs)
         blended = np.tensordot(self._shares(), predictions, 1)
         self._stacking.record(predictions - answers, learnt=self.size)
-        return blended
+        return patched(blended, numbers, self._lone_answers.patches)
 
     def fit(
         self,
@@ -97,34 +106,36 @@ class Ensemble(nn.Module):
             ties: Cases that lie at a boundary, for the members that can learn such.
         """
         conditioned = [member for member in self._members if self.size and self._takes_part(member)]
-        self._progress = Progress.of(examples)
+        self._lone_answers.find(examples, self._blend if self.size else None)
+        learnt = self._lone_answers.others(examples)
+        fresh = min(fresh, len(learnt))
+        self._progress = Progress.of(learnt)
         for member, share in zip(self._members, self._shares().tolist(), strict=True):
             if not self._takes_part(member):
                 continue
             own_effort = effort * self._part_of_effort(share)
             context = FitContext(fresh, own_effort, rng, member in conditioned)
             if ties and isinstance(member, LearnsTies):
-                member.fit_with_ties(examples, ties, context)
+                member.fit_with_ties(learnt, ties, context)
             else:
-                member.fit(examples, context)
+                member.fit(learnt, context)
         self.condition(examples)
 
     def condition(self, examples: Examples) -> None:
         """Work out all that follows from the fitted state and the examples."""
-        self._progress = Progress.of(examples)
+        self._lone_answers.condition(examples)
+        learnt = self._lone_answers.others(examples)
+        self._progress = Progress.of(learnt)
         for member in filter(self._takes_part, self._members):
-            member.condition(examples)
+            member.condition(learnt)
 
-    @torch.no_grad()
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
         """Probabilities, [cases, classes]."""
-        parts = [share * member.predict(numbers, inputs) for member, share in self._active()]
-        probabilities: Floats = np.sum(parts, axis=0)
-        return probabilities
+        return patched(self._blend(numbers, inputs), numbers, self._lone_answers.patches)
 
     @torch.no_grad()
     def predict_roughly(self, numbers: Floats, inputs: Tensor) -> Floats:
-        """As `predict`, less the last digits: for screening many cases."""
+        """As `predict`, less the patches and the last digits: for screening many cases."""
         parts = [share * one.predict_roughly(numbers, inputs) for one, share in self._active()]
         probabilities: Floats = np.sum(parts, axis=0)
         return probabilities
@@ -185,8 +196,11 @@ class Ensemble(nn.Module):
 
     def head(self) -> ChoiceHead:
         """The members that have a share, as blocks for export."""
+        patches = self._lone_answers.patches
+        classes = self._setup.classes
         members = tuple(
-            MemberWeights(member.name, share, member.blocks()) for member, share in self._active()
+            MemberWeights(one.name, share, patched_blocks(one.blocks(), patches, classes))
+            for one, share in self._active()
         )
         return ChoiceHead(members)
 
@@ -196,14 +210,22 @@ class Ensemble(nn.Module):
         return {
             "error_products": [list(row) for row in self._stacking.error_products.tolist()],
             "members": {member.name: member.notes() for member in self._members},
+            "lone_answers": list(self._lone_answers.keys),
         }
 
     def restore(self, notes: dict[str, JsonValue]) -> None:
         """Take back what `notes` gave. Call `condition` before the next prediction."""
         stored = _Notes.model_validate(notes)
         self._stacking.error_products = np.array(stored.error_products)
+        self._lone_answers.keys = stored.lone_answers
         for member in self._members:
             member.restore(stored.members[member.name])
+
+    @torch.no_grad()
+    def _blend(self, numbers: Floats, inputs: Tensor) -> Floats:
+        parts = [share * member.predict(numbers, inputs) for member, share in self._active()]
+        probabilities: Floats = np.sum(parts, axis=0)
+        return probabilities
 
     def _takes_part(self, member: Member) -> bool:
         chosen = self._setup.options.model in ("blend", member.name)

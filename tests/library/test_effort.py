@@ -37,6 +37,6 @@ def test_less_effort_takes_fewer_steps_and_trees_and_more_brings_them_back(monke
 
 def test_the_matern_kernel_has_the_right_gradient_even_where_cases_coincide():
     points = INPUTS[:4].double().requires_grad_()
-    assert torch.autograd.gradcheck(matern, (points, points[:3].detach()))
+    assert torch.autograd.gradcheck(matern, (points, INPUTS[:3].double()))
     r = torch.cdist(points, points).detach()
     assert torch.allclose(matern(points, points), (1 + r + r**2 / 3) * (-r).exp())

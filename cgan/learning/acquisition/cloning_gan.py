@@ -1,5 +1,6 @@
 """The Cloning-GAN strategies: train the generators against the clone, and ask what they make."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from cgan.base.arrays import Floats
 from cgan.learning import terms
-from cgan.learning.acquisition import exploration, mapping, rare_classes, realism
+from cgan.learning.acquisition import exploration, mapping, probes, rare_classes, realism
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.candidates import Candidates
 from cgan.learning.acquisition.generators import Generators
@@ -89,7 +90,9 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
         error = self._expected_error(clone, candidates)
         rare_share = rare_classes.share(error, self.tuning.rare_classes)
         quota = round_at_random(count * rare_share, candidates.rng)
-        mapped = mapping.take(quota, clone, candidates, self.tuning)
+        probed = probes.take(count, clone, candidates, self.tuning.clone.lone_answers)
+        mapped = mapping.take(min(quota, count - len(probed)), clone, candidates, self.tuning)
+        mapped = np.concatenate([probed, mapped])
 
         places = exploration.hiding_places(candidates, self.tuning)
         share = self.options.exploration
@@ -177,7 +180,8 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
             penalties = tuning.discriminator_weight * implausibility + tuning.tether * squared_moves
             return losses + starts.realistic[indices] * penalties
 
-        self.generators.fit(starts.inputs, loss, rng)
+        # Short moves need less training.
+        self.generators.fit(starts.inputs, loss, rng, effort=math.sqrt(self._reach(clone)))
 
     def _generate(
         self,
@@ -193,14 +197,15 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
         The discriminator learns these cases before it scores them.
         """
         training_set = candidates.training_set
-        reach = self._reach(clone)
-        moved = self.generators.generate(starts.numbers, starts.inputs, candidates.rng, reach)
+        moved = starts.numbers
+        if reach := self._reach(clone):
+            moved = self.generators.generate(moved, starts.inputs, candidates.rng, reach)
         kept = candidates.promising(moved, clone)
         if not len(kept):
             return None
         tuning = self.tuning.cloning_gan
         shortlist = max(tuning.shortlist, tuning.shortlist_per_question * questions)
-        leads = margins(clone.predict(moved[kept], training_set.encode(moved[kept])))
+        leads = margins(clone.predict_roughly(moved[kept], training_set.encode(moved[kept])))
         kept = starts.closest_calls(kept, leads, shortlist, self.generators.count)
         numbers = moved[kept]
         inputs = training_set.encode(numbers)

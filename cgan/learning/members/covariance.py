@@ -218,7 +218,8 @@ def matern(a: Tensor, b: Tensor) -> Tensor:
     # One product then gives |u|² - 2 u·v + |v|².
     left = torch.cat([-2 * u, u.square().sum(1, keepdim=True), torch.ones_like(u[:, :1])], 1)
     right = torch.cat([v, torch.ones_like(v[:, :1]), v.square().sum(1, keepdim=True)], 1)
-    similarities: Tensor = _MaternOfSquares.apply((left @ right.T).to(a))
+    squares = (left @ right.T).to(a)
+    similarities: Tensor = _MaternOfSquares.apply(squares)  # type: ignore[no-untyped-call]
     return similarities
 
 

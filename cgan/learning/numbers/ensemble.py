@@ -211,6 +211,13 @@ class NumberEnsemble(nn.Module):
         return votes, votes.new_ones(len(votes))
 
     @property
+    def lone_cases(self) -> Floats:
+        return self.gate.lone_cases if self.gate else self._survey[:0]
+
+    def predict_roughly(self, numbers: Floats, inputs: Tensor) -> Floats:
+        return self.predict(numbers, inputs)
+
+    @property
     def differentiable_share(self) -> float:
         return 0 if self._plateaus.only_gated else self.regression.shares["networks"]
 
