@@ -10,6 +10,7 @@ from cgan.base.arrays import Floats
 from cgan.learning import terms
 from cgan.learning.clone import Clone
 from cgan.learning.training_set import TrainingSet
+from cgan.space.features import has_formula, is_constant
 
 
 class TermMeter:
@@ -30,7 +31,12 @@ class TermMeter:
             new_rows = min(new_rows, self._window)
         old_rows = len(self.spacings)
         numbers = self._training_set.numbers[-(old_rows + new_rows) :]
-        unit = self._training_set.space.to_unit(numbers)
+        space = self._training_set.space
+        is_chosen = [
+            not has_formula(feature) and (feature.nullable or not is_constant(feature))
+            for feature in space.features
+        ]
+        unit = space.to_unit(numbers)[:, is_chosen]
         cases, features = unit.shape
 
         distances = cdist(unit[old_rows:], unit)

@@ -396,7 +396,7 @@ def _as_meant(fields: Any) -> Any:
         if kinds and kinds <= {int, float}:
             return fields | {"type": "integer" if kinds == {int} else "real"}
     low = fields.get("low")
-    is_constant = type(low) in (int, float, str) and low == fields.get("high")
+    is_constant = type(low) in (int, float) and low == fields.get("high")
     if is_constant and not any(map(fields.get, ("values", "formula", "circular"))):
         return _without(fields, "low", "high", "step") | {"values": [low]}
     return fields

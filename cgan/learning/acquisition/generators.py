@@ -36,13 +36,26 @@ class Generators(nn.Module):
         self.body = Perceptrons(count, sizes, rng, silent=True)
         self.centres = nn.Buffer(torch.tensor(encoding.centres).float(), persistent=False)
         self.scales = nn.Buffer(torch.tensor(encoding.scales).float(), persistent=False)
-        null_of_input = torch.full((encoding.width - len(encoding.nulls),), len(encoding.nulls))
-        for place, column in enumerate(encoding.nulls):
-            null_of_input[encoding.value_inputs(column)] = place
-        self.null_of_input = nn.Buffer(null_of_input, persistent=False)
+        # For each input of a nullable feature's value, that feature's indicator.
+        pairs = [
+            (value, indicator)
+            for column, indicator in encoding.nulls.items()
+            for value in range(encoding.width)[encoding.value_inputs(column)]
+        ]
+        self._values = [value for value, _ in pairs]
+        self._indicators = [indicator for _, indicator in pairs]
 
     def forward(self, starts: Tensor, move_lengths: Tensor | float = 1.0) -> Tensor:
         """Move inputs, [generators, cases, inputs]. Categories and nulls come out as probabilities."""
+        moved = self._moved(starts, move_lengths)
+        if not self.encoding.nulls:
+            return moved
+        # As in a real case, a value's inputs are 0 as far as it is null.
+        present = torch.ones_like(moved)
+        present[..., self._values] = 1 - moved[..., self._indicators] / HOT
+        return moved * present
+
+    def _moved(self, starts: Tensor, move_lengths: Tensor | float) -> Tensor:
         moves = self.body(starts) * move_lengths
         ordered = slice(len(self.encoding.ordered))
         # Ordered features move as logits, so that they stay within their bounds.
@@ -56,20 +69,14 @@ class Generators(nn.Module):
             parts.append(HOT * logits.softmax(-1))
         for block in self.encoding.angles.values():
             parts.append(_turned(starts[..., block], moves[..., block]))
-        if not self.encoding.nulls:
-            return torch.cat(parts, -1)
-        nulls = self._null_chances(starts, moves)
-        # A value fades to 0 as it becomes null. The last column is for those that never do.
-        present = torch.cat([1 - nulls, torch.ones_like(nulls[..., :1])], -1)
-        values = torch.cat(parts, -1) * present[..., self.null_of_input]
-        return torch.cat([values, HOT * nulls], -1)
-
-    def _null_chances(self, starts: Tensor, moves: Tensor) -> Tensor:
-        """[generators, cases, nullable features]. Each moves as a category of two does."""
-        indicators = slice(-len(self.encoding.nulls), None)
+        # Whether a feature is null moves as a category of two does.
+        indicators = list(self.encoding.nulls.values())
         sides = 2 * starts[..., indicators] / HOT - 1
         own_logits = (self.tuning.own_category_logit + math.log(2)) * sides
-        return (own_logits + self.tuning.category_gain * moves[..., indicators]).sigmoid()
+        parts.append(
+            HOT * (own_logits + self.tuning.category_gain * moves[..., indicators]).sigmoid()
+        )
+        return torch.cat(parts, -1)
 
     def fit(
         self,
@@ -124,8 +131,9 @@ class Generators(nn.Module):
         unsettled = np.ones(len(numbers), bool)
         drawn = reach * rng.uniform(*self.tuning.move_lengths, (len(numbers), 1))
         move_lengths = torch.from_numpy(drawn).to(starts)
+        starts = self._with_values(starts, rng)
         for _ in range(self.tuning.move_attempts):
-            by_generator = self(self._by_generator(starts), self._by_generator(move_lengths))
+            by_generator = self._moved(self._by_generator(starts), self._by_generator(move_lengths))
             moved = by_generator.transpose(0, 1).flatten(0, 1).cpu().numpy()
             results[unsettled] = space.solved(self.encoding.decode(moved[unsettled]))
             unsettled = ~space.contains(results)
@@ -134,6 +142,16 @@ class Generators(nn.Module):
             move_lengths /= 2
         results[unsettled] = numbers[unsettled]
         return results
+
+    def _with_values(self, starts: Tensor, rng: np.random.Generator) -> Tensor:
+        """The inputs with a random value behind each null, which shows if a move turns it on."""
+        if not self._values:
+            return starts
+        drawn = self.encoding.from_cube(rng.random(starts.shape))[:, self._values]
+        is_null = starts[:, self._indicators] > 0
+        filled = starts.clone()
+        filled[:, self._values] += is_null * torch.from_numpy(drawn).to(starts)
+        return filled
 
     def _by_generator(self, rows: Tensor) -> Tensor:
         """Deal [cases, n] out in turn, as [generators, cases / generators, n]."""

@@ -90,20 +90,30 @@ def near_real(
 
     As in differential evolution, each is a real case shifted by part of the difference of two
     others. Those are its neighbours, so the shift follows the directions in which the data vary.
+    Its categories and its gaps stay as they are.
     """
     space = training_set.space
-    ordered = training_set.encoding.ordered
+    angles = list(training_set.encoding.angles)
+    moving = [*training_set.encoding.ordered, *angles]
     neighbours = _nearest_neighbours(training_set.encode(real), tuning)
     origins = np.arange(count) % len(real)
     first, second = neighbours[origins, rng.integers(neighbours.shape[1], size=(2, count))]
 
     unit = space.to_unit(real)
+    is_null = np.isnan(real)
+    # Where the values start in each feature's unit interval, and how much of it they take up.
+    starts = np.array([feature.missing for feature in space.features], dtype=float)
+    turns = 1 - starts[angles]
+    differences = np.where(is_null[first] | is_null[second], 0, unit[first] - unit[second])
+    differences[:, angles] = (differences[:, angles] + turns / 2) % turns - turns / 2
+
     lengths = rng.random((count, 1)) ** tuning.shift_exponent
-    shifts = lengths * (unit[first] - unit[second])
-    jitter = rng.normal(0, tuning.jitter, (count, len(ordered)))
+    jitter = rng.normal(0, tuning.jitter, (count, len(moving)))
     shifted = unit[origins]
-    shifted[:, ordered] += shifts[:, ordered] + jitter
-    numbers = space.solved(space.from_unit(shifted.clip(0, 1)))
+    shifted[:, moving] += lengths * differences[:, moving] + jitter
+    shifted[:, angles] = starts[angles] + (shifted[:, angles] - starts[angles]) % turns
+    shifted = np.where(is_null[origins], unit[origins], shifted.clip(starts, 1))
+    numbers = space.solved(space.from_unit(shifted))
     possible: Floats = numbers[space.contains(numbers)]
     return possible
 

@@ -26,6 +26,7 @@ The tools of those steps:
     linear       linear forms, and linear programming
     propagation  interval propagation, which narrows a region's box and simplifies its conditions
     rearranging  solving one equation for one feature
+    bisection    the same where there is no closed form
     bands        a change of variable for narrow bands
     stand_ins    the switches that stand for null
     limits       the limits on work, and the errors

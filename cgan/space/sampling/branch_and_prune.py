@@ -70,7 +70,7 @@ def is_shown_empty(whole: Parametrisation) -> bool:
     equalities = [
         Apply("==", Column(definition.column), definition.formula)
         for definition in whole.solution
-        if not definition.band_width
+        if not definition.band_width and not definition.is_implicit
     ]
     conditions, box = whole.region
     region = tightened(Region(conjuncts([*conditions, *equalities]), box), whole.features)

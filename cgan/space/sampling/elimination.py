@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Mask
+from cgan.base.arrays import Floats, Mask
 from cgan.space.expressions import Apply, Column, Expression, evaluate
 from cgan.space.features import Feature, Numeric, is_logarithmic
+from cgan.space.sampling.bisection import is_monotonic
 from cgan.space.sampling.intervals import Box
 from cgan.space.sampling.limits import UnsolvedError
 from cgan.space.sampling.linear import comparisons, standard_form
@@ -27,11 +28,13 @@ from cgan.space.sampling.rearranging import Roots, solve_for
 MAX_SOLUTIONS = 64
 MAX_NODES = 3000  # In an equation, once others have been put into it.
 PROBES = 200
+GRID = 500  # The values of a feature along which an equation is seen to be monotonic.
 PROBE_TOLERANCE = 1e-13  # Relative to the size of the equation's terms.
 ALONE_PREFERENCE = 10  # As a pivot, a feature that stands alone counts as so many times wider.
 UNSOLVED = (
     "an equality could not be rearranged to give one of its unstepped numbers; write it with one "
-    "of them alone on a side, as in y == a * b, or give them a step"
+    "of them alone on a side, as in y == a * b, narrow their bounds to one solution, or give them "
+    "a step"
 )
 
 
@@ -42,6 +45,8 @@ class Definition(NamedTuple):
     formula: Expression
     band_width: float = 0.0
     """For a narrow band in place of an equality: how far above the formula the feature may lie."""
+    is_implicit: bool = False
+    """Whether the feature is instead the value that makes the formula 0."""
 
 
 Solution = tuple[Definition, ...]
@@ -94,8 +99,21 @@ class _Elimination:
                 return self._solve_for_each_root(roots, others)
         for equation in equations:
             if not self._can_hold_by_chance(equation):
-                raise UnsolvedError(UNSOLVED, columns_of(equation))
+                others = [other for other in equations if other != equation]
+                definition = self._by_bisection(equation, others)
+                return [(*rest, definition) for rest in self.solve(others)]
         return [()]
+
+    def _by_bisection(self, equation: Apply, others: list[Apply]) -> Definition:
+        """Such a root cannot be put into the other equations, so they must not name its feature."""
+        points = self._random_points(equation)
+        candidates = (columns_of(equation) & self._unstepped) - columns_of_all(others)
+        for column in sorted(candidates, reverse=True):
+            spacing = np.geomspace if is_logarithmic(self._features[column]) else np.linspace
+            low, high = self._box[column].ends
+            if is_monotonic(equation, column, spacing(low, high, GRID), points):
+                return Definition(column, Apply("-", equation.a, equation.b), is_implicit=True)
+        raise UnsolvedError(UNSOLVED, columns_of(equation))
 
     def _can_hold_by_chance(self, equation: Apply) -> bool:
         """One among steps can. So can one that holds over a whole range, such as abs(x) == x."""
@@ -191,14 +209,18 @@ class _Elimination:
         """Whether it only repeats what other equations said, as `a / b * b == a` does."""
         return bool(columns_of(equation) & self._unstepped and self._probe(equation).all())
 
-    def _probe(self, equation: Apply) -> Mask:
-        """Whether it holds, up to rounding, at random points where its sides are defined."""
+    def _random_points(self, equation: Apply) -> dict[int, Floats]:
         rng = np.random.default_rng(0)
         points = {}
         for column in sorted(columns_of(equation)):
             feature = self._features[column]
             low, high = feature.to_unit(np.array(self._box[column].ends))
             points[column] = feature.from_unit(rng.uniform(low, high, PROBES))
+        return points
+
+    def _probe(self, equation: Apply) -> Mask:
+        """Whether it holds, up to rounding, at random points where its sides are defined."""
+        points = self._random_points(equation)
         form = standard_form(equation)
         with np.errstate(all="ignore"):
             terms = [slope * evaluate(term, points) for term, slope in form.slopes.items()]

@@ -10,6 +10,7 @@ import numpy as np
 from cgan.base.arrays import Floats
 from cgan.space.expressions import Column, evaluate
 from cgan.space.features import Feature, Numeric, Real, all_numbers, is_logarithmic
+from cgan.space.sampling.bisection import root
 from cgan.space.sampling.elimination import Solution
 from cgan.space.sampling.intervals import Interval, enclose
 from cgan.space.sampling.limits import MAX_LISTED_CELLS
@@ -136,7 +137,7 @@ class Parametrisation:
         """The inverse of `numbers_at`."""
         points = dict(zip(self.columns, numbers.T, strict=True))
         unit = [self.ranges[column].to_unit(points[column]) for column in self.free]
-        for column, formula, band_width in self.bands:
+        for column, formula, band_width, _ in self.bands:
             unit.append((points[column] - evaluate(formula, points)) / band_width)
         return np.column_stack(unit).clip(0, 1)
 
@@ -241,12 +242,15 @@ class Parametrisation:
         A result beyond the bounds or between steps is moved onto them, and so fails its equality.
         """
         with np.errstate(all="ignore"):
-            for column, formula, band_width in self.solution:
+            for column, formula, band_width, is_implicit in self.solution:
+                allowed = self.ranges[column]
+                if is_implicit:
+                    points[column] = root(formula, column, allowed.bounds, points, count)
+                    continue
                 values = evaluate(formula, points) + np.zeros(count)
                 if band_width:
                     points[column] = values + band_width * across_bands[column]
                     continue
-                allowed = self.ranges[column]
                 values = values.clip(allowed.low, allowed.high)
                 if allowed.step:
                     values = allowed.at_level(np.rint((values - allowed.low) / allowed.step))
@@ -257,7 +261,9 @@ class Parametrisation:
         box = self.region.box
         linear_definitions: dict[int, LinearForm] = {}
         forms = []
-        for column, formula, band_width in self.solution:
+        for column, formula, band_width, is_implicit in self.solution:
+            if is_implicit:
+                continue
             form = linear_form(formula, linear_definitions)
             forms.append(form.plus(LinearForm({}, -box[column].high)))
             forms.append(LinearForm({}, box[column].low - band_width).plus(form, times=-1))

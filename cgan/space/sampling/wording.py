@@ -150,7 +150,7 @@ def _worked_out(nodes: Sequence[Distribution]) -> set[int]:
     columns = set()
     for node in nodes:
         if isinstance(node, Leaf) and node.parametrisation:
-            for column, formula, band_width in node.parametrisation.solution:
+            for column, formula, band_width, _ in node.parametrisation.solution:
                 if columns_of(formula) and not band_width:
                     columns.add(column)
     return columns
