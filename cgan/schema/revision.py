@@ -78,6 +78,8 @@ def _check_number(old: Numeric, new: Numeric) -> None:
         raise InputError(SHOWN, "formula")
     if old.formula and new.step != old.step:
         raise InputError(SHOWN, "step")
+    if old.formula and old.step and round((old.low - new.low) / old.step, 6) % 1:
+        raise InputError("can only move by whole steps, as the results were rounded to them", "low")
     if new.circular != old.circular:
         raise InputError("cannot change", "circular")
     if old.circular and (new.low, new.high) != (old.low, old.high):

@@ -12,6 +12,7 @@ from cgan.space.constraints import Constraint, Formula
 from cgan.space.expressions import Apply, Column, Expression, balanced, evaluate_cases, null_test
 from cgan.space.features import Feature, Numeric, is_constant
 
+MAX_DECIMALS = 290  # With more, a number in whole last digits could overflow.
 HALF_STEP = 0.5 + 1e-9  # A result halfway between two steps goes up, whatever rounding did to it.
 
 
@@ -114,7 +115,7 @@ def _on_steps(number: Expression, feature: Numeric) -> Expression:
         return number
     steps = Apply("/", Apply("-", number, float(feature.low)), float(feature.step))
     level = _floor(Apply("+", steps, HALF_STEP))
-    digits = 10.0**feature.decimals
+    digits = 10.0 ** min(feature.decimals, MAX_DECIMALS)
     low, step = np.rint(np.array([feature.low, feature.step]) * digits).tolist()
     return Apply("/", Apply("+", low, Apply("*", step, level)), digits)
 

@@ -40,7 +40,7 @@ def _bounds(feature: Numeric, formula: Formula, features: list[Feature]) -> tupl
     reach = enclose(formula.expression, box)
     if reach == EMPTY:
         raise InputError("has no result within the bounds of its inputs", "formula")
-    if reach.width == 0:
+    if reach.width == 0 and feature.implied_bounds:
         raise InputError(f"is always {reach.low:g}; write values: [{reach.low:g}]", "formula")
     low = reach.low if "low" in feature.implied_bounds else feature.low
     high = reach.high if "high" in feature.implied_bounds else feature.high

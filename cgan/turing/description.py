@@ -19,13 +19,20 @@ MAX_STEPS = 1000
 MAX_TOTAL_STEPS = 200_000
 
 
+def _plain(channel: Channel) -> Channel:
+    for field in ("when", "missing", "values", "circular", "formula"):
+        if getattr(channel, field):
+            raise InputError("is only for the features of a job of cases", field)
+    return channel
+
+
 def _distinct(channels: tuple[Channel, ...]) -> tuple[Channel, ...]:
     require_distinct(channel.name for channel in channels)
     return channels
 
 
 Channels = Annotated[
-    tuple[Annotated[Channel, Field(discriminator="type"), HIDE_TAG], ...],
+    tuple[Annotated[Channel, Field(discriminator="type"), HIDE_TAG, AfterValidator(_plain)], ...],
     Field(min_length=1, max_length=16),
     AfterValidator(_distinct),
 ]

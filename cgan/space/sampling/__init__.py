@@ -1,8 +1,8 @@
 """Draws the population that docs/population.md defines. `Space` draws through `population`.
 
-Constraints are compiled once into a distribution over cases:
+First `latent` rewrites nulls, formulas, angles and constants in terms of plain features. The
+conditions on those are compiled once into a distribution over cases:
 
-0. `latent` rewrites nulls, formulas, angles and constants in terms of plain features.
 1. `sampler` splits the conditions into groups that share no feature.
 2. `modes` gives the switches their values, and counts the combinations (model counting). What is
    left under each combination is a region of numbers.
@@ -26,7 +26,7 @@ The tools of those steps:
     linear       linear forms, and linear programming
     propagation  interval propagation, which narrows a region's box and simplifies its conditions
     rearranging  solving one equation for one feature
-    bisection    the same where there is no closed form
+    bisection    the same, where there is no closed form
     bands        a change of variable for narrow bands
     stand_ins    the switches that stand for null
     limits       the limits on work, and the errors
