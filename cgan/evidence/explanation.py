@@ -157,7 +157,9 @@ def explain(outline: CloneOutline, clone: Decider) -> Explanation:
         [account] = accounts.values()
         return Explanation(**dict(account))
     return Explanation(
-        importance=_ranked({name: changed.any(axis=1) for name, changed in changes.items()}),
+        importance=_ranked(
+            {name: np.asarray(changed.any(axis=1)) for name, changed in changes.items()}
+        ),
         rules=[],
         agreement=agreement.sampled(int(agreeing.sum()), CHECK),
         class_shares={},

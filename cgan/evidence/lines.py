@@ -1,7 +1,7 @@
 """Sums a number up as a few regions, each with a constant or a straight line in plant units.
 
 The regions are the leaves of a model tree (as in M5) that is grown best first. A line is held
-within the least and the greatest value of its region, so that a clamp needs no region of its own.
+within limits of its own, so that a clamp needs no region of its own.
 """
 
 import math
@@ -28,6 +28,9 @@ PASSES = 5
 FINALISTS = 2  # Cuts by a plain line's error that are tried with clamps as well.
 REFITS = 6  # To settle which cases a clamp accounts for.
 RIDGE = 1e-9  # For each case; terms have a spread of 1.
+STRAYS = 0.1  # The share of a piece's cases that may lie beyond each of its clamps.
+HELD = 0.02  # The share of them that must have the very same value, for that to be a clamp.
+STRAY_ERROR = 4  # Times the median error: a case that is further off does not pull the line.
 # In tolerances:
 LEAST_EFFECT = 0.15  # The typical error that a term must save.
 ROUNDING = 0.05  # How far the rounding of one coefficient may move a value.
@@ -136,13 +139,16 @@ class _Leaf(NamedTuple):
     conditions: list[Condition]
     rows: Indices
     free: Indices
-    """Those of its rows that no clamp accounts for, to which its line is fitted."""
+    """The rows to which its line is fitted: neither clamped nor strays. None for a constant."""
+    ends: tuple[float, float]
+    """Within which the line is held, in natural units."""
     errors: Floats
     """[rows], in tolerances."""
 
     @property
     def cost(self) -> float:
-        return float(self.errors @ self.errors)
+        """Cauchy's loss, so that a few cases on the wrong side of a jump do not rule the tree."""
+        return float(np.log2(1 + self.errors**2).sum())
 
 
 class _Option(NamedTuple):
@@ -193,26 +199,40 @@ class _Grower:
         return np.asarray(~self._is_null[rows].any(axis=0))
 
     def _leaf(self, conditions: list[Condition], rows: Indices) -> _Leaf:
+        values, targets = self._values[rows], self._targets[rows]
+        options = [_Leaf(conditions, rows, rows[:0], self._limits, targets - _middle(targets))]
+        for ends in _likely_ends(values):
+            # A jump between two values is for a cut, and no steep line between clamps.
+            if ((ends[0] < values) & (values < ends[1])).mean() > STRAYS:
+                free, errors = self._fit(rows, ends)
+                options.append(_Leaf(conditions, rows, free, ends, errors))
+        return min(options, key=lambda option: option.cost)
+
+    def _fit(self, rows: Indices, ends: tuple[float, float]) -> tuple[Indices, Floats]:
+        """A line that is held within `ends`: its free rows, and the errors of all."""
         design = self._design[rows] * self._usable(rows)
         targets = self._targets[rows]
-        ends = (targets.min(), targets.max())
-        at_end = np.isin(targets, ends)
-        free = np.ones(len(rows), bool)
+        low, high = self._part.as_feature.on_scale(np.array(ends)) / self._tolerance
+        values = self._values[rows]
+        at_end = np.isin(values, ends)
+        free = (ends[0] < values) & (values < ends[1])
         for _ in range(REFITS):
-            fitted = (design @ _least_squares(design[free], targets[free])).clip(*ends)
-            clamped = (fitted == targets) & at_end
-            # A jump between two values is for a cut, and no steep line between clamps.
-            if at_end.all() or (clamped != free).all():
+            fitted = design @ _least_squares(design[free], targets[free])
+            errors = fitted.clip(low, high) - targets
+            is_clamped = at_end & (np.abs(errors) < 1) & ((fitted <= low) | (fitted >= high))
+            is_stray = np.abs(errors) > STRAY_ERROR * max(1, _middle(np.abs(errors[free])))
+            wanted = ~is_clamped & ~is_stray
+            if (wanted == free).all() or not wanted.any():
                 break
-            free = ~clamped
-        return _Leaf(conditions, rows, rows[free], fitted - targets)
+            free = wanted
+        return rows[free], errors
 
     def _option(self, leaf: _Leaf, least_gain: float) -> _Option:
         uncut = _Option(0, leaf, [])
         if (np.abs(leaf.errors) > 1).sum() <= least_gain:
             return uncut
         finalists = self._best_cuts(leaf.rows)
-        if len(leaf.free) < len(leaf.rows):
+        if 0 < len(leaf.free) < len(leaf.rows):
             finalists += self._best_cuts(leaf.free)
         options = [self._cut(leaf, *finalist) for finalist in dict.fromkeys(finalists)]
         return max([uncut, *options], key=lambda option: option.gain)
@@ -255,10 +275,13 @@ class _Grower:
 
     def _piece(self, leaf: _Leaf) -> Piece:
         values = self._values[leaf.rows]
+        constant = Piece(leaf.conditions, leaf.rows, self._constant(values))
+        if not len(leaf.free):
+            return constant
         design, targets = self._design[leaf.free], self._targets[leaf.free]
         columns = _needed_columns(design, targets, np.flatnonzero(self._usable(leaf.rows)).tolist())
-        if len(columns) == 1 or not np.ptp(values):
-            return Piece(leaf.conditions, leaf.rows, self._constant(values))
+        if len(columns) == 1:
+            return constant
         slopes = _least_squares(design[:, columns], targets) * self._tolerance
         rest = targets * self._tolerance
         terms = []
@@ -268,7 +291,7 @@ class _Grower:
             terms.append(Term(self._terms[column - 1], rounded))
             rest = rest - rounded * raw
         clamped = self._values[np.setdiff1d(leaf.rows, leaf.free)]
-        low, high = float(values.min()), float(values.max())
+        low, high = leaf.ends
         has_low, has_high = (bool((clamped == end).sum() > 1) for end in (low, high))
         limits = (low if has_low else self._limits[0], high if has_high else self._limits[1])
         line = Line(constant=_rounded(rest.mean(), self._slack), terms=terms, limits=limits)
@@ -280,7 +303,7 @@ class _Grower:
 
     def _constant(self, values: Floats) -> float:
         """The median: just as it is if the clone holds it, and else in fewer digits."""
-        median = float(np.sort(values)[len(values) // 2])
+        median = _middle(values)
         if (values == median).mean() > 0.5:
             return median
         slack = self._slack * (median if self._part.scale == "log" else 1)
@@ -299,6 +322,23 @@ def _tolerance_on_scale(part: NumberOutput, values: Floats) -> float:
         tolerance /= typical
     # Steps scatter the values about any line by half a step, which no cut would mend.
     return max(tolerance, (part.step or 0) / 2 / typical)
+
+
+def _middle(values: Floats) -> float:
+    """A median that is one of the values."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def _likely_ends(values: Floats) -> list[tuple[float, float]]:
+    """The least and the greatest value; and values near these that many cases have."""
+    distinct, counts = np.unique(values, return_counts=True)
+    is_held = counts > max(1, HELD * len(values))
+    up_to = counts.cumsum() / len(values)
+    lows = distinct[is_held & (up_to - counts / len(values) <= STRAYS)]
+    highs = distinct[is_held & (up_to >= 1 - STRAYS)]
+    widest = float(distinct[0]), float(distinct[-1])
+    narrowest = float(lows.max(initial=widest[0])), float(highs.min(initial=widest[1]))
+    return list(dict.fromkeys([widest, narrowest]))
 
 
 def _least_squares(design: Floats, targets: Floats) -> Floats:

@@ -1,10 +1,9 @@
 """One output of a clone as a short rule list, in which the first rule that holds decides."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field, field_serializer
+from pydantic import BaseModel, Field
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.evidence import lines
@@ -34,14 +33,6 @@ class Rule(BaseModel):
     """Whether it is one of the owner's rules. Its condition is then its `text`."""
     value: float | Line | None = Field(default=None, exclude_if=lambda value: value is None)
     """Of a number: a constant in natural units, or a line."""
-
-    @field_serializer("conditions")
-    def _with_short_signals(self, conditions: list[Condition]) -> list[tuple[Any, float, bool]]:
-        """A signal's fields for nulls and angles are left out unless they are set."""
-        return [
-            (signal[:3] if signal == Signal(*signal[:3]) else tuple(signal), threshold, above)
-            for signal, threshold, above in conditions
-        ]
 
     def holds(self, numbers: Floats, space: Space) -> Mask:
         if self.known:
@@ -167,22 +158,26 @@ def _choice_rules(
 def _number_rules(
     pieces: Sequence[Piece], space: Space, part: NumberOutput, case_share: float
 ) -> list[Rule]:
-    """A rule for each piece. The one that takes the most words to describe comes last."""
-    last = max(pieces, key=lambda piece: len(piece.conditions))
-    others = sorted((one for one in pieces if one is not last), key=lambda one: -len(one.rows))
-    rules = []
-    for piece in [*others, last]:
-        conditions = [] if piece is last else piece.conditions
-        rule = Rule(
+    """A rule for each piece, but one last for the answer whose pieces take the most words."""
+
+    def rule(piece: Piece, conditions: list[Condition], cases: int) -> Rule:
+        return Rule(
             text=in_words(conditions, space),
             label=_answer_in_words(piece, space, part),
-            share=len(piece.rows) * case_share,
+            share=cases * case_share,
             probabilities=[],
             conditions=conditions,
             value=piece.answer,
         )
-        rules.append(rule)
-    return rules
+
+    alike = ([other for other in pieces if other.answer == piece.answer] for piece in pieces)
+    rest = max(alike, key=lambda group: sum(len(piece.conditions) for piece in group))
+    rules = [
+        rule(piece, piece.conditions, len(piece.rows))
+        for piece in sorted(pieces, key=lambda piece: -len(piece.rows))
+        if piece.answer != rest[0].answer
+    ]
+    return [*rules, rule(rest[0], [], sum(len(piece.rows) for piece in rest))]
 
 
 def _answer_in_words(piece: Piece, space: Space, part: NumberOutput) -> str:
