@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import AttributeProto, GraphProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 Operand = str | ArrayLike
 
@@ -11,21 +11,34 @@ class Graph:
     """`g("Add", x, 1.0)` adds a node and gives its output's name. Arrays become constants."""
 
     def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.proto = GraphProto(name="clone")
+        self._constants: dict[tuple[str, tuple[int, ...], bytes], str] = {}
 
     def __call__(self, operator: str, *operands: Operand, **attributes: int | list[int]) -> str:
+        return self.several(1, operator, *operands, **attributes)[0]
+
+    def several(
+        self, count: int, operator: str, *operands: Operand, **attributes: int | list[int]
+    ) -> list[str]:
+        """Add a node that has `count` outputs."""
         inputs = [x if isinstance(x, str) else self.constant(x) for x in operands]
-        output = f"n{len(self.nodes)}"
-        node = helper.make_node(operator, inputs, [output])
-        node.attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
-        self.nodes.append(node)
-        return output
+        outputs = [f"n{len(self.proto.node)}_{place}" for place in range(count)]
+        node = self.proto.node.add(op_type=operator, input=inputs, output=outputs)
+        for name, value in attributes.items():
+            if isinstance(value, list):
+                node.attribute.add(name=name, ints=value, type=AttributeProto.INTS)
+            else:
+                node.attribute.add(name=name, i=value, type=AttributeProto.INT)
+        return outputs
 
     def constant(self, value: ArrayLike) -> str:
-        name = f"c{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
+        """Equal ones are shared, as each takes a runtime about as long to load as a node."""
+        array = np.asarray(value)
+        key = (array.dtype.str, array.shape, array.tobytes())
+        if key not in self._constants:
+            name = self._constants[key] = f"c{len(self._constants)}"
+            self.proto.initializer.append(numpy_helper.from_array(array, name))
+        return self._constants[key]
 
     def integers(self, values: ArrayLike) -> str:
         """A constant of int64, which ONNX wants for indices, axes and shapes."""
@@ -33,7 +46,7 @@ class Graph:
 
     def output(self, name: str, x: str, dtype: int, shape: list[str | int]) -> ValueInfoProto:
         """Give `x` a public name, and describe it for the graph's list of outputs."""
-        self.nodes.append(helper.make_node("Identity", [x], [name]))
+        self.proto.node.add(op_type="Identity", input=[x], output=[name])
         return helper.make_tensor_value_info(name, dtype, shape)
 
     def reshaped(self, x: str, *shape: int) -> str:
@@ -41,12 +54,6 @@ class Graph:
 
     def columns(self, matrix: str, columns: ArrayLike) -> str:
         return self("Gather", matrix, self.integers(columns), axis=1)
-
-    def largest(self, matrix: str, count: int) -> str:
-        """The `count` largest values of each row."""
-        output = self("TopK", matrix, self.integers([count]), axis=1)
-        self.nodes[-1].output.append(f"{output}_places")
-        return output
 
     def float32(self, x: str) -> str:
         return self("Cast", x, to=TensorProto.FLOAT)

@@ -139,9 +139,10 @@ def _similarities(g: Graph, block: KernelExpansion, rows: str) -> str:
 
 def _gaps(g: Graph, rows: str, centres: Reals, scales: Reals) -> Iterator[str]:
     """For each column, its scaled differences, [cases, centres]."""
-    for column, scale in enumerate(scales.tolist()):
-        places = centres[:, column].astype(float)
-        yield g("Sub", g("Mul", g.columns(rows, [column]), scale), places * scale)
+    factors = scales.astype(float)
+    columns = g.several(len(scales), "Split", g("Mul", rows, factors), axis=1)
+    for column, places in zip(columns, (centres * factors).T, strict=True):
+        yield g("Sub", column, places)
 
 
 def _trees(g: Graph, block: Trees, cases: str) -> str:

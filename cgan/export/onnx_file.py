@@ -65,9 +65,10 @@ def _model(clone: CloneWeights) -> ModelProto:
     in_range = g.reshaped(onnx_cases.in_range(g, completed, clone.space), -1)
     outputs.insert(1, g.output("in_range", in_range, TensorProto.BOOL, ["n"]))
     shape: list[str | int] = ["n", len(clone.space.features)]
-    cases = helper.make_tensor_value_info("cases", TensorProto.DOUBLE, shape)
+    g.proto.input.append(helper.make_tensor_value_info("cases", TensorProto.DOUBLE, shape))
+    g.proto.output.extend(outputs)
     return helper.make_model(
-        helper.make_graph(g.nodes, "clone", [cases], outputs, g.constants),
+        g.proto,
         producer_name="cloning-gan",
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],

@@ -102,7 +102,8 @@ def _median(g: Graph, values: str, count: int) -> str:
     """[cases, 1], of an odd number of columns."""
     if count == 1:
         return values
-    return g("ReduceMin", g.largest(values, count // 2 + 1), axes=[1])
+    upper_half, _ = g.several(2, "TopK", values, g.integers([count // 2 + 1]), axis=1)
+    return g("ReduceMin", upper_half, axes=[1])
 
 
 def _natural(g: Graph, unit: str, head: NumberHead, part: NumberOutput) -> str:
