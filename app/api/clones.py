@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from fastapi import Depends, Response
+from pydantic import Field, TypeAdapter, ValidationError
 
 from app.api import guard, problems, uploads
 from app.api.context import TheService
@@ -13,7 +14,7 @@ from app.store.core.job_kind import ExportForm
 from cgan.base.errors import InputError
 from cgan.evidence import explanation
 from cgan.messages.base import Id
-from cgan.messages.cases import PredictedTable, Predictions, PredictRequest
+from cgan.messages.cases import Carried, PredictedTable, Predictions, PredictRequest
 from cgan.messages.releases import ReleaseName
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.prediction import AnyPrediction
@@ -22,6 +23,10 @@ from cgan.tables.cells import rows_named
 
 MAX_FIGURES = 3_000_000  # In a reply: probabilities, and numbers with the ends of their intervals.
 NOT_A_FEATURE = "is not a feature"
+
+_CARRIED: TypeAdapter[list[dict[str, Carried]]] = TypeAdapter(
+    Annotated[list[dict[str, Carried]], Field(fail_fast=True)]
+)
 
 router = guard.router("clone", guard.TableRoute)
 
@@ -48,10 +53,19 @@ def predict(asked: PredictRequest, clone: TheClone) -> Predictions:
     check_count(clone, len(asked.cases))
     cases, carried = asked.cases, []
     if asked.carry:
-        carried = [{name: case[name] for name in asked.carry if name in case} for case in cases]
+        carried = _carried(asked)
         extra = set(asked.carry) - set(clone.file.space.names)
         cases = [{name: case[name] for name in case if name not in extra} for case in cases]
     return Predictions(version=clone.version, predictions=_predicted(clone, cases), carried=carried)
+
+
+def _carried(asked: PredictRequest) -> list[dict[str, Carried]]:
+    carried = [{name: case[name] for name in asked.carry if name in case} for case in asked.cases]
+    try:
+        return _CARRIED.validate_python(carried)
+    except ValidationError as error:
+        message = "must be text of up to 1,000 characters, a finite number, true, false or null"
+        raise InputError(message, "cases", *error.errors()[0]["loc"][:2]) from None
 
 
 def _predicted(clone: CaseClone, cases: list[dict[str, Any]]) -> Sequence[AnyPrediction]:

@@ -61,4 +61,12 @@ class Speller:
             return real(expression)
         self.operators.add(expression.operator)
         parts = (part for part in (expression.a, expression.b) if part is not None)
-        return self._spellings[expression.operator].format(*map(self, parts))
+        texts = list(map(self, parts))
+        # Python reads no more than 200 nested brackets, and a long sum needs none.
+        if _is_sum(expression) and _is_sum(expression.a):
+            texts[0] = texts[0][1:-1]
+        return self._spellings[expression.operator].format(*texts)
+
+
+def _is_sum(expression: Expression) -> bool:
+    return isinstance(expression, Apply) and expression.operator in ("+", "-")

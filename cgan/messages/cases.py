@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from cgan.base.model import Model, Name
 from cgan.messages.base import MAX_CASES, Reply
@@ -12,6 +12,8 @@ from cgan.schema.prediction import AnyPrediction
 from cgan.space import Feature
 
 MAX_CARRIED = 100
+
+Carried = Annotated[str, Field(max_length=1000)] | bool | int | FiniteFloat | None
 
 
 class PredictRequest(Model):
@@ -25,7 +27,7 @@ class PredictRequest(Model):
 class Predictions(Reply):
     version: int
     predictions: Sequence[AnyPrediction]
-    carried: list[dict[str, Any]] = Field(default=[], exclude_if=lambda carried: not carried)
+    carried: list[dict[str, Carried]] = Field(default=[], exclude_if=lambda carried: not carried)
     """For each case, those of its fields that the request's `carry` names."""
 
 

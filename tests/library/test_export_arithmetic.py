@@ -47,6 +47,7 @@ def plain():
         "log10(a) - 3 >= 0 or b > 1",
         "c == a / b or c > 990",
         "a + b + c == 1 or c > 990",
+        pytest.param("a" + " - b + c" * 105 + " - (a - b) > 0", id="a long sum"),
     ],
 )
 def test_the_range_flag_is_the_same_in_every_form(plain, constraint, tmp_path):
