@@ -307,12 +307,12 @@ class _Grower:
 
 
 def sliver_cuts(signal: Signal, ordered: Floats) -> slice:
-    """The gaps between sorted values at which a cut would be all but the one that parts the nulls.
+    """The gaps between sorted values at which a cut would part the nulls, and little else.
 
-    One of them often wins by chance, and reads far worse.
+    The signal "null" says that plainly, but one of these would often win by chance.
     """
     nulls = 0 if signal.null is None else int((ordered == signal.null).sum())
-    return slice(nulls, nulls + int(SLIVER * (len(ordered) - nulls)) if nulls else 0)
+    return slice(nulls - 1, nulls + int(SLIVER * (len(ordered) - nulls))) if nulls else slice(0)
 
 
 def roundest_between(under: float, over: float) -> float:

@@ -62,11 +62,12 @@ class Speller:
         self.operators.add(expression.operator)
         parts = (part for part in (expression.a, expression.b) if part is not None)
         texts = list(map(self, parts))
-        # Python reads no more than 200 nested brackets, and a long sum needs none.
-        if _is_sum(expression) and _is_sum(expression.a):
+        if extends_a_sum(expression):
             texts[0] = texts[0][1:-1]
         return self._spellings[expression.operator].format(*texts)
 
 
-def _is_sum(expression: Expression) -> bool:
-    return isinstance(expression, Apply) and expression.operator in ("+", "-")
+def extends_a_sum(expression: Apply) -> bool:
+    """If so, its first operand needs no brackets. Compilers take only so many nested ones."""
+    first = expression.a
+    return isinstance(first, Apply) and {expression.operator, first.operator} <= {"+", "-"}

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from cgan.evidence.lines import Line
 from cgan.evidence.regions import Condition
 from cgan.export.literals import real
+from cgan.export.spelling import extends_a_sum
 from cgan.schema.named_outputs import NumberOutput
 from cgan.space import Space
 from cgan.space.expressions import Apply, Column, Expression
@@ -145,5 +146,6 @@ def _term(expression: Expression, columns: Sequence[_Term]) -> _Term:
     texts, sizes = zip(*parts, strict=True)
     size = math.prod(sizes) if operator == "*" else sum(sizes)
     if operator in PLAIN and max(size, *sizes) < INFINITE:
-        return _Term(PLAIN[operator].format(*texts), size)
+        first = texts[0][1:-1] if extends_a_sum(expression) else texts[0]
+        return _Term(PLAIN[operator].format(first, *texts[1:]), size)
     return _Term(GUARDED[operator].format(*texts), INFINITE)
