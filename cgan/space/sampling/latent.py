@@ -231,9 +231,9 @@ class LatentSpace:
                 as it has an `or` that holds there.
         """
         match condition:
-            case Apply("and" | "or" as operator):
+            case Apply("and" | "or" as joiner):
                 parts = [self._test(part, guarded) for part in operands(condition)]
-                return _all(parts) if operator == "and" else _any(parts)
+                return _all(parts) if joiner == "and" else _any(parts)
             case Apply("==", Apply("isnan", Column(column)), is_null):
                 present = self._present.get(column, ALWAYS)
                 return present.negated if is_null else present
