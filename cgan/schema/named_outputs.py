@@ -45,9 +45,10 @@ class NumberOutput(_Described):
 
     @model_validator(mode="after")
     def _check_as_feature(self) -> Self:
-        if self.tolerance == 0 and not self.as_feature.levels:
+        feature = self.as_feature  # Which checks the range.
+        if self.tolerance == 0 and not feature.levels:
             raise InputError("must be above 0, unless the output has a step", "tolerance")
-        if self.tolerance and self.tolerance >= np.ptp(self.as_feature.bounds):
+        if self.tolerance and self.tolerance >= np.ptp(feature.bounds):
             raise InputError("must be below high - low, or every answer would agree", "tolerance")
         return self
 
