@@ -24,3 +24,14 @@ def control(case):
     supply = 25 + case["demand"]
     stage = "high" if supply > 45 else "low"
     return {"outputs": {"supply": supply, "pump": case["occupied"], "stage": stage}}
+
+
+def released(service, **changes):
+    """A finished job whose release `v1` has been through an easy test."""
+    job = service.create(HEATING, budget=40, batch_size=40, audit_share=0.2, **changes)
+    job.play(control)
+    job.call("POST", "/releases", {"name": "v1"})
+    asked = {"release": "v1", "least_agreement": 0.2, "cases": 30, "boundary_cases": 0}
+    job.call("POST", "/tests", asked)
+    job.play(control)
+    return job

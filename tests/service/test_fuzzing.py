@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis.checks import not_a_server_error
 
+from tests.service.heating import released
 from tests.service.test_operations import fill_every_table
 
 EXAMPLES = 6
@@ -14,6 +15,10 @@ EXAMPLES = 6
 def test_schemathesis_finds_no_server_error(service):
     job = fill_every_table(service)
     behaviour = service.get("/v1/jobs").json()["jobs"][0]["id"]
+    answered = [
+        {"job_id": one.id, "query_id": one.table()[0]["query_id"]}
+        for one in (job, released(service))
+    ]
     schema = schemathesis.openapi.from_asgi("/openapi.json", service.app)
     operations = sorted(
         (found.ok() for found in schema.get_all_operations()),
@@ -30,16 +35,18 @@ def test_schemathesis_finds_no_server_error(service):
             )
             @given(operation.as_strategy(generation_mode=mode))
             def call(case):
-                if "job_id" in case.path_parameters:
-                    case.path_parameters["job_id"] = (
-                        behaviour if "episodes" in case.path else job.id
-                    )
                 if isinstance(case.body, dict) and "wait" in case.body:
                     case.body["wait"] = 0
-                case.call_and_validate(
-                    headers={"Authorization": service.headers["Authorization"]},
-                    checks=[not_a_server_error],
-                )
+                targets = answered
+                if "episodes" in case.path or "job_id" not in case.path_parameters:
+                    targets = [{"job_id": behaviour}]
+                for ids in targets:
+                    for name in ids.keys() & case.path_parameters.keys():
+                        case.path_parameters[name] = ids[name]
+                    case.call_and_validate(
+                        headers={"Authorization": service.headers["Authorization"]},
+                        checks=[not_a_server_error],
+                    )
 
             with suppress(Unsatisfiable, SkipTest):  # An operation without input has no bad input.
                 call()

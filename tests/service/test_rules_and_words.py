@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixtures import on_sqlite
-from tests.service.heating import HEATING, OUTSIDE, PUMP, STAGE, SUPPLY, WARM, control
+from tests.service.heating import HEATING, OUTSIDE, PUMP, STAGE, SUPPLY, WARM, control, released
 from tests.service.inline import LINE, refused
 from tests.service.test_people import member
 
@@ -51,12 +51,7 @@ def test_a_class_keeps_its_description_until_it_is_given_another(service):
 
 @on_sqlite
 def test_words_leave_a_pass_standing_and_rules_or_a_tolerance_supersede_it(service):
-    job = service.create(HEATING, budget=40, batch_size=40, audit_share=0.2)
-    job.play(control)
-    job.call("POST", "/releases", {"name": "v1"})
-    asked = {"release": "v1", "least_agreement": 0.2, "cases": 30, "boundary_cases": 0}
-    job.call("POST", "/tests", asked)
-    job.play(control)
+    job = released(service)
     before = job.status()
     assert before["headline"]["standing"] == "pass"
 
