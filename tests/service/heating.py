@@ -15,6 +15,7 @@ HEATING = {
     ],
     "outputs": [SUPPLY, PUMP, STAGE],
     "donor": "system",
+    "strategy": {"name": "sobol"},
     "audit_share": 0,
 }
 WARM = {"supply": 41.5, "pump": True, "stage": "mid"}

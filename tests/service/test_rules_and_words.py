@@ -29,7 +29,7 @@ def test_a_labeller_gets_every_description_and_no_rule(service):
     ]
     assert "rules" not in worksheet
     assert job.status()["rules"] == [MILD]
-    assert "pump = true" in service.get("/v1/jobs").json()["jobs"][0]["unseen_classes"]
+    assert "pump = false" in service.get("/v1/jobs").json()["jobs"][0]["unseen_classes"]
 
 
 @on_sqlite
