@@ -23,7 +23,7 @@ WARM = {"supply": 41.5, "pump": True, "stage": "mid"}
 
 def control(case):
     supply = 25 + case["demand"]
-    stage = "high" if supply > 45 else "low"
+    stage = STAGE["values"][(supply > 38) + (supply > 52)]
     return {"outputs": {"supply": supply, "pump": case["occupied"], "stage": stage}}
 
 

@@ -53,7 +53,7 @@ def test_a_class_keeps_its_description_until_it_is_given_another(service):
 def test_words_leave_a_pass_standing_and_rules_or_a_tolerance_supersede_it(service):
     job = released(service)
     before = job.status()
-    assert before["headline"]["standing"] == "pass"
+    assert before["headline"]["standing"] == "pass", before["headline"]
 
     words = {
         "description": "Set it for a weekday.",
