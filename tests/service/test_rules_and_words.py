@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixtures import on_sqlite
-from tests.service.heating import HEATING, OUTSIDE, PUMP, STAGE, SUPPLY, WARM, control, released
+from tests.service.heating import HEATING, OUTSIDE, PUMP, STAGE, SUPPLY, WARM, released
 from tests.service.inline import LINE, refused
 from tests.service.test_people import member
 
@@ -88,7 +88,7 @@ def test_a_new_rule_withdraws_the_questions_that_it_settles(service):
     assert 0 < len(still_open) < len(leased)
     assert job.lease(20, resume=True) == still_open
 
-    job.answer(still_open, control)
+    job.answer(still_open, lambda _: {"skip": "unsure"})
     job.train()
     assert {query["case"]["outside"] > 0 for query in job.lease(20)} == {False}
     assert "rules" not in job.call("PATCH", "", {"rules": []})

@@ -12,10 +12,12 @@ from alembic import command
 from pydantic import SecretStr
 
 from app.settings import Settings
-from app.store.core import schema
+from app.store.core import schema, stored_cases
 from app.store.core.database import Database
+from app.store.core.tables import StoredCase
 from cgan import ServiceError
 from tests.library.machines import Machine
+from tests.service.heating import control
 from tests.service.inline import Job, Service
 from tests.service.test_episodes import play
 
@@ -29,6 +31,13 @@ def opened(name):
         schema.migrate(database)
         with Service(database) as service:
             yield service
+
+
+def assert_cases_keep_their_digests(service):
+    with service.database.reading() as session:
+        cases = session.scalars(sa.select(StoredCase)).all()
+    assert cases
+    assert all(stored_cases.digest(dict(enumerate(one.values))) == one.digest for one in cases)
 
 
 @pytest.mark.parametrize("name", ["0001.db.gz", "0003.db.gz"])
@@ -51,6 +60,7 @@ def test_an_earlier_database_opens_whole_and_its_jobs_go_on(name, tmp_path):
             "probabilities"
         ] == pytest.approx(served["probabilities"], abs=1e-5)
 
+        assert_cases_keep_their_digests(service)
         job.call("PATCH", "", {"budget": 20})
         assert len(job.play()) == 5
         machine.call("PATCH", "", {"budget": 2})
@@ -154,3 +164,28 @@ def test_the_second_format_opens_with_its_soft_rows_and_its_tests():
         assert "stop or go" in job.send("GET", "/releases/v1/data.csv").text
         job.call("PATCH", "", {"budget": status["budget"] + 5})
         assert len(job.play()) == 5
+
+
+def test_the_fourth_format_opens_with_its_outputs_rules_and_nulls(tmp_path):
+    case = {"outside": -3.5, "occupied": False, "people": None, "wind": None}
+    with opened("0004.db.gz") as service:
+        [job] = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])
+        assert job.status()["headline"]["label"] == "v1 passed"
+        assert "<h1>Pass</h1>" in job.send("GET", "/tests/1/report.html").text
+        answers = job.call("GET", "/labels")
+        assert len(answers) == 70
+        assert all(one["outputs"] == control(one["case"])["outputs"] for one in answers)
+        assert_cases_keep_their_digests(service)
+        row = {"case": case} | control(case | {"demand": 23.5})
+        again = job.call("POST", "/rows", {"rows": [row]})
+        assert (again["added"], again["relabelled"]) == (0, 0)
+
+        [served] = job.predict(case, params={"release": "v1"})
+        assert served["outputs"] == pytest.approx(row["outputs"], abs=0.5)
+        (tmp_path / "clone.py").write_text(job.send("GET", "/clone.py?release=v1").text)
+        exported = runpy.run_path(tmp_path / "clone.py")["predict"](case)
+        assert exported["outputs"] == pytest.approx(served["outputs"], abs=1e-3)
+
+        job.call("PATCH", "", {"budget": job.status()["budget"] + 5})
+        job.train()
+        assert len(job.lease()) == 5
