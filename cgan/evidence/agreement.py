@@ -30,6 +30,8 @@ class RuleCheck(BaseModel):
     number: int
     """Its place among the rules, from 1."""
     when: str
+    then: str
+    """In words."""
     cases: int
     """In which it decided some output, and the donor answered."""
     contradicted: int

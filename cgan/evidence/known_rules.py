@@ -6,6 +6,7 @@ import numpy as np
 
 from cgan.evidence.agreement import RuleCheck
 from cgan.evidence.sample import Sample
+from cgan.schema.labels import OutputValues, in_words
 from cgan.schema.rules import Rule, RuleBook
 from cgan.space import Space
 
@@ -23,6 +24,7 @@ def check_rules(rules: Sequence[Rule], space: Space, sample: Sample) -> list[Rul
         check = RuleCheck(
             number=number,
             when=rule.when,
+            then=rule.then if isinstance(rule.then, str) else in_words(OutputValues(rule.then)),
             cases=int(decides.any(axis=1).sum()),
             contradicted=int(contradicted.any(axis=1).sum()),
         )
