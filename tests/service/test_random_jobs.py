@@ -7,10 +7,11 @@ from tests.fixtures import on_sqlite
 
 @on_sqlite
 def test_random_jobs_give_no_false_claim(service):
-    found = tally([Play(service, seed).run() for seed in (0, 1, 2, 3, 7, 10)])
+    found = tally([Play(service, seed).run() for seed in (0, 1, 3, 4, 7, 126)])
     for fault in (
         "exact figures that are wrong",
         "bad clones that pass",
+        "true rules said to be contradicted",
         "jobs that asked a forbidden case",
         "jobs or tests refused",
     ):
