@@ -29,6 +29,8 @@ export const card = (title, ...children) =>
 
 export const field = (label, attributes) => h("label", {}, label, h("input", attributes));
 
+export const textArea = (label, attributes) => h("label", {}, label, h("textarea", attributes));
+
 export function choice(label, attributes, options, chosen) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
   const items = pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));

@@ -1,4 +1,7 @@
-// How features and their values are shown and typed.
+// How features and their values are shown. An output is described as a feature is, and shown so too.
+
+export const MISSING = "missing";
+export const INAPPLICABLE = "does not apply";
 
 /** Never rounded up to 100%. */
 export function percent(share, digits = 1) {
@@ -9,6 +12,16 @@ export function percent(share, digits = 1) {
 export const count = (number) => number.toLocaleString("en");
 export const titled = (feature) => (feature.unit ? `${feature.name} (${feature.unit})` : feature.name);
 
+export const isNumber = ({ type }) => type === "real" || type === "integer";
+/** A worked-out feature need not have one. */
+export const hasRange = ({ low, high }) => low != null && high != null;
+
+/** Every value of one that is listed, or is yes or no; else undefined. */
+export const choicesOf = ({ type, values }) => (type === "boolean" ? [false, true] : (values ?? undefined));
+
+/** Whether a case has to give it: it is neither worked out nor a constant. */
+export const isFree = (feature) => !feature.formula && choicesOf(feature)?.length !== 1;
+
 const warp = (feature, value) => (feature.scale === "log" ? Math.log(value) : value);
 
 function decimals(number) {
@@ -16,40 +29,53 @@ function decimals(number) {
   return Math.max(0, (digits.split(".")[1] ?? "").length - Number(exponent));
 }
 
+export function exactly(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return typeof value === "number" ? String(Number(value.toPrecision(15))) : value;
+}
+
+export const withUnit = ({ unit }, text) => (unit ? `${text} ${unit}` : `${text}`);
+
+/** To about this many significant digits, but whole numbers in full. */
+export const roughly = (number, digits = 3) =>
+  String(Math.abs(number) >= 10 ** digits ? Math.round(number) : Number(number.toPrecision(digits)));
+
+/** Why a feature is null, as far as its description tells. */
+function absence({ when, missing, formula }) {
+  if (when && !missing && !formula) return INAPPLICABLE;
+  return missing && !when ? MISSING : "no value";
+}
+
 /** As a gauge would show it: to the step, or else to about a thousandth of the range. */
 export function reading(feature, value) {
-  if (feature.values) return value;
-  const { low, high, step } = feature;
-  const span = feature.scale === "log" ? value * Math.min(1, Math.log(high / low)) : high - low;
+  if (value === null) return absence(feature);
+  if (choicesOf(feature)) return exactly(value);
+  if (!hasRange(feature)) return feature.step ? exactly(value) : roughly(value, 4);
+  const { low, high, step, tolerance } = feature;
+  const range = feature.scale === "log" ? value * Math.min(1, Math.log(high / low)) : high - low;
+  const span = Math.min(range, 100 * tolerance || Infinity); // An output's tolerance must show.
   const digits = step ? Math.max(decimals(step), decimals(low)) : 3 - Math.floor(Math.log10(span));
   return value.toFixed(Math.min(Math.max(digits, 0), 30));
 }
 
 /** Where a value lies in its range, from 0 to 1. Named values sit in the middle of their parts. */
 export function position(feature, value) {
-  if (feature.values) return (feature.values.indexOf(value) + 0.5) / feature.values.length;
+  const choices = choicesOf(feature);
+  if (choices) return (choices.indexOf(value) + 0.5) / choices.length;
   const low = warp(feature, feature.low);
   const high = warp(feature, feature.high);
   return (warp(feature, value) - low) / (high - low);
 }
 
 export function valueAt(feature, place) {
-  if (feature.values) return feature.values[Math.floor(Math.min(place, 0.999999) * feature.values.length)];
+  const choices = choicesOf(feature);
+  if (choices) return choices[Math.floor(Math.min(place, 0.999999) * choices.length)];
   const { low, high, step } = feature;
   const value = feature.scale === "log" ? low * (high / low) ** place : low + place * (high - low);
   return step ? Number(reading(feature, low + Math.round((value - low) / step) * step)) : value;
 }
 
-export const inWords = (features, values) =>
-  features.map((f) => `${f.name} ${reading(f, values[f.name])} ${f.unit ?? ""}`.trim()).join(" · ");
+export const withName = (feature, value) =>
+  `${feature.name} ${value === null ? absence(feature) : withUnit(feature, reading(feature, value))}`;
 
-/** Takes a decimal point or comma, and refuses what could be read both ways. */
-export function typedNumber(text, name) {
-  const plain = text.replace(/\s/g, "").replace("−", "-");
-  if (/^-?[1-9]\d{0,2},\d{3}$/.test(plain)) {
-    throw new Error(`${name}: write ${plain.replace(",", "")} or ${plain.replace(",", ".")}, whichever you mean.`);
-  }
-  const number = Number(plain.replace(",", "."));
-  if (!plain || !Number.isFinite(number)) throw new Error(`${name}: "${text}" is not a number.`);
-  return number;
-}
+export const inWords = (features, values) => features.map((feature) => withName(feature, values[feature.name])).join(" · ");

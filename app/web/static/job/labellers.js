@@ -2,12 +2,22 @@
 
 import { call, jobPath } from "../api.js";
 import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
-import { count, inWords, percent } from "../features.js";
+import { count, inWords, percent, roughly, withUnit } from "../features.js";
 import { said } from "./review.js";
 
 export { review } from "./review.js";
 
 const agreementText = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
+
+/** A row for each output of each of these pairs, a person with themselves included. */
+function byOutput(agreements, outputs = []) {
+  return agreements.flatMap(({ names: [first, second], outputs: found }) =>
+    outputs.map((output) => {
+      const { agreement, kappa, mean_difference } = found[output.name];
+      const difference = mean_difference === null ? "–" : withUnit(output, roughly(mean_difference));
+      return [first === second ? `${first} with self` : `${first} and ${second}`, output.name, percent(agreement, 0), difference, kappa?.toFixed(2) ?? "–"];
+    }));
+}
 
 function linkForm(refresh) {
   const made = h("div", { class: "stack", role: "status" });
@@ -34,16 +44,18 @@ export function labellers({ refresh }) {
   const revoker = (link) =>
     form("row", () => call("DELETE", `${jobPath}/tokens/${link.id}`).then(refresh),
       h("button", { class: "quiet", "aria-label": `Revoke ${link.name}'s link` }, "Revoke"));
-  const drawList = redrawing(list, (links, people) => {
+  const drawList = redrawing(list, (links, people, outputs) => {
     const answers = new Map(Object.entries(people.answers));
     const row = ({ name, role }, last) => [name, role, count(answers.get(name) ?? 0),
       agreementText(people.with_themselves.find((one) => one.names[0] === name)), last];
     const rows = links.map((link) => row(link, link.revoked ? "revoked" : revoker(link)));
     if (answers.has("owner")) rows.unshift(row({ name: "owner", role: "owner" }, ""));
     const pairs = people.with_each_other.map((one) => [one.names.join(" and "), agreementText(one), one.kappa?.toFixed(2) ?? "–"]);
+    const details = byOutput([...people.with_each_other, ...people.with_themselves], outputs);
     return [
       rows.length > 0 && table(["Name", "Role", "Answers", "Agrees with self", "Link"], rows),
       pairs.length > 0 && table(["Pair", "Agree on shared cases", "Kappa"], pairs),
+      details.length > 0 && table(["Who", "Output", "Agree", "Mean difference", "Kappa"], details),
     ];
   });
   let picked = null; // Not sent yet. It must outlast a redraw, or another person would be cloned.
@@ -61,7 +73,7 @@ export function labellers({ refresh }) {
   async function update(job) {
     const [links, people] = await Promise.all([call("GET", `${jobPath}/tokens`), call("GET", `${jobPath}/labellers`)]);
     const linked = links.filter((link) => link.role === "labeller").map((link) => link.name);
-    drawList(links, people);
+    drawList(links, people, job.outputs);
     drawWhom([...new Set([...linked, ...Object.keys(people.answers)])].sort(), job.clone_of);
     for (const part of [list, whom]) part.hidden = !part.children.length;
   }

@@ -2,13 +2,15 @@
 
 import { call, jobPath, session, sleep } from "../api.js";
 import { byId, h, put } from "../dom.js";
+import { byOutput, contradictedRules } from "./audit.js";
 import { parameters, traces } from "./behaviour.js";
+import { explanation } from "./explanation.js";
 import { generators } from "./generators.js";
 import { flags, labellers, review } from "./labellers.js";
 import { curve, heading, nextStep, tiles } from "./overview.js";
 import { predict } from "./predict.js";
 import { records } from "./records.js";
-import { releases, rules } from "./releases.js";
+import { releases } from "./releases.js";
 import { settings } from "./settings.js";
 import { slice } from "./slice.js";
 
@@ -17,10 +19,10 @@ const POLL_MS = 1000;
 const LAYOUTS = {
   cases: {
     owner: [
-      [heading], [nextStep], [tiles], [curve, slice], [rules, records], [releases],
-      [labellers], [review, flags], [predict, settings], [generators],
+      [heading], [nextStep], [tiles], [byOutput], [contradictedRules], [curve, slice],
+      [explanation, records], [releases], [labellers], [review, flags], [predict, settings], [generators],
     ],
-    viewer: [[heading], [tiles], [curve, slice], [predict]],
+    viewer: [[heading], [tiles], [byOutput], [curve, slice], [predict]],
   },
   behaviour: {
     owner: [[heading], [nextStep], [tiles], [parameters, curve], [traces], [settings]],

@@ -44,6 +44,11 @@ function advice(job, links, people) {
   if (standing === "short") {
     return [`The target of ${percent(job.target)} is not reached; the agreement below says what it takes.`, ...(job.unseen_classes.length ? raiseIfUseful : raise)];
   }
+  // A rare slip of the donor is no reason to doubt a rule.
+  const rule = job.fidelity?.contradicted_rules?.find(({ contradicted, cases }) => contradicted / cases >= 0.2);
+  if (rule && standing !== "pass") {
+    return [`Check rule ${rule.number}: the donor decided otherwise in ${rule.contradicted} of its ${rule.cases} audit cases. Rules are changed under Settings.`];
+  }
   if (split && !job.clone_of) {
     return [`${split.names.join(" and ")} agree on only ${percent(split.agreement, 0)} of shared cases. Settle their disputes, or choose whom to clone.`];
   }

@@ -2,7 +2,8 @@
 
 import { call, jobPath } from "../api.js";
 import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
-import { count } from "../features.js";
+import { count, exactly, reading } from "../features.js";
+import { partsOf } from "../outputs.js";
 
 const PREVIEW = 5;
 const UPLOAD_SECONDS = 300;
@@ -23,7 +24,14 @@ function answer({ label, probabilities }) {
   return Object.entries(probabilities).map(([name, share]) => `${name} ${Math.round(100 * share)}%`).join(", ");
 }
 
-function findings({ rows, preview, problems, ignored_columns, notes }, names) {
+function previewTable(rows, features, outputs) {
+  const shown = (feature, value = null) => (value === null ? reading(feature, null) : exactly(value));
+  const decision = (row) => (outputs ? outputs.map(({ name }) => exactly(row.outputs?.[name])) : [answer(row)]);
+  const headings = [...features, ...partsOf({ outputs })].map(({ name }) => name);
+  return table(headings, rows.map((row) => [...features.map((feature) => shown(feature, row.case[feature.name])), ...decision(row)]));
+}
+
+function findings({ rows, preview, problems, ignored_columns, notes }, features, outputs) {
   if (problems.length) {
     return [
       h("p", { class: "problem" }, "Nothing was stored. Mend these in the file, or under “Columns and format”."),
@@ -33,7 +41,7 @@ function findings({ rows, preview, problems, ignored_columns, notes }, names) {
   return [
     hint(`${count(rows)} rows read without problems. `, ignored_columns.length > 0 && `Columns not used: ${ignored_columns.join(", ")}.`),
     told(notes),
-    table([...names, "label"], preview.slice(0, PREVIEW).map((row) => [...names.map((name) => row.case[name]), answer(row)])),
+    previewTable(preview.slice(0, PREVIEW), features, outputs),
   ];
 }
 
@@ -42,8 +50,9 @@ export function records({ refresh }) {
   const holder = h("div");
   const result = h("div", { class: "stack", role: "status" });
   const removal = h("div");
-  const draw = redrawing(holder, (names) => {
-    const mappable = [...names, "label"];
+  let job;
+  const draw = redrawing(holder, (names, decided) => {
+    const mappable = [...names, ...decided];
     async function send(typed, { value: action }) {
       const upload = new FormData();
       for (const name of ["file", "sheet", "encoding", "decimal"]) upload.set(name, typed.get(name));
@@ -58,7 +67,7 @@ export function records({ refresh }) {
         return save(csv);
       }
       const checked = await post("/rows?dry_run=true");
-      put(result, findings(checked, names));
+      put(result, findings(checked, job.features, job.outputs));
       if (action !== "import" || checked.problems.length) return;
       const percent = typed.get("hold_back");
       const { rows, added, held_back, notes } = await post(percent ? `/rows?hold_back=${percent / 100}` : "/rows");
@@ -71,7 +80,7 @@ export function records({ refresh }) {
       field("Hold back for tests, %", { name: "hold_back", type: "number", min: 0, max: 100, placeholder: "no more" }),
       h("details", { class: "minor" }, h("summary", {}, "Columns and format"),
         h("div", { class: "columns" },
-          mappable.map((name, index) => field(`Column for ${name}`, { name: index, placeholder: name === "label" ? "label; - for none" : name })),
+          mappable.map((name, index) => field(`Column for ${name}`, { name: index, placeholder: decided.includes(name) ? `${name}; - for none` : name })),
           field("Sheet", { name: "sheet" }),
           field("Encoding", { name: "encoding", placeholder: "automatic" }),
           choice("Decimal mark", { name: "decimal" }, [["", "automatic"], [".", "point"], [",", "comma"]]))),
@@ -85,10 +94,11 @@ export function records({ refresh }) {
     refresh();
   }
   const drawRemoval = redrawing(removal, (any) => any && form("row", removeAll, h("button", { class: "quiet" }, "Remove all rows")));
-  function update(job) {
+  function update(latest) {
+    job = latest;
     drawRemoval(job.rows > 0);
     put(stored, job.rows ? `${count(job.rows)} real rows so far.` : "Real cases keep the questions realistic. Labelled ones are learnt for free.");
-    draw(job.features.map((feature) => feature.name));
+    draw(job.features.map(({ name }) => name), partsOf(job).map(({ name }) => name));
   }
   return { node: card("Past records", stored, holder, result, removal), update };
 }

@@ -1,65 +1,71 @@
 // Disputes and suspected slips, and the owner's rulings on them.
 
 import { call, jobPath } from "../api.js";
-import { card, choice, form, h, hint, redrawing } from "../dom.js";
+import { card, form, h, hint, redrawing } from "../dom.js";
 import { inWords } from "../features.js";
+import { outputsInWords } from "../outputs.js";
+import { rulingFields } from "./ruling_fields.js";
 
-export function said({ author, label, between, note }) {
-  const decision = between ? `between ${between.join(" and ")}` : (label ?? "can't exist");
-  return `${author}: ${decision}${note ? ` (“${note}”)` : ""}`;
+export function said({ author, label, between, outputs, note }, jobOutputs) {
+  const asClasses = between ? `between ${between.join(" and ")}` : (label ?? "can't exist");
+  return `${author}: ${outputs ? outputsInWords(jobOutputs, outputs) : asClasses}${note ? ` (“${note}”)` : ""}`;
+}
+
+function outcome({ ruling, ruling_outputs }, jobOutputs) {
+  const decision = ruling_outputs ? outputsInWords(jobOutputs, ruling_outputs) : ruling;
+  return h("p", {}, decision === null ? "The answers stand as given." : ["Counts as ", h("strong", {}, decision), "."]);
 }
 
 const TO_RULE = {
   menu: "Right answer",
-  withClass: "Rule so",
+  withDecision: "Rule so",
   other: "Let it stand",
   sendOther: (path) => call("PUT", path, { label: null }),
   outcome: () => null,
 };
 const RULED = {
   menu: "New ruling",
-  withClass: "Change ruling",
+  withDecision: "Change ruling",
   other: "Take back",
   sendOther: (path) => call("DELETE", path),
-  outcome: ({ ruling }) => h("p", {}, ruling === null ? "The answers stand as given." : ["Counts as ", h("strong", {}, ruling), "."]),
+  outcome,
 };
 
-/** One case with its form. No class is chosen beforehand, so a stray click rules nothing. */
-function caseRow(stage, onSent) {
+/** One case with its form. */
+function caseRow(stage, job, onSent) {
   let path;
   const about = h("div");
-  const menu = choice(stage.menu, { name: "label", required: true }, [["", "Choose…"]]);
-  const select = menu.querySelector("select");
+  const fields = rulingFields(stage.menu, job);
 
-  async function send(typed, button) {
-    if (button.value === "class") await call("PUT", path, { label: typed.get("label") });
+  async function send(_, button) {
+    if (button.value === "decision") await call("PUT", path, fields.read());
     else await stage.sendOther(path);
-    select.value = "";
+    fields.clear();
     onSent();
   }
   // A row leaves once it is sent, so the second half of a double click would hit the next one.
   const onclick = (event) => event.detail > 1 && event.preventDefault();
   const buttons = [
-    h("button", { value: "class", onclick }, stage.withClass),
+    h("button", { value: "decision", onclick }, stage.withDecision),
     h("button", { class: "quiet", formnovalidate: true, onclick }, stage.other),
   ];
 
-  const drawAbout = redrawing(about, (item, features) => [
-    h("p", {}, h("strong", {}, item.kind === "dispute" ? "Dispute. " : "Suspected slip. "), item.answers.map(said).join("; ")),
+  const drawAbout = redrawing(about, (item, features, outputs) => [
+    h("p", {},
+      h("strong", {}, item.kind === "dispute" ? "Dispute. " : "Suspected slip. "),
+      item.answers.map((answer) => said(answer, outputs)).join("; ")),
     hint(inWords(features, item.answers[0].case)),
-    stage.outcome(item),
+    stage.outcome(item, outputs),
   ]);
 
-  function update(item, job) {
+  function update(item, latest) {
     path = `${jobPath}/review/${item.answers[0].query_id}`;
-    drawAbout(item, job.features);
-    // Classes are only ever added. At the end, they leave an open menu as it is.
-    const offered = new Set([...select.options].map((option) => option.value));
-    select.append(...job.classes.filter((name) => !offered.has(name)).map((name) => h("option", { value: name }, name)));
+    drawAbout(item, latest.features, latest.outputs);
+    fields.update(latest);
   }
 
-  const node = h("div", { class: "item" }, about, form("row", send, menu, buttons));
-  return { node, update, hasChoice: () => select.value !== "" };
+  const node = h("div", { class: "item" }, about, form("row", send, fields.labels, buttons));
+  return { node, update, hasChoice: fields.isBegun };
 }
 
 /** Each case keeps its own row, and so its choice. New cases go last, so that no row moves. */
@@ -78,7 +84,7 @@ function caseList(stage, whenEmpty, onSent) {
     }
     for (const [key, item] of listed) {
       if (!rows.has(key)) {
-        rows.set(key, caseRow(stage, onSent));
+        rows.set(key, caseRow(stage, job, onSent));
         node.append(rows.get(key).node);
       }
       rows.get(key).update(item, job);

@@ -41,11 +41,13 @@ export function settings({ refresh }) {
     form("row", (typed) => change({ budget: Number(typed.get("budget")) }),
       field("Budget", { name: "budget", type: "number", min: 1, required: true, value }), h("button", {}, "Set budget")));
   const drawStrategy = redrawing(strategy, (current) => strategyForm(current, change));
-  const edit = h("a", { class: "button", href: `/jobs/${jobId}/edit` }, "Change features or classes");
-  const node = card("Settings", budget, strategy, done, form("row", remove, edit, h("button", { class: "quiet danger" }, "Delete job")));
+  const edit = h("a", { class: "button", href: `/jobs/${jobId}/edit` });
+  const editKnown = h("a", { class: "button", href: `/jobs/${jobId}/edit#known` }, "Change rules or instructions");
+  const node = card("Settings", budget, strategy, done, form("row", remove, edit, editKnown, h("button", { class: "quiet danger" }, "Delete job")));
   function update(job) {
     drawBudget(job.budget);
-    strategy.hidden = edit.hidden = !job.strategy;
+    edit.textContent = `Change features or ${job.outputs ? "outputs" : "classes"}`;
+    strategy.hidden = edit.hidden = editKnown.hidden = !job.strategy;
     if (job.strategy) drawStrategy(job.strategy);
   }
   return { node, update };

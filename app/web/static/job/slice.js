@@ -1,18 +1,22 @@
 // The clone over two features, with the others held still, and the answers drawn on it.
 
 import { call, jobPath } from "../api.js";
-import { axis, colour, frame, legend, toX, toY } from "../charts.js";
-import { card, choice, h, hint, put, svg } from "../dom.js";
-import { inWords, position, titled, valueAt } from "../features.js";
+import { axis, frame, toX, toY } from "../charts.js";
+import { card, choice, h, hint, put, redrawing, svg } from "../dom.js";
+import { choicesOf, exactly, inWords, isFree, position, titled, valueAt, withName, withUnit } from "../features.js";
+import { partsOf, valueOf } from "../outputs.js";
+import { palette } from "./palettes.js";
+import { gap, sliceCases } from "./slice_cases.js";
 
-const CELLS = 56;
-const MAX_VALUES = 100_000; // In one request, so that a wide job gets a coarser picture.
+const IMPOSSIBLE = "#c9ced6";
+const MOST_NAMED = 6;
 
 function featureAxis(feature) {
-  if (feature.values) {
-    const every = Math.ceil(feature.values.length / 8);
-    const named = feature.values.filter((_, index) => index % every === 0);
-    return { title: feature.name, ticks: named.map((value) => [position(feature, value), value]) };
+  const choices = choicesOf(feature);
+  if (choices) {
+    const every = Math.ceil(choices.length / 8);
+    const named = choices.filter((_, index) => index % every === 0);
+    return { title: titled(feature), ticks: named.map((value) => [position(feature, value), exactly(value)]) };
   }
   if (feature.scale !== "log") return axis(titled(feature), feature.low, feature.high);
   const decades = axis("", Math.log10(feature.low), Math.log10(feature.high), Number).ticks.map(([, power]) => power);
@@ -21,46 +25,53 @@ function featureAxis(feature) {
   return { title: titled(feature), ticks: values.map((value) => [position(feature, value), value]) };
 }
 
-/** The most central answered case: a possible one, so the slice is sure to cross the possible region. */
-function anchor(features, answers) {
-  const middle = Object.fromEntries(features.map((feature) => [feature.name, valueAt(feature, 0.5)]));
-  const offset = (values) => features.reduce((sum, f) => sum + (position(f, values[f.name]) - 0.5) ** 2, 0);
-  return answers.map((answer) => answer.case).sort((a, b) => offset(a) - offset(b))[0] ?? middle;
+/** One path for each colour. */
+function areas({ across, up }, fills, opacity) {
+  const paths = new Map();
+  fills.forEach((fill, n) => {
+    const [i, j] = [n % across, Math.floor(n / across)];
+    const box = `M${toX(i / across)} ${toY(j / up)}H${toX((i + 1) / across)}V${toY((j + 1) / up)}H${toX(i / across)}Z`;
+    paths.set(fill, (paths.get(fill) ?? "") + box);
+  });
+  return [...paths].map(([fill, d]) =>
+    svg("path", { d, fill, opacity: fill === IMPOSSIBLE ? 0.28 : opacity, "shape-rendering": "crispEdges" }));
 }
 
-async function picture(job, x, y, answers) {
-  const most = Math.min(CELLS, Math.floor(Math.sqrt(MAX_VALUES / (job.features.length + job.classes.length))));
-  const [across, up] = [x, y].map((feature) => Math.min(feature.values?.length ?? most, most));
-  const rest = job.features.filter((feature) => feature !== x && feature !== y);
-  const held = anchor(rest, answers);
-  const cells = Array.from({ length: across * up }, (_, n) => [n % across, Math.floor(n / across)]);
-  const cases = cells.map(([i, j]) => ({ ...held, [x.name]: valueAt(x, (i + 0.5) / across), [y.name]: valueAt(y, (j + 0.5) / up) }));
-  const { predictions } = await call("POST", `${jobPath}/predict`, { cases });
+function heldInWords({ still, held, fillers }) {
+  const named = still.slice(0, MOST_NAMED).map((feature) => withName(feature, held[feature.name]) + (feature.when ? " where it applies" : ""));
+  return [
+    still.length > 0 && `Held at ${named.join(" · ")}${still.length > MOST_NAMED ? " …" : ""}. `,
+    fillers.map(({ name }) => `The rest of the mixture is ${name}. `),
+  ];
+}
 
-  const areas = new Map();
-  cells.forEach(([i, j], n) => {
-    const { label, in_range } = predictions[n];
-    const box = `M${toX(i / across)} ${toY(j / up)}H${toX((i + 1) / across)}V${toY((j + 1) / up)}H${toX(i / across)}Z`;
-    const fill = in_range ? colour(job.classes.indexOf(label)) : "#c9ced6";
-    areas.set(fill, (areas.get(fill) ?? "") + box);
-  });
+async function picture(job, x, y, output, allAnswers) {
+  const answers = allAnswers.filter((answer) => answer.case[x.name] !== null && answer.case[y.name] !== null);
+  const valuesPerPrediction = partsOf(job).reduce((sum, part) => sum + (part.values?.length ?? 3), 0);
+  const grid = sliceCases(job, x, y, answers.map((answer) => answer.case), valuesPerPrediction);
+  const { predictions } = await call("POST", `${jobPath}/predict`, { cases: grid.cases });
+  const possible = predictions.filter((prediction) => prediction.in_range);
+  const colours = palette(output, [...possible, ...answers].map((one) => valueOf(output, one)));
+  const fills = predictions.map((prediction) => (prediction.in_range ? colours.fill(valueOf(output, prediction)) : IMPOSSIBLE));
+
   const dots = answers.map((answer) => {
-    const gaps = rest.map((f) => (position(f, answer.case[f.name]) - position(f, held[f.name])) ** 2);
-    const near = Math.exp((-14 * gaps.reduce((a, b) => a + b, 0)) / (rest.length || 1));
+    const distance = grid.still.reduce((sum, feature) => sum + gap(feature, answer.case[feature.name], grid.held[feature.name]), 0);
+    const near = Math.exp((-14 * distance) / (grid.still.length || 1));
     const cx = toX(position(x, answer.case[x.name]));
     const cy = toY(position(y, answer.case[y.name]));
-    const fill = colour(job.classes.indexOf(answer.label));
-    return svg("circle", { cx, cy, r: 2 + 2.5 * near, fill, stroke: "#fff", opacity: 0.3 + 0.7 * near },
-      svg("title", {}, `${answer.label}: ${inWords(job.features.slice(0, 12), answer.case)}`));
+    const value = valueOf(output, answer);
+    return svg("circle", { cx, cy, r: 2 + 2.5 * near, fill: colours.fill(value), stroke: "#fff", opacity: 0.3 + 0.7 * near },
+      svg("title", {}, `${withUnit(output, exactly(value))}: ${inWords(job.features.slice(0, 12), answer.case)}`));
   });
+  const subject = job.outputs ? output.name : "decisions";
   return [
-    frame(`The clone's decisions over ${x.name} and ${y.name}`, featureAxis(x), featureAxis(y),
-      [...areas].map(([fill, d]) => svg("path", { d, fill, opacity: 0.28 })), dots),
-    legend(job.classes),
+    frame(`The clone's ${subject} over ${x.name} and ${y.name}`, featureAxis(x), featureAxis(y), areas(grid, fills, colours.opacity), dots),
+    colours.legend,
     hint(
-      rest.length > 0 && `Held at ${inWords(rest.slice(0, 6), held)}${rest.length > 6 ? " …" : ""}. `,
+      heldInWords(grid),
+      [x, y].map(({ name, when }) => when && `${name} counts only when ${when}. `),
       answers.length > 0 && "Dots are answers, fainter the further they lie from this slice. ",
-      predictions.some((prediction) => !prediction.in_range) && "Grey cannot exist.",
+      possible.length < predictions.length && "Grey cannot exist.",
     ),
   ];
 }
@@ -68,20 +79,32 @@ async function picture(job, x, y, answers) {
 export function slice({ owner }) {
   const pickers = h("div", { class: "columns" });
   const plot = h("div", { class: "stack" });
-  let job, drawn;
+  let job, wanted;
   async function draw() {
-    const [x, y] = [...pickers.querySelectorAll("select")].map((select) => job.features[select.selectedIndex]);
-    const key = JSON.stringify([x, y, job.clone, job.labels]);
-    if (key === drawn) return;
+    const [across, up, shown] = [...pickers.querySelectorAll("select")].map((select) => select.value);
+    const [x, y] = [across, up].map((chosen) => job.features.find(({ name }) => name === chosen));
+    const output = job.outputs?.find(({ name }) => name === shown) ?? partsOf(job)[0];
+    const key = JSON.stringify([x, y, output, job.clone, job.labels]);
+    if (key === wanted) return;
     if (!job.clone) return put(plot, hint("There is no clone yet."));
-    if (x === y) put(plot, hint("A slice needs two different features."));
-    else put(plot, await picture(job, x, y, owner ? await call("GET", `${jobPath}/labels?limit=400`) : []));
-    drawn = key;
+    wanted = key;
+    if (x === y) return put(plot, hint("A slice needs two different features."));
+    try {
+      const drawing = await picture(job, x, y, output, owner ? await call("GET", `${jobPath}/labels?limit=400`) : []);
+      if (key === wanted) put(plot, drawing); // Or a later choice has overtaken it.
+    } catch (error) {
+      wanted = null;
+      if (error.status !== 422) throw error;
+      put(plot, hint(`This slice cannot be drawn: ${error.message}`));
+    }
   }
+  const drawPickers = redrawing(pickers, (features, outputs) => [
+    ["Across", "Up"].map((label, i) => choice(label, { onchange: draw }, features, features[i])),
+    outputs.length > 1 && choice("Output", { onchange: draw }, outputs),
+  ]);
   function update(latest) {
-    const names = latest.features.map((feature) => feature.name);
-    if (!job) put(pickers, ["Across", "Up"].map((label, i) => choice(label, { onchange: draw }, names, names[i])));
     job = latest;
+    drawPickers(...[job.features.filter(isFree), partsOf(job)].map((list) => list.map(({ name }) => name)));
     return draw();
   }
   return { node: card("What the clone does", pickers, plot), update };

@@ -14,9 +14,11 @@ function nameOf({ key, code, shiftKey }) {
   return /^Key[A-Z]$/.test(code) && !latin ? code.at(-1) : key;
 }
 
+export const isPlain = (event) => !(event.ctrlKey || event.metaKey || event.altKey || event.getModifierState("AltGraph"));
+
 /** The key's name, such as "7", "B" or "Escape", and whether it `isText`; null if it is to be ignored. */
 export function readKey(event) {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.getModifierState("AltGraph")) return null;
+  if (event.repeat || !isPlain(event)) return null;
   const key = nameOf(event);
   if (key.length > 1) return { key, isText: false };
   // A note typed beside its box must not answer with every T, X and digit in it.

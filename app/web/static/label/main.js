@@ -2,14 +2,17 @@
 
 import { call, jobPath, sleep } from "../api.js";
 import { byId, h, put, redrawing } from "../dom.js";
-import { SKIPS, betweenClasses, inWords, storedAnswer } from "./answers.js";
+import { isNumber } from "../features.js";
+import { drawInstructions } from "./about.js";
+import { SKIPS, inWords, storedAnswer } from "./answers.js";
 import { Burst } from "./burst.js";
 import { caseView } from "./case.js";
+import { ChoicePad } from "./choice_pad.js";
 import { Journal } from "./journal.js";
 import { readKey } from "./keys.js";
-import { classOf, isComplete, keyOf } from "./numbers.js";
 import { Outbox } from "./outbox.js";
-import { GLANCE_MS, SURPRISE_MS, endPause, isPaused, pause } from "./pause.js";
+import { OutputsPad } from "./outputs_pad.js";
+import { GLANCE_MS, SURPRISE_MS, endPause, isPaused, markButtons, pause } from "./pause.js";
 import { drawProgress, drawSaving, notePace } from "./status.js";
 
 const HELD = 3;
@@ -17,6 +20,7 @@ const LEASE_SECONDS = 300;
 const REFRESH_MS = 5000;
 const RETRY_MS = 1500;
 const NO_CASE_MS = 200;
+const SKIP_KEYS = { T: "unsure", X: "impossible" };
 const NOTICES = {
   running: "Waiting for the next case…",
   finished: "All done. Thank you!",
@@ -36,94 +40,68 @@ let held = [];
 let state = "running"; // The job's state, "offline", or the HTTP status that shut this link out.
 let shown = null; // The query on screen. Every answer goes to this one.
 let revisited = null; // The journal's record of it, if Undo brought it back.
-let between = null; // The classes picked so far for "between two".
-let typed = null; // The start of a class's number: its `digits`, and whether they came `tooSoon`.
-let betweenTappedAt = -Infinity;
+/**
+ * Where an answer is entered: a ChoicePad or an OutputsPad. Each has
+ * - `learn(sheet)`, which gives any news for the labeller, and `show(query, earlierAnswer)`;
+ * - `begin()` for another case, and `snapshot()`, which gives the way back to what is entered now;
+ * - `takesAsTyping(event)` and `press(key, event)`, which give whether the key was theirs;
+ * - the texts `prompt`, for an entry that is half made, and `again`, for a correction.
+ */
+let pad;
 
 const shutOut = () => typeof state === "number";
 const noteOnScreen = () => drafts.get(shown.id) ?? revisited?.answer.note ?? "";
 
 // Drawing
 
-const drawCase = redrawing(byId("case"), (number, features, values) => [
+const drawCase = redrawing(byId("case"), (number, features, query) => [
   h("h2", {}, `Case ${number}`),
-  caseView(features, values),
+  caseView(features, query),
 ]);
-const drawClasses = redrawing(byId("classes"), (classes) =>
-  classes.map((name) => {
-    const key = keyOf(name, journal.numbers);
-    // A double click must not pick a class and drop it again.
-    const onclick = (event) => !(event.detail > 1 && between?.includes(name)) && choose(name);
-    const attributes = { "aria-keyshortcuts": key.length === 1 && key, onclick };
-    return h("button", attributes, h("kbd", { "aria-hidden": "true" }, key), name);
-  }),
-);
 
 function draw() {
   const before = shown;
   shown = shutOut() ? null : (revisited?.query ?? held[0] ?? null);
   const last = journal.before(revisited);
-  byId("case").hidden = byId("answer").hidden = !shown;
+  byId("reading").hidden = byId("answer").hidden = !shown;
   byId("notice").hidden = Boolean(shown);
   put(byId("notice"), NOTICES[state]);
   byId("undo").hidden = !last || shutOut();
   byId("keep").hidden = !revisited || shutOut();
-  put(byId("last"), !revisited && last && `Last answer: ${inWords(last.answer)}`);
   if (!sheet) return;
+  put(byId("last"), !revisited && last && `Last answer: ${inWords(last.answer, sheet)}`);
   drawProgress(sheet, state === "finished");
-  drawSaving(outbox);
+  drawSaving(outbox, sheet);
   if (!shown) return;
-  drawCase(revisited?.number ?? journal.total + 1, sheet.features, shown.case);
-  drawClasses(journal.classes);
+  drawCase(revisited?.number ?? journal.total + 1, sheet.features, shown);
   if (shown.id !== before?.id) beginCase();
-  drawQuestion();
+  pad.show(shown, revisited?.answer);
+  put(byId("question"), pad.prompt || question());
+  if (byId("why").value !== noteOnScreen()) byId("why").value = noteOnScreen();
+  drawInstructions(sheet.description);
+  markButtons();
 }
 
 /** Whatever brought another case, it comes into view, and nothing begun on the last carries over. */
 function beginCase() {
-  between = typed = null;
   scrollTo(0, 0);
   // On a focused button, Space and Enter would answer again.
   if (document.activeElement?.matches("button")) byId("case").focus({ preventScroll: true });
+  pad.begin();
   pause(GLANCE_MS);
 }
 
-function question() {
-  if (typed) {
-    const name = classOf(typed.digits, journal.numbers);
-    return `${typed.digits}… Type the next digit${name ? `, or Enter for “${name}”` : ""}.`;
-  }
-  if (between) return "Pick the two classes.";
-  return revisited ? `You answered "${inWords(revisited.answer)}". Choose again.` : "What is your decision?";
-}
-
-function drawQuestion() {
-  put(byId("question"), question());
-  byId("between").setAttribute("aria-pressed", Boolean(between));
-  journal.classes.forEach((name, index) => {
-    byId("classes").children[index].ariaPressed = between && String(between.includes(name));
-  });
-  if (byId("why").value !== noteOnScreen()) byId("why").value = noteOnScreen();
-}
+const question = () => (revisited ? `You answered "${inWords(revisited.answer, sheet)}". ${pad.again}` : "What is your decision?");
 
 /** Tell of a change that the labeller did not make, and give them time to see it. */
 function announce(news) {
   put(byId("news"), news);
+  pause(SURPRISE_MS);
   draw();
   scrollTo(0, 0);
-  pause(SURPRISE_MS);
 }
 
 // Answering
-
-function choose(name) {
-  typed = null;
-  if (!between) return give({ label: name });
-  const picked = between.includes(name) ? [] : [...between, name];
-  if (picked.length === 2) return give(betweenClasses(picked));
-  between = picked;
-  draw();
-}
 
 function give(decision) {
   if (!shown || isPaused() || !submit(decision)) return;
@@ -174,12 +152,12 @@ function rememberAnswer(entryId) {
 
 /** Let the burst return to the case on screen, and to what was picked on it. */
 function rememberScreen() {
-  const before = { revisited, between };
+  const record = revisited;
+  const restorePad = pad.snapshot();
   burst.remember(() => {
-    revisited = journal.done.includes(before.revisited) ? before.revisited : null;
+    revisited = journal.done.includes(record) ? record : null;
     draw(); // Coming back to a case clears its picks.
-    between = before.between;
-    typed = null;
+    restorePad();
   });
 }
 
@@ -211,59 +189,27 @@ function undo({ byKey }) {
   if (byKey && !wasPaused) endPause();
 }
 
-function toggleBetween() {
-  between = between ? null : [];
-  typed = null;
-  draw();
-}
-
-function typeDigit(digit) {
-  // A number begun too soon is dropped whole: without its first digit it would be another class.
-  const tooSoon = typed?.tooSoon ?? (isPaused() && !between);
-  typed = { digits: (typed?.digits ?? "") + digit, tooSoon };
-  if (isComplete(typed.digits, journal.numbers)) enterNumber();
-  else draw();
-}
-
-function enterNumber() {
-  const name = !typed.tooSoon && classOf(typed.digits, journal.numbers);
-  typed = null;
-  if (name) choose(name);
-  draw();
-}
-
 function onKey(event) {
   if (event.key === "Enter" && event.repeat) return event.preventDefault();
   if (event.target === byId("why")) {
     if (["Enter", "Escape"].includes(event.key) && !event.isComposing) event.target.blur();
     return;
   }
+  if (!pad || (shown && pad.takesAsTyping(event))) return;
   const { key, isText } = readKey(event) ?? {};
   if (!key) return;
   if (key.length === 1) burst.hear(key, event.timeStamp);
   if (isText) {
-    if (burst.takeBack()) announce("Those keys were taken back, as they began a text. For a note, click its box first.");
-    return;
+    if (!burst.takeBack()) return;
+    announce("Those keys were taken back, as they began a text. For a note, click its box first.");
+    return byId("case").focus({ preventScroll: true }); // The rest of the text goes in no field.
   }
   if (key.length === 1 && key !== " ") rememberScreen();
-  if (key === "U") return undo({ byKey: true });
-  if (!shown) return;
-  if (/^\d$/.test(key)) {
-    typeDigit(key);
-  } else if (key === "Enter" && typed) {
-    event.preventDefault();
-    enterNumber();
-  } else if ((key === "Escape" || key === "Backspace") && (typed || between)) {
-    if (typed) typed = null;
-    else between = null;
-    draw();
-  } else if (key === "Escape" && revisited) {
-    turnTo(null);
-  } else if (key === "B") {
-    toggleBetween();
-  } else if (key === "T" || key === "X") {
-    give({ skip: key === "T" ? "unsure" : "impossible" });
-  }
+  if (shown && pad.press(key, event)) return;
+  if (key === "U" || key in SKIP_KEYS) event.preventDefault(); // Or the letter would land in a field.
+  if (key === "U") undo({ byKey: true });
+  else if (key in SKIP_KEYS) give({ skip: SKIP_KEYS[key] });
+  else if (key === "Escape" && shown && revisited) turnTo(null);
 }
 
 // Keeping in step with the service
@@ -276,8 +222,8 @@ const outboxEvents = {
   onRefusal(queryId, stored) {
     if (!outbox.holds(queryId)) journal.amend(queryId, stored);
     if (!journal.done.includes(revisited)) revisited = null;
+    pause(SURPRISE_MS); // The message moves the buttons.
     draw();
-    pause(SURPRISE_MS); // The message has moved the buttons.
   },
   onRevoked() {
     state = 401;
@@ -289,14 +235,15 @@ async function refreshSheet() {
   sheet = await call("GET", `${jobPath}/worksheet`, null, 15);
   document.title = `${sheet.name} · Labelling`;
   outbox ??= new Outbox(sheet.labeller, outboxEvents);
+  pad ??= padFor(sheet);
+  const news = pad.learn(sheet);
   outbox.send();
-  const knewClasses = journal.classes.length > 0;
-  const { added, renumbered } = journal.learnClasses(sheet.classes);
-  if (knewClasses && added.length) {
-    typed = null;
-    const moves = renumbered.map((name) => ` The key for “${name}” is now ${keyOf(name, journal.numbers)}.`);
-    announce(`New class: ${added.join(", ")}.${moves.join("")}`);
-  }
+  if (news) announce(news);
+}
+
+function padFor({ outputs = [] }) {
+  const Pad = outputs.length > 1 || outputs.some(isNumber) ? OutputsPad : ChoicePad;
+  return new Pad(sheet, { give, redraw: draw });
 }
 
 /** Renew the leases and top them up. A case that is no longer this person's to answer leaves. */
@@ -323,12 +270,6 @@ function refreshDelay() {
   return held.length ? RETRY_MS : NO_CASE_MS;
 }
 
-byId("between").addEventListener("click", (event) => {
-  // A double tap would switch it off again, and the first class picked would be stored as firm.
-  if (event.timeStamp - betweenTappedAt < GLANCE_MS) return;
-  betweenTappedAt = event.timeStamp;
-  toggleBetween();
-});
 for (const skip of Object.keys(SKIPS)) byId(skip).addEventListener("click", () => give({ skip }));
 byId("undo").addEventListener("click", (event) => event.detail < 2 && undo({ byKey: false }));
 byId("keep").addEventListener("click", () => turnTo(null));

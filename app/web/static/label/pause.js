@@ -26,7 +26,8 @@ export function endPause() {
   markButtons();
 }
 
-function markButtons() {
+/** Call again when there are new buttons. */
+export function markButtons() {
   for (const button of byId("answer").querySelectorAll("button")) {
     button.setAttribute("aria-disabled", isPaused());
   }

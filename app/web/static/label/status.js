@@ -27,12 +27,15 @@ export function drawProgress(sheet, finished) {
   byId("bar").value = finished ? 1 : sheet.answered / sheet.budget;
 }
 
-const quoted = (answer) => `“${inWords(answer)}”${answer.note ? ` (${answer.note})` : ""}`;
+const quoted = (answer, sheet) => `“${inWords(answer, sheet)}”${answer.note ? ` (${answer.note})` : ""}`;
 
-const drawRefusals = redrawing(byId("problem"), (refusals) =>
-  refusals.map(({ number, answer, reason, stored }) =>
-    h("p", {}, number && `Case ${number}: `, `${quoted(answer)} was not saved. ${reason}`,
-      stored && ` Your answer is still ${quoted(stored)}.`)));
+const refusalInWords = ({ number, answer, reason, stored }, sheet) => [
+  number && `Case ${number}: `,
+  `${quoted(answer, sheet)} was not saved. ${reason}`,
+  stored && ` Your answer is still ${quoted(stored, sheet)}.`,
+];
+
+const drawRefusals = redrawing(byId("problem"), (texts) => texts.map((text) => h("p", {}, text)));
 
 function badge({ entries, refusals, stuck }) {
   if (entries.length && stuck) return [`${entries.length} not sent yet`, "waiting"];
@@ -40,10 +43,10 @@ function badge({ entries, refusals, stuck }) {
   return entries.length ? ["Saving…", ""] : ["Saved", "saved"];
 }
 
-export function drawSaving(outbox) {
+export function drawSaving(outbox, sheet) {
   const [text, look] = badge(outbox);
   if (byId("saved").textContent !== text) put(byId("saved"), text);
   byId("saved").className = `badge ${look}`;
   byId("refusals").hidden = !outbox.refusals.length;
-  drawRefusals(outbox.refusals);
+  drawRefusals(outbox.refusals.map((refusal) => refusalInWords(refusal, sheet)));
 }

@@ -1,0 +1,42 @@
+// What the audit says of each output by itself, and of the owner's rules.
+
+import { card, h, hint, redrawing, table } from "../dom.js";
+import { count, percent, roughly, withUnit } from "../features.js";
+
+export function byOutput() {
+  const body = h("div", { class: "stack" });
+  const node = card("Each output", body);
+  const draw = redrawing(body, (outputs, fidelity) => {
+    if (!fidelity?.outputs) return hint("These figures start with the first answers of the present audit.");
+    const tolerances = new Map(Object.entries(fidelity.tolerances ?? {}));
+    const rows = outputs.map((output) => {
+      const { agreement, mean_error } = fidelity.outputs[output.name];
+      const error = mean_error === null ? "–" : withUnit(output, roughly(mean_error));
+      return [output.name, percent(agreement), error, tolerances.get(output.name) ?? "–"];
+    });
+    return [
+      table(["Output", "Agreement", "Mean error", "Tolerance"], rows),
+      hint(`From the audit's ${count(fidelity.cases)} cases. A case agrees only if every output does.`),
+    ];
+  });
+  function update(job) {
+    node.hidden = !job.outputs;
+    if (job.outputs) draw(job.outputs, job.fidelity ?? null);
+  }
+  return { node, update };
+}
+
+export function contradictedRules() {
+  const body = h("div", { class: "stack" });
+  const node = card("Rules that the donor contradicts", body);
+  const draw = redrawing(body, (rules) => [
+    table(["Rule", "If", "Donor decided otherwise"], rules.map(({ number, when, contradicted, cases }) =>
+      [number, h("code", {}, when), `${count(contradicted)} of ${count(cases)} audit cases`])),
+    hint("The clone obeys a rule all the same, so these cases count against it."),
+  ]);
+  function update({ fidelity }) {
+    node.hidden = !fidelity?.contradicted_rules;
+    draw(fidelity?.contradicted_rules ?? []);
+  }
+  return { node, update };
+}
