@@ -56,7 +56,7 @@ ROUNDING_ADVICE = (
 
 
 class Sampler:
-    """Constraints on features that are never null, compiled into a distribution.
+    """Requirements on features that are never null, compiled into a distribution.
 
     Attributes:
         distribution: The network.
