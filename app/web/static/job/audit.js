@@ -30,8 +30,8 @@ export function contradictedRules() {
   const body = h("div", { class: "stack" });
   const node = card("Rules that the donor contradicts", body);
   const draw = redrawing(body, (rules) => [
-    table(["Rule", "If", "Donor decided otherwise"], rules.map(({ number, when, contradicted, cases }) =>
-      [number, h("code", {}, when), `${count(contradicted)} of ${count(cases)} audit cases`])),
+    table(["Rule", "If", "Then", "Donor decided otherwise"], rules.map(({ number, when, then, contradicted, cases }) =>
+      [number, h("code", {}, when), then, `${count(contradicted)} of ${count(cases)} audit cases`])),
     hint("The clone obeys a rule all the same, so these cases count against it."),
   ]);
   function update({ fidelity }) {
