@@ -18,7 +18,7 @@ class Calibration:
     """A half-interval is `sqrt(least_width² + width_factor² * variance)`, for the members' variance.
 
     This is normalised conformal prediction. Questions are harder than random cases, and the clone
-    improves after each, so the intervals err on the wide side.
+    improves after each, so the intervals tend to be too wide.
     """
 
     def __init__(self, tuning: NumberTuning) -> None:
@@ -32,7 +32,7 @@ class Calibration:
     @property
     def recent_error(self) -> float:
         recent = self.errors[-self._tuning.recent :]
-        return float(np.mean(recent)) if recent else FIRST_ERROR
+        return float(np.quantile(recent, self._tuning.recent_quantile)) if recent else FIRST_ERROR
 
     def widths(self, variances: Floats) -> Floats:
         return np.sqrt(self.least_width**2 + self.width_factor**2 * variances)
@@ -48,7 +48,11 @@ class Calibration:
         usual = float(np.sqrt(np.median(self.variances))) + TINY
         leasts = usual * np.array(LEAST_WIDTHS)
         shapes = np.sqrt(leasts[:, None] ** 2 + np.array(self.variances))
-        factors = np.sort(np.array(self.errors) / shapes, axis=1)[:, rank - 1] + TINY
+        ratios = np.array(self.errors) / shapes
+        # Most cases are easier than most questions, so the intervals must also hold on the easiest.
+        easiest = np.argsort(self.variances)[: math.ceil(count * self._tuning.easy_share)]
+        on_easiest = np.quantile(ratios[:, easiest], self._tuning.coverage, axis=1)
+        factors = np.maximum(np.sort(ratios, axis=1)[:, rank - 1], on_easiest) + TINY
         narrowest = int((np.log(factors) + np.log(shapes).mean(axis=1)).argmin())
         self.width_factor = float(factors[narrowest])
         self.least_width = float(factors[narrowest] * leasts[narrowest])

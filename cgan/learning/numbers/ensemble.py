@@ -116,12 +116,8 @@ class NumberEnsemble(nn.Module):
     def _find_plateaus(self, examples: Examples) -> Plateaus:
         answers = _answers(examples)
         _, distinct = np.unique(examples.inputs.cpu().numpy(), axis=0, return_index=True)
-        targets = self._all_targets(examples)
-
-        def reaches(varying: np.ndarray, clamped: np.ndarray, side: int) -> float:
-            return self.regression.reaches(targets, varying, clamped, side)
-
-        return plateaus.find(answers, distinct, self._output, reaches, self._tuning.plateaus)
+        trend = self.regression.trend(self._all_targets(examples))
+        return plateaus.find(answers, distinct, self._output, trend, self._tuning.plateaus)
 
     def _fit_new_gate(self, examples: Examples, effort: float, rng: np.random.Generator) -> None:
         """In stages, as its members are scored only on examples that they have not seen."""

@@ -43,6 +43,11 @@ class Posterior:
         variances = 1 / self.precision.diagonal()
         return self.coefficients * variances, variances
 
+    def left_out_together(self, rows: list[int]) -> Tensor:
+        """The values of these rows, less what all the others predict for them."""
+        misses: Tensor = torch.linalg.solve(self.precision[rows][:, rows], self.coefficients[rows])
+        return misses
+
 
 class Kriging(nn.Module):
     """It takes a case's inputs, and then its switches. All is in float64, on standardised values.

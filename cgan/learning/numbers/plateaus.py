@@ -1,12 +1,12 @@
 """Finds *plateaus*: values that a donor holds throughout a region, such as a clamp, a cut-off or
 a cell of a look-up table. They show as exactly the same answer to different cases."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.numbers.trend import Trend
 from cgan.learning.numbers.tuning import PlateauTuning
 from cgan.schema.named_outputs import NumberOutput
 
@@ -33,28 +33,36 @@ class Plateaus(NamedTuple):
         return (answers == high).astype(float) - (answers == low)
 
 
-Reaches = Callable[[Indices, Indices, int], float]
-"""Takes the rows of varying answers, those of a plateau, and its side. Gives the share of the
-latter at which the former's trend has reached the plateau."""
-
-
 def find(
     answers: Floats,
     distinct: Indices,
     output: NumberOutput,
-    reaches: Reaches,
+    trend: Trend | None,
     tuning: PlateauTuning,
 ) -> Plateaus:
-    """The plateaus among the `answers`. `distinct` has one row for each different case."""
+    """The plateaus among the `answers`.
+
+    Args:
+        distinct: One row for each different case.
+        trend: Without one, every plateau is left to the gate.
+    """
     bounds = output.low, output.high
     values, counts = np.unique(answers[distinct], return_counts=True)
     if len(values) == 1:
         return Plateaus(bounds)
-    is_few = len(values) <= tuning.max_plateaus
-    if is_few and np.mean(counts == 1) <= tuning.max_single_share and _apart(values, output):
-        return Plateaus(bounds, tuple(values.tolist()), only_gated=True)
+    is_discrete = (
+        len(values) <= tuning.max_plateaus
+        and np.mean(counts == 1) <= tuning.max_single_share
+        and _apart(values, output)
+    )
+    plateaus: list[float] = (
+        values.tolist() if is_discrete else _heavy(values, counts, output, tuning)
+    )
+    if trend and plateaus:
+        plateaus = _less_those_of_a_curve(plateaus, answers, trend, tuning)
+    if len(plateaus) == len(values):
+        return Plateaus(bounds, tuple(plateaus), only_gated=True)
 
-    plateaus = _heavy(values, counts, output, tuning)
     varying = np.flatnonzero(~np.isin(answers, plateaus))
     if len(varying) <= tuning.nearest_values:
         return Plateaus(bounds, tuple(plateaus))
@@ -65,9 +73,29 @@ def find(
             continue
         limits[side] = clamp
         # If the donor also jumps to this value, the gate must find where.
-        if reaches(varying, np.flatnonzero(answers == clamp), side) >= tuning.clamp_share:
+        clamped = np.flatnonzero(answers == clamp)
+        if trend and trend.reaches(varying, clamped, side) >= tuning.clamp_share:
             plateaus.remove(clamp)
     return Plateaus((limits[-1], limits[1]), tuple(plateaus))
+
+
+def _less_those_of_a_curve(
+    plateaus: list[float], answers: Floats, trend: Trend, tuning: PlateauTuning
+) -> list[float]:
+    """Values also repeat if they are sums of whole numbers, or rounded. A regression learns those."""
+    values, counts = np.unique(answers, return_counts=True)
+    by_count = np.argsort(-counts, kind="stable")
+    standing_out = values[by_count[counts[by_count] > tuning.outstanding * np.median(counts)]]
+    suspects = [value for value in standing_out.tolist() if value in plateaus]
+    # One true plateau among them would spoil the trend, so the commonest are set aside in turn.
+    for count in range(min(len(suspects), tuning.max_set_aside, len(plateaus) - 1) + 1):
+        set_aside = suspects[:count]
+        others = [value for value in plateaus if value not in set_aside]
+        shares = trend.foreseen(answers, others, ignored=set_aside)
+        if np.mean(shares >= tuning.foreseen_share) >= tuning.foreseen_share:
+            unforeseen = np.compress(shares < tuning.unforeseen_share, others).tolist()
+            return sorted(set_aside + [value for value in unforeseen if value in suspects])
+    return plateaus
 
 
 def _apart(values: Floats, output: NumberOutput) -> bool:

@@ -8,16 +8,17 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
-from cgan.base.arrays import Floats, Indices
+from cgan.base.arrays import Floats
 from cgan.export.heads import MemberWeights
 from cgan.learning.members.stacking import Stacking
 from cgan.learning.numbers import switches
 from cgan.learning.numbers.calibration import Calibration
-from cgan.learning.numbers.kriging import Kriging, Posterior
+from cgan.learning.numbers.kriging import Kriging
 from cgan.learning.numbers.networks import Networks
 from cgan.learning.numbers.switch_search import SwitchSearch
 from cgan.learning.numbers.switches import Slots, with_switches
 from cgan.learning.numbers.targets import Targets
+from cgan.learning.numbers.trend import Trend
 from cgan.learning.numbers.tuning import NumberTuning
 from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
@@ -142,23 +143,10 @@ class Regression(nn.Module):
             numbers = np.empty((len(inputs), 0))
         return self.networks.replicas(with_switches(self._slots, numbers, inputs))
 
-    @torch.no_grad()
-    def reaches(self, targets: Targets, varying: Indices, clamped: Indices, side: int) -> float:
-        """As `plateaus.Reaches`. Without kriging there is no telling, so a gate has to."""
+    def trend(self, targets: Targets) -> Trend | None:
         if not self.kriging:
-            return 0
-        most = self._tuning.kriging.max_rows
-        known = self._switched(targets.take(varying).thinned(most))
-        tested = self._switched(targets.take(clamped).thinned(most))
-        inputs = known.inputs.double()
-        cases = tested.inputs.double()
-        posterior = Posterior(self.kriging.noisy_covariance(inputs), known.standardised)
-        crossed = self.kriging.covariance(cases, inputs)
-        explained = ((crossed @ posterior.precision) * crossed).sum(1)
-        variances = (self.kriging.noisy_covariance(cases).diagonal() - explained).clamp_min(0)
-        means = known.mean + known.spread * (crossed @ posterior.coefficients)
-        slack = self._tuning.plateaus.clamp_deviations * known.spread * variances.sqrt()
-        return float((side * (tested.values - means) <= slack + self._tolerance).double().mean())
+            return None
+        return Trend(self.kriging, self._switched(targets), self._tolerance, self._tuning)
 
     def member_weights(self) -> tuple[MemberWeights, ...]:
         """All members, as even one with no share has a say in the interval."""
@@ -190,6 +178,8 @@ class Regression(nn.Module):
         if len(targets) < self._tuning.switches.min_examples:
             return False
         before = self._switched(targets).inputs
+        # A jump far below the tolerance is not worth a slot, however sure it is.
+        noise = noise + (self._tuning.switches.least_jump * self._tolerance / targets.spread) ** 2
         search = SwitchSearch(self._slots, kriging, targets, noise, self._tuning.switches)
         search.move_thresholds()
         search.drop_idle(rng)

@@ -11,6 +11,15 @@ from cgan.base.arrays import Floats, Indices
 LEAST_SPREAD = 1e-6  # Keeps answers that are all alike from being divided by 0.
 
 
+def thinned_rows(count: int, most: int) -> Indices:
+    """At most `most` rows: half are the latest, and half are spread evenly over the rest."""
+    if count <= most:
+        return np.arange(count)
+    half = most // 2
+    older = count - half
+    return np.concatenate([np.arange(half) * older // half, np.arange(older, count)])
+
+
 @dataclass(frozen=True)
 class Targets:
     """Examples of the varying part of a number, oldest first."""
@@ -35,13 +44,7 @@ class Targets:
         )
 
     def thinned(self, most: int) -> "Targets":
-        """At most `most`: half are the latest, and half are spread evenly over the rest."""
-        if len(self) <= most:
-            return self
-        half = most // 2
-        older = len(self) - half
-        spread = np.arange(half) * older // half
-        return self.take(np.concatenate([spread, np.arange(older, len(self))]))
+        return self if len(self) <= most else self.take(thinned_rows(len(self), most))
 
     @property
     def mean(self) -> float:

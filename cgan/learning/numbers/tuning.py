@@ -15,6 +15,15 @@ class PlateauTuning:
     """The commonest so many are kept."""
     max_single_share: float = 0.5
     """If no larger share of the values seen were seen just once, the donor has only plateaus."""
+    foreseen_share: float = 0.7
+    """A value is foreseen if the other values predict this share of its cases. If as large a
+    share of the repeated values is, they come from a curve, as sums of whole numbers do."""
+    unforeseen_share: float = 0.3
+    """Then a plateau is a value of which they predict less than this share, if it stands out."""
+    outstanding: float = 2
+    """It does if it comes up more than so many times as often as the median value."""
+    max_set_aside: int = 2
+    """So many that stand out may be left aside to see a curve in the others."""
     nearest_values: int = 5
     """The varying values next to a plateau, whose spacing says if they run up to it."""
     clamp_gap: float = 4
@@ -69,6 +78,8 @@ class SwitchTuning:
     """The best thresholds that are tried in a round, one after the other."""
     least_side: int = 3
     """A new switch has so many examples on each side."""
+    least_jump: float = 0.1
+    """The search sees the answers with noise of this share of the tolerance."""
     cost: float = 7
     """By how much a switch must raise the log evidence."""
     paired_cost: float = 3
@@ -95,7 +106,7 @@ class RegressionNetworkTuning:
     """It is kept if it lowers the loss on at most so many."""
     first_damping: float = 0.03
     """The damping with which each round starts."""
-    decay: float = 1
+    decay: float = 0.4
     """The weight decay is this times the square of the clone's recent error."""
     least_decay: float = 1e-6
     """But never less."""
@@ -124,8 +135,12 @@ class NumberTuning:
     """The latest answers on which the intervals are calibrated."""
     recent: int = 20
     """The latest of them, over which the clone's recent error is taken."""
+    recent_quantile: float = 0.6
+    """It is this quantile of their errors, as a mean would follow slips and jumps."""
     coverage: float = 0.9
     """The share of answers that an interval is to hold."""
+    easy_share: float = 0.15
+    """That must also be so for this share of them, those on which the members differed least."""
     error_cap: float = 2
     """In stacking, an error counts for at most so many recent errors, or tolerances."""
     slip_widths: float = 3
@@ -136,8 +151,6 @@ class NumberTuning:
     """Voters agree with the clone up to this quantile of it."""
     least_agreement: float = 0.5
     """And in any case up to this share of the tolerance."""
-    gate_weight: float = 1
-    """How much the gate's doubt counts, beside the members' disagreement."""
 
 
 DEFAULT_NUMBER_TUNING = NumberTuning()

@@ -1,0 +1,54 @@
+"""Asks the Gaussian process whether a repeated value is just what its neighbours lead to."""
+
+import numpy as np
+import torch
+
+from cgan.base.arrays import Floats, Indices
+from cgan.learning.numbers.kriging import Kriging, Posterior
+from cgan.learning.numbers.targets import Targets, thinned_rows
+from cgan.learning.numbers.tuning import NumberTuning
+
+
+class Trend:
+    """`targets` are all the examples, with their switches. `tolerance` is in the unit coordinate."""
+
+    def __init__(
+        self, kriging: Kriging, targets: Targets, tolerance: float, tuning: NumberTuning
+    ) -> None:
+        self._kriging = kriging
+        self._targets = targets
+        self._tolerance = tolerance
+        self._max_rows = tuning.kriging.max_rows
+        self._deviations = tuning.plateaus.clamp_deviations
+
+    @torch.no_grad()
+    def foreseen(self, answers: Floats, values: list[float], ignored: list[float]) -> Floats:
+        """For each value, the share of its examples that all the others predict, bar the `ignored`."""
+        rows = np.flatnonzero(~np.isin(answers, ignored))
+        rows = rows[thinned_rows(len(rows), self._max_rows)]
+        known = self._targets.take(rows)
+        posterior = self._posterior(known)
+        shares = np.zeros(len(values))
+        for place, value in enumerate(values):
+            own = np.flatnonzero(answers[rows] == value).tolist()
+            if own:
+                misses = known.spread * posterior.left_out_together(own)
+                shares[place] = (misses.abs() <= self._tolerance).double().mean()
+        return shares
+
+    @torch.no_grad()
+    def reaches(self, varying: Indices, clamped: Indices, side: int) -> float:
+        """The share of the `clamped` rows that the `varying` ones may put at or beyond their value."""
+        known = self._targets.take(varying).thinned(self._max_rows)
+        tested = self._targets.take(clamped).thinned(self._max_rows)
+        cases = tested.inputs.double()
+        posterior = self._posterior(known)
+        crossed = self._kriging.covariance(cases, known.inputs.double())
+        explained = ((crossed @ posterior.precision) * crossed).sum(1)
+        variances = (self._kriging.noisy_covariance(cases).diagonal() - explained).clamp_min(0)
+        means = known.mean + known.spread * (crossed @ posterior.coefficients)
+        slack = self._deviations * known.spread * variances.sqrt() + self._tolerance
+        return float((side * (tested.values - means) <= slack).double().mean())
+
+    def _posterior(self, known: Targets) -> Posterior:
+        return Posterior(self._kriging.noisy_covariance(known.inputs.double()), known.standardised)
