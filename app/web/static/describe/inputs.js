@@ -5,6 +5,9 @@ import { typedNumber } from "../typed.js";
 
 export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
 
+/** The number, from 1, of the line that gave `lines(text)[index]`. Blank lines count here. */
+export const lineNumber = (text, index) => text.split("\n").flatMap((line, place) => (line.trim() ? [place + 1] : []))[index];
+
 export class FieldError extends Error {
   constructor(input, message) {
     super(message);

@@ -3,7 +3,7 @@
 import { call, jobId, jobPath } from "../api.js";
 import { byId, put } from "../dom.js";
 import { decisionInput, fillDecisions, partsSoFar, readDecisions } from "./decisions.js";
-import { FieldError, clearProblems, lines, showProblem } from "./inputs.js";
+import { FieldError, clearProblems, lineNumber, lines, showProblem } from "./inputs.js";
 import { showPreview } from "./preview.js";
 import { offerProposals } from "./proposal.js";
 import { RowList } from "./rows.js";
@@ -48,7 +48,7 @@ function place({ field, message }) {
   const input = row?.inputFor(...within) ?? decisionInput(part, path) ?? control(part);
   if (!input) return `${field}: ${message}.`;
   const isLine = ["classes", "constraints"].includes(part) && index;
-  return showProblem({ input, message: isLine ? `line ${Number(index) + 1} ${message}` : message });
+  return showProblem({ input, message: isLine ? `line ${lineNumber(input.value, index)} ${message}` : message });
 }
 
 function refuse(error) {
