@@ -38,7 +38,7 @@ Answer = Decision | Skip
 class Label:
     """A case and the donor's answer. A `real` case is one from practice, and needs no answer."""
 
-    case: Mapping[str, Value]
+    case: Mapping[str, Value | None]
     answer: Answer | Mapping[str, Value] | None = None
     """With `outputs`, a plain mapping of their values will do."""
     real: bool = False

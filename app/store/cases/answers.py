@@ -72,7 +72,7 @@ def reinstate(session: Session, job: CaseJob, query: Query) -> bool:
     return differs
 
 
-def parsed(output: Output, answer: Answer) -> Answer:
+def _parsed(output: Output, answer: Answer) -> Answer:
     """An answer in the form in which it is stored, so that the same one again is equal to it.
 
     Raises:
@@ -117,7 +117,7 @@ class _Ledger:
 
     def post(self, given: LabelEntry) -> bool:
         """Gives whether the answer was new."""
-        answer = parsed(self._output, given.answer)
+        answer = _parsed(self._output, given.answer)
         if given.query_id not in self.queries or given.query_id not in self.offers:
             raise InputError("was not leased to you in this job", "query_id")
         query = self.queries[given.query_id]
@@ -136,7 +136,7 @@ class _Ledger:
 
     def correct(self, query_id: str, given: Answer, note: str | None) -> bool:
         """The owner may overrule anyone; others only themselves. Gives whether it was new."""
-        answer = parsed(self._output, given)
+        answer = _parsed(self._output, given)
         if answer in POSTPONING:
             raise InputError("can correct an answer only to 'unsure' or 'impossible'", "skip")
         query = self.queries.get(query_id)

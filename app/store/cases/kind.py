@@ -44,7 +44,7 @@ class CaseKind(JobKind[CaseJob, Description]):
             self.check(new)
 
     def first_summary(self, description: Description) -> Summary:
-        return Summary(unseen_classes=description.classes or _choices(description))
+        return Summary(unseen_classes=description.classes or _choice_values(description))
 
     def follow_change(self, session: Session, job: CaseJob, old: Description) -> bool:
         new = job.description
@@ -82,7 +82,8 @@ class CaseKind(JobKind[CaseJob, Description]):
         return CaseClone(stored)
 
 
-def _choices(description: Description) -> tuple[str, ...]:
+def _choice_values(description: Description) -> tuple[str, ...]:
+    """Of all the outputs that are not numbers, as in `pump = on`."""
     choices = (part for part in description.outputs if isinstance(part, ChoiceOutput))
     return tuple(f"{part.name} = {name}" for part in choices for name in part.classes)
 
