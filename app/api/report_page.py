@@ -12,12 +12,17 @@ from cgan.evidence.groups import FIRST_POINTS
 from cgan.evidence.headline import percent
 from cgan.messages.releases import Report
 from cgan.schema.named_outputs import ChoiceOutput
+from cgan.space.features import has_formula
 
 
 def render(report: Report) -> str:
     title = report.test.result.capitalize()
     template = _templates.get_template("report.html")
-    return template.render(dict(report), title=title, added_values=_added_values(report))
+    has_dependents = any(one.when or has_formula(one) for one in report.scope.features)
+    added_values = _added_values(report)
+    return template.render(
+        dict(report), title=title, has_dependents=has_dependents, added_values=added_values
+    )
 
 
 def _added_values(report: Report) -> list[str]:

@@ -67,8 +67,9 @@ def plots(part: NumberOutput, result: NumberResult) -> list[Plot]:
     donor, clone = np.array(result.points).T
     is_log = result.ratios is not None
     unit = f", {part.unit}" if part.unit else ""
-    shown = np.concatenate([donor, clone])
-    if not np.ptp(shown):
+    allowed = np.clip(tolerances.band(part, donor), part.low, part.high)
+    shown = np.concatenate([donor, clone, *allowed])
+    if not np.ptp(shown):  # One value throughout, with a tolerance of 0.
         shown = np.append(shown, part.as_feature.bounds)
     x = Axis.around(f"Donor{unit}", shown, is_log)
     along = (np.geomspace if is_log else np.linspace)(x.low, x.high, BAND_POINTS)
@@ -107,4 +108,4 @@ def _round_values(low: float, high: float, least_step: float = 0) -> Floats:
     rough = max((high - low) / MOST_TICKS, least_step)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
-    return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
+    return np.arange(math.ceil(low / step), math.floor(high / step) + 1, dtype=float) * step

@@ -118,8 +118,8 @@ class Census:
     @property
     def unasked_for_training(self) -> Floats:
         """The cases that were not asked for training, and that the rules leave open."""
-        trained = np.array([record.trains for record in self._records], bool)
-        return self.cases[~trained & ~self._settled]
+        untrained = np.array([not record.trains for record in self._records], bool)
+        return np.asarray(self.cases[untrained & ~self._settled])
 
     @property
     def unrepeated(self) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 
 from cgan.evidence.agreement import RuleCheck
 from cgan.evidence.sample import Sample
-from cgan.schema.labels import OutputValues, in_words
+from cgan.schema.labels import value_in_words
+from cgan.schema.outputs import Output
 from cgan.schema.rules import Rule, RuleBook
 from cgan.space import Space
 
@@ -24,9 +25,16 @@ def check_rules(rules: Sequence[Rule], space: Space, sample: Sample) -> list[Rul
         check = RuleCheck(
             number=number,
             when=rule.when,
-            then=rule.then if isinstance(rule.then, str) else in_words(OutputValues(rule.then)),
+            then=_in_words(rule, sample.output),
             cases=int(decides.any(axis=1).sum()),
             contradicted=int(contradicted.any(axis=1).sum()),
         )
         checks.append(check)
     return checks
+
+
+def _in_words(rule: Rule, output: Output) -> str:
+    if isinstance(rule.then, str):
+        return rule.then
+    given = ((output.parts[place], x) for place, x in output.some_numbers(rule.then).items())
+    return ", ".join(f"{part.name} = {value_in_words(part.value(x))}" for part, x in given)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cgan.base.arrays import Array, Floats
+from cgan.base.arrays import Array, Floats, Mask
 from cgan.space import Feature, Space, Value
 from cgan.space.features import is_switch
 
@@ -54,7 +54,8 @@ def with_gap(space: Space, numbers: Floats, name: str) -> Floats:
     blanked = numbers.copy()
     blanked[:, space.names.index(name)] = np.nan
     blanked = space.completed(blanked)
-    return blanked[space.contains(blanked) & (modes_of(space, blanked, name) == MISSING)]
+    kept: Mask = space.contains(blanked) & (modes_of(space, blanked, name) == MISSING)
+    return blanked[kept]
 
 
 def must_be_tested(mode: str, of_feature: Collection[str]) -> bool:

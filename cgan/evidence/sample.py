@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -99,7 +99,8 @@ class Sample:
     @cached_property
     def parts_agree(self) -> Mask:
         """[cases, parts]; false where the donor decided nothing."""
-        return self.output.agreeing(self.donor, self.clone)
+        with np.errstate(all="ignore"):  # A release on a log scale may meet a zero.
+            return self.output.agreeing(self.donor, self.clone)
 
     @property
     def agrees(self) -> Mask:
@@ -110,8 +111,10 @@ class Sample:
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_CASE})
 
     def joined(self, other: Self) -> Self:
-        arrays = {name: [getattr(self, name), getattr(other, name)] for name in _BY_CASE}
-        return replace(self, **{name: np.concatenate(pair) for name, pair in arrays.items()})
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _BY_CASE
+        }
+        return replace(self, **arrays)
 
 
 _BY_CASE = ("numbers", "kinds", "donor", "clone", "intervals")

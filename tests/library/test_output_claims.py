@@ -116,6 +116,15 @@ def test_errors_are_in_plant_units_and_as_factors_on_a_log_scale():
         )
 
 
+@pytest.mark.parametrize("output", [SUPPLY, DOSE, SUPPLY | {"step": 1, "tolerance": 0}])
+def test_a_number_that_never_moves_can_be_plotted(output):
+    result = judged(sample()).groups["uniform"].outputs[output["name"]]
+    [part] = output_of([output]).parts
+    for plot in report_plots.plots(part, result.model_copy(update={"points": [(50, 50)] * 3})):
+        assert np.isfinite(plot.band + plot.agreeing).all()
+        assert len({text for _, text in plot.x.ticks}) == len(plot.x.ticks) > 1
+
+
 def test_each_output_can_have_limits_of_its_own():
     answered = sample(shift=2.0 * (Y < 0.04), pump=np.where(X > 0.48, "on", "off"))
     assert judged(answered).verdict == "pass"

@@ -2,8 +2,13 @@
 
 import html
 
+import pytest
+from typer.testing import CliRunner
+
+from app.cli import cli, evidence
+from cgan import Client
 from tests.fixtures import on_sqlite
-from tests.service.inline import refused
+from tests.service.inline import TOKEN, refused
 
 SUPPLY = {"name": "supply", "type": "real", "low": 20, "high": 80, "unit": "°C", "tolerance": 2}
 ALARM = {"name": "<alarm>", "type": "boolean"}
@@ -32,8 +37,17 @@ def page(job, number):
     return " ".join(job.send("GET", f"/tests/{number}/report.html").text.split())
 
 
+@pytest.fixture
+def cgan(service, monkeypatch):
+    """Runs a command against the service in this process, and gives what it printed."""
+    client = Client(str(service.base_url), TOKEN)
+    monkeypatch.setattr(client, "_http", service)
+    monkeypatch.setattr(evidence, "connect", client.job)
+    return lambda *words: CliRunner().invoke(cli, words, catch_exceptions=False).stdout
+
+
 @on_sqlite
-def test_a_controller_is_audited_tested_and_reported_output_by_output(service):
+def test_a_controller_is_audited_tested_and_reported_output_by_output(service, cgan):
     job = service.create(BOILER)
     job.play(control)
     status = job.status()
@@ -52,8 +66,8 @@ def test_a_controller_is_audited_tested_and_reported_output_by_output(service):
     assert (data[0].lstrip("\ufeff"), len(data)) == ("outside,heater,power,supply,<alarm>", 41)
     asked = {"release": "v1", "least_agreement": 0.7, "cases": 100}
     refused(job.send("POST", "/tests", asked | {"outputs": {"flow": {}}}), 422, "outputs.flow")
-    limits = {"<alarm>": {"least_agreement": 0.9, "classes": {"true": {"most_misses": 0.2}}}}
-    job.call("POST", "/tests", asked | {"outputs": limits})
+    limits = ["--output-agreement", "<alarm>=90%", "--misses", "<alarm>=true=20%"]
+    cgan("test", job.id, "v1", "--agreement", "70%", "--cases", "100", *limits)
     job.play(control)
     findings = job.call("GET", "/tests/1/report.json")["findings"]
     assert [one["verdict"] for one in findings["outcomes"]] == ["pass"] * 3
@@ -63,6 +77,9 @@ def test_a_controller_is_audited_tested_and_reported_output_by_output(service):
     assert 10 < supply["errors"]["largest"] < 14
     assert supply["errors"]["bias"] < 0
     assert "against a limit of 70.0%. The donor contradicted" in job.status()["headline"]["text"]
+
+    assert f"largest {supply['errors']['largest']:.4g}" in cgan("report", job.id)
+    assert "outside > 16: 20 °C (the owner's rule)" in cgan("explain", job.id, "--release", "v1")
 
     printed = page(job, 1)
     assert "<alarm>" not in printed
