@@ -15,6 +15,7 @@ NOT_APPLICABLE = "(does not apply)"
 PHRASES = {GIVEN: "is given", MISSING: "is missing", NOT_APPLICABLE: "does not apply"}
 MAX_TESTED_VALUES = 100  # A category with more is covered by the random cases alone.
 SURVEY = 20_000  # Cases from which the shares of nulls are estimated.
+PROBES = 1000  # Of those, the ones in which a gap is tried out.
 
 
 def modes_of(space: Space, numbers: Floats, name: str) -> Array:
@@ -72,9 +73,10 @@ def _null_shares(space: Space, feature: Feature, surveyed: Floats) -> dict[str, 
     modes = modes_of(space, surveyed, feature.name)
     shares = {} if is_switch(feature) else {GIVEN: float(np.mean(modes == GIVEN))}
     if feature.missing:
-        # A gap may be too rare for the survey, and be possible all the same.
-        expected = feature.missing * len(with_gap(space, surveyed, feature.name)) / len(surveyed)
-        shares[MISSING] = float(np.mean(modes == MISSING)) or expected
+        shares[MISSING] = float(np.mean(modes == MISSING))
+        if not shares[MISSING]:  # It may be too rare for the survey, and possible all the same.
+            some = surveyed[:PROBES]
+            shares[MISSING] = feature.missing * len(with_gap(space, some, feature.name)) / PROBES
     if feature.when:
         shares[NOT_APPLICABLE] = float(np.mean(modes == NOT_APPLICABLE))
     return shares

@@ -96,8 +96,10 @@ class Population:
             if not lacking:
                 break
             pool = self._draw(TOP_UP_POOL, rng, independent=False)
-            gaps = [with_gap(self._space, pool, name) for name, mode in lacking if mode == MISSING]
-            pool = np.concatenate([pool, *(blanked[:least] for blanked in gaps)])
+            # A gap may be too rare to be drawn, so some are made.
+            gappy = (name for name, mode in lacking if mode == MISSING)
+            made = [with_gap(self._space, pool[-MIN_DRAWN:], name)[:least] for name in gappy]
+            pool = np.concatenate([pool, *made])
             by_feature = {name: modes_of(self._space, pool, name) for name, _ in lacking}
             for row in range(len(pool)):
                 modes = [(name, of_each[row]) for name, of_each in by_feature.items()]
