@@ -10,7 +10,7 @@ Unless a field says otherwise, a number of labels counts those that have a decis
 from dataclasses import dataclass
 
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
-from cgan.learning.numbers.tuning import DEFAULT_NUMBER_TUNING, NumberTuning
+from cgan.learning.number_tuning import DEFAULT_NUMBER_TUNING, NumberTuning
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cgan.base.arrays import Floats
-from cgan.learning.numbers.tuning import NumberTuning
+from cgan.learning.number_tuning import NumberTuning
 
 FIRST_ERROR = 0.3  # Assumed until an answer has been scored.
 FIRST_FACTOR = 3
@@ -37,10 +37,15 @@ class Calibration:
     def widths(self, variances: Floats) -> Floats:
         return np.sqrt(self.least_width**2 + self.width_factor**2 * variances)
 
-    def record(self, errors: list[float], variances: list[float]) -> None:
-        """Add absolute errors, and the members' variance at each."""
-        self.errors = (self.errors + errors)[-self._tuning.record :]
-        self.variances = (self.variances + variances)[-self._tuning.record :]
+    def record(self, errors: list[float], variances: list[float], learnt: int) -> None:
+        """Add absolute errors, and the members' variance at each, of a clone of `learnt` examples."""
+        tuning = self._tuning
+        kept = min(tuning.record, max(tuning.least_record, (learnt + len(errors)) // 2))
+        self.restore((self.errors + errors)[-kept:], (self.variances + variances)[-kept:])
+
+    def restore(self, errors: list[float], variances: list[float]) -> None:
+        self.errors = errors
+        self.variances = variances
         count = len(self.errors)
         rank = math.ceil(self._tuning.coverage * (count + 1))
         if rank > count:

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from cgan.export.blocks import Chain, KernelExpansion, Ramps, Sum
 from cgan.learning.layers import dense_block, descend, to_numpy
 from cgan.learning.members.covariance import MATERN, matern
+from cgan.learning.number_tuning import KrigingTuning
 from cgan.learning.numbers.targets import Targets
-from cgan.learning.numbers.tuning import KrigingTuning
 from cgan.space.encoding import Encoding
 
 # The parts. Each has a variance, and all but the last have a scale for each input.

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from cgan.export.blocks import Activation, Chain, Dense
 from cgan.learning.layers import normal, to_numpy
+from cgan.learning.number_tuning import RegressionNetworkTuning
 from cgan.learning.numbers.targets import Targets
-from cgan.learning.numbers.tuning import RegressionNetworkTuning
 
 # SiLU makes slopes and kinks, and the last layer's tanh makes jumps.
 ACTIVATIONS: tuple[Activation, ...] = ("silu", "silu", "tanh", "none")

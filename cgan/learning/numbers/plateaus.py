@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.number_tuning import PlateauTuning
 from cgan.learning.numbers.trend import Trend
-from cgan.learning.numbers.tuning import PlateauTuning
 from cgan.schema.named_outputs import NumberOutput
 
 
@@ -59,7 +59,9 @@ def find(
         values.tolist() if is_discrete else _heavy(values, counts, output, tuning)
     )
     if trend and plateaus:
-        plateaus = _less_those_of_a_curve(plateaus, answers, trend, tuning)
+        step = (output.step or 0) / (output.high - output.low)
+        allowance = step if len(values) > tuning.many_values else 0
+        plateaus = _less_those_of_a_curve(plateaus, answers, trend, allowance, tuning)
     if len(plateaus) == len(values):
         return Plateaus(bounds, tuple(plateaus), only_gated=True)
 
@@ -80,7 +82,7 @@ def find(
 
 
 def _less_those_of_a_curve(
-    plateaus: list[float], answers: Floats, trend: Trend, tuning: PlateauTuning
+    plateaus: list[float], answers: Floats, trend: Trend, allowance: float, tuning: PlateauTuning
 ) -> list[float]:
     """Values also repeat if they are sums of whole numbers, or rounded. A regression learns those."""
     values, counts = np.unique(answers, return_counts=True)
@@ -91,7 +93,7 @@ def _less_those_of_a_curve(
     for count in range(min(len(suspects), tuning.max_set_aside, len(plateaus) - 1) + 1):
         set_aside = suspects[:count]
         others = [value for value in plateaus if value not in set_aside]
-        shares = trend.foreseen(answers, others, ignored=set_aside)
+        shares = trend.foreseen(answers, others, set_aside, allowance)
         if np.mean(shares >= tuning.foreseen_share) >= tuning.foreseen_share:
             unforeseen = np.compress(shares < tuning.unforeseen_share, others).tolist()
             return sorted(set_aside + [value for value in unforeseen if value in suspects])

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from cgan.base.arrays import Floats
 from cgan.export.heads import MemberWeights
 from cgan.learning.members.stacking import Stacking
+from cgan.learning.number_tuning import NumberTuning
 from cgan.learning.numbers import switches
 from cgan.learning.numbers.calibration import Calibration
 from cgan.learning.numbers.kriging import Kriging
@@ -19,7 +20,6 @@ from cgan.learning.numbers.switch_search import SwitchSearch
 from cgan.learning.numbers.switches import Slots, with_switches
 from cgan.learning.numbers.targets import Targets
 from cgan.learning.numbers.trend import Trend
-from cgan.learning.numbers.tuning import NumberTuning
 from cgan.schema.description import CloneOptions
 from cgan.space.encoding import Encoding
 from cgan.space.signals import paired_signals, plain_signals
@@ -94,7 +94,9 @@ class Regression(nn.Module):
         # Beyond its clamp, a value is right for nothing, which says little of those that vary.
         is_telling = ((targets.sides == 0) | (errors > 0)).cpu().numpy()
         variances = opinions.variances[is_telling]
-        self.calibration.record(errors.cpu().numpy()[is_telling].tolist(), variances.tolist())
+        self.calibration.record(
+            errors.cpu().numpy()[is_telling].tolist(), variances.tolist(), learnt
+        )
         cap = self._tuning.error_cap * max(self.calibration.recent_error, self._tolerance)
         by_member = (opinions.by_member.clamp(*limits) - targets.values) / cap
         self._stacking.record(by_member.tanh()[..., None].cpu().numpy(), learnt)
@@ -168,7 +170,7 @@ class Regression(nn.Module):
     def restore(self, notes: RegressionNotes) -> None:
         self._slots = notes.slots
         self._stacking.error_products = np.array(notes.error_products)
-        self.calibration.record(notes.errors, notes.variances)
+        self.calibration.restore(notes.errors, notes.variances)
 
     @torch.no_grad()
     def _seek_switches(

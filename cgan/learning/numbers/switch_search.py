@@ -6,10 +6,10 @@ from scipy.special import softmax
 from torch import Tensor
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.number_tuning import SwitchTuning
 from cgan.learning.numbers.kriging import Kriging, Posterior
 from cgan.learning.numbers.switches import Slots, Switch, with_switches
 from cgan.learning.numbers.targets import Targets
-from cgan.learning.numbers.tuning import SwitchTuning
 from cgan.space.signals import Signal
 
 JUMP_VARIANCE = 0.5  # The prior on the height of a jump, for standardised values.

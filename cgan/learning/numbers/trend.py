@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.number_tuning import NumberTuning
 from cgan.learning.numbers.kriging import Kriging, Posterior
 from cgan.learning.numbers.targets import Targets, thinned_rows
-from cgan.learning.numbers.tuning import NumberTuning
 
 
 class Trend:
@@ -22,8 +22,13 @@ class Trend:
         self._deviations = tuning.plateaus.clamp_deviations
 
     @torch.no_grad()
-    def foreseen(self, answers: Floats, values: list[float], ignored: list[float]) -> Floats:
-        """For each value, the share of its examples that all the others predict, bar the `ignored`."""
+    def foreseen(
+        self, answers: Floats, values: list[float], ignored: list[float], allowance: float
+    ) -> Floats:
+        """For each value, the share of its examples that all the others predict, bar the `ignored`.
+
+        They may miss by the tolerance, or by the `allowance` if that is more.
+        """
         rows = np.flatnonzero(~np.isin(answers, ignored))
         rows = rows[thinned_rows(len(rows), self._max_rows)]
         known = self._targets.take(rows)
@@ -33,7 +38,7 @@ class Trend:
             own = np.flatnonzero(answers[rows] == value).tolist()
             if own:
                 misses = known.spread * posterior.left_out_together(own)
-                shares[place] = (misses.abs() <= self._tolerance).double().mean()
+                shares[place] = (misses.abs() <= max(self._tolerance, allowance)).double().mean()
         return shares
 
     @torch.no_grad()

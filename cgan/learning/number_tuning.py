@@ -20,6 +20,8 @@ class PlateauTuning:
     share of the repeated values is, they come from a curve, as sums of whole numbers do."""
     unforeseen_share: float = 0.3
     """Then a plateau is a value of which they predict less than this share, if it stands out."""
+    many_values: int = 12
+    """With more, a gate would need too many examples, so a miss of one `step` counts as foreseen."""
     outstanding: float = 2
     """It does if it comes up more than so many times as often as the median value."""
     max_set_aside: int = 2
@@ -44,11 +46,11 @@ class KrigingTuning:
     """It sits out a job that has more inputs."""
     max_rows: int = 500
     """The most examples that it is fitted to; the cost grows with the cube of this."""
-    ramps: int = 32
+    ramps: int = 48
     """The straight pieces of an input's curve."""
     reach: float = 2.5
     """They span the input's range, but go no further than this from 0."""
-    first_log_variances: tuple[float, float, float, float] = (-0.5, -3.5, 0, -5)
+    first_log_variances: tuple[float, float, float, float] = (-0.5, -2.5, -0.3, -5)
     """Where the linear part, the curves, the smooth part and the noise start."""
     first_scale: float = 0.8
     """The smooth part's scales start at this, over the square root of the number of inputs."""
@@ -133,6 +135,8 @@ class NumberTuning:
     stacking: StackingTuning = DEFAULT_CLONE_TUNING.stacking
     record: int = 120
     """The latest answers on which the intervals are calibrated."""
+    least_record: int = 30
+    """Beyond so many, only the later half of the examples counts: the clone has improved since."""
     recent: int = 20
     """The latest of them, over which the clone's recent error is taken."""
     recent_quantile: float = 0.6
