@@ -11,17 +11,17 @@ PeerResults = dict[str, dict[str, Curves]]
 """By donor, then by peer."""
 
 
-def read() -> PeerResults:
-    return json.loads(FILE.read_text()) if FILE.exists() else {}
+def read(file: Path = FILE) -> PeerResults:
+    return json.loads(file.read_text()) if file.exists() else {}
 
 
-def write(results: PeerResults) -> None:
+def write(results: PeerResults, file: Path = FILE) -> None:
     """A line for each peer keeps the file short, and its changes readable."""
     blocks = []
     for donor, peers in results.items():
         lines = ",\n".join(f'  "{peer}": {json.dumps(curves)}' for peer, curves in peers.items())
         blocks.append(f' "{donor}": {{\n{lines}\n }}')
-    FILE.write_text("{\n" + ",\n".join(blocks) + "\n}\n")
+    file.write_text("{\n" + ",\n".join(blocks) + "\n}\n")
 
 
 def best(peers: dict[str, Curves], measure: Measure, labels: int) -> tuple[float, str]:

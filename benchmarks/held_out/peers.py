@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from benchmarks.harness import BATCH, Donor
 from benchmarks.held_out import donors
 from benchmarks.held_out.scoring import MARKS, SEEDS, Curves, mean_over_seeds, score
-from cgan import Category, Ordinal, Space
+from cgan import Boolean, Category, Ordinal, Space
 from cgan.base.arrays import Floats
 from cgan.schema.prediction import margins
 from cgan.space.space import fingerprints
@@ -39,17 +39,26 @@ MODELS: dict[str, Callable[[], Classifier]] = {
 
 
 def model_inputs(space: Space, numbers: Floats) -> Floats:
-    """Columns from -1.5 to 1.5: one for each value of a category, and one for any other feature."""
+    """Columns from -1.5 to 1.5: one for each value of a category, two for an angle, else one.
+
+    A null is put in the middle of its range, and flagged in a column of its own.
+    """
     columns = []
     for feature, column in zip(space.features, numbers.T, strict=True):
         if isinstance(feature, Category):
             columns.extend(column == level for level in range(feature.levels))
-        elif isinstance(feature, Ordinal):
+        elif isinstance(feature, Ordinal | Boolean):
             columns.append(column / (feature.levels - 1))
         else:
             low, high = feature.on_scale(feature.bounds)
-            columns.append((feature.on_scale(column) - low) / (high - low))
-    return 3 * np.column_stack(columns) - 1.5
+            share = (feature.on_scale(column) - low) / (high - low)
+            if feature.circular:
+                columns.extend((1 + wave(2 * np.pi * share)) / 2 for wave in (np.sin, np.cos))
+            else:
+                columns.append(share)
+        if feature.nullable:
+            columns.append(np.isnan(column))
+    return np.nan_to_num(3 * np.column_stack(columns) - 1.5)
 
 
 def fitted(model_name: str, seed: int, inputs: Floats, answers: Floats) -> Classifier:

@@ -15,7 +15,7 @@ Measure = Literal["error", "class_error"]
 MEASURES: tuple[Measure, ...] = ("error", "class_error")
 
 Curves = dict[Measure, list[float]]
-"""Each measure's value at each of the `MARKS`."""
+"""Each measure's value at each of the benchmark's `MARKS`."""
 
 
 def score(truth: Indices, predictions: Sequence[Indices]) -> Curves:

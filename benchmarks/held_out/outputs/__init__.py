@@ -1,0 +1,1 @@
+"""The held-out benchmark for donors that give numbers, or several outputs at once."""
