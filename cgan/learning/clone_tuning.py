@@ -127,8 +127,8 @@ class BoundaryTuning:
     """The most examples that it is fitted to; the cost grows with the cube of this."""
     steps: int = 6
     """Gradient steps on the evidence in a round of ordinary effort."""
-    fresh_share: float = 0.08
-    """With a smaller share of new examples, the steps fall with its square root."""
+    fresh_share: float = 0.14
+    """With a smaller share of new examples, the effort falls with its square root."""
     learning_rate: float = 0.3
     """Adam's, at the top of its schedule."""
     parameter_limit: float = 5

@@ -6,6 +6,7 @@ A bare class tells only the signs of its boundaries' scores (a probit likelihood
 
 import math
 from abc import abstractmethod
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -83,7 +84,8 @@ class BoundaryProcess(Member, Differentiable):
         tuning = self.tuning
         # The fewer of the examples are new, the less the prior's parameters have to move.
         novelty = min(1, context.fresh / len(examples) / tuning.fresh_share)
-        steps = torch.arange(math.ceil(tuning.steps * context.effort * math.sqrt(novelty)))
+        context = replace(context, effort=context.effort * math.sqrt(novelty))
+        steps = torch.arange(math.ceil(tuning.steps * context.effort))
         examples = examples.thinned(tuning.max_examples)
         last_boundaries = self.boundaries
         self.boundaries = self.choose_boundaries(examples, context)
