@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import pytest
 from pydantic import TypeAdapter
 
-from cgan import Integer, Label, Skip, Space, inspection
+from cgan import CloneOptions, Integer, Label, Skip, Space, inspection
 from cgan.base.model import Model
 from cgan.learning import Learner
 from cgan.learning.acquisition.base import Acquisition, Proposal
@@ -94,17 +94,18 @@ def test_a_new_strategy_is_one_class_and_one_line(monkeypatch):
 )
 def test_only_new_options_keep_the_trained_generators(changes, kept, restart):
     labels = labelled(SQUARE, circle, 30)
-    learner = Learner(SQUARE, SIDES)
+    clone = CloneOptions(model="networks")  # Generators rest while trees lead.
+    learner = Learner(SQUARE, SIDES, clone=clone)
     learner.learn(labels)
     learner.propose(10)
     for strategy in changes:
         if restart:
             checkpoint = learner.checkpoint()
-            learner = Learner(SQUARE, SIDES, strategy)
+            learner = Learner(SQUARE, SIDES, strategy, clone=clone)
             learner.restore(checkpoint, [labels])
         else:
             learner.strategy = strategy
-    untrained = Learner(SQUARE, SIDES, changes[-1])
+    untrained = Learner(SQUARE, SIDES, changes[-1], clone=clone)
     untrained.learn(labels)
     assert learner.strategy == changes[-1]
     assert (learner.propose(10) != untrained.propose(10)) == kept
