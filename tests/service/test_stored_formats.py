@@ -173,7 +173,7 @@ def test_the_fourth_format_opens_with_its_outputs_rules_and_nulls(tmp_path):
         assert job.status()["headline"]["label"] == "v1 passed"
         assert "<h1>Pass</h1>" in job.send("GET", "/tests/1/report.html").text
         answers = job.call("GET", "/labels")
-        assert len(answers) == 70
+        assert len(answers) == job.status()["budget"]
         assert all(one["outputs"] == control(one["case"])["outputs"] for one in answers)
         assert_cases_keep_their_digests(service)
         row = {"case": case} | control(case | {"demand": 23.5})
