@@ -52,7 +52,7 @@ class KrigingTuning:
     """They span the input's range, but go no further than this from 0."""
     first_log_variances: tuple[float, float, float, float] = (-0.5, -2.5, -0.3, -5)
     """Where the linear part, the curves, the smooth part and the noise start."""
-    first_scale: float = 0.8
+    first_scale: float = 0.4
     """The smooth part's scales start at this, over the square root of the number of inputs."""
     least_noise: float = 1e-7
     """The least variance of the noise, as a share of the answers'."""
@@ -70,7 +70,7 @@ class KrigingTuning:
 
 @dataclass(frozen=True)
 class SwitchTuning:
-    slots: int = 12
+    slots: int = 16
     """The most switches that a clone has."""
     min_examples: int = 25
     """None is sought among fewer examples."""
@@ -82,9 +82,12 @@ class SwitchTuning:
     """A new switch has so many examples on each side."""
     least_jump: float = 0.1
     """The search sees the answers with noise of this share of the tolerance."""
-    cost: float = 7
+    cost: float = 4.5
     """By how much a switch must raise the log evidence."""
-    paired_cost: float = 3
+    trailing_cost: float = 6
+    """How much more, times the networks' share. They lead where the kriging's prior is wrong, as
+    beside a slanting jump, and it then sees switches everywhere."""
+    paired_cost: float = 5
     """How much more, if its signal combines two features."""
     keep_share: float = 0.5
     """A switch stays while it is worth this share of its cost."""

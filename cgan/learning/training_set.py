@@ -107,11 +107,12 @@ class TrainingSet:
     @property
     def unseen_classes(self) -> Mask:
         """Which classes neither a row nor a rule gives, [classes]."""
-        return (self.class_counts == 0) & ~np.isin(range(self.output.width), self.rules.numbers)
+        is_ruled = np.isin(range(self.output.width), self.rules.numbers)
+        return np.logical_and(self.class_counts == 0, ~is_ruled)
 
     @property
     def answers_vary(self) -> bool:
-        return np.count_nonzero(self.class_counts) >= 2
+        return bool(np.count_nonzero(self.class_counts) >= 2)
 
     def camps(self, rows: list[int]) -> list[int]:
         """For answers to one case, a number each, which those that agree share."""

@@ -90,7 +90,8 @@ class NumberOutput(_Described):
         """The inverse of `to_unit`, within the bounds, and not yet on the steps."""
         start, end = self.span
         numbers = start + unit.clip(0, 1) * (end - start)
-        return np.clip(np.exp(numbers) if self.scale == "log" else numbers, self.low, self.high)
+        natural: Floats = np.exp(numbers) if self.scale == "log" else numbers
+        return natural.clip(self.low, self.high)
 
     def on_steps(self, numbers: Floats) -> Floats:
         """The nearest of the clone's possible values; a half goes up."""

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.schema.labels import ClassDecision, Decision, OutputValues, likeliest, top_class
-from cgan.schema.named_outputs import CategoryOutput, NamedOutput, NamedOutputs
+from cgan.schema.named_outputs import CategoryOutput, NamedOutput, NamedOutputs, OrdinalOutput
 from cgan.space.features import Value, listed
 
 CLASS_OUTPUT_NAME = "label"
@@ -74,18 +74,22 @@ class Output(ABC):
         return np.column_stack([part.agree(one, other) for part, one, other in columns])
 
     def some_numbers(self, values: str | Mapping[str, Any]) -> dict[int, float]:
-        """The numbers of the parts that are named, by their places. A lone part needs no name.
+        """The numbers of the parts that are named, by their places. A lone class needs no name.
 
         Raises:
             InputError: If none is named, or a name or a value does not fit.
         """
-        if isinstance(values, str) and len(self.parts) == 1:
+        if (
+            isinstance(values, str)
+            and len(self.parts) == 1
+            and isinstance(self.parts[0], CategoryOutput | OrdinalOutput)
+        ):
             try:
                 return {0: self.parts[0].number(values)}
             except InputError as error:
                 raise InputError(error.message) from None
         if isinstance(values, str) or not values:
-            raise InputError(f"must give a value for any of {listed(self.names)}")
+            raise InputError(f"must give values by name, for any of {listed(self.names)}")
         for name in values:
             if name not in self.names:
                 raise InputError(f"is not an output; there are {listed(self.names)}", name)

@@ -187,7 +187,8 @@ class NumberEnsemble(nn.Module):
 
     def predict(self, numbers: Floats, inputs: Tensor) -> Floats:
         votes, weights = self.committee(numbers, inputs)
-        return torch.tensordot(weights, votes, 1).cpu().numpy().astype(float)
+        probabilities: Floats = torch.tensordot(weights, votes, 1).cpu().numpy().astype(float)
+        return probabilities
 
     def committee(self, numbers: Floats, inputs: Tensor) -> tuple[Tensor, Tensor]:
         opinions = self.regression.opinions(numbers, inputs)

@@ -189,7 +189,7 @@ class Kriging(nn.Module):
         return (self._variances()[CURVES] * by_input / count).repeat_interleave(count)
 
     def _smooth_scales(self) -> Tensor:
-        first = self._tuning.first_scale * math.sqrt(MATERN) / self._input_count**0.5 / 2
+        first = self._tuning.first_scale * math.sqrt(MATERN) / math.sqrt(self._input_count)
         return first * self.log_scales[SMOOTH].exp()
 
     def _smooth(self, a: Tensor, b: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ class Networks(nn.Module):
 
     def replicas(self, inputs: Tensor) -> Tensor:
         """Each network's value in the unit coordinate, [replicas, cases]. It has a gradient."""
-        mean, spread = self.standard
+        mean, spread = self.standard.unbind()
         return mean + spread * self._forward(list(self.weights), inputs).values.double()
 
     @torch.no_grad()

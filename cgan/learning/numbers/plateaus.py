@@ -30,7 +30,7 @@ class Plateaus(NamedTuple):
     def sides(self, answers: Floats) -> Floats:
         """As `Targets.sides`. The output's own bounds clamp it too."""
         low, high = self.limits
-        return (answers == high).astype(float) - (answers == low)
+        return np.select([answers == high, answers == low], [1.0, -1.0])
 
 
 def find(

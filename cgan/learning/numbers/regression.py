@@ -177,15 +177,17 @@ class Regression(nn.Module):
         self, kriging: Kriging, targets: Targets, noise: Tensor, rng: np.random.Generator
     ) -> bool:
         """Whether any example has changed sides."""
-        if len(targets) < self._tuning.switches.min_examples:
+        tuning = self._tuning.switches
+        if len(targets) < tuning.min_examples:
             return False
         before = self._switched(targets).inputs
         # A jump far below the tolerance is not worth a slot, however sure it is.
-        noise = noise + (self._tuning.switches.least_jump * self._tolerance / targets.spread) ** 2
-        search = SwitchSearch(self._slots, kriging, targets, noise, self._tuning.switches)
+        noise = noise + (tuning.least_jump * self._tolerance / targets.spread) ** 2
+        cost = tuning.cost + tuning.trailing_cost * self.shares[self.networks.name]
+        search = SwitchSearch(self._slots, kriging, targets, noise, replace(tuning, cost=cost))
         search.move_thresholds()
         search.drop_idle(rng)
-        for _ in range(self._tuning.switches.tried):
+        for _ in range(tuning.tried):
             if not search.add(self._signals):
                 break
         return not torch.equal(before, self._switched(targets).inputs)

@@ -63,7 +63,7 @@ def blocks(slots: Slots, inputs: int) -> Chain:
         roots=roots,
         node_signals=np.arange(count).repeat(3),
         thresholds=np.repeat([switch.threshold for switch in switches], 3),
-        children=(roots[:, None] + [1, 2, 1, 1, 2, 2]).reshape(-1, 2),
+        children=np.add.outer(roots, [1, 2, 1, 1, 2, 2]).reshape(-1, 2),
         leaves=leaves,
         depth=1,
     )
