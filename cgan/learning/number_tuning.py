@@ -50,10 +50,12 @@ class KrigingTuning:
     """The straight pieces of an input's curve."""
     reach: float = 2.5
     """They span the input's range, but go no further than this from 0."""
-    first_log_variances: tuple[float, float, float, float] = (-0.5, -2.5, -0.3, -5)
-    """Where the linear part, the curves, the smooth part and the noise start."""
+    first_log_variances: tuple[float, ...] = (-0.5, -2.5, -0.3, -3, -5)
+    """Where the linear part, the curves, the smooth and sharp parts and the noise start."""
     first_scale: float = 0.4
     """The smooth part's scales start at this, over the square root of the number of inputs."""
+    first_sharp_scale: float = 1
+    """The sharp part's start at this, over the number of inputs."""
     least_noise: float = 1e-7
     """The least variance of the noise, as a share of the answers'."""
     variance_penalty: float = 0.02

@@ -250,7 +250,10 @@ def test_one_more_line_in_the_registry_gives_the_clone_one_more_member(monkeypat
     )
     blank = Ensemble(ENCODING, len(CLASSES), SETUP.options, rng(seed=9))
     assert np.array_equal(predicted(resume(ensemble, blank, examples)), predicted(ensemble))
-    assert_exports_alike(ensemble.weights(CLASSES), ensemble, tmp_path)
+    weights = CloneWeights(
+        ENCODING.space, ENCODING.scaling(), ClassOutput(CLASSES), (ensemble.head(),)
+    )
+    assert_exports_alike(weights, ensemble, tmp_path)
 
 
 def test_the_tuning_reaches_the_members_and_one_that_sits_out_is_not_exported():
@@ -258,7 +261,7 @@ def test_the_tuning_reaches_the_members_and_one_that_sits_out_is_not_exported():
     ensemble, _ = trained_ensemble(tuning)
     assert len(ensemble.differentiable_committee(UNSEEN.inputs)[0]) == 2
     assert ensemble.named_shares()["kernel"] == 0
-    assert "kernel" not in [member.name for member in ensemble.weights(CLASSES).heads[0].members]
+    assert "kernel" not in [member.name for member in ensemble.head().members]
 
 
 @pytest.mark.parametrize("members", [1, 3, 4, 8, 30])

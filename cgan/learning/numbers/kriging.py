@@ -15,7 +15,7 @@ from cgan.learning.numbers.targets import Targets
 from cgan.space.encoding import Encoding
 
 # The parts. Each has a variance, and all but the last have a scale for each input.
-LINEAR, CURVES, SMOOTH, NOISE = range(4)
+LINEAR, CURVES, SMOOTH, SHARP, NOISE = range(5)
 CONSTANT_VARIANCE = 4
 IGNORED = 1e4  # The noise of an example that is to have no say.
 JITTER = 1e-10  # Of the variance of a value.
@@ -52,8 +52,9 @@ class Posterior:
 class Kriging(nn.Module):
     """It takes a case's inputs, and then its switches. All is in float64, on standardised values.
 
-    The prior is the sum of a linear part, a curve of straight pieces for each input, and a
-    Matérn 5/2 kernel. The evidence sets the size of each, and of each input in it.
+    The prior is the sum of a linear part, a curve of straight pieces for each input, a *smooth*
+    Matérn 5/2 kernel, and a *sharp* Laplace kernel, which is what a sum of random trees looks like.
+    The evidence sets the size of each, and of each input in it.
     """
 
     name = "kriging"
@@ -120,20 +121,19 @@ class Kriging(nn.Module):
     def replicas(self, inputs: Tensor) -> Tensor:
         """Its one value for each case, in the unit coordinate: [1, cases]."""
         inputs = inputs.double()
-        smooth = self._smooth(inputs, self._centres) @ self._coefficients
+        local = self._similarities(inputs, self._centres) @ self._coefficients
         additive = inputs @ self._slopes + self._ramps(inputs) @ self._heights
-        return (smooth + additive + self._constant)[None]
+        return (local + additive + self._constant)[None]
 
     @torch.no_grad()
     def blocks(self, columns: list[int]) -> Chain:
         """What computes `replicas` from those `columns` of the inputs; the others must be 0."""
-        scales = self._smooth_scales()[columns].cpu().numpy()
-        smooth = KernelExpansion(
+        kernels = KernelExpansion(
             centres=self._centres[:, columns].cpu().numpy(),
-            smooth_scales=scales,
-            sharp_scales=np.zeros_like(scales),
+            smooth_scales=self._smooth_scales()[columns].cpu().numpy(),
+            sharp_scales=self._sharp_scales()[columns].cpu().numpy(),
             smooth_amplitude=float(self._variances()[SMOOTH]),
-            sharp_amplitude=0,
+            sharp_amplitude=float(self._variances()[SHARP]),
             coefficients=self._coefficients[:, None].cpu().numpy(),
         )
         count = self._tuning.ramps
@@ -147,7 +147,7 @@ class Kriging(nn.Module):
         # The block's ramps run from 0 to 1, where these run from -0.5 to 0.5.
         constant = self._constant - heights.sum(0) / 2
         linear = dense_block(self._slopes[columns, None], constant)
-        return (Sum(branches=((smooth,), (ramps, dense_block(heights)), (linear,))),)
+        return (Sum(branches=((kernels,), (ramps, dense_block(heights)), (linear,))),)
 
     def covariance(self, a: Tensor, b: Tensor) -> Tensor:
         """[len(a), len(b)], from inputs in float64."""
@@ -155,7 +155,7 @@ class Kriging(nn.Module):
 
     def switched_part(self, a: Tensor, b: Tensor) -> Tensor:
         """The part of the covariance that depends on the switches."""
-        return (a * self._linear_variances()) @ b.T + self._smooth(a, b)
+        return (a * self._linear_variances()) @ b.T + self._similarities(a, b)
 
     def fixed_part(self, a: Tensor, b: Tensor) -> Tensor:
         return (self._ramps(a) * self._ramp_variances()) @ self._ramps(b).T + CONSTANT_VARIANCE
@@ -192,9 +192,18 @@ class Kriging(nn.Module):
         first = self._tuning.first_scale * math.sqrt(MATERN) / math.sqrt(self._input_count)
         return first * self.log_scales[SMOOTH].exp()
 
-    def _smooth(self, a: Tensor, b: Tensor) -> Tensor:
-        scales = self._smooth_scales()
-        return self._variances()[SMOOTH] * matern(a * scales, b * scales)
+    def _sharp_scales(self) -> Tensor:
+        first = self._tuning.first_sharp_scale / self._input_count
+        return first * self.log_scales[SHARP].exp()
+
+    def _similarities(self, a: Tensor, b: Tensor) -> Tensor:
+        """The smooth and the sharp part."""
+        smooth_scales = self._smooth_scales()
+        sharp_scales = self._sharp_scales()
+        smooth = matern(a * smooth_scales, b * smooth_scales)
+        sharp = (-torch.cdist(a * sharp_scales, b * sharp_scales, p=1)).exp()
+        variances = self._variances()
+        return variances[SMOOTH] * smooth + variances[SHARP] * sharp
 
     def _ramps(self, inputs: Tensor) -> Tensor:
         """[cases, inputs * ramps], each rising from -0.5 to 0.5 where the one before it ends."""
