@@ -302,7 +302,7 @@ class BaseLearner(ABC, Generic[CloneType]):
             output=repr(self._output),
             rules=repr(self._rules),
             clone_options=self._settings.clone.model_dump_json(),
-            members=tuple(self.shares),
+            members=self._first_members,
             tuning=repr(self._tuning),
             labels_digest=self.digest.hex(),
         )
@@ -310,6 +310,7 @@ class BaseLearner(ABC, Generic[CloneType]):
     def _start_anew(self, strategy: Strategy) -> None:
         training_set = self._new_training_set()
         self._clone = self._new_clone(Stream.CLONE_WEIGHTS.rng(self._seed))
+        self._first_members = tuple(self._clone.named_shares())  # A number may get a gate later.
         self._state = LearnerState(
             training_set=training_set,
             clone=self._clone,

@@ -64,6 +64,10 @@ class KrigingTuning:
     """The same for each input's scales."""
     steps: int = 6
     """Gradient steps on the evidence in a round of ordinary effort."""
+    early_rows: int = 250
+    """With fewer examples, a step is cheap and the optimum moves fast, so there are more steps."""
+    early_factor: float = 3
+    """But at most so many times as many."""
     learning_rate: float = 0.3
     """Adam's peak learning rate."""
     outlier_deviations: float = 3

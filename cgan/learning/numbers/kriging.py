@@ -89,7 +89,8 @@ class Kriging(nn.Module):
                 + tuning.scale_penalty * self.log_scales.square().sum()
             )
 
-        steps = torch.empty(math.ceil(tuning.steps * effort))
+        haste = min(tuning.early_factor, max(1, tuning.early_rows / len(targets)))
+        steps = torch.empty(math.ceil(tuning.steps * effort * haste))
         descend(self.parameters(), loss, steps, tuning.learning_rate)
 
     @torch.no_grad()
