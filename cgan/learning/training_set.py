@@ -108,7 +108,7 @@ class TrainingSet:
     def unseen_classes(self) -> Mask:
         """Which classes neither a row nor a rule gives, [classes]."""
         is_ruled = np.isin(range(self.output.width), self.rules.numbers)
-        return np.logical_and(self.class_counts == 0, ~is_ruled)
+        return np.asarray((self.class_counts == 0) & ~is_ruled)
 
     @property
     def answers_vary(self) -> bool:
