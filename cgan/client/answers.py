@@ -1,6 +1,8 @@
 """Turns what a Python function returns into an answer, whose values the service then checks."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,8 @@ def plain(given: Any) -> Any:
     """A copy in Python's own types. An array or a list of one item is that item."""
     if isinstance(given, np.float32 | np.float16) and not float(given).is_integer():
         return float(str(given))  # 0.1, and not 0.10000000149, which may lie beyond a bound.
+    if isinstance(given, Decimal | Fraction):  # As a database gives its numbers.
+        return float(given)
     if isinstance(given, Mapping) or _is_labelled(given):
         return {plain(name): plain(given[name]) for name, _ in given.items()}
     if isinstance(given, list | tuple):

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from cgan.base.errors import FaultError, InputError
 from cgan.donors.binding import Binding
-from cgan.donors.mapping import MAX_PORT, Link
+from cgan.donors.mapping import MAX_PORT, Inputs, Link
 from cgan.donors.number_types import BIT, NumberType
 from cgan.donors.rounding import is_exact_in_float32
-from cgan.donors.tags import Tag, TagLink, TagMapping, to_int
+from cgan.donors.tags import Tag, TagLink, TagMapping, Write, to_int
 from cgan.schema.named_outputs import CategoryOutput, NamedOutput, OrdinalOutput
 from cgan.space import Feature, Value
 from cgan.space.features import Choice
@@ -83,6 +83,11 @@ class Modbus(TagMapping[Register]):
             _check_output(part, self.outputs[part.name])
         for name, point in self.outputs.items():
             _check_codes_are_exact(name, point)
+
+    def writes(self, inputs: Inputs) -> Iterator[Write[Register]]:
+        """Rounded here, so that a dry run shows what a register of whole numbers gets."""
+        for point, value, meaning in super().writes(inputs):
+            yield Write(point, value if point.is_float or point.is_bit else to_int(value), meaning)
 
     def _check_addresses(self) -> None:
         written = _present(*self.inputs.values(), self.request, self.reset)

@@ -91,11 +91,18 @@ class CaseReader:
         return row, errors
 
 
+def no_result(formula: str) -> str:
+    """Why a case is refused in which a formula's result is undefined, or too large."""
+    return (
+        f"cannot be worked out: {formula:.200} has no finite result within ±{MAX_MAGNITUDE:g} here"
+    )
+
+
 def _check(feature: Feature, given: Floats, numbers: Floats, applies: Mask) -> None:
     """Check one feature's completed `numbers` in the cases where it `applies`."""
     if isinstance(feature, Numeric) and feature.formula:
         for index in np.flatnonzero(applies & ~(np.abs(numbers) <= MAX_MAGNITUDE)).tolist():
-            message = f"cannot be worked out: {feature.formula} has no finite result here"
+            message = no_result(feature.formula)
             raise CaseError(index, InputError(message, feature.name))
         for index in np.flatnonzero(applies & ~np.isnan(given) & (given != numbers)).tolist():
             stated, result = float(given[index]), float(numbers[index])

@@ -6,7 +6,7 @@ from cgan.base.arrays import Floats, Indices, Mask
 from cgan.space import Real, Space
 from cgan.space.constraints import Formula
 from cgan.space.features import MAX_MAGNITUDE, Numeric
-from cgan.space.reading import FORMULA_TOLERANCE
+from cgan.space.reading import FORMULA_TOLERANCE, no_result
 from cgan.tables.values import half_last_digit
 
 DIGITS_SAMPLE = 1000
@@ -29,7 +29,7 @@ def formula_problems(
     stated = given[:, place]
     result = numbers[:, place]
     has_result = np.abs(result) <= MAX_MAGNITUDE
-    message = f"cannot be worked out: {feature.formula:.200} has no finite result here"
+    message = no_result(feature.formula)
     problems = dict.fromkeys(np.flatnonzero(rows & ~has_result).tolist(), message)
 
     differing = np.flatnonzero(rows & has_result & ~np.isnan(stated) & (stated != result))

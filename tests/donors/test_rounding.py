@@ -90,3 +90,13 @@ def test_an_opc_ua_float_is_checked_once_its_type_is_known(tmp_path):
             to_a_float.decide(case)
     finally:
         bench.stop()
+
+
+def test_a_dry_run_shows_the_whole_number_that_a_register_gets():
+    point = {"address": 0, "scale": 10}
+    outputs = {"label": {"address": 9, "codes": {"a": 0, "b": 1}}}
+    fields = {"host": "127.0.0.1", "settle": 1, "inputs": {"x": point}, "outputs": outputs}
+    mapping = MAPPING.validate_python({"protocol": "modbus"} | fields)
+    with Connection(mapping, [Real(name="x", low=0, high=360)], "ab", test_bench=True):
+        [shown] = mapping.describe_writes(mapping.encode({"x": 14.76}))
+    assert shown == "holding 0 (uint16) <- 148 (x)"

@@ -2,6 +2,7 @@
 
 import json
 import math
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ CASES = [
 
 def dryer(case):
     air = np.float32(0.1 + 10 * (case["power"] or 0))
-    return air, case["moisture"] is None, 2 * case["heater"], 1 + (case["grain"] == "rye")
+    return air, case["moisture"] is None, Decimal(2 * case["heater"]), 1 + (case["grain"] == "rye")
 
 
 @pytest.fixture
