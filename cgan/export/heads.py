@@ -36,6 +36,21 @@ class ChoiceHead:
 
 
 @dataclass(frozen=True)
+class Table:
+    """Answers that a number's clone knows by heart."""
+
+    finder: Trees
+    """One tree. It gives the place of a case's answer among the `values`, from 1, or else 0."""
+    values: tuple[float, ...]
+    """In natural units."""
+
+    @property
+    def member(self) -> MemberWeights:
+        """The finder, for an exporter to treat as any other member."""
+        return MemberWeights("finder", 1, (self.finder,))
+
+
+@dataclass(frozen=True)
 class NumberHead:
     """A number and its interval. Each member gives the output's unit coordinate, in a width of 1.
 
@@ -49,6 +64,8 @@ class NumberHead:
     4. If there is a `gate`, its likeliest class decides: the first stands for that value, and
        the others for the `plateaus`. The interval is then the least that holds the likeliest
        class's, and that of each class with a probability of `LIKELY` or more; a plateau's is a point.
+    5. If there is a `table` with an answer to the case, that is the value. The interval is widened
+       to hold it.
     """
 
     members: tuple[MemberWeights, ...]
@@ -59,6 +76,7 @@ class NumberHead:
     plateaus: tuple[float, ...] = ()
     """Values that the donor holds throughout a region; in natural units."""
     gate: ChoiceHead | None = None
+    table: Table | None = None
     kind: Literal["number"] = "number"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from onnx import TensorProto
 
 from cgan.export import onnx_blocks
 from cgan.export.blocks import Shape, chain_shape
@@ -49,6 +50,12 @@ class Heads:
         if head.gate:
             gate = self._probabilities(head.gate)
             number, low, high = _gated(g, gate, head.plateaus, number, low, high)
+        if head.table:
+            found = g.reshaped(self._by_replica(head.table.member), -1, 1)
+            place = g("Cast", found, to=TensorProto.INT64)
+            known = g("Gather", np.array([0, *head.table.values], float), place)
+            number = g("Where", g("Equal", place, np.int64(0)), number, known)
+            low, high = g("Min", low, number), g("Max", high, number)
         return Tensors(number, g("Concat", low, high, axis=1))
 
     def _by_replica(self, member: MemberWeights) -> str:

@@ -58,7 +58,7 @@ def _render_clone(
 ) -> str:
     space = clone.space
     heads = steps.head_codes(clone)
-    members = [member for code in heads for member in (*code.members, *code.gate)]
+    members = [member for code in heads for member in code.routines]
     blocks = [step.block for member in members for step in member.steps]
     head_kinds: set[str] = {code.head.kind for code in heads}
     if any(code.gate for code in heads):

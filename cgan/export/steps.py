@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from cgan.export.blocks import Block, Shape, Sum, Trees
-from cgan.export.heads import Head, NumberHead
+from cgan.export.heads import Head, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput
 
@@ -60,8 +60,14 @@ class HeadCode:
     members: Sequence[Routine]
     gate: Sequence[Routine]
     """The members of a number's gate, if it has one."""
+    table: Sequence[Routine]
+    """The finder of a number's table, if it has one."""
     doubt: slice
     """Where its interval or its probabilities lie among those of all the outputs."""
+
+    @property
+    def routines(self) -> list[Routine]:
+        return [*self.members, *self.gate, *self.table]
 
     @property
     def doubt_width(self) -> int:
@@ -72,23 +78,26 @@ def head_codes(clone: CloneWeights) -> list[HeadCode]:
     """One for each output, in order."""
     numbers = count(1)
 
-    def routines(prefix: str, head: Head | None) -> list[Routine]:
+    def routines(prefix: str, members: Sequence[MemberWeights]) -> list[Routine]:
         return [
             Routine(
                 f"{prefix}_{member.name}",
                 member.share,
                 _steps(member.blocks, INPUTS, clone.input_shape, numbers),
             )
-            for member in (head.members if head else ())
+            for member in members
         ]
 
     codes = []
     start = 0
     for place, (part, head) in enumerate(zip(clone.output.parts, clone.heads, strict=True)):
-        members = routines(f"member{place}", head)
-        gate = routines(f"gate{place}", head.gate if isinstance(head, NumberHead) else None)
+        members = routines(f"member{place}", head.members)
+        gate = table = []
+        if isinstance(head, NumberHead):
+            gate = routines(f"gate{place}", head.gate.members if head.gate else ())
+            table = routines(f"table{place}", [head.table.member] if head.table else ())
         width = len(part.classes) if isinstance(part, ChoiceOutput) else 2
-        codes.append(HeadCode(part, head, members, gate, slice(start, start + width)))
+        codes.append(HeadCode(part, head, members, gate, table, slice(start, start + width)))
         start += width
     return codes
 

@@ -18,7 +18,7 @@ from cgan.export.blocks import (
     chain_shape,
     require_indices,
 )
-from cgan.export.heads import ChoiceHead, Head, MemberWeights, NumberHead
+from cgan.export.heads import ChoiceHead, Head, MemberWeights, NumberHead, Table
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.schema.rules import Rule, RuleBook
@@ -131,6 +131,18 @@ class CloneWeights:
                 self._check_choice(head.gate, 1 + len(head.plateaus))
         elif head.plateaus:
             raise CompositionError("plateaus need a gate")
+        if head.table:
+            with _within("table"):
+                self._check_table(head.table, part)
+
+    def _check_table(self, table: Table, part: NumberOutput) -> None:
+        finder = table.finder
+        places = np.arange(1 + len(table.values))
+        gives_one = self._checked_shape(table.member).width == len(finder.roots) == 1
+        if not gives_one or not np.isin(finder.leaves, places).all():
+            raise CompositionError("its finder must be one tree that gives places among the values")
+        if not table.values or not all(part.low <= x <= part.high for x in table.values):
+            raise CompositionError("must have values, and they must lie within the bounds")
 
     def _checked_shape(self, member: MemberWeights) -> Shape:
         if not MEMBER_NAME.fullmatch(member.name):

@@ -164,6 +164,10 @@ class NumberTuning:
     """Voters agree with the clone up to this quantile of it."""
     least_agreement: float = 0.5
     """And in any case up to this share of the tolerance."""
+    table_share: float = 0.25
+    """Once this share of all possible cases has an answer, those that are missed go in a table."""
+    max_table_limits: int = 10_000
+    """The most answers in a table, times the features. Each limit makes an export larger."""
 
 
 DEFAULT_NUMBER_TUNING = NumberTuning()

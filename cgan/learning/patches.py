@@ -13,7 +13,9 @@ from cgan.space.features import Feature, Numeric, is_constant
 from cgan.space.signals import Signal
 
 OVERRULING_LOGIT = 1e5  # More than any member puts between two classes.
-SLACK = 1e-6  # Of a feature's range. A limit lies this far out, so that rounding cannot cross it.
+# A limit lies this far out, so that rounding cannot cross it. It is a share of the limit's size, or
+# of the feature's range if that is less.
+SLACK = 1e-6
 
 
 class Limit(NamedTuple):
@@ -60,7 +62,7 @@ def _limit(column: int, feature: Feature, number: float, reach: float) -> Limit:
         if 0 <= position <= 1:
             ends = np.clip([position - reach, position + reach], 0, 1 - SLACK)
             values = np.append(values, feature.from_position(ends))
-    slack = SLACK * width
+    slack = SLACK * min(width, float(np.abs(values).max()) or width)
     signal = Signal("value", column, null=null)
     return Limit(signal, float(values.min() - slack), float(values.max() + slack))
 

@@ -5,9 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from cgan import InputError, Label, Real, Rule, Skip, Space
+from cgan import Boolean, Category, InputError, Integer, Label, Real, Rule, Skip, Space
+from cgan.export import storage
 from cgan.learning import Learner, OutputsLearner
 from cgan.schema.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
+from tests.library import exported
 from tests.library.cloning import SIDES, SQUARE, ask, circle, labelled, random_cases
 
 CUBE = Space([Real(name=name, low=0, high=1) for name in "xyz"])
@@ -194,3 +196,38 @@ def test_a_class_job_obeys_its_rules_and_seeks_no_class_that_they_give():
     assert max(question.case["x"] for question in asked) <= 0.9
     assert learner.predict([{"x": 0.95, "y": 0.5}])[0].probabilities["edge"] == 1
     assert learner.unseen_classes == []
+
+
+def test_a_small_look_up_table_comes_out_exactly_in_every_form(tmp_path):
+    space = Space(
+        [
+            Boolean(name="on"),
+            Category(name="fuel", values=["oil", "gas", "wood"], when="on"),
+            Integer(name="size", values=[1, 2, 10**7], missing=0.2),
+        ]
+    )
+    answers = np.random.default_rng(0).uniform(0, 100, len(space.listing)).tolist()
+    learner = OutputsLearner(space, [LEVEL | {"tolerance": 1e-9}])
+    cases = space.cases(space.listing)
+    learner.learn(Label(case, {"level": x}) for case, x in zip(cases, answers, strict=True))
+    weights = storage.load(storage.dump(learner.weights()))
+    for form, found in exported.decide_in_every_form(weights, space.listing, tmp_path).items():
+        assert found.outputs[:, 0].tolist() == answers, form
+        assert (found.doubts[:, 0] <= answers).all(), form
+        assert (found.doubts[:, 1] >= answers).all(), form
+
+
+def test_a_correction_that_fits_no_other_answer_holds_at_its_case_alone():
+    case = {"x": 0.5, "y": 0.5, "z": 0.5}
+    learner = taught(smooth, 60)
+    learner.learn([Label(case, {"level": 77.7}, checked=True)])
+    at, beside, away = learner.predict([case, case | {"x": 0.51}, case | {"x": 0.55}])
+    assert at.outputs == beside.outputs == {"level": 77.7}
+    assert away.outputs == pytest.approx(smooth(case | {"x": 0.55}), abs=1)
+    assert np.ptp(away.intervals["level"]) < 5
+    assert error(learner, smooth) < 0.01
+
+
+def test_a_constant_comes_out_exactly():
+    _, given, _ = levels(taught(lambda case: {"level": 41.3}, 5), smooth)
+    assert set(given) == {41.3}

@@ -9,11 +9,11 @@ from pydantic import BaseModel, JsonValue
 from scipy.special import erfc, ndtri
 from torch import Tensor, nn
 
-from cgan.base.arrays import Floats
-from cgan.export.heads import NumberHead
+from cgan.base.arrays import Floats, Mask
+from cgan.export.heads import NumberHead, Table
 from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
-from cgan.learning.numbers import plateaus
+from cgan.learning.numbers import known_answers, plateaus
 from cgan.learning.numbers.plateaus import Plateaus
 from cgan.learning.numbers.regression import Opinions, Regression, RegressionNotes
 from cgan.learning.numbers.targets import Targets
@@ -21,12 +21,14 @@ from cgan.learning.tuning import Tuning
 from cgan.schema.description import CloneOptions
 from cgan.schema.named_outputs import NumberOutput
 from cgan.space.encoding import Encoding
+from cgan.space.space import fingerprints
 
 
 class _Notes(BaseModel):
     plateaus: Plateaus
     regression: RegressionNotes
     gate: dict[str, JsonValue] | None
+    lone_keys: list[str]
 
 
 class NumberEnsemble(nn.Module):
@@ -34,6 +36,9 @@ class NumberEnsemble(nn.Module):
 
     Answers are [cases, 1], in natural units and float64. A case's *branches* are the regression's
     value and then each gated plateau; the gate gives their probabilities.
+
+    Args:
+        open_cases: How many possible cases no rule decides; infinite if they cannot be listed.
     """
 
     soft = False
@@ -42,6 +47,7 @@ class NumberEnsemble(nn.Module):
         self,
         encoding: Encoding,
         output: NumberOutput,
+        open_cases: float,
         options: CloneOptions,
         rng: np.random.Generator,
         tuning: Tuning,
@@ -50,20 +56,27 @@ class NumberEnsemble(nn.Module):
         self.size = 0
         self._encoding = encoding
         self._output = output
+        self._open_cases = open_cases
         self._options = options
-        self._gate_tuning = tuning.clone
+        self._all_tuning = tuning
         self._tuning = tuning.numbers
         self._tolerance = float(output.unit_tolerances(np.array([0.5]))[0])
         self._plateaus = Plateaus((output.low, output.high))
         self._survey = encoding.space.sample(self._tuning.survey, rng, independent=False)
         self._usual_deviation = 0.0
+        self._table: Table | None = None
+        self._lone_keys: list[str] = []
         self.regression = Regression(encoding, self._tolerance, options, rng, self._tuning)
         self.gate: Ensemble | None = None
 
     # Learning
 
-    def score(self, examples: Examples) -> Floats:
-        """Add answers that are not yet learnt to the record, and give the chance of each."""
+    def score(self, examples: Examples, is_checked: Mask) -> Floats:
+        """Add answers that are not yet learnt to the record, and give the chance of each.
+
+        A checked answer, such as a correction, may fit no other. It stays off the record, where it
+        would widen every interval.
+        """
         answers = _answers(examples)
         opinions = self.regression.opinions(examples.numbers, examples.inputs)
         branches, chances = self._branches(examples.numbers, examples.inputs, opinions)
@@ -72,13 +85,16 @@ class NumberEnsemble(nn.Module):
         widths = self.regression.calibration.widths(opinions.variances)
         allowed[0] += self._tuning.slip_widths * widths
         is_near = np.abs(branches.cpu().numpy() - unit) <= allowed
+        answer_chances: Floats = (chances.cpu().numpy() * is_near).sum(axis=0)
+        is_lone = is_checked & (answer_chances < self._all_tuning.clone.lone_answers.surprise)
+        self._lone_keys += [key.hex() for key in fingerprints(examples.numbers[is_lone])]
 
-        if self.gate:
+        examples = examples.take(np.flatnonzero(~is_checked))
+        if self.gate and len(examples):
             one_hot = self._gate_examples(examples).answers.cpu().numpy().astype(float)
             self.gate.score(examples.numbers, examples.inputs, one_hot)
         if len(targets := self._targets(examples)):
             self.regression.score(targets, self._unit_limits, self.size)
-        answer_chances: Floats = (chances.cpu().numpy() * is_near).sum(axis=0)
         return answer_chances
 
     def fit(
@@ -89,29 +105,47 @@ class NumberEnsemble(nn.Module):
         rng: np.random.Generator,
         ties: Examples | None = None,
     ) -> None:
+        learnt = self._without_lone(examples)
         gated_before = self._plateaus.gated
-        self._plateaus = self._find_plateaus(examples)
+        self._plateaus = self._find_plateaus(learnt)
         gate_effort = effort * self._tuning.plateaus.gate_effort
         if self._plateaus.gated != gated_before:
-            self._fit_new_gate(examples, gate_effort, rng)
+            self._fit_new_gate(learnt, gate_effort, rng)
         elif self.gate:
-            self.gate.fit(self._gate_examples(examples), fresh, gate_effort, rng)
-        self.regression.fit(self._targets(examples), effort, rng)
+            self.gate.fit(self._gate_examples(learnt), min(fresh, len(learnt)), gate_effort, rng)
+        self.regression.fit(self._targets(learnt), effort, rng)
         self._condition_regression(examples)
 
     def condition(self, examples: Examples) -> None:
         if self.gate:
-            self.gate.condition(self._gate_examples(examples))
+            self.gate.condition(self._gate_examples(self._without_lone(examples)))
         self._condition_regression(examples)
 
     def _condition_regression(self, examples: Examples) -> None:
         self.size = len(examples)
-        self.regression.condition(self._targets(examples))
+        self.regression.condition(self._targets(self._without_lone(examples)))
         inputs = torch.from_numpy(self._encoding.encode(self._survey)).to(examples.inputs)
         deviations = np.sqrt(self.regression.opinions(self._survey, inputs).variances)
         if self.gate:
             deviations *= self.gate.predict(self._survey, inputs)[:, 0]
         self._usual_deviation = float(np.quantile(deviations, self._tuning.survey_quantile))
+        self._table = known_answers.find(
+            examples,
+            lambda some: self.values(some.numbers, some.inputs),
+            self._encoding,
+            self._output,
+            self._open_cases,
+            self._all_tuning,
+        )
+
+    def _without_lone(self, examples: Examples) -> Examples:
+        """A checked answer that was a surprise is left to the table, as the members would bend
+        far around it. Several are a pattern, which they should learn."""
+        if not 0 < len(self._lone_keys) <= self._all_tuning.clone.lone_answers.most_of_a_class:
+            return examples
+        keys = [key.hex() for key in fingerprints(examples.numbers)]
+        others = np.flatnonzero(~np.isin(keys, self._lone_keys))
+        return examples.take(others) if len(others) else examples
 
     def _find_plateaus(self, examples: Examples) -> Plateaus:
         answers = _answers(examples)
@@ -138,7 +172,7 @@ class NumberEnsemble(nn.Module):
         if not self._plateaus.gated:
             return None
         classes = 1 + len(self._plateaus.gated)
-        gate = Ensemble(self._encoding, classes, self._options, rng, self._gate_tuning)
+        gate = Ensemble(self._encoding, classes, self._options, rng, self._all_tuning.clone)
         return gate.to(self.regression.networks.relevances.device)
 
     def _gate_examples(self, examples: Examples) -> Examples:
@@ -162,7 +196,7 @@ class NumberEnsemble(nn.Module):
     # Its value, and its doubt
 
     def values(self, numbers: Floats, inputs: Tensor) -> Floats:
-        """The clone's answers, [cases], in natural units."""
+        """The clone's answers but for its table, [cases], in natural units."""
         branches, chances = self._branches(
             numbers, inputs, self.regression.opinions(numbers, inputs)
         )
@@ -287,16 +321,23 @@ class NumberEnsemble(nn.Module):
             limits=self._plateaus.limits,
             plateaus=self._plateaus.gated,
             gate=self.gate.head() if self.gate else None,
+            table=self._table,
         )
 
     def notes(self) -> dict[str, JsonValue]:
-        notes = _Notes(plateaus=self._plateaus, regression=self.regression.notes(), gate=None)
+        notes = _Notes(
+            plateaus=self._plateaus,
+            regression=self.regression.notes(),
+            gate=None,
+            lone_keys=self._lone_keys,
+        )
         return notes.model_dump(mode="json") | {"gate": self.gate.notes() if self.gate else None}
 
     def restore(self, notes: dict[str, JsonValue]) -> None:
         """Take back what `notes` gave. The gate then has the right shape for its tensors."""
         stored = _Notes.model_validate(notes)
         self._plateaus = stored.plateaus
+        self._lone_keys = stored.lone_keys
         self.regression.restore(stored.regression)
         self.gate = self._new_gate(np.random.default_rng(0))
         if self.gate and stored.gate:

@@ -44,7 +44,11 @@ class NumberLearner(BaseLearner[NumberEnsemble]):
 
     def _new_clone(self, rng: np.random.Generator) -> NumberEnsemble:
         settings = self._settings
-        clone = NumberEnsemble(self._encoding, self._number, settings.clone, rng, settings.tuning)
+        listing = self.space.listing
+        open_cases = np.inf if listing is None else int(np.sum(~self._rules.decides(listing)))
+        clone = NumberEnsemble(
+            self._encoding, self._number, open_cases, settings.clone, rng, settings.tuning
+        )
         return clone.to(settings.device)
 
     def _score(self, rows: slice) -> tuple[Floats, Floats]:
@@ -52,7 +56,9 @@ class NumberLearner(BaseLearner[NumberEnsemble]):
         inputs = training_set.inputs[rows]
         no_slips = torch.zeros_like(inputs[:, 0])
         new = Examples(training_set.numbers[rows], inputs, training_set.answers[rows], no_slips)
-        return self._clone.predict(new.numbers, new.inputs), self._clone.score(new)
+        is_checked = np.isin(np.arange(training_set.size)[rows], training_set.checked_rows)
+        predicted = self._clone.predict(new.numbers, new.inputs)
+        return predicted, self._clone.score(new, is_checked)
 
     def _disputed(self, rows: list[int]) -> Mask:
         training_set = self._state.training_set
