@@ -89,7 +89,7 @@ def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Respons
     if not found.row_numbers:
         return problems.in_rows(found.first_problems())
     check_count(clone, len(found.row_numbers))
-    rows = file.predict_numbers(found.numbers)
+    rows = predicted.allowing_for_rounding(file.predict_numbers(found.numbers), found, file.space)
     text = predicted.as_csv(table, found, file.space, file.output, rows)
     unanswered = sorted({number for number, _ in table.rows} - set(found.row_numbers))
     if unanswered:

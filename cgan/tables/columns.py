@@ -78,7 +78,8 @@ def locate_columns(
             problem = _unit_problem(table.titles[columns[name]], title, one)
         elif name in required:
             present = listed(tuple(other[:60] for other in table.titles))
-            problem = f"no column is called {title!r}; map one of {present} to it"
+            lack = f"no column is called {title!r}" if title else "cannot be left out"
+            problem = f"{lack}; map one of {present} to it"
             if getattr(one, "nullable", False):
                 problem += ", or map it to nothing if it is null in every row"
         if problem:

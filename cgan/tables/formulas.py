@@ -54,16 +54,16 @@ def _effect_of_rounded_inputs(
     place = space.names.index(feature.name)
     cases = numbers[indices]
     effect = np.zeros(len(cases))
-    for column in _readings_behind(space, place):
+    for column in readings_behind(space, place):
         shifted = cases.copy()
-        shifted[:, column] += _rounding(numbers[:, column])
+        shifted[:, column] += rounding_of(numbers[:, column])
         change = _distance(feature, space.completed(shifted)[:, place], cases[:, place])
         effect += np.where(np.isfinite(change), change, 0)
     return effect
 
 
-def _readings_behind(space: Space, place: int) -> set[int]:
-    """The real features that a formula needs, be it through other formulas. Counts are exact."""
+def readings_behind(space: Space, place: int) -> set[int]:
+    """The real features that a feature is, or that its formula needs. Counts are exact."""
     readings = set()
     seen = {place}
     waiting = [place]
@@ -79,7 +79,7 @@ def _readings_behind(space: Space, place: int) -> set[int]:
     return readings
 
 
-def _rounding(numbers: Floats) -> float:
+def rounding_of(numbers: Floats) -> float:
     """Half of the finest digit in a column, as 5 among 4.25 and 6.5 is 5.00."""
     sample = numbers[np.isfinite(numbers)][:DIGITS_SAMPLE].tolist()
     return min(map(half_last_digit, sample), default=0)

@@ -16,6 +16,7 @@ from cgan.schema.prediction import AnyPrediction, Prediction
 from cgan.space import Space
 from cgan.tables.cells import FORMULA_STARTS, Cell, as_text, free_names, text_of
 from cgan.tables.columns import units_of
+from cgan.tables.equalities import before_rounding
 from cgan.tables.exports import PREDICTED
 from cgan.tables.numbers import NumberColumn, is_number, parse_number
 from cgan.tables.readings import Records
@@ -25,6 +26,20 @@ from cgan.tables.titles import columns_called
 HARMLESS_UNIT = re.compile(r"[\w°%/ ]+")  # In a formula, these could call or refer to nothing.
 MARK_SAMPLE_ROWS = 50
 SPARE_DIGITS = 3  # Of a predicted number, beyond the first digit of its tolerance.
+
+
+def allowing_for_rounding(
+    predictions: Sequence[AnyPrediction], records: Records, space: Space
+) -> list[AnyPrediction]:
+    """A case that misses an equality only by its rounding is in range. Notes name the others."""
+    _, is_rounded = before_rounding(space, records.numbers)
+    is_beyond = np.array([not one.in_range for one in predictions]) & ~is_rounded
+    records.note_rows("Taken as in range, since only rounding breaks an equality", is_rounded)
+    records.note_rows("Out of range, so the prediction is a guess", is_beyond)
+    return [
+        one.model_copy(update={"in_range": True}) if rounded else one
+        for one, rounded in zip(predictions, is_rounded, strict=True)
+    ]
 
 
 def as_csv(

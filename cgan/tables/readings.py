@@ -13,6 +13,8 @@ from cgan.messages.cases import RowProblem
 from cgan.schema.labels import Decision
 from cgan.space import Space
 from cgan.space.features import Numeric, listed
+from cgan.tables.cells import rows_named
+from cgan.tables.equalities import before_rounding
 from cgan.tables.sentinels import sentinels
 
 MAX_PROBLEMS = 100
@@ -78,6 +80,12 @@ class Records:
         for index, message in islice(messages, MAX_PROBLEMS):
             self.add_problem(self.row_numbers[index], column, message)
 
+    def note_rows(self, words: str, which: Mask) -> None:
+        """Name some of the cases in a note, if there are any."""
+        if which.any():
+            rows = [self.row_numbers[index] for index in np.flatnonzero(which).tolist()]
+            self.notes.append(f"{words}: {rows_named(rows)}")
+
     def parse_column(
         self, parse: Callable[[Raw], Parsed], cells: Iterable[Raw], name: str
     ) -> list[Parsed | None]:
@@ -88,7 +96,12 @@ class Records:
         return [None if isinstance(value, Unreadable) else value for value in values]
 
     def require_possible(self, space: Space) -> None:
-        """Add a problem for each value that its feature cannot take, and each broken constraint."""
+        """Add a problem for each value that its feature cannot take, and each broken constraint.
+
+        A case that misses an equality only by its rounding is moved onto it.
+        """
+        self.numbers, is_moved = before_rounding(space, self.numbers)
+        self.note_rows("Moved onto an equality that only rounding broke", is_moved)
         columns = zip(space.features, self.numbers.T, space.bounds.T, strict=True)
         for feature, numbers, bounds in columns:
             if isinstance(feature, Numeric) and feature.values:

@@ -3,7 +3,8 @@
 import pytest
 
 from cgan import Space
-from cgan.tables import records
+from cgan.schema.prediction import Prediction
+from cgan.tables import predicted, records
 from cgan.tables.sheets import FileOptions
 from tests.library import test_misreads
 from tests.library.test_misreads import GAPS, OUTPUT, propose, text
@@ -161,3 +162,37 @@ def test_a_column_with_gaps_is_proposed_as_missing_and_then_imports():
     [feature] = imported_into_its_proposal(data).features
     assert (feature.low, feature.high, feature.missing) == (0.7, 9.3, 0.25)
     assert propose(column(GAPS)).features[0].missing == 0
+
+
+SHARES = [{"name": name, "type": "real", "low": 0, "high": 1} for name in "abc"]
+
+
+@pytest.mark.parametrize(
+    ("constraint", "rounded", "far"),
+    [
+        ("a + b + c == 1", (0.333, 0.333, 0.333), (0.333, 0.333, 0.331)),
+        ("a + b + c == 1", (0, 0.334, 0.667), (0, 1, 1)),
+        ("a + b == 1 and b + c == 0.5", (0.667, 0.334, 0.167), (0.667, 0.333, 0.177)),
+        ("a * b == c or a == b", (0.123, 0.456, 0.056), (0.123, 0.456, 0.058)),
+    ],
+)
+def test_rounding_alone_breaks_no_equality(constraint, rounded, far):
+    found, space = read(text(list("abc"), rounded, far), *SHARES, constraints=[constraint])
+    assert [problem.row for problem in found.problems] == [3]
+    assert found.notes[-1] == "Moved onto an equality that only rounding broke: row 2"
+    assert space.contains(found.numbers).tolist() == [True, False]
+    assert found.numbers[0] == pytest.approx(rounded, abs=0.001)
+    assert (found.numbers[0, 0] == 0) == (rounded[0] == 0)
+
+
+def test_a_rounded_mixture_is_predicted_as_in_range():
+    space = Space(SHARES, ["a + b + c == 1"])
+    data = text(list("abc"), (0.1, 0.2, 0.7), (0.333, 0.333, 0.333), (0.5, 0.5, 0.5))
+    found, _ = records.to_predict(data.encode(), FileOptions(), space, OUTPUT)
+    given = [
+        Prediction(label="ok", probabilities={}, in_range=possible)
+        for possible in space.contains(found.numbers)
+    ]
+    shown = predicted.allowing_for_rounding(given, found, space)
+    assert [one.in_range for one in shown] == [True, True, False]
+    assert [note.split(": ")[-1] for note in found.notes] == ["row 3", "row 4"]
