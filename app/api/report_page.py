@@ -8,7 +8,7 @@ from markupsafe import Markup
 from app.api import report_plots
 from cgan.evidence import tolerances
 from cgan.evidence.criteria import OutputValue
-from cgan.evidence.groups import FIRST_POINTS
+from cgan.evidence.groups import FACTOR_DIGITS, FIRST_POINTS
 from cgan.evidence.headline import percent
 from cgan.messages.releases import Report
 from cgan.schema.named_outputs import ChoiceOutput
@@ -58,6 +58,7 @@ _templates.filters |= {
     "css_string": _css_string,
     "number": "{:.15g}".format,
     "measured": "{:.4g}".format,
+    "factor": f"{{:.{FACTOR_DIGITS}g}}".format,
 }
 _templates.globals |= {
     "plots": report_plots.plots,

@@ -13,6 +13,8 @@ from cgan.schema.named_outputs import NumberOutput
 SIDE = 240  # Of the square that holds the points, in the SVG's units.
 MARGIN = 0.04  # Of an axis, beyond its outermost value.
 MOST_TICKS = 6
+LONGEST_TICK = 6  # In characters; more would run into the next.
+FAR_FROM_ZERO = 100  # In lengths of the axis.
 BAND_POINTS = 25
 LEAST_DECADES = 1.5  # For a logarithmic axis to be marked at powers of ten.
 
@@ -43,11 +45,29 @@ class Axis:
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """The places and the texts of a few round values."""
+        values, origin, factor = self._marks()
+        shown = ((values - origin) / factor).round() if origin or factor != 1 else values
+        texts = [f"{value:.6g}" for value in shown]
+        return list(zip(self.places(values).tolist(), texts, strict=True))
+
+    @property
+    def caption(self) -> str:
+        """The title, and how to read the ticks if they are not the values themselves."""
+        _, origin, factor = self._marks()
+        steps = f", in units of {factor:g}" if factor != 1 else ""
+        return self.title + (f", from {origin:.15g}" if origin else "") + steps
+
+    def _marks(self) -> tuple[Floats, float, float]:
+        """Round values, with an origin and a factor that keep their texts short."""
         if self.is_log and math.log10(self.high / self.low) >= LEAST_DECADES:
-            values = 10 ** _round_values(math.log10(self.low), math.log10(self.high), least_step=1)
-        else:
-            values = _round_values(self.low, self.high)
-        return list(zip(self.places(values).tolist(), map("{:.10g}".format, values), strict=True))
+            powers = _round_values(math.log10(self.low), math.log10(self.high), least_step=1)
+            return 10**powers, 0, 1
+        values = _round_values(self.low, self.high)
+        if all(len(f"{value:.15g}") <= LONGEST_TICK for value in values):
+            return values, 0, 1
+        span = self.high - self.low
+        origin = float(values[0]) if abs(values[0]) > FAR_FROM_ZERO * span else 0
+        return values, origin, 10.0 ** math.floor(math.log10(span / MOST_TICKS))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from cgan import InputError
 from cgan.evidence import tolerances
 from cgan.evidence.explanation import Account
 from cgan.evidence.findings import ChoiceResult, Errors, NumberResult
+from cgan.evidence.groups import FACTOR_DIGITS
 from cgan.evidence.headline import in_words, percent
 from cgan.messages.releases import Report, TestPlan
 from cgan.space.features import listed
@@ -99,10 +100,13 @@ def report(
 
 def explain(job_id: JobId, release: Release = None) -> None:
     """Say what the clone does: which features matter, and a short rule list."""
-    explanation = connect(job_id).explain(release)
+    job = connect(job_id)
+    explanation = job.explain(release)
+    outputs = job.status().model_dump().get("outputs") or []
+    units = {output["name"]: output.get("unit", "") for output in outputs}
     for name, account in explanation.outputs.items():
         print(f"== {name}")
-        _print_account(account)
+        _print_account(account, units[name])
     if not explanation.outputs:
         _print_account(explanation)
 
@@ -188,18 +192,18 @@ def _print_output(name: str, result: NumberResult | ChoiceResult) -> None:
     if result.errors:
         _print_errors(f"errors in {result.unit}" if result.unit else "errors", result.errors)
     if result.ratios:
-        _print_errors("as factors", result.ratios)
+        _print_errors("as factors", result.ratios, FACTOR_DIGITS)
 
 
-def _print_errors(title: str, errors: Errors) -> None:
+def _print_errors(title: str, errors: Errors, digits: int = 4) -> None:
     print(
-        f"    {title}: mean {errors.mean:.4g}, bias {errors.bias:.4g},",
-        f"95th percentile {errors.percentile_95:.4g}, largest {errors.largest:.4g}",
+        f"    {title}: mean {errors.mean:.{digits}g}, bias {errors.bias:.{digits}g},",
+        f"95th percentile {errors.percentile_95:.{digits}g}, largest {errors.largest:.{digits}g}",
     )
 
 
-def _print_account(account: Account) -> None:
-    print("How often the decision changes with one feature alone:")
+def _print_account(account: Account, unit: str = "") -> None:
+    print("How often the decision changes with one feature, alone if the constraints allow that:")
     for name, change in account.importance.items():
         print(f"  {change:4.0%}  {name}")
     print("Rules, with their share of all cases:")
@@ -208,4 +212,5 @@ def _print_account(account: Account) -> None:
         print(f"  {rule.share:4.0%}  {rule.text}: {rule.label}{known}")
     print(f"The rules agree with the clone: {in_words(account.agreement)}")
     if account.mean_error is not None:
-        print(f"Their mean difference from it is {account.mean_error:.4g}.")
+        difference = f"{account.mean_error:.4g} {unit}".strip()
+        print(f"Their mean difference from it is {difference}.")

@@ -10,7 +10,7 @@ from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.errors import InputError
 from cgan.evidence import agreement, rule_lists
 from cgan.evidence.agreement import Fidelity, is_absent
-from cgan.evidence.regions import in_words, partition, tightest
+from cgan.evidence.regions import in_words, partition, plainest
 from cgan.evidence.rule_lists import LEAST_GAIN, MAX_REGIONS, Rule, number_in_words
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
@@ -260,7 +260,7 @@ def compare(first: Decider, second: Decider) -> Comparison:
                 rows = region.rows[kinds[region.rows] == kind]
                 difference = Difference(
                     output=part.name if has_outputs else None,
-                    text=in_words(tightest(region.conditions), space),
+                    text=in_words(plainest(region.conditions, numbers, space), space),
                     share=len(region.rows) / len(numbers),
                     first=_typical(part, ours[rows]),
                     second=_typical(other, theirs[rows]),

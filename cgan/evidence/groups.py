@@ -9,6 +9,7 @@ from cgan.evidence.sample import IMPOSSIBLE, TIED, UNDECIDED, Sample
 from cgan.schema.named_outputs import ROUNDING, ChoiceOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput
 
+FACTOR_DIGITS = 6  # To print of an error as a factor, which lies near 1.
 FIRST_POINTS = 400  # Cases to plot. A test's come in a random order, so these are a fair sample.
 WORST_POINTS = 20  # Of the other cases, so that the plot hides no gross error.
 

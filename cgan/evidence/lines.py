@@ -1,7 +1,8 @@
 """Sums a number up as a few regions, each with a constant or a straight line in plant units.
 
 The regions are the leaves of a model tree (as in M5) that is grown best first. A line is held
-within limits of its own, so that a clamp needs no region of its own.
+within limits of its own, so that a clamp needs no region of its own. A number that
+takes only a few values is told by constants alone, if they do about as well.
 """
 
 import math
@@ -13,7 +14,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from cgan.base.arrays import Floats, Indices, Mask
-from cgan.evidence.regions import Condition, roundest_between, sliver_cuts
+from cgan.evidence.regions import Condition, partition, roundest_between, sliver_cuts
 from cgan.schema.named_outputs import DEFAULT_TOLERANCE, NumberOutput
 from cgan.space import Space
 from cgan.space.features import Choice, Numeric, is_logarithmic
@@ -31,6 +32,7 @@ RIDGE = 1e-9  # For each case; terms have a spread of 1.
 STRAYS = 0.1  # The share of a piece's cases that may lie beyond each of its clamps.
 HELD = 0.02  # The share of them that must have the very same value, for that to be a clamp.
 STRAY_ERROR = 4  # Times the median error: a case that is further off does not pull the line.
+FOR_CONSTANTS = 0.02  # The share of cases that constants may miss beyond lines, being plainer.
 # In tolerances:
 LEAST_EFFECT = 0.15  # The typical error that a term must save.
 ROUNDING = 0.05  # How far the rounding of one coefficient may move a value.
@@ -100,7 +102,24 @@ def pieces(
         signals: What a condition may compare with a threshold, the most promising first.
         least_gain: What each cut must save, in cases that are off by one tolerance.
     """
-    return _Grower(numbers, values, space, part, signals).grow(least_gain)
+    with_lines = _Grower(numbers, values, space, part, signals, least_gain).grow()
+    levels, classes = np.unique(values, return_inverse=True)
+    if len(levels) > MAX_PIECES or not any(isinstance(one.answer, Line) for one in with_lines):
+        return with_lines
+    constants = [
+        Piece(one.conditions, one.rows, float(levels[one.commonest_class]))
+        for one in partition(numbers, classes, signals, MAX_PIECES, least_gain)
+    ]
+
+    def missed(found: list[Piece]) -> float:
+        given = np.empty(len(values))
+        for _, rows, answer, _ in found:
+            given[rows] = (
+                answer.values(numbers[rows], space, part) if isinstance(answer, Line) else answer
+            )
+        return float(1 - part.agree(given, values).mean())
+
+    return constants if missed(constants) <= missed(with_lines) + FOR_CONSTANTS else with_lines
 
 
 def _term_values(signal: Signal, numbers: Floats, space: Space) -> Floats:
@@ -169,13 +188,20 @@ class _Grower:
         space: Space,
         part: NumberOutput,
         signals: Sequence[Signal],
+        least_gain: float,
     ) -> None:
+        self._least_gain = least_gain
         self._values = values
         self._part = part
         self._limits = (float(values.min()), float(values.max()))
         self._tolerance = _tolerance_on_scale(part, values)
         self._targets = part.as_feature.on_scale(values) / self._tolerance
         self._cut_values = {signal: signal.of(numbers) for signal in signals[:MAX_SIGNALS]}
+        # A threshold must earn its digits, or "power > 1.35" would edge out "dryer is true".
+        self._handicaps = {
+            signal: least_gain * (len(np.unique(cut_values)) > 2)
+            for signal, cut_values in self._cut_values.items()
+        }
         self._terms = _term_signals(signals, space)
         by_term = [_term_values(signal, numbers, space) for signal in self._terms]
         raw = np.column_stack([np.ones(len(numbers)), *by_term])
@@ -185,13 +211,13 @@ class _Grower:
         nulls = [np.isnan(numbers[:, one.a]) & (one.operation == "value") for one in self._terms]
         self._is_null = np.column_stack([np.zeros(len(numbers), bool), *nulls])
 
-    def grow(self, least_gain: float) -> list[Piece]:
-        options = [self._option(self._leaf([], np.arange(len(self._values))), least_gain)]
+    def grow(self) -> list[Piece]:
+        options = [self._option(self._leaf([], np.arange(len(self._values))))]
         while len(options) < MAX_PIECES:
             best = int(np.argmax([option.gain for option in options]))
-            if options[best].gain <= least_gain:
+            if options[best].gain <= self._least_gain:
                 break
-            options += [self._option(half, least_gain) for half in options.pop(best).halves]
+            options += [self._option(half) for half in options.pop(best).halves]
         return [self._piece(option.leaf) for option in options]
 
     def _usable(self, rows: Indices) -> Mask:
@@ -227,15 +253,18 @@ class _Grower:
             free = wanted
         return rows[free], errors
 
-    def _option(self, leaf: _Leaf, least_gain: float) -> _Option:
+    def _option(self, leaf: _Leaf) -> _Option:
         uncut = _Option(0, leaf, [])
-        if (np.abs(leaf.errors) > 1).sum() <= least_gain:
+        if (np.abs(leaf.errors) > 1).sum() <= self._least_gain:
             return uncut
         finalists = self._best_cuts(leaf.rows)
         if 0 < len(leaf.free) < len(leaf.rows):
             finalists += self._best_cuts(leaf.free)
-        options = [self._cut(leaf, *finalist) for finalist in dict.fromkeys(finalists)]
-        return max([uncut, *options], key=lambda option: option.gain)
+        options = [
+            (self._cut(leaf, signal, threshold), self._handicaps[signal])
+            for signal, threshold in dict.fromkeys(finalists)
+        ]
+        return max([(uncut, 0.0), *options], key=lambda pair: pair[0].gain - pair[1])[0]
 
     def _cut(self, leaf: _Leaf, signal: Signal, threshold: float) -> _Option:
         above = self._cut_values[signal][leaf.rows] > threshold
@@ -247,7 +276,7 @@ class _Grower:
 
     def _best_cuts(self, rows: Indices) -> list[tuple[Signal, float]]:
         cuts = [(*self._best_cut(rows, signal), signal) for signal in self._cut_values]
-        cuts.sort(key=lambda cut: cut[0])
+        cuts.sort(key=lambda cut: cut[0] + self._handicaps[cut[2]])
         return [(signal, at) for cost, at, signal in cuts[:FINALISTS] if math.isfinite(cost)]
 
     def _best_cut(self, rows: Indices, signal: Signal) -> tuple[float, float]:

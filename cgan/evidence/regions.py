@@ -17,7 +17,7 @@ from scipy.special import xlogy
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.entropy import cut_entropies, xlogx_table
 from cgan.space import Space
-from cgan.space.features import Boolean, Choice, Feature, Numeric
+from cgan.space.features import Boolean, Choice, Feature, Numeric, has_formula
 from cgan.space.signals import PAIRS, SYMBOLS, Signal
 
 OVERGROWTH = 3  # Grown this many times too large and then pruned, as a first cut may gain little.
@@ -127,6 +127,28 @@ def tightest(conditions: Sequence[Condition]) -> list[Condition]:
     return [one for one in last.values() if not is_implied(one)]
 
 
+def plainest(conditions: Sequence[Condition], numbers: Floats, space: Space) -> list[Condition]:
+    """Conditions that pick the same cases of a sample, but say no more of nulls than they must.
+
+    A limit on a feature that cannot apply there is dropped, and so is an "or x is missing" that
+    no case calls for.
+    """
+    holds = {one: one.holds(numbers) for one in tightest(conditions)}
+    for condition in [one for one in holds if space.nullable[one.signal.a]]:
+        by_others = np.all([mask for one, mask in holds.items() if one != condition], axis=0)
+        if not (by_others & ~holds[condition]).any():
+            del holds[condition]
+    kept = list(holds)
+    null_case = np.full((1, len(space.features)), np.nan)
+    for column in np.flatnonzero(space.nullable).tolist():
+        limits = [x for x in holds if x.signal.a == column and x.signal.operation not in PAIRS]
+        if limits and all(one.holds(null_case)[0] for one in limits):
+            inside = np.all(list(holds.values()), axis=0)
+            if not np.isnan(numbers[inside, column]).any():
+                kept.append(Condition(Signal("null", column), 0.5, above=False))
+    return kept
+
+
 def in_words(conditions: Sequence[Condition], space: Space) -> str:
     """In the order of the features, with a signal's two limits as one range."""
     if not conditions:
@@ -175,7 +197,9 @@ def _parts_null_from_values(condition: Condition, feature: Feature) -> bool:
 
 
 def _null_in_words(feature: Feature, is_null: bool) -> str:
-    if feature.when and not feature.missing:
+    if has_formula(feature) or (feature.when and feature.missing):  # Null for either reason.
+        return f"{feature.name} has {'no' if is_null else 'a'} value"
+    if feature.when:
         return f"{feature.name} {'does not apply' if is_null else 'applies'}"
     return f"{feature.name} is {'missing' if is_null else 'given'}"
 

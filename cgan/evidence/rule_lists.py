@@ -9,7 +9,7 @@ from cgan.base.arrays import Floats, Indices, Mask
 from cgan.evidence import lines
 from cgan.evidence.agreement import is_absent
 from cgan.evidence.lines import Line, Piece
-from cgan.evidence.regions import Condition, Part, in_words, partition, tightest
+from cgan.evidence.regions import Condition, Part, in_words, partition, plainest
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
 from cgan.schema.rules import Clause
 from cgan.space import Space
@@ -90,14 +90,14 @@ def fit(
     if isinstance(part, NumberOutput):
         pieces = lines.pieces(open_cases, decided[rows], space, part, signals, least_gain)
         pieces = [
-            one._replace(conditions=_shortest(one.conditions, open_cases, space)) for one in pieces
+            one._replace(conditions=plainest(one.conditions, open_cases, space)) for one in pieces
         ]
         rules += _number_rules(pieces, space, part, case_share)
     else:
         classes = decided[rows].astype(np.intp)
         parts = partition(open_cases, classes, signals, MAX_REGIONS, least_gain)
         for one in parts:
-            one.conditions = _shortest(one.conditions, open_cases, space)
+            one.conditions = plainest(one.conditions, open_cases, space)
         rules += _choice_rules(parts, space, part.classes, case_share)
     if len(rules) > 1:
         rules[-1].text = OTHERWISE
@@ -106,16 +106,6 @@ def fit(
 
 def number_in_words(number: float, part: NumberOutput, digits: int = 15) -> str:
     return f"{number:.{digits}g} {part.unit}".strip()
-
-
-def _shortest(conditions: list[Condition], numbers: Floats, space: Space) -> list[Condition]:
-    """Without what goes without saying, such as a limit on a feature that cannot apply here."""
-    holds = {one: one.holds(numbers) for one in tightest(conditions)}
-    for condition in [one for one in holds if space.nullable[one.signal.a]]:
-        by_others = np.all([mask for one, mask in holds.items() if one != condition], axis=0)
-        if not (by_others & ~holds[condition]).any():
-            del holds[condition]
-    return list(holds)
 
 
 def _known_rule(text: str, number: float, share: float, part: NamedOutput) -> Rule:
@@ -184,5 +174,7 @@ def _answer_in_words(piece: Piece, space: Space, part: NumberOutput) -> str:
     if not isinstance(piece.answer, Line):
         return number_in_words(piece.answer, part)
     text = piece.answer.in_words(space, part) + (f", in {part.unit}" if part.unit else "")
+    if part.step:
+        text += f", to the nearest {part.step:.15g}"
     ends = zip(("at least", "at most"), piece.answer.limits, piece.clamps, strict=True)
     return ", ".join([text, *(f"{words} {limit:.9g}" for words, limit, is_met in ends if is_met)])

@@ -14,7 +14,7 @@ from cgan.evidence.groups import group_result
 from cgan.evidence.known_rules import check_rules
 from cgan.evidence.modes import modes_of
 from cgan.evidence.rates import Tails
-from cgan.evidence.regions import in_words, partition, tightest
+from cgan.evidence.regions import in_words, partition, plainest
 from cgan.evidence.sample import TIED, Sample
 from cgan.evidence.scope import Scope
 from cgan.schema.named_outputs import ChoiceOutput
@@ -193,6 +193,6 @@ def _weak_regions(sample: Sample, space: Space) -> list[WeakRegion]:
     for part in parts:
         mistakes = part.counts[1]
         if mistakes >= max(MIN_MISTAKES, weak_rate * len(part.rows)):
-            text = in_words(tightest(part.conditions), space)
+            text = in_words(plainest(part.conditions, classified.numbers, space), space)
             regions.append(WeakRegion(text=text, wrong=mistakes, cases=len(part.rows)))
     return sorted(regions, key=lambda region: -region.wrong)

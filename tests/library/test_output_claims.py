@@ -244,3 +244,16 @@ def test_exact_needs_the_very_same_numbers_again(wander, is_exact, is_contradict
     assert (census.proven_decisions() is not None) == is_exact
     assert census.contradicted == is_contradicted
     assert census.unasked_for_training.ravel().tolist() == list(range(7))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "caption", "texts"),
+    [
+        (19, 61, "Donor", "20 30 40 50 60"),
+        (0, 4.2e7, "Donor, in units of 1e+06", "0 10 20 30 40"),
+        (1e9 + 0.1, 1e9 + 0.9, "Donor, from 1000000000.2, in units of 0.1", "0 2 4 6"),
+    ],
+)
+def test_a_plots_ticks_stay_short(low, high, caption, texts):
+    axis = report_plots.Axis("Donor", low, high, is_log=False)
+    assert (axis.caption, [text for _, text in axis.ticks]) == (caption, texts.split())

@@ -57,6 +57,27 @@ def test_each_output_is_told_in_plant_units_after_the_owners_rules():
     assert Explanation.model_validate_json(found.model_dump_json()) == found
 
 
+def told(clone, name):
+    return {rule.text: rule.label for rule in explain(clone, clone).outputs[name].rules}
+
+
+def test_a_whole_number_with_few_values_is_told_by_constants():
+    space = Space([{"name": "speed", "type": "integer", "low": 0, "high": 40}])
+    gear = {"name": "gear", "type": "integer", "low": 0, "high": 3}
+    gearbox = decider(lambda speed: np.c_[np.minimum(3, speed // 8)], [gear], [], space)
+    assert sorted(told(gearbox, "gear").values()) == ["0", "1", "2", "3"]
+
+
+def test_nulls_are_named_by_their_reason_and_only_where_they_occur():
+    wind = {"name": "wind", "type": "real", "low": 0, "high": 20, "missing": 0.2}
+    space = Space([{"name": "running", "type": "boolean"}, wind | {"when": "running"}])
+    gap = decider(lambda running, wind: np.c_[np.isnan(wind)], OUTPUTS[2:], [], space)
+    assert told(gap, "alarm") == {"wind has no value": "true", "otherwise": "false"}
+    rule = Rule(when="wind is None", then={"alarm": False})
+    calm = decider(lambda running, wind: np.c_[wind <= 5], OUTPUTS[2:], [rule], space)
+    assert list(told(calm, "alarm")) == ["wind is None", "wind ≤ 5", "otherwise"]
+
+
 def test_rules_that_fit_badly_say_so():
     wavy = decider(lambda outside, *_: np.c_[40 + 30 * np.sin(outside)], OUTPUTS[:1], [], SPACE)
     found = explain(wavy, wavy)
@@ -107,6 +128,7 @@ def test_two_clones_differ_where_a_number_is_beyond_its_tolerance():
         ([("value", 2, 5, False), ("null", 2, 0.5, True)], "moisture is missing"),
         ([("value", 2, -0.5, True)], "moisture is given"),
         ([("null", 1, 0.5, True)], "power does not apply"),
+        ([("null", 5, 0.5, True)], "load has no value"),
         (
             [("value", 8, 0.5, False), ("value", 0, 0.5, True)],
             "heater is true and (door is false or door is missing)",

@@ -14,7 +14,7 @@ function account({ importance, rules, agreement, mean_error }, output) {
   const share = `${percent(agreement.agreement)} of random cases`;
   return [
     output && h("h3", {}, output.name),
-    h("p", {}, `How often one feature alone changes ${output?.name ?? "the decision"}: ${features.join(", ")}.`),
+    h("p", {}, `How often one feature changes ${output?.name ?? "the decision"}, alone if the constraints allow that: ${features.join(", ")}.`),
     h("div", { class: "items" }, table(["If", "Then", "Cases"], rules.map(row))),
     mean_error === undefined
       ? hint(`These rules give the clone's answer on ${share}.`)
