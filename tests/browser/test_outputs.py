@@ -206,7 +206,8 @@ def test_an_owner_describes_outputs_and_follows_them_to_a_test(client, home, vis
     expect(page.get_by_text("finished", exact=True)).to_be_visible()
     error = job.status().fidelity.outputs["supply"].mean_error
     expect(page.get_by_label("Each output")).to_contain_text(f"{error:.3g} degC")
-    expect(page.get_by_label("Rules that the donor contradicts")).to_contain_text("outside > 8")
+    contradicted = page.get_by_label("Rules that the donor contradicts")
+    expect(contradicted.get_by_role("row", name="outside > 8 supply = 25.5")).to_be_visible()
     expect(page.get_by_label("Colour scale")).to_contain_text("supply (degC)")
     page.get_by_label("What the clone does").get_by_label("Output").select_option("pump")
     expect(page.get_by_role("img", name="The clone's pump over outside and heater")).to_be_visible()
@@ -242,3 +243,9 @@ def test_an_owner_describes_outputs_and_follows_them_to_a_test(client, home, vis
     assert after["description"] == "Mind the frost."
     for part in ("revision", "features", "outputs", "rules"):
         assert after[part] == before[part]
+
+    job.change(rules=[{"when": "outside > 8", "then": {"supply": 70}}])
+    expect(page.get_by_text(f"Version {before['clone']['version'] + 1}.")).to_be_visible()
+    page.get_by_text("See what has changed").click()
+    button(page, "Compare").click()
+    expect(page.get_by_role("row", name="supply 25.5 degC supply 70 degC")).to_be_visible()

@@ -2,18 +2,19 @@
 
 import { call, jobPath } from "../api.js";
 import { card, choice, field, form, h, hint, put, redrawing } from "../dom.js";
-import { choicesOf, isFree, percent, reading, titled, valueAt, withUnit } from "../features.js";
+import { choicesOf, isFree, percent, reading, titled, withUnit } from "../features.js";
 import { namedValue, namesOf, valueNamed } from "../outputs.js";
 import { inputMode, typedNumber } from "../typed.js";
+import { middleCase } from "./slice_cases.js";
 
 const isNullable = ({ when, missing }) => Boolean(when || missing);
 
-function input(feature, index) {
+function input(feature, index, start) {
   const title = [titled(feature), feature.when && h("span", { class: "hint" }, ` only when ${feature.when}`)];
   const nullable = isNullable(feature);
   const blank = nullable && reading(feature, null);
   if (choicesOf(feature)) return choice(title, { name: index }, [...namesOf(feature), ...(nullable ? [["", blank]] : [])]);
-  const value = reading(feature, valueAt(feature, 0.5));
+  const value = reading(feature, start);
   return field(title, { name: index, inputmode: inputMode(feature), required: !nullable, placeholder: blank, value });
 }
 
@@ -60,7 +61,9 @@ export function predict() {
         !prediction.in_range && h("p", { class: "problem" }, "This case is out of range or breaks a constraint, so that is a guess."),
       );
     }
-    return form("stack", ask, h("div", { class: "columns" }, features.map(input)), h("div", {}, h("button", {}, "Ask the clone")));
+    const middle = middleCase(features, job.constraints);
+    const inputs = features.map((feature, index) => input(feature, index, middle[feature.name]));
+    return form("stack", ask, h("div", { class: "columns" }, inputs), h("div", {}, h("button", {}, "Ask the clone")));
   });
   function update(latest) {
     job = latest;

@@ -1,6 +1,6 @@
 // The cases of a slice: a grid over two features, with the others held still.
 
-import { choicesOf, isFree, position, valueAt } from "../features.js";
+import { choicesOf, isFree, position, reading, valueAt } from "../features.js";
 
 const CELLS = 56;
 const MAX_VALUES = 100_000; // In one request, so that a wide job gets a coarser picture.
@@ -34,6 +34,20 @@ function mixtures(constraints, features, held) {
 function fillUp(values, { filler, others, total }) {
   const rest = Number(others.reduce((left, { name }) => left - values[name], total).toFixed(10));
   values[filler.name] = filler.type === "integer" ? Math.round(rest) : rest;
+}
+
+/** The middle of each feature's range, but with the shares of each mixture adding up. */
+export function middleCase(features, constraints) {
+  const values = Object.fromEntries(features.map((feature) => [feature.name, valueAt(feature, 0.5)]));
+  for (const mixture of mixtures(constraints, features, features)) {
+    const shares = [mixture.filler, ...mixture.others];
+    if (shares.some(choicesOf)) continue;
+    const sum = (end) => shares.reduce((total, share) => total + share[end], 0);
+    const along = (mixture.total - sum("low")) / (sum("high") - sum("low"));
+    for (const share of mixture.others) values[share.name] = Number(reading(share, valueAt(share, along)));
+    fillUp(values, mixture);
+  }
+  return values;
 }
 
 /** `answered` are cases that have both features. `cases` run row by row, `across` in each. */
