@@ -155,7 +155,7 @@ class BaseLearner(ABC, Generic[CloneType]):
         state.meter.measure_cases(new_rows)
         if old_rows:
             self._score_clone(new_rows)
-        state.trust.imports.find_outdated(state.clone.relevance())
+        self._find_outdated()
         state.trust.assess(self._asks_repeats)
         self._fit_clone(new_rows, effort=1 if old_rows else self._tuning.training.first_effort)
 
@@ -167,6 +167,9 @@ class BaseLearner(ABC, Generic[CloneType]):
         predicted, chances = self._score(slice(first_row, None))
         state.trust.slips.find_suspects(first_row, chances)
         state.meter.measure_answers(first_row, predicted, state.clone, state.acquisition.distance)
+
+    def _find_outdated(self) -> None:
+        self._state.trust.imports.find_outdated(self._clone.relevance())
 
     def _release_waiting_answers(self) -> None:
         """Learn the answers whose repeat was skipped, or has no question left for it."""

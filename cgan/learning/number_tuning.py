@@ -11,6 +11,8 @@ class PlateauTuning:
     """A value is a plateau once so many different cases have it."""
     least_share_nearby: float = 0.5
     """They must be more than this share of all that agree with it, or it is mere rounding."""
+    chance: float = 0.1
+    """And no more values than this should be expected to repeat as often by rounding."""
     max_plateaus: int = 39
     """The commonest so many are kept."""
     max_single_share: float = 0.5

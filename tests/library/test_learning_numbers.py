@@ -5,9 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from cgan import Boolean, Category, InputError, Integer, Label, Real, Rule, Skip, Space
+from cgan import Boolean, Category, InputError, Integer, Label, Real, RealOutput, Rule, Skip, Space
 from cgan.export import storage
 from cgan.learning import Learner, OutputsLearner
+from cgan.learning.number_tuning import PlateauTuning
+from cgan.learning.numbers import plateaus
 from cgan.schema.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
 from tests.library import exported
 from tests.library.cloning import SIDES, SQUARE, ask, circle, labelled, random_cases
@@ -231,3 +233,30 @@ def test_a_correction_that_fits_no_other_answer_holds_at_its_case_alone():
 def test_a_constant_comes_out_exactly():
     _, given, _ = levels(taught(lambda case: {"level": 41.3}, 5), smooth)
     assert set(given) == {41.3}
+
+
+def test_rows_that_are_outdated_in_one_region_stay_out():
+    def former(case):
+        return {"level": smooth(case)["level"] + 8 * (case["x"] > 0.7)}
+
+    learner = OutputsLearner(CUBE, [LEVEL])
+    learner.learn(Label(row.case, row.answer, real=True) for row in labelled(CUBE, former, 150))
+    ask(learner, smooth, rounds=8)
+    assert error(learner, smooth) < 0.02
+
+
+def test_one_slip_does_not_widen_every_interval():
+    learner = OutputsLearner(CUBE, [LEVEL])
+    learner.may_repeat = False
+    learner.learn([*labelled(CUBE, smooth, 60), Label(dict.fromkeys("xyz", 0.5), {"level": 78})])
+    widths = [np.ptp(one.intervals["level"]) for one in levels(learner, smooth)[0]]
+    assert np.median(widths) < 2
+
+
+def test_values_that_rounding_repeats_are_no_plateaus():
+    output = RealOutput(**LEVEL, tolerance=0.1)
+    answers = np.random.default_rng(0).uniform(20, 50, 120).round(1)
+    assert np.unique(answers, return_counts=True)[1].max() >= 3
+    with_cut_off = np.append(answers, [5] * 8)
+    found = plateaus.find(with_cut_off, np.arange(128), output, None, PlateauTuning())
+    assert found.gated == (5,)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import ndtri
 
 from cgan.base.arrays import Floats
 from cgan.learning.number_tuning import NumberTuning
@@ -11,6 +12,7 @@ FIRST_ERROR = 0.3  # Assumed until an answer has been scored.
 FIRST_FACTOR = 3
 # For the part of an interval that is the same everywhere, as multiples of the usual deviation.
 LEAST_WIDTHS = (0.1, 0.3, 1, 3, 10)
+EASY_QUANTILE = 0.7
 TINY = 1e-7
 
 
@@ -56,7 +58,9 @@ class Calibration:
         ratios = np.array(self.errors) / shapes
         # Most cases are easier than most questions, so the intervals must also hold on the easiest.
         easiest = np.argsort(self.variances)[: math.ceil(count * self._tuning.easy_share)]
-        on_easiest = np.quantile(ratios[:, easiest], self._tuning.coverage, axis=1)
+        # They are few, so one slip would set a high quantile. A lower one is scaled up instead.
+        stretch = ndtri((1 + self._tuning.coverage) / 2) / ndtri((1 + EASY_QUANTILE) / 2)
+        on_easiest = stretch * np.quantile(ratios[:, easiest], EASY_QUANTILE, axis=1)
         factors = np.maximum(np.sort(ratios, axis=1)[:, rank - 1], on_easiest) + TINY
         narrowest = int((np.log(factors) + np.log(shapes).mean(axis=1)).argmin())
         self.width_factor = float(factors[narrowest])

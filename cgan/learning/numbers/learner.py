@@ -60,6 +60,15 @@ class NumberLearner(BaseLearner[NumberEnsemble]):
         predicted = self._clone.predict(new.numbers, new.inputs)
         return predicted, self._clone.score(new, is_checked)
 
+    def _find_outdated(self) -> None:
+        """An outdated row comes back only if the clone, which has done without it, agrees with it."""
+        imports = self._state.trust.imports
+        before = imports.outdated
+        super()._find_outdated()
+        returning = np.setdiff1d(before, imports.outdated)
+        if len(returning):
+            imports.keep_outdated(returning[self._disputed(returning.tolist())])
+
     def _disputed(self, rows: list[int]) -> Mask:
         training_set = self._state.training_set
         values = self._clone.values(training_set.numbers[rows], training_set.inputs[rows])

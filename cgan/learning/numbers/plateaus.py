@@ -4,6 +4,7 @@ a cell of a look-up table. They show as exactly the same answer to different cas
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammainc
 
 from cgan.base.arrays import Floats, Indices
 from cgan.learning.number_tuning import PlateauTuning
@@ -113,9 +114,18 @@ def _heavy(
     heavy = []
     for index in np.sort(commonest[counts[commonest] >= tuning.least_cases]):
         nearby = output.agree(values, values[index : index + 1])
-        if counts[index] > tuning.least_share_nearby * counts[nearby].sum():
+        stands_alone = counts[index] > tuning.least_share_nearby * counts[nearby].sum()
+        if stands_alone and not _may_be_chance(index, values, counts, tuning):
             heavy.append(float(values[index]))
     return heavy
+
+
+def _may_be_chance(index: int, values: Floats, counts: Indices, tuning: PlateauTuning) -> bool:
+    """Whether rounding alone could repeat some value as often as this one, by a Poisson test."""
+    around = slice(max(0, index - tuning.nearest_values), index + tuning.nearest_values + 1)
+    resolution = np.diff(values).min()
+    rate = np.median(counts[around]) * resolution / np.diff(values[around]).mean()
+    return bool(len(values) * gammainc(counts[index] - 1, rate) > tuning.chance)
 
 
 def _next_beyond(

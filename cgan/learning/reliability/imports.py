@@ -49,6 +49,9 @@ class Imports:
                 outdated.append(self._outdated_among(rows, against, relevance))
         self.outdated = np.concatenate(outdated)
 
+    def keep_outdated(self, rows: Indices) -> None:
+        self.outdated = np.concatenate([self.outdated, rows])
+
     def raise_slip_rates(self, slip_rates: Floats) -> None:
         """Trust an import less for each contradiction, and leave out replaced and outdated rows.
 
