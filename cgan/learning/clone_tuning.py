@@ -246,12 +246,8 @@ class RulesTuning:
     """The most examples that it is fitted to."""
     chains: int = 6
     """Markov chains, each of which keeps one tree from round to round."""
-    all_chains_effort: float = 0.6
-    """With less effort, there are fewer chains in proportion: a large tree costs even to keep."""
-    work: int = 9000
+    work: int = 12_000
     """Nodes that a chain may visit in a round of ordinary effort."""
-    full_work_size: int = 100
-    """With fewer examples the trees are small, and the work is less in proportion."""
     restart_gap: float = 20.0
     """In nats. The worst chain takes over the best one's tree if it is this far behind."""
     threshold_places: tuple[float, ...] = (0.5, 0.15, 0.85)

@@ -19,7 +19,7 @@ ANSWERS = torch.eye(3)[np.digitize(NUMBERS.sum(axis=1), [0.8, 1.2])]
 EXAMPLES = Examples(NUMBERS, INPUTS, ANSWERS, torch.full((40,), 1e-5))
 
 
-def test_less_effort_takes_fewer_steps_and_trees_and_more_brings_them_back(monkeypatch):
+def test_less_effort_takes_fewer_steps(monkeypatch):
     steps = []
     adam = layers.adam
     monkeypatch.setattr(layers, "adam", lambda **arguments: steps.append(adam(**arguments)))
@@ -29,8 +29,8 @@ def test_less_effort_takes_fewer_steps_and_trees_and_more_brings_them_back(monke
     for effort in (0.2, 1):
         steps.clear()
         clone.fit(EXAMPLES, 10, effort, rng)
-        work.append(np.array([len(steps), len(clone.notes()["members"]["rules"])]))
-    assert (work[0] <= work[1] / 3).all()
+        work.append(len(steps))
+    assert work[0] <= work[1] / 3
     exact = clone.predict(NUMBERS, INPUTS)
     assert clone.predict_roughly(NUMBERS, INPUTS) == pytest.approx(exact, abs=1e-3)
 

@@ -1,6 +1,5 @@
 """The member `rules`: decision trees, for donors that are threshold logic."""
 
-from itertools import cycle, islice
 from random import Random
 
 import numpy as np
@@ -39,10 +38,8 @@ class RulesMember(Member):
         tuning = self._tuning
         seed = int(context.rng.integers(2**32))
         search = self._search(examples.thinned(tuning.max_rows), seed)
-        work = int(tuning.work * context.effort * min(1, len(examples) / tuning.full_work_size))
-        chains = max(1, round(tuning.chains * min(1, context.effort / tuning.all_chains_effort)))
-        starts = islice(cycle(self._trees), chains)  # The best come first.
-        found = [search.improve(tree, self._trees, work) for tree in starts]
+        work = int(tuning.work * context.effort)
+        found = [search.improve(tree, self._trees, work) for tree in self._trees]
         found.sort(key=lambda one: one.cost)
         if found[-1].cost > found[0].cost + tuning.restart_gap:
             found[-1] = found[0]
