@@ -18,11 +18,11 @@ from cgan.messages.cases import Carried, PredictedTable, Predictions, PredictReq
 from cgan.messages.releases import ReleaseName
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.prediction import AnyPrediction
+from cgan.space.reading import NOT_A_FEATURE
 from cgan.tables import predicted, records
 from cgan.tables.cells import rows_named
 
 MAX_FIGURES = 3_000_000  # In a reply: probabilities, and numbers with the ends of their intervals.
-NOT_A_FEATURE = "is not a feature"
 
 _CARRIED: TypeAdapter[list[dict[str, Carried]]] = TypeAdapter(
     Annotated[list[dict[str, Carried]], Field(fail_fast=True)]

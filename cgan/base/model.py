@@ -22,6 +22,11 @@ class Model(BaseModel):
     )
 
 
+def is_absent(field: object) -> bool:
+    """For `exclude_if`: a field that only some jobs have is left out of the others' replies."""
+    return not field
+
+
 def _one_line(text: str) -> str:
     if any(unicodedata.category(character) in _FORBIDDEN_CATEGORIES for character in text):
         raise ValueError("must be one line, without control characters")
@@ -31,9 +36,7 @@ def _one_line(text: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_one_line)]
-Prose = Annotated[
-    str, Field(max_length=4000, pattern=r"^[^\x00]*$", exclude_if=lambda text: not text)
-]
+Prose = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$", exclude_if=is_absent)]
 """The owner's words for a labeller. If there are none, the field is left out of replies."""
 
 

@@ -10,7 +10,7 @@ from cgan.base.model import Model
 from cgan.schema.labels import value_in_words
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput
 from cgan.space import Feature, Value
-from cgan.space.features import has_formula, is_constant, listed
+from cgan.space.features import listed
 
 # In this order, since a YAML file gives each of them as text.
 Placeholder = Annotated[
@@ -110,8 +110,3 @@ class JsonPoint(Point):
         super().check_input(feature)
         if self.field:
             raise InputError("is for outputs; an input goes by its feature's name", "field")
-
-
-def is_implied(feature: Feature) -> bool:
-    """Whether the donor can know it untold, as it is a constant or is worked out by a formula."""
-    return has_formula(feature) or (is_constant(feature) and not feature.missing)

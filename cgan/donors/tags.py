@@ -14,10 +14,11 @@ from pydantic import Field, model_validator
 from cgan.base.errors import FaultError, InputError
 from cgan.donors.binding import Binding
 from cgan.donors.mapping import MAX_SECONDS, DonorMapping, Inputs, naming
-from cgan.donors.points import Point, is_implied
+from cgan.donors.points import Point
 from cgan.donors.readings import reads_alike
 from cgan.schema.labels import value_in_words
 from cgan.space import Feature, Value
+from cgan.space.features import is_implied
 
 POLL_SECONDS = 0.005
 MAX_REQUEST_NUMBER = 32_767  # Fits any integer register.

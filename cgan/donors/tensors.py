@@ -11,12 +11,12 @@ from cgan.base.errors import FaultError, InputError
 from cgan.donors.binding import Binding
 from cgan.donors.class_reader import ClassReader, TensorMeaning
 from cgan.donors.mapping import DonorMapping, Inputs
-from cgan.donors.points import JsonPoint, is_implied
+from cgan.donors.points import JsonPoint
 from cgan.schema.labels import OutputValues, top_class
 from cgan.schema.named_outputs import BooleanOutput, ChoiceOutput, NamedOutput
 from cgan.schema.outputs import ClassOutput
 from cgan.space import Feature
-from cgan.space.features import Choice, listed
+from cgan.space.features import Choice, is_implied, listed
 
 TRUTH_CODES = {"false": 0, "true": 1}
 

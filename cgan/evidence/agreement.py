@@ -6,16 +6,13 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy.special import betaincinv
 
+from cgan.base.model import is_absent
+
 ALPHA = 0.05
 SHIFT_ALPHA = 0.0005  # For each window, while there are up to SHIFT_CASES in all; later less.
 SHIFT_CASES = 60
 FIRST_WINDOW = 10
 WINDOW_GROWTH = 1.4
-
-
-def is_absent(field: object) -> bool:
-    """For `exclude_if`: a field that only some jobs have is left out of the others' replies."""
-    return not field
 
 
 class OutputFidelity(BaseModel):
@@ -47,7 +44,7 @@ class Fidelity(BaseModel):
     high: float
     skipped: int = 0
     """Cases that the donor could not decide. They count against `low` and for `high`."""
-    ties: int = Field(default=0, exclude_if=lambda ties: not ties)
+    ties: int = Field(default=0, exclude_if=is_absent)
     """Cases answered "between" two classes, either of which agrees."""
     exact: bool = False
     """Whether every possible case was asked, and the donor was shown to repeat itself."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cgan.base.arrays import Floats
-from cgan.schema.labels import Answer, Decision, OutputValues, Skip, likeliest
+from cgan.schema.labels import Answer, Decision, OutputValues, Skip, decision_key
 from cgan.schema.outputs import Output
 from cgan.schema.rules import RuleBook
 from cgan.space.space import fingerprints
@@ -59,7 +59,7 @@ class _CaseRecord:
 
         Numbers that wander within the tolerance could next fall on either side of its edge.
         """
-        return len(set(map(_as_key, self.decisions))) <= 1
+        return len(set(map(decision_key, self.decisions))) <= 1
 
     def is_contradicted(self, output: Output) -> bool:
         """Whether it was decided in two ways, leaving aside numbers within their tolerance."""
@@ -70,12 +70,6 @@ class _CaseRecord:
         numbers = output.numbers(self.decisions)
         extremes = numbers.min(axis=0, keepdims=True), numbers.max(axis=0, keepdims=True)
         return not output.agreeing(*extremes).all()
-
-
-def _as_key(decision: Decision) -> frozenset[object]:
-    if isinstance(decision, OutputValues):
-        return frozenset(decision.by_name.items())
-    return frozenset(likeliest(decision))
 
 
 class Census:

@@ -11,8 +11,8 @@ from scipy.special import bdtr, betaincinv
 
 from cgan.base.arrays import Array
 from cgan.base.errors import InputError
-from cgan.base.model import Model
-from cgan.evidence.agreement import ALPHA, is_absent
+from cgan.base.model import Model, is_absent
+from cgan.evidence.agreement import ALPHA
 from cgan.schema.classes import MAX_CLASSES
 from cgan.schema.named_outputs import MAX_OUTPUTS, ChoiceOutput
 from cgan.schema.outputs import ClassOutput, Output

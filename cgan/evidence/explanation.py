@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.errors import InputError
+from cgan.base.model import is_absent
 from cgan.evidence import agreement, rule_lists
-from cgan.evidence.agreement import Fidelity, is_absent
+from cgan.evidence.agreement import Fidelity
 from cgan.evidence.regions import in_words, partition, plainest
 from cgan.evidence.rule_lists import LEAST_GAIN, MAX_REGIONS, Rule, number_in_words
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
@@ -17,7 +18,7 @@ from cgan.schema.outputs import ClassOutput, Output
 from cgan.schema.rules import RuleBook
 from cgan.space import Space
 from cgan.space.expressions import evaluate_cases
-from cgan.space.features import has_formula, is_constant
+from cgan.space.features import is_implied
 from cgan.space.signals import PAIRS, Signal, plain_signals
 
 SAMPLE = 12_000  # Cases to which the rules are fitted.
@@ -202,7 +203,7 @@ def _changes(
         return space.completed(swapped)
 
     for column, feature in enumerate(space.features):
-        if has_formula(feature) or (is_constant(feature) and not feature.missing):
+        if is_implied(feature):
             continue
         swapped = with_others([column])
         moved = ~np.isclose(swapped[:, column], before[:, column], 0, 0, equal_nan=True)

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cgan.evidence.agreement import RuleCheck, is_absent
+from cgan.base.model import is_absent
+from cgan.evidence.agreement import RuleCheck
 from cgan.evidence.criteria import OutputValue
 
 Verdict = Literal["pass", "fail", "inconclusive"]

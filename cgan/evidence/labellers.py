@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from cgan.base.arrays import Floats
-from cgan.schema.labels import Decision, OutputValues, likeliest
+from cgan.base.model import is_absent
+from cgan.schema.labels import Decision, decision_key
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 
@@ -34,7 +35,7 @@ class LabellerAgreement(BaseModel):
     kappa: float | None
     """Cohen's: agreement beyond chance. None where chance alone would always agree, and if any
     output is a number, since the measure is one of categories."""
-    outputs: dict[str, AgreementOnOutput] = Field(default={}, exclude_if=lambda given: not given)
+    outputs: dict[str, AgreementOnOutput] = Field(default={}, exclude_if=is_absent)
     """In a job with `outputs`, each of them alone."""
 
 
@@ -66,7 +67,9 @@ def disagreeing_authors(answers: Iterable[tuple[str, Decision]], output: Output)
 
     What a person said several times counts once.
     """
-    distinct = {(author, _kind(decision)): (author, decision) for author, decision in answers}
+    distinct = {
+        (author, decision_key(decision)): (author, decision) for author, decision in answers
+    }
     return [
         (first_author, second_author)
         for (first_author, first), (second_author, second) in combinations(distinct.values(), 2)
@@ -125,13 +128,6 @@ def _kappa(observed: float, chance: float) -> float | None:
 
 def _tally(decisions: Sequence[Decision]) -> list[tuple[Decision, int]]:
     """One decision of each kind, and how many there are of that kind."""
-    kinds = list(map(_kind, decisions))
+    kinds = list(map(decision_key, decisions))
     examples = dict(zip(kinds, decisions, strict=True))
     return [(examples[kind], count) for kind, count in Counter(kinds).items()]
-
-
-def _kind(decision: Decision) -> Hashable:
-    """Decisions of one kind agree with the same others."""
-    if isinstance(decision, OutputValues):
-        return frozenset(decision.by_name.items())
-    return frozenset(likeliest(decision))

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.evidence.regions import Condition, partition, roundest_between, sliver_cuts
-from cgan.schema.named_outputs import DEFAULT_TOLERANCE, NumberOutput
+from cgan.schema.named_outputs import NumberOutput
 from cgan.space import Space
 from cgan.space.features import Choice, Numeric, is_logarithmic
 from cgan.space.signals import Signal
@@ -341,11 +341,7 @@ class _Grower:
 
 def _tolerance_on_scale(part: NumberOutput, values: Floats) -> float:
     """About how far a line may be off, on the output's own scale."""
-    start, end = part.span
-    if part.tolerance is None:
-        tolerance = DEFAULT_TOLERANCE * (end - start)
-    else:
-        tolerance = part.tolerance
+    tolerance = part.default_tolerance if part.tolerance is None else part.tolerance
     typical = float(np.median(values)) if part.scale == "log" else 1.0
     if part.tolerance:
         tolerance /= typical

@@ -28,7 +28,7 @@ def modes_of(space: Space, numbers: Floats, name: str) -> Array:
         modes[~is_null] = [_text(feature.value(x)) for x in numbers[~is_null, column].tolist()]
     modes[is_null] = MISSING
     if feature.when:
-        modes[space.condition(feature.when).violation(numbers) != 0] = NOT_APPLICABLE
+        modes[~space.condition(feature.when).holds(numbers)] = NOT_APPLICABLE
     return modes
 
 

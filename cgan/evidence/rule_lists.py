@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from cgan.base.arrays import Floats, Indices, Mask
+from cgan.base.model import is_absent
 from cgan.evidence import lines
-from cgan.evidence.agreement import is_absent
 from cgan.evidence.lines import Line, Piece
 from cgan.evidence.regions import Condition, Part, in_words, partition, plainest
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
@@ -36,7 +36,7 @@ class Rule(BaseModel):
 
     def holds(self, numbers: Floats, space: Space) -> Mask:
         if self.known:
-            return np.asarray(space.condition(self.text).violation(numbers) == 0)
+            return space.condition(self.text).holds(numbers)
         holds = np.ones(len(numbers), bool)
         for condition in self.conditions:
             holds &= condition.holds(numbers)
@@ -79,7 +79,7 @@ def fit(
     rules = []
     is_open = np.ones(count, bool)
     for condition, number in known:
-        holds = is_open & (condition.violation(numbers) == 0)
+        holds = is_open & condition.holds(numbers)
         rules.append(_known_rule(condition.text, number, float(holds.mean()), part))
         is_open &= ~holds
     # The list needs a last rule, even if the owner's leave it no case of the sample.

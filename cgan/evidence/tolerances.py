@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from cgan.base.arrays import Floats
-from cgan.schema.named_outputs import DEFAULT_TOLERANCE, ROUNDING, NumberOutput
+from cgan.schema.named_outputs import ROUNDING, NumberOutput
 from cgan.schema.outputs import Output
 
 
@@ -28,8 +28,7 @@ def is_factor(part: NumberOutput) -> bool:
 
 def band(part: NumberOutput, numbers: Floats) -> tuple[Floats, Floats]:
     """The lowest and the highest that agree with each of the numbers."""
-    start, end = part.span
-    width = DEFAULT_TOLERANCE * (end - start) if part.tolerance is None else part.tolerance
+    width = part.default_tolerance if part.tolerance is None else part.tolerance
     if is_factor(part):
         return numbers / math.exp(width), numbers * math.exp(width)
     return numbers - width, numbers + width

@@ -20,7 +20,7 @@ from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Space
 from cgan.space.encoding import HOT, RADIUS
 from cgan.space.expressions import COMPARISONS, TOLERANCE
-from cgan.space.features import has_formula, is_constant
+from cgan.space.features import is_optional
 from cgan.space.signals import Operation
 
 
@@ -75,11 +75,7 @@ def _render_clone(
     ]
     return templates.get_template(template).render(
         space=space,
-        optional=[
-            one.name
-            for one in space.features
-            if one.nullable or has_formula(one) or is_constant(one)
-        ],
+        optional=[one.name for one in space.features if is_optional(one)],
         classes=clone.classes,
         scaling=clone.scaling,
         completion=completion,

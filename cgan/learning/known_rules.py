@@ -20,7 +20,7 @@ class KnownRules:
         """For which of [cases, features] a rule holds."""
         decided = np.zeros(len(numbers), bool)
         for condition in self._conditions:
-            decided |= condition.violation(numbers) == 0
+            decided |= condition.holds(numbers)
         return decided
 
     def __repr__(self) -> str:

@@ -46,16 +46,16 @@ class LoneAnswers:
         # Several of one class are a pattern, which the members should learn.
         counts = np.bincount(classes[lone])
         lone = [row for row in lone if counts[classes[row]] <= self._tuning.most_of_a_class]
-        self.keys = _keys(examples.numbers[lone[::-1][: self._most]])
+        self.keys = case_keys(examples.numbers[lone[::-1][: self._most]])
 
     def others(self, examples: Examples) -> Examples:
         """The examples that the members are to learn."""
         if not self.keys:
             return examples
-        return examples.take(np.flatnonzero(~np.isin(_keys(examples.numbers), self.keys)))
+        return examples.take(np.flatnonzero(~np.isin(case_keys(examples.numbers), self.keys)))
 
     def condition(self, examples: Examples) -> None:
-        keys = _keys(examples.numbers) if self.keys else []
+        keys = case_keys(examples.numbers) if self.keys else []
         last_rows = {key: row for row, key in enumerate(keys)}
         rows = [last_rows[key] for key in self.keys]
         self.cases = examples.numbers[rows]
@@ -82,7 +82,7 @@ class LoneAnswers:
         """
         is_sure: Mask = ((examples.slip_rates == 0) & (examples.answers.amax(1) == 1)).cpu().numpy()
         rows = np.flatnonzero(is_sure)
-        keys = _keys(examples.numbers[rows])
+        keys = case_keys(examples.numbers[rows])
         copies = Counter(keys)
         last_rows = {key: row for key, row in zip(keys, rows, strict=True) if copies[key] > 1}
         return np.array(sorted(last_rows.values()), np.intp)
@@ -102,5 +102,6 @@ def _distances(examples: Examples, row: int) -> Floats:
     return distances
 
 
-def _keys(numbers: Floats) -> list[str]:
+def case_keys(numbers: Floats) -> list[str]:
+    """The fingerprints of [cases, features] as text, which a checkpoint's notes can hold."""
     return [key.hex() for key in fingerprints(numbers)]

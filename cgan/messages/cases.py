@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, FiniteFloat
 
-from cgan.base.model import Model, Name
+from cgan.base.model import Model, Name, is_absent
 from cgan.messages.base import MAX_CASES, Reply
-from cgan.schema.named_outputs import MAX_OUTPUTS, NamedOutput
+from cgan.messages.labels import GivenOutputs
+from cgan.schema.named_outputs import NamedOutput
 from cgan.schema.prediction import AnyPrediction
 from cgan.space import Feature
 
@@ -18,16 +19,14 @@ Carried = Annotated[str, Field(max_length=1000)] | bool | int | FiniteFloat | No
 
 class PredictRequest(Model):
     cases: list[dict[str, Any]] = Field(max_length=MAX_CASES, fail_fast=True)
-    carry: list[Name] = Field(
-        default=[], max_length=MAX_CARRIED, exclude_if=lambda names: not names
-    )
+    carry: list[Name] = Field(default=[], max_length=MAX_CARRIED, exclude_if=is_absent)
     """Fields of the cases that are no features, such as a serial number. The reply repeats them."""
 
 
 class Predictions(Reply):
     version: int
     predictions: Sequence[AnyPrediction]
-    carried: list[dict[str, Carried]] = Field(default=[], exclude_if=lambda carried: not carried)
+    carried: list[dict[str, Carried]] = Field(default=[], exclude_if=is_absent)
     """For each case, those of its fields that the request's `carry` names."""
 
 
@@ -36,9 +35,7 @@ class Row(Model):
     label: str | None = None
     probabilities: dict[str, float] | None = Field(default=None, exclude_if=lambda p: p is None)
     """By class, for a soft answer. `label` is then a likeliest class, or left out."""
-    outputs: Annotated[dict[str, Any], Field(max_length=2 * MAX_OUTPUTS)] | None = Field(
-        default=None, exclude_if=lambda given: given is None
-    )
+    outputs: GivenOutputs | None = Field(default=None, exclude_if=lambda given: given is None)
     """In a job with `outputs`, in place of the two above: the value of each, by its name."""
 
 
@@ -83,7 +80,7 @@ class Proposal(Reply):
     classes: list[str]
     label_column: str | None = None
     """The column that the classes are from, or a lone output. It is not among the features."""
-    outputs: list[NamedOutput] = Field(default=[], exclude_if=lambda given: not given)
+    outputs: list[NamedOutput] = Field(default=[], exclude_if=is_absent)
     """In place of `classes`, if the decisions are measurements or fill several columns."""
     rows: int
     notes: list[str]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 
-from cgan.base.model import Model, Name, Prose
+from cgan.base.model import Model, Name, Prose, is_absent
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.headline import Headline
 from cgan.messages.base import Reply, State
@@ -21,7 +21,7 @@ from cgan.space.space import Features
 class LabelCounts(Reply):
     training: int
     audit: int
-    test: int = Field(default=0, exclude_if=lambda count: not count)
+    test: int = Field(default=0, exclude_if=is_absent)
     """Present once a release has been tested."""
 
 
@@ -141,5 +141,5 @@ class Preview(Reply):
     """The estimated share of all combinations of values that meets the constraints."""
     size: float | None
     """About how many possible cases there are; null if they are countless."""
-    rule_shares: list[float] = Field(default=[], exclude_if=lambda given: not given)
+    rule_shares: list[float] = Field(default=[], exclude_if=is_absent)
     """For each rule, the estimated share of the cases for which its `when` holds."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from cgan.base.model import Model
+from cgan.base.model import Model, is_absent
 from cgan.messages.base import Id, Reply, State
 from cgan.schema.classes import MAX_CLASSES, ClassName
 from cgan.schema.description import MAX_BATCH
@@ -37,7 +37,7 @@ class LeaseRequest(Waiting):
 class Query(Reply):
     id: str
     case: Case
-    inapplicable: list[str] = Field(default=[], exclude_if=lambda given: not given)
+    inapplicable: list[str] = Field(default=[], exclude_if=is_absent)
     """The features that are null because they do not apply. Any other null is missing."""
 
 
@@ -101,7 +101,7 @@ class StoredAnswer(Reply):
     between: list[str] | None = None
     """The classes that tie for likeliest, if several do."""
     probabilities: dict[str, float] | None = None
-    outputs: dict[str, Value] | None = Field(default=None, exclude_if=lambda given: not given)
+    outputs: dict[str, Value] | None = Field(default=None, exclude_if=is_absent)
     """In a job with `outputs`, in place of the three above."""
     skip: SkipReason | None = None
     note: str | None
@@ -130,8 +130,8 @@ class Worksheet(Progress):
     """For a donor with memory, its stimuli."""
     constraints: list[str] = []
     classes: list[str] = []
-    class_descriptions: dict[str, str] = Field(default={}, exclude_if=lambda given: not given)
-    outputs: list[NamedOutput] = Field(default=[], exclude_if=lambda given: not given)
-    description: str = Field(default="", exclude_if=lambda given: not given)
+    class_descriptions: dict[str, str] = Field(default={}, exclude_if=is_absent)
+    outputs: list[NamedOutput] = Field(default=[], exclude_if=is_absent)
+    description: str = Field(default="", exclude_if=is_absent)
     """The owner's instructions."""
     observations: list[str] = []

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from cgan.base.model import Model, Name
+from cgan.base.model import Model, Name, is_absent
 from cgan.evidence.labellers import LabellerAgreement
 from cgan.messages.base import Reply
 from cgan.messages.labels import GivenAnswer, GivenOutputs
@@ -48,9 +48,7 @@ class ReviewItem(Reply):
     """Every answer to the case; after a ruling, as their authors gave them."""
     ruling: str | None = None
     """The class that the case counts as since its review, if that is a single one."""
-    ruling_outputs: dict[str, Value] | None = Field(
-        default=None, exclude_if=lambda given: not given
-    )
+    ruling_outputs: dict[str, Value] | None = Field(default=None, exclude_if=is_absent)
     """In a job with `outputs`, in place of `ruling`."""
 
 

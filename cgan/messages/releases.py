@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, computed_field
 
-from cgan.base.model import Model
-from cgan.evidence.agreement import is_absent
+from cgan.base.model import Model, is_absent
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict

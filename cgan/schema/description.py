@@ -1,13 +1,13 @@
 """A job as its owner describes it."""
 
 import math
-from collections.abc import Hashable, Sized
+from collections.abc import Hashable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from cgan.base.errors import InputError
-from cgan.base.model import Model, Name, Prose
+from cgan.base.model import Model, Name, Prose, is_absent
 from cgan.schema.classes import Classes, ClassName
 from cgan.schema.named_outputs import NamedOutputs
 from cgan.schema.outputs import Output, output_of
@@ -50,10 +50,6 @@ class CloneOptions(Model):
         return self.model_copy(update={"width": width})
 
 
-def _is_empty(field: Sized) -> bool:
-    return not len(field)
-
-
 def with_plain_classes(fields: Any) -> Any:
     """Move the description of each class given as `{name, description}` to its own field."""
     if not isinstance(fields, dict) or not isinstance(fields.get("classes"), list | tuple):
@@ -76,11 +72,11 @@ class Description(Model):
     """Instructions, which the labeller sees."""
     features: Features
     constraints: Constraints = ()
-    classes: Classes = Field(default=(), validate_default=False, exclude_if=_is_empty)
+    classes: Classes = Field(default=(), validate_default=False, exclude_if=is_absent)
     """Names, or `{name, description}`. A job has either these or `outputs`."""
-    class_descriptions: dict[ClassName, Prose] = Field(default={}, exclude_if=_is_empty)
-    outputs: NamedOutputs = Field(default=(), exclude_if=_is_empty)
-    rules: Rules = Field(default=(), exclude_if=_is_empty)
+    class_descriptions: dict[ClassName, Prose] = Field(default={}, exclude_if=is_absent)
+    outputs: NamedOutputs = Field(default=(), exclude_if=is_absent)
+    rules: Rules = Field(default=(), exclude_if=is_absent)
     """Decisions that the owner already knows."""
     donor: Literal["human", "system"] = "human"
     """A `system` waits for each batch to be learnt; a `human` always has queries ready."""

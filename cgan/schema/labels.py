@@ -79,6 +79,13 @@ def is_tie(decision: Decision) -> bool:
     return not isinstance(decision, OutputValues) and len(likeliest(decision)) > 1
 
 
+def decision_key(decision: Decision) -> frozenset[object]:
+    """Equal for decisions with the same likeliest classes, or with the very same values."""
+    if isinstance(decision, OutputValues):
+        return frozenset(decision.by_name.items())
+    return frozenset(likeliest(decision))
+
+
 def value_in_words(value: Value) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"

@@ -106,7 +106,7 @@ class NumberOutput(_Described):
             distances = np.abs(self.to_unit(first) - self.to_unit(second))
             return distances <= DEFAULT_TOLERANCE + ROUNDING
         rounding = ROUNDING * np.minimum(np.abs(first), np.abs(second))
-        return np.abs(first - second) <= self.tolerance + np.minimum(rounding, self._least_gap)
+        return np.abs(first - second) <= self.tolerance + np.minimum(rounding, self._most_rounding)
 
     def unit_tolerances(self, unit: Floats) -> Floats:
         """About how far values at these places may differ and agree, in the unit coordinate.
@@ -122,16 +122,21 @@ class NumberOutput(_Described):
         return np.maximum(own, half_step)
 
     @property
+    def default_tolerance(self) -> float:
+        """The one that counts if `tolerance` is None, on the output's own scale."""
+        start, end = self.span
+        return DEFAULT_TOLERANCE * (end - start)
+
+    @property
     def tolerance_in_words(self) -> str:
         """As in "0.5 degC", or "a factor of 1.104"."""
-        start, end = self.span
-        default = DEFAULT_TOLERANCE * (end - start)
+        default = self.default_tolerance
         if self.tolerance is None and self.scale == "log":
             return f"a factor of {math.exp(default):.4g}"
         return f"{default if self.tolerance is None else self.tolerance:.6g} {self.unit}".strip()
 
     @property
-    def _least_gap(self) -> float:
+    def _most_rounding(self) -> float:
         """Caps the allowance for rounding, which must not swallow a step of a large number."""
         return (self.tolerance or self.step or 0) / 1000
 

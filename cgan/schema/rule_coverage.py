@@ -22,7 +22,7 @@ def rule_shares(description: Description) -> list[float]:
     space = description.space
     numbers = _random_cases(space, SURVEY)
     conditions = (space.condition(rule.when) for rule in description.rules)
-    return [float(np.mean(condition.violation(numbers) == 0)) for condition in conditions]
+    return [float(np.mean(condition.holds(numbers))) for condition in conditions]
 
 
 def check_something_is_left(description: Description) -> None:

@@ -71,7 +71,7 @@ class RuleBook:
         decided = np.full((len(numbers), len(self.by_output)), np.nan)
         for place, clauses in enumerate(self.by_output):
             for condition, number in reversed(clauses):
-                decided[condition.violation(numbers) == 0, place] = number
+                decided[condition.holds(numbers), place] = number
         return decided
 
     def settles(self, numbers: Floats) -> Mask:

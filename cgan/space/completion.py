@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Floats
+from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.space.constraints import Constraint, Formula
 from cgan.space.expressions import Apply, Column, Expression, balanced, evaluate_cases, null_test
@@ -31,6 +31,12 @@ class Step(NamedTuple):
     """A formula with its rounding to steps, or an angle brought within its bounds."""
     applies: Expression | None
     """Its `when`, and for a formula, that no input is null."""
+
+    def applies_to(self, numbers: Floats) -> Mask:
+        """In which of the completed [cases, features] its feature applies."""
+        if self.applies is None:
+            return np.ones(len(numbers), bool)
+        return np.asarray(evaluate_cases(self.applies, numbers) == 0)
 
 
 class Definition(NamedTuple):

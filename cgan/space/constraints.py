@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from cgan.base.arrays import Floats
+import numpy as np
+
+from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.space.expressions import (
     OPPOSITE,
@@ -161,6 +163,10 @@ class Constraint(_Text):
     def violation(self, numbers: Floats) -> Floats:
         """For completed [cases, features], each case's violation: 0 if it meets the condition."""
         return evaluate_cases(self.expression, numbers)
+
+    def holds(self, numbers: Floats) -> Mask:
+        """Which of the completed [cases, features] meet the condition."""
+        return np.asarray(self.violation(numbers) == 0)
 
     def _condition(self, node: ast.expr, negated: bool) -> Expression:
         match node:

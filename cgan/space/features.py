@@ -26,7 +26,7 @@ from pydantic import (
 
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
-from cgan.base.model import Model, Name, Prose, distinct
+from cgan.base.model import Model, Name, Prose, distinct, is_absent
 from cgan.base.unions import HIDE_TAG
 
 Value = float | int | str | bool
@@ -42,18 +42,14 @@ Number = Annotated[float, Field(ge=-MAX_MAGNITUDE, le=MAX_MAGNITUDE, strict=True
 WholeNumber = Annotated[int, Field(ge=-int(MAX_MAGNITUDE), le=int(MAX_MAGNITUDE))]
 
 
-def _is_unset(field: object) -> bool:
-    return not field
-
-
 class _Feature(Model):
     """What every feature has. The optional fields are left out of its JSON unless they are set."""
 
     name: Name
     description: Prose = ""
-    when: str | None = Field(default=None, min_length=1, max_length=MAX_TEXT, exclude_if=_is_unset)
+    when: str | None = Field(default=None, min_length=1, max_length=MAX_TEXT, exclude_if=is_absent)
     """A condition on other features. Where it does not hold, this one is null."""
-    missing: float = Field(default=0, ge=0, lt=1, strict=True, exclude_if=_is_unset)
+    missing: float = Field(default=0, ge=0, lt=1, strict=True, exclude_if=is_absent)
     """The share of the cases where the feature applies, in which it is null all the same."""
 
     @property
@@ -75,12 +71,12 @@ class Numeric(_Feature):
     """The gauge's resolution: values are `low`, `low + step` and so on."""
     scale: Literal["linear", "log"] = "linear"
     unit: str = Field(default="", max_length=40, pattern=r"^[^\x00-\x1f\x7f]*$")
-    values: tuple[Number, ...] = Field(default=(), max_length=MAX_CHOICES, exclude_if=_is_unset)
+    values: tuple[Number, ...] = Field(default=(), max_length=MAX_CHOICES, exclude_if=is_absent)
     """The only numbers that it takes, in place of a range. One alone is a constant."""
-    circular: bool = Field(default=False, strict=True, exclude_if=_is_unset)
+    circular: bool = Field(default=False, strict=True, exclude_if=is_absent)
     """Whether `high` is the same place as `low`, as for an angle or the time of day."""
     formula: str | None = Field(
-        default=None, min_length=1, max_length=MAX_TEXT, exclude_if=_is_unset
+        default=None, min_length=1, max_length=MAX_TEXT, exclude_if=is_absent
     )
     """How it is worked out from other features. The result is rounded to the nearest step."""
 
@@ -286,7 +282,7 @@ class Integer(Numeric):
     high: WholeNumber = int(MAX_MAGNITUDE)
     step: int = Field(default=1, ge=1, le=int(MAX_MAGNITUDE))
     values: tuple[WholeNumber, ...] = Field(
-        default=(), max_length=MAX_CHOICES, exclude_if=_is_unset
+        default=(), max_length=MAX_CHOICES, exclude_if=is_absent
     )
 
     def number(self, value: object) -> float:
@@ -428,6 +424,16 @@ def is_constant(feature: Feature) -> bool:
 
 def has_formula(feature: Feature) -> bool:
     return isinstance(feature, Numeric) and feature.formula is not None
+
+
+def is_implied(feature: Feature) -> bool:
+    """Whether the job itself gives its value: by a formula, or as a constant that is never missing."""
+    return has_formula(feature) or (is_constant(feature) and not feature.missing)
+
+
+def is_optional(feature: Feature) -> bool:
+    """Whether a case may leave it out."""
+    return feature.nullable or has_formula(feature) or is_constant(feature)
 
 
 def is_circular(feature: Feature) -> bool:

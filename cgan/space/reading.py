@@ -8,17 +8,16 @@ import numpy as np
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.space.completion import Step, completed
-from cgan.space.expressions import evaluate_cases
 from cgan.space.features import (
     MAX_MAGNITUDE,
     Feature,
     Numeric,
     decimal_places,
-    has_formula,
-    is_constant,
+    is_optional,
 )
 
 FORMULA_TOLERANCE = 1e-3  # Relative: a log's formula may have had its inputs before rounding.
+NOT_A_FEATURE = "is not a feature"
 
 
 class CaseError(Exception):
@@ -34,7 +33,7 @@ class CaseReader:
         self._features = features
         self._steps = steps
         self._names = {feature.name for feature in features}
-        self._optional = [f.nullable or is_constant(f) or has_formula(f) for f in features]
+        self._optional = [is_optional(feature) for feature in features]
 
     def numbers(self, cases: Iterable[Mapping[str, object]]) -> Floats:
         """The completed cases, [cases, features].
@@ -57,9 +56,7 @@ class CaseReader:
             return given
         numbers = completed(self._steps, given)
         for step in self._steps:
-            applies = np.ones(len(given), bool)
-            if step.applies is not None:
-                applies = evaluate_cases(step.applies, numbers) == 0
+            applies = step.applies_to(numbers)
             for (index, column), deferred in unreadable.items():
                 if column == step.column and applies[index]:
                     raise CaseError(index, deferred)
@@ -87,7 +84,7 @@ class CaseReader:
                 row.append(math.nan)
         if not case.keys() <= self._names:
             unknown = next(name for name in case if name not in self._names)
-            raise InputError("is not a feature", unknown)
+            raise InputError(NOT_A_FEATURE, unknown)
         return row, errors
 
 

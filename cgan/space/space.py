@@ -123,7 +123,7 @@ class Space:
         return not self.constraints and (not self.steps or self._population.is_the_box)
 
     def condition(self, text: str) -> Constraint:
-        """A condition on these features, written as a constraint is. It holds at no violation.
+        """A condition on these features, written as a constraint is.
 
         Unlike in a constraint, a comparison with a null does not hold.
 

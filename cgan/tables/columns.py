@@ -8,7 +8,7 @@ from cgan.messages.cases import RowProblem
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Feature, Space
-from cgan.space.features import Numeric, has_formula, is_constant, listed
+from cgan.space.features import Numeric, is_implied, listed
 from cgan.tables.cells import folded
 from cgan.tables.numbers import same_unit
 from cgan.tables.sheets import FileOptions
@@ -89,11 +89,6 @@ def locate_columns(
     return Located(table, columns, problems)
 
 
-def can_be_filled_in(feature: Feature) -> bool:
-    """Whether the job itself gives its value: by a formula, or as a constant."""
-    return has_formula(feature) or (is_constant(feature) and not feature.missing)
-
-
 def units_of(described: Sequence[Feature | NamedOutput]) -> dict[str, str]:
     """The unit of each number, by name."""
     return {one.name: one.unit for one in described if isinstance(one, Numeric | NumberOutput)}
@@ -109,7 +104,7 @@ def _needs_column(feature: Feature, options: FileOptions) -> bool:
     title = options.columns.get(feature.name)
     if title:
         return True
-    return not can_be_filled_in(feature) and not (feature.nullable and title == "")
+    return not is_implied(feature) and not (feature.nullable and title == "")
 
 
 def _candidates(name: str, titles: Mapping[str, str], table: Table) -> list[int]:

@@ -7,9 +7,8 @@ import numpy as np
 
 from cgan.base.arrays import Floats, Mask
 from cgan.space import Feature, Space
-from cgan.space.expressions import evaluate_cases
+from cgan.space.features import is_implied
 from cgan.tables.cells import Cell, missing_note, rows_named
-from cgan.tables.columns import can_be_filled_in
 from cgan.tables.formulas import formula_problems
 from cgan.tables.numbers import NumberColumn
 from cgan.tables.readings import Records, Unreadable, parse_cells
@@ -72,14 +71,13 @@ def _where_each_applies(space: Space, numbers: Floats) -> Mask:
     """[cases, features]"""
     applies = np.ones(numbers.shape, bool)
     for step in space.steps:
-        if step.applies is not None:
-            applies[:, step.column] = evaluate_cases(step.applies, numbers) == 0
+        applies[:, step.column] = step.applies_to(numbers)
     return applies
 
 
 def _needs_value_when(feature: Feature) -> bool:
     """Whether it has a `when`, and the file must give its value wherever that holds."""
-    return bool(feature.when) and not feature.missing and not can_be_filled_in(feature)
+    return bool(feature.when) and not feature.missing and not is_implied(feature)
 
 
 def _note_gaps(feature: Feature, table: Table, is_gap: Mask, records: Records) -> None:

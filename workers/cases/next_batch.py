@@ -113,10 +113,9 @@ def _complete_census(
     """
     space = job.description.space
     chosen = {stored_cases.digest(case) for case, _ in questions}
-    unasked = census.unasked_for_training
     stale = [
         (case, "census")
-        for case in space.cases(unasked[~job.description.rule_book.settles(unasked)])
+        for case in space.cases(census.unasked_for_training)
         if stored_cases.digest(case) not in chosen
     ]
     questions = [*questions, *stale][: plan.questions]

@@ -13,6 +13,7 @@ from cgan.base.arrays import Floats, Mask
 from cgan.export.heads import NumberHead, Table
 from cgan.learning.ensemble import Ensemble
 from cgan.learning.examples import Examples
+from cgan.learning.lone_answers import case_keys
 from cgan.learning.numbers import known_answers, plateaus
 from cgan.learning.numbers.plateaus import Plateaus
 from cgan.learning.numbers.regression import Opinions, Regression, RegressionNotes
@@ -21,7 +22,6 @@ from cgan.learning.tuning import Tuning
 from cgan.schema.description import CloneOptions
 from cgan.schema.named_outputs import NumberOutput
 from cgan.space.encoding import Encoding
-from cgan.space.space import fingerprints
 
 
 class _Notes(BaseModel):
@@ -87,7 +87,7 @@ class NumberEnsemble(nn.Module):
         is_near = np.abs(branches.cpu().numpy() - unit) <= allowed
         answer_chances: Floats = (chances.cpu().numpy() * is_near).sum(axis=0)
         is_lone = is_checked & (answer_chances < self._all_tuning.clone.lone_answers.surprise)
-        self._lone_keys += [key.hex() for key in fingerprints(examples.numbers[is_lone])]
+        self._lone_keys += case_keys(examples.numbers[is_lone])
 
         examples = examples.take(np.flatnonzero(~is_checked))
         if self.gate and len(examples):
@@ -143,7 +143,7 @@ class NumberEnsemble(nn.Module):
         far around it. Several are a pattern, which they should learn."""
         if not 0 < len(self._lone_keys) <= self._all_tuning.clone.lone_answers.most_of_a_class:
             return examples
-        keys = [key.hex() for key in fingerprints(examples.numbers)]
+        keys = case_keys(examples.numbers)
         others = np.flatnonzero(~np.isin(keys, self._lone_keys))
         return examples.take(others) if len(others) else examples
 
