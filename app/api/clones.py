@@ -23,6 +23,7 @@ from cgan.tables import predicted, records
 from cgan.tables.cells import rows_named
 
 MAX_FIGURES = 3_000_000  # In a reply: probabilities, and numbers with the ends of their intervals.
+FIGURES_OF_A_NUMBER = 3
 
 _CARRIED: TypeAdapter[list[dict[str, Carried]]] = TypeAdapter(
     Annotated[list[dict[str, Carried]], Field(fail_fast=True)]
@@ -40,7 +41,9 @@ TheClone = Annotated[CaseClone, Depends(_chosen)]
 
 def check_count(clone: CaseClone, cases: int) -> None:
     parts = clone.file.output.parts
-    figures = sum(len(one.classes) if isinstance(one, ChoiceOutput) else 3 for one in parts)
+    figures = sum(
+        len(one.classes) if isinstance(one, ChoiceOutput) else FIGURES_OF_A_NUMBER for one in parts
+    )
     most = MAX_FIGURES // figures
     if cases > most:
         kind = "classes" if clone.file.classes else "outputs"

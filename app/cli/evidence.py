@@ -187,8 +187,8 @@ def _print_output(name: str, result: NumberResult | ChoiceResult) -> None:
     if isinstance(result, ChoiceResult):
         print(f"  {name}: the same in {agreed}")
         return
-    expected = result.within_interval.count
-    print(f"  {name}: within {result.tolerance} in {agreed}; in the clone's interval in {expected}")
+    inside = result.within_interval.count
+    print(f"  {name}: within {result.tolerance} in {agreed}; in the clone's interval in {inside}")
     if result.errors:
         _print_errors(f"errors in {result.unit}" if result.unit else "errors", result.errors)
     if result.ratios:

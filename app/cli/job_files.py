@@ -45,9 +45,10 @@ def _conditions(job: dict[str, Any]) -> str:
     texts = []
     for field in ("constraints", "features", "rules"):
         for entry in job[field] if isinstance(job.get(field), list) else ():
-            texts += (
-                [entry.get("when"), entry.get("formula")] if isinstance(entry, dict) else [entry]
-            )
+            if isinstance(entry, dict):
+                texts += [entry.get("when"), entry.get("formula")]
+            else:
+                texts.append(entry)
     return "\n".join(text for text in texts if isinstance(text, str))
 
 

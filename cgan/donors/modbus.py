@@ -173,7 +173,8 @@ class _Link(TagLink[Register]):
             return int(reply.bits[0])
         words = np.array(self._in_word_order(reply.registers), WORD)
         number = words.view(point.dtype)[0]
-        return number if point.type == "float32" else number.item()  # See `plain`.
+        # A float32 keeps its type, so that it is later read as its shortest decimal.
+        return number if point.type == "float32" else number.item()
 
     def _in_word_order(self, words: Sequence[int]) -> list[int]:
         """From the highest word first to the donor's order, or back."""

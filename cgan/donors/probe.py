@@ -58,7 +58,9 @@ def probe(
     for case in (*reversed(cases), *cases):
         asker.ask(case)
     if asker.is_consistent:
-        return "steady" if boundaries else "one answer" if outputs else "one class"
+        if boundaries:
+            return "steady"
+        return "one answer" if outputs else "one class"
     first, *later = ([asker.ask(case) for case in cases] for _ in range(REPEATS))
     pairs = (pair for again in later for pair in zip(first, again, strict=True))
     is_repeatable = all(asker.agree(*pair, REPEAT_CLOSENESS) for pair in pairs)

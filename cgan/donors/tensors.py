@@ -34,7 +34,7 @@ class ModelMapping(DonorMapping[ModelPoint]):
     input: str | None = None
     """The input tensor's name; by default the model's first."""
     output: str | None = None
-    """The same for the output; with several, for those whose points name no tensor."""
+    """The output tensor's name. With several outputs, it is for those whose points name none."""
     scores: Literal["probabilities", "logits"] = "probabilities"
     leave_out: tuple[str, ...] = ()
     """Constants and formula features for which the model has no input."""

@@ -206,7 +206,7 @@ def _changes(
         if is_implied(feature):
             continue
         swapped = with_others([column])
-        moved = ~np.isclose(swapped[:, column], before[:, column], 0, 0, equal_nan=True)
+        moved = ~np.isclose(swapped[:, column], before[:, column], rtol=0, atol=0, equal_nan=True)
         if space.contains(swapped[moved]).sum() < LEAST_FREE * moved.sum():
             swapped = with_others(_tied_to(column, space))  # As the shares of a mixture are.
         possible = space.contains(swapped)
@@ -215,7 +215,7 @@ def _changes(
 
 
 def _with_spare_values(space: Space, numbers: Floats) -> Floats:
-    """The cases with some value for each feature that does not apply, for when it comes to."""
+    """The cases with some value for each feature that does not apply, in case a swap makes it."""
     rng = np.random.default_rng(0)
     spare = numbers.copy()
     for step in space.steps:

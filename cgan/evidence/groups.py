@@ -57,7 +57,7 @@ def _choice_result(sample: Sample, place: int, part: ChoiceOutput) -> ChoiceResu
 def _number_result(sample: Sample, place: int, part: NumberOutput) -> NumberResult:
     slack = ROUNDING * (part.high - part.low)
     low, high = sample.intervals[:, place].T
-    expected = (low - slack <= sample.donor[:, place]) & (sample.donor[:, place] <= high + slack)
+    inside = (low - slack <= sample.donor[:, place]) & (sample.donor[:, place] <= high + slack)
 
     donor = sample.donor[sample.decided, place]
     clone = sample.clone[sample.decided, place]
@@ -71,7 +71,7 @@ def _number_result(sample: Sample, place: int, part: NumberOutput) -> NumberResu
         unit=part.unit,
         errors=Errors(**_summary(clone - donor)) if len(donor) else None,
         ratios=_as_factors(_summary(errors)) if has_ratios else None,
-        within_interval=rates.share(sample, expected),
+        within_interval=rates.share(sample, inside),
         points=list(zip(donor[plotted].tolist(), clone[plotted].tolist(), strict=True)),
     )
 

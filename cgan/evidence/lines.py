@@ -1,8 +1,8 @@
 """Sums a number up as a few regions, each with a constant or a straight line in plant units.
 
 The regions are the leaves of a model tree (as in M5) that is grown best first. A line is held
-within limits of its own, so that a clamp needs no region of its own. A number that
-takes only a few values is told by constants alone, if they do about as well.
+within limits, so that a clamp needs no region of its own. A number that takes only a few values is
+told by constants alone, if they do about as well.
 """
 
 import math
@@ -158,7 +158,7 @@ class _Leaf(NamedTuple):
     conditions: list[Condition]
     rows: Indices
     free: Indices
-    """The rows to which its line is fitted: neither clamped nor strays. None for a constant."""
+    """The rows to which its line is fitted: neither clamped nor strays. Empty for a constant."""
     ends: tuple[float, float]
     """Within which the line is held, in natural units."""
     errors: Floats

@@ -124,8 +124,7 @@ class FunctionBlock:
     def _output_block(self, number: int, part: NamedOutput, account: Account) -> OutputBlock:
         is_class = isinstance(self._output, ClassOutput)
         name = "ClassIndex" if is_class else _name("y", number, part.name)
-        kind = "BOOL" if isinstance(part, BooleanOutput) else "INT"
-        kind = "LREAL" if isinstance(part, NumberOutput) else kind
+        kind = _type_of(part)
         branches = [
             Branch(self._condition(rule), self._value(rule, part, kind), rule)
             for rule in account.rules
@@ -153,6 +152,12 @@ def _name(prefix: str, number: int, text: str) -> str:
     return f"{prefix}{number}_{identifier(text)}".rstrip("_")
 
 
+def _type_of(part: NamedOutput) -> str:
+    if isinstance(part, NumberOutput):
+        return "LREAL"
+    return "BOOL" if isinstance(part, BooleanOutput) else "INT"
+
+
 def _literal(kind: str, number: float) -> str:
     if kind == "BOOL":
         return "TRUE" if number else "FALSE"
@@ -163,4 +168,5 @@ def _fault(output: OutputBlock, expected: float) -> str:
     if output.type != "LREAL":
         return f"(Rules.{output.name} <> {_literal(output.type, expected)})"
     allowed = vectors.allowance(output.part).around(np.array(expected))
-    return f"(ABS(Rules.{output.name} - ({real(expected)})) > {real(float(f'{allowed:.3g}'))})"
+    rounded = float(f"{allowed:.3g}")
+    return f"(ABS(Rules.{output.name} - ({real(expected)})) > {real(rounded)})"

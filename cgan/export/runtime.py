@@ -88,8 +88,9 @@ class CloneFile:
         if not self.classes:
             raise InputError("this clone has outputs, and no classes")
         [probabilities] = self._run(["probabilities"], numbers)
+        # An early file, which has no test vectors, does not mark such cases itself.
         if "test_vectors" not in self._metadata and not np.isfinite(numbers).all():
-            probabilities[~self.space.decidable(numbers)] = np.nan  # As early files do not.
+            probabilities[~self.space.decidable(numbers)] = np.nan
         return probabilities
 
     def classify(self, numbers: Floats) -> Indices:

@@ -92,7 +92,8 @@ def head_codes(clone: CloneWeights) -> list[HeadCode]:
     start = 0
     for place, (part, head) in enumerate(zip(clone.output.parts, clone.heads, strict=True)):
         members = routines(f"member{place}", head.members)
-        gate = table = []
+        gate: list[Routine] = []
+        table: list[Routine] = []
         if isinstance(head, NumberHead):
             gate = routines(f"gate{place}", head.gate.members if head.gate else ())
             table = routines(f"table{place}", [head.table.member] if head.table else ())

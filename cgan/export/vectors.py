@@ -66,8 +66,10 @@ def decidable_cases(space: Space, classify: Callable[[Floats], Floats], count: i
     """
     rng = np.random.default_rng(0)
     box = space.from_unit(rng.random((FROM_BOX, len(space.features))))
-    for column in [place for place, one in enumerate(space.features) if _has_a_beyond(one)][:1]:
-        box[0, column] = space.features[column].bounds[1] + 1
+    for column, feature in enumerate(space.features):
+        if _can_exceed_bounds(feature):
+            box[0, column] = feature.bounds[1] + 1
+            break
     try:
         possible = space.sample(CANDIDATES, rng, independent=False)
     except InputError:  # A stored release exports even if a new job could not have its constraints.
@@ -108,7 +110,7 @@ def self_test(space: Space, file: CloneFile) -> SelfTest:
     return SelfTest(found, expected - slack, expected + slack, space.contains(found))
 
 
-def _has_a_beyond(feature: Feature) -> bool:
+def _can_exceed_bounds(feature: Feature) -> bool:
     """Whether every form can be given a value above its bounds, and keeps it."""
     is_worked_out = has_formula(feature) or is_constant(feature) or is_circular(feature)
     return not (is_worked_out or isinstance(feature, Boolean))

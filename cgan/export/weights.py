@@ -54,7 +54,7 @@ class CloneWeights:
         for part, head in zip(parts, self.heads, strict=True):
             with _within(f"output {part.name!r:.40}"):
                 self._check_head(head, part)
-        _ = self.rule_book
+        _ = self.rule_book  # Making it checks the rules.
 
     @cached_property
     def rule_book(self) -> RuleBook:
@@ -62,7 +62,7 @@ class CloneWeights:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """None, if the job has `outputs`."""
+        """Empty if the job has `outputs`."""
         return self.output.classes if isinstance(self.output, ClassOutput) else ()
 
     @property

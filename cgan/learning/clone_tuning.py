@@ -14,7 +14,7 @@ class NetworksTuning:
     steps: int = 80
     """Gradient steps in a round of ordinary effort."""
     ordinary_round: int = 25
-    """That is for so many new examples. The steps go with the square root of their number."""
+    """The new examples in such a round. The steps go with the square root of their number."""
     least_round: int = 10
     """Fewer new examples count as this many."""
     learning_rate: float = 0.02

@@ -88,7 +88,10 @@ class LoneAnswers:
         return np.array(sorted(last_rows.values()), np.intp)
 
     def _is_alone(self, row: int, examples: Examples) -> bool:
-        """A rare class's example is not: that class is mapped, and needs all its examples."""
+        """Whether no other example of its class is near.
+
+        One of a rare class never counts as alone: that class is mapped, and needs all its examples.
+        """
         of_its_class = _distances(examples, row)[examples.classes == examples.classes[row]]
         others = of_its_class[of_its_class > 0]
         tuning = self._tuning

@@ -25,7 +25,7 @@ class PlateauTuning:
     many_values: int = 12
     """With more, a gate would need too many examples, so a miss of one `step` counts as foreseen."""
     outstanding: float = 2
-    """It does if it comes up more than so many times as often as the median value."""
+    """A value stands out if it comes up more than so many times as often as the median one."""
     max_set_aside: int = 2
     """So many that stand out may be left aside to see a curve in the others."""
     nearest_values: int = 5

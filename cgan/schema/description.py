@@ -127,8 +127,8 @@ class Description(Model):
             raise InputError("cannot be given with classes; list those as a category", "outputs")
         if not self.classes and not self.outputs:
             raise InputError("is missing; give either classes or outputs", "classes")
-        for name in self.class_descriptions.keys() - set(self.classes):
-            raise InputError("is not a class", "class_descriptions", name)
+        if unknown := self.class_descriptions.keys() - set(self.classes):
+            raise InputError("is not a class", "class_descriptions", min(unknown))
         for index, output in enumerate(self.outputs):
             if output.name in (*self.feature_names, "query_id"):
                 message = "names another column of the job's tables; pick another"
@@ -153,7 +153,7 @@ class Description(Model):
 
     def check_space(self) -> None:
         """Refuse wrong rules, and constraints that are wrong or whose cases cannot be drawn."""
-        RuleBook(self.rules, self.space, self.output)
+        _ = self.rule_book  # Making it checks the rules.
         self.space.check()
 
     @property

@@ -427,7 +427,7 @@ def has_formula(feature: Feature) -> bool:
 
 
 def is_implied(feature: Feature) -> bool:
-    """Whether the job itself gives its value: by a formula, or as a constant that is never missing."""
+    """Whether the job itself gives its value: by a formula, or as a constant without gaps."""
     return has_formula(feature) or (is_constant(feature) and not feature.missing)
 
 

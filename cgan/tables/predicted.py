@@ -60,12 +60,10 @@ def as_csv(
     added = _added_cells(table, records, output, predictions)
     units = {}
     for name, unit in units_of([*space.features, *output.parts]).items():
-        found = (
-            [records.columns[name]]
-            if name in records.columns
-            else columns_called(name, table.titles)
-        )
-        units.update(dict.fromkeys(found, unit))
+        if name in records.columns:
+            units[records.columns[name]] = unit
+        else:
+            units.update(dict.fromkeys(columns_called(name, table.titles), unit))
     table_rows = [table.sheet.rows[table.header_row - 1], *(row for _, row in table.rows)]
     width = max(map(len, table_rows))
     text = io.StringIO()

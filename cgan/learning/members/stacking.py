@@ -44,7 +44,7 @@ class Stacking:
         It is an average over a grid of blends, with exponential weights on those that erred least.
         That is steadier than the single best blend.
         """
-        # A round asks dozens of times.
+        # A round asks dozens of times, so the last solution is kept.
         problem = self.error_products.tobytes(), tuple(taking_part)
         if problem != self._solved_for:
             self._solution = self._solve(taking_part)

@@ -139,8 +139,10 @@ class NumberEnsemble(nn.Module):
         )
 
     def _without_lone(self, examples: Examples) -> Examples:
-        """A checked answer that was a surprise is left to the table, as the members would bend
-        far around it. Several are a pattern, which they should learn."""
+        """Less any checked answer that was a surprise, as the members would bend far around it.
+
+        It is left to the table. But several are a pattern, which the members should learn.
+        """
         if not 0 < len(self._lone_keys) <= self._all_tuning.clone.lone_answers.most_of_a_class:
             return examples
         keys = case_keys(examples.numbers)

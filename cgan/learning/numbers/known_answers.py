@@ -39,7 +39,7 @@ def find(
     for row, key in enumerate(fingerprints(examples.numbers)):
         by_case.setdefault(key, []).append(row)
     if len(by_case) >= tuning.numbers.plateaus.least_cases and not np.ptp(answers):
-        return _table([Patch((), 0)], answers[:1])
+        return _table([Patch((), 0)], answers[:1])  # A constant: one patch without limits.
 
     # A corrected or confirmed case is among the examples several times, and never as a possible slip.
     is_sure = (examples.slip_rates == 0).cpu().numpy()

@@ -82,7 +82,8 @@ class Kriging(nn.Module):
             covariance = self.noisy_covariance(inputs, own_noise)
             posterior = Posterior(covariance.detach(), values)
             # This has the gradient of the negative log evidence, and is quicker to differentiate.
-            slopes = posterior.precision - torch.outer(*[posterior.coefficients] * 2)
+            coefficients = posterior.coefficients
+            slopes = posterior.precision - torch.outer(coefficients, coefficients)
             return (
                 (slopes * covariance).sum() / 2
                 + tuning.variance_penalty * self.log_variances.square().sum()

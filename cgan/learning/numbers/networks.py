@@ -64,7 +64,7 @@ class Networks(nn.Module):
     def replicas(self, inputs: Tensor) -> Tensor:
         """Each network's value in the unit coordinate, [replicas, cases]. It has a gradient."""
         mean, spread = self.standard.unbind()
-        return mean + spread * self._forward(list(self.weights), inputs).values.double()
+        return mean + spread * self.run(list(self.weights), inputs).values.double()
 
     @torch.no_grad()
     def fit(
@@ -121,7 +121,8 @@ class Networks(nn.Module):
             for (weights, biases), activation in zip(layers, ACTIVATIONS, strict=True)
         )
 
-    def _forward(self, weights: Weights, inputs: Tensor) -> _Pass:
+    def run(self, weights: Weights, inputs: Tensor) -> _Pass:
+        """A forward pass under any weights, such as those of a step that is being tried."""
         values = inputs.expand(self._tuning.replicas, -1, -1)
         taken = []
         sums = []
@@ -172,7 +173,7 @@ class _Fit:
         decay: float,
         outlier: float,
     ) -> None:
-        self._forward = networks._forward
+        self._run = networks.run
         self._inputs = targets.inputs
         self._values = targets.standardised.float()
         self._sides = targets.sides
@@ -182,7 +183,7 @@ class _Fit:
 
     def losses(self, weights: Weights) -> Tensor:
         """[replicas]"""
-        residuals = self._forward(weights, self._inputs).values - self._values
+        residuals = self._run(weights, self._inputs).values - self._values
         residuals = residuals * (residuals * self._sides <= 0)
         losses = self._outlier**2 * (residuals / self._outlier).square().log1p().sum(1)
         for layer, prior in zip(weights, self._priors, strict=True):
@@ -195,7 +196,7 @@ class _Fit:
         The Jacobian is never formed. Its Gram matrix is, for each layer, that of what the layer
         takes times that of the gradients at what it gives.
         """
-        passed = self._forward(weights, self._inputs[rows])
+        passed = self._run(weights, self._inputs[rows])
         residuals = passed.values - self._values[rows]
         counts = residuals * self._sides[rows] <= 0  # Beyond its clamp, any value is right.
         residuals = residuals * counts

@@ -91,7 +91,7 @@ class Regression(nn.Module):
         """Add examples that are not yet learnt to the record. `limits` are the clamps."""
         opinions = self.opinions(targets.numbers, targets.inputs)
         errors = (opinions.centre.clamp(*limits) - targets.values).abs()
-        # Beyond its clamp, a value is right for nothing, which says little of those that vary.
+        # Any value beyond a clamp is right, which says little of the error on those that vary.
         is_telling = ((targets.sides == 0) | (errors > 0)).cpu().numpy()
         variances = opinions.variances[is_telling]
         self.calibration.record(

@@ -126,7 +126,7 @@ class LatentSpace:
         return completed(self._steps, numbers)
 
     def latent(self, numbers: Floats) -> Floats:
-        """Latent cases of which these completed ones are the `real` ones."""
+        """Latent cases from which `real` gives these completed ones."""
         latent = np.column_stack([numbers, np.isnan(numbers[:, list(self.gaps)])])
         latent = np.where(np.isnan(latent), [one.bounds[0] for one in self.features], latent)
         for column, applies in self._applies.items():  # Each comes after those that it names.

@@ -117,8 +117,8 @@ class ModeCompiler:
 
     def _branching(self, group: Conditions) -> _Branching:
         """On the switch in most conditions; among equals the first, so that sums fold as they go."""
-        first = columns_of_all(group) & self._gaps or self._switches
-        uses = Counter(column for one in group for column in columns_of(one) & first)
+        eligible = (columns_of_all(group) & self._gaps) or self._switches  # Gaps come first.
+        uses = Counter(column for one in group for column in columns_of(one) & eligible)
         most = max(uses.values())
         column = next(
             node.feature
