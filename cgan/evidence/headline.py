@@ -85,7 +85,8 @@ def in_words(fidelity: Fidelity | None) -> str:
         )
     skipped = f", with {fidelity.skipped} more undecided" if fidelity.skipped else ""
     interval = f"{percent(fidelity.low)} to {percent(fidelity.high)}"
-    return f"{share} on {fidelity.cases} cases{ties}{within}{skipped} (95% interval: {interval})"
+    cases = remarks.cases_in_words(fidelity.cases)
+    return f"{share} on {cases}{ties}{within}{skipped} (95% interval: {interval})"
 
 
 def percent(share: float) -> str:
@@ -134,7 +135,7 @@ def _about_test(test: TestRecord, history: History) -> list[str]:
     did = {"pass": "passed", "fail": "failed", "inconclusive": "was inconclusive in"}[test.verdict]
     sentences = [
         f"Release {test.release} {did} test {test.number}: it agreed on {test.agreeing} of "
-        f"{test.cases} cases{tolerances.as_clause(test.tolerances)}, "
+        f"{remarks.cases_in_words(test.cases)}{tolerances.as_clause(test.tolerances)}, "
         f"against a limit of {percent(test.least_agreement)}."
     ]
     sentences += [f"{remark[0].upper()}{remark[1:]}." for remark in test.remarks]

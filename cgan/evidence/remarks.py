@@ -42,7 +42,9 @@ def lost_classes(
             continue
         misses = result.misses
         if 2 * misses.count > misses.of:
-            reasons.append(f"the clone missed {misses.count} of the {misses.of} cases of {name}")
+            reasons.append(
+                f"the clone missed {misses.count} of the {cases_in_words(misses.of)} of {name}"
+            )
         elif not clone_shares.get(name):
             reasons.append(
                 f"the clone all but never gives {name}; "
@@ -91,6 +93,10 @@ def caveats(
     return found
 
 
+def cases_in_words(count: int) -> str:
+    return "1 case" if count == 1 else f"{count} cases"
+
+
 def contradictions(checks: Sequence[RuleCheck]) -> list[str]:
     """One remark on the rules that the donor contradicted, the worst first; or none."""
     broken = sorted((one for one in checks if one.contradicted), key=lambda one: -one.contradicted)
@@ -98,7 +104,7 @@ def contradictions(checks: Sequence[RuleCheck]) -> list[str]:
         return []
     named = [
         f"rule {one.number} ({shorten(one.when, MAX_RULE_TEXT, placeholder=' ...')}) "
-        f"in {one.contradicted} of its {one.cases} cases"
+        f"in {one.contradicted} of its {cases_in_words(one.cases)}"
         for one in broken[:MAX_NAMED_RULES]
     ]
     if unnamed := len(broken) - len(named):

@@ -172,3 +172,9 @@ def test_a_fail_leads_until_that_clone_or_a_newer_one_passes(tests, label):
     found = headline(None, past, version=2, missed=None)
     assert found.label == label
     assert "untested" not in found.text
+
+
+@pytest.mark.parametrize(("cases", "words"), [(1, "on 1 case ("), (2, "on 2 cases (")])
+def test_the_headline_counts_one_case_in_the_singular(cases, words):
+    no_tests = history.History([], revision=0, donor_changed_after=None)
+    assert words in headline(agreement.sampled(1, cases), no_tests, version=1, missed=None).text
