@@ -61,6 +61,8 @@ def with_plain_classes(fields: Any) -> Any:
         names.append(entry["name"] if is_described else entry)
         if is_described and "description" in entry and isinstance(entry["name"], Hashable):
             descriptions[entry["name"]] = entry["description"]
+    if descriptions and isinstance(fields.get("class_descriptions"), dict):
+        descriptions = fields["class_descriptions"] | descriptions
     described = {"class_descriptions": descriptions} if descriptions else {}
     return fields | {"classes": names} | described
 

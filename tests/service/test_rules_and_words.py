@@ -44,6 +44,8 @@ def test_a_class_keeps_its_description_until_it_is_given_another(service):
     amber = {"name": "wait", "description": "Amber"}
     assert described(classes=["stop", "go", amber]) == {"stop": "Red", "wait": "Amber"}
     assert described(class_descriptions={"stop": "", "wait": ""}) is None
+    both = described(classes=["stop", "go", amber], class_descriptions={"go": "Green"})
+    assert both == {"go": "Green", "wait": "Amber"}
     assert job.status()["revision"] == 1
     reply = job.send("PATCH", "", {"class_descriptions": {"run": "Fast"}})
     refused(reply, 422, "class_descriptions.run")
