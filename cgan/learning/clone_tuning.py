@@ -121,6 +121,8 @@ class BoundaryTuning:
     """The most examples among which it looks for telling ones."""
     sure_deviations: float = 3
     """A sign is not telling if its score lies this many standard deviations on its side."""
+    upset_deviations: float = 2
+    """All are telling if one that can be no slip lies this many on the wrong side."""
     least_signs: int = 20
     """This many signs of each boundary are kept in any case."""
     max_rows: int = 500

@@ -60,13 +60,15 @@ def test_a_few_questions_look_for_its_extent_and_then_no_more(resumed, reply):
     assert decide(learner, 0.5, 0.5) == "outside"
 
 
-def test_a_real_pocket_grows_from_it(resumed):
+def test_a_real_pocket_grows_from_it_and_never_upsets_the_rest(resumed):
     def ring(case):
         return "outside" if np.hypot(case["x"] - 0.58, case["y"] - 0.5) < 0.12 else circle(case)
 
     learner, _ = resumed([CORRECTION])
     assert decide(learner, 0.62, 0.5) == "inside"
-    ask(learner, ring, 4, count=15)
+    for _ in range(6):
+        ask(learner, ring, 1, count=15)
+        assert error(learner, ring) < 0.15
     assert decide(learner, 0.62, 0.5) == "outside"
     assert error(learner, ring) < 0.03
 

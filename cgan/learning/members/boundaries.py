@@ -188,6 +188,10 @@ class BoundaryProcess(Member, Differentiable):
         boundaries = torch.as_tensor(signs.boundaries, device=examples.inputs.device)
         scores = belief.means[rows, boundaries] / posterior.deviations(belief, rows, boundaries)
         sureness = scores.cpu().numpy() * signs.sides
+        is_beyond_doubt = examples.slip_rates.cpu().numpy()[signs.rows] == 0
+        if (sureness[is_beyond_doubt] < -self.tuning.upset_deviations).any():
+            # The scores must swing to meet such a sign, and only the others can hold them back.
+            return np.ones(len(sureness), bool)
         is_telling: Mask = sureness < self.tuning.sure_deviations
         for part in signs.by_boundary(len(self.boundaries)):
             is_telling[part.start + np.argsort(sureness[part])[: self.tuning.least_signs]] = True
