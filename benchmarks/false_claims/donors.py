@@ -13,7 +13,7 @@ HABITS = ("steady", "noisy", "unsure", "steady", "between", "skipping", "impossi
 CLASSES = ["low", "high", "rare", "new"]
 LOW, HIGH, RARE, NEW = range(4)
 DECISIONS = ("classes",) * 7 + ("number", "numbers and alarm", "grade and number") * 2
-GRADE = "grade"
+GRADE = "verdict"  # One of the spaces has a feature called grade.
 NULL_SCORE = 1.5  # What a null counts as, in standard deviations of its feature.
 
 
