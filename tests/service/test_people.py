@@ -128,7 +128,10 @@ def test_checks_measure_people_and_disputes_are_ruled_on(disputed):
     assert pair["kappa"] < pair["agreement"] < 1
 
     disputes = [item for item in job.call("GET", "/review") if item["kind"] == "dispute"]
-    assert len(disputes) == round(pair["cases"] * (1 - pair["agreement"]))
+    given = {(row["x"], row["y"], row["label"]) for row in job.table()}
+    assert len(disputes) == len(given) - len({(x, y) for x, y, _ in given})
+    # The pair's figure leaves out the slips that were asked again.
+    assert len(disputes) >= round(pair["cases"] * (1 - pair["agreement"]))
     assert all(
         a["purpose"] != "audit" for item in job.call("GET", "/review") for a in item["answers"]
     )
