@@ -15,7 +15,7 @@ from app.store.core.database import UNAVAILABLE
 from app.store.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.store.core.outages import is_outage
 from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
-from cgan.messages.cases import RowProblem
+from cgan.messages.files import RowProblem
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES = {NotFoundError: 404, ConflictError: 409, ForbiddenError: 403}

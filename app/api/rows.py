@@ -14,7 +14,8 @@ from app.store.cases import rows
 from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
-from cgan.messages.cases import Import, Proposal, RemovedRows, Row, Rows
+from cgan.messages.imports import Import, RemovedRows, Row, Rows
+from cgan.messages.proposals import Proposal
 from cgan.schema.labels import Decision, OutputValues, likeliest
 from cgan.space import Case, Space
 from cgan.tables import proposal, records

@@ -8,8 +8,8 @@ from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
 from cgan.base.errors import InputError, user_input
+from cgan.messages.files import FileOptions
 from cgan.schema.named_outputs import MAX_OUTPUTS
-from cgan.tables.sheets import FileOptions
 
 FORM: dict[str, Any] = {
     "multipart/form-data": {

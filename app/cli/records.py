@@ -21,7 +21,7 @@ from app.cli.options import (
     parse_pairs,
 )
 from cgan import Client, InputError, Job
-from cgan.messages.cases import Proposal
+from cgan.messages.proposals import Proposal
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.space import Feature
 

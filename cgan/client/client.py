@@ -8,8 +8,8 @@ from cgan.base.model import Model
 from cgan.client.base import BaseClient
 from cgan.client.encoding import upload
 from cgan.client.job import Job
-from cgan.messages.cases import Proposal
 from cgan.messages.jobs import JobPage, JobStatus
+from cgan.messages.proposals import Proposal
 
 
 class Client(BaseClient):

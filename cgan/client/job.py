@@ -20,8 +20,9 @@ from cgan.client.encoding import (
     without_none,
 )
 from cgan.evidence.explanation import Comparison, Explanation
-from cgan.messages.cases import Import, PredictedTable, Predictions, RemovedRows
+from cgan.messages.cases import PredictedTable, Predictions
 from cgan.messages.episodes import EpisodeLease, NextStimulus
+from cgan.messages.imports import Import, RemovedRows
 from cgan.messages.jobs import JobDetail, Round
 from cgan.messages.labels import Lease, Receipt, Worksheet
 from cgan.messages.people import NewToken, Role, TokenInfo

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cgan.base.errors import InputError
-from cgan.messages.cases import RowProblem
+from cgan.messages.files import FileOptions, RowProblem
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Feature, Space
 from cgan.space.features import Numeric, is_implied, listed
 from cgan.tables.cells import folded
 from cgan.tables.numbers import same_unit
-from cgan.tables.sheets import FileOptions
 from cgan.tables.table import LABEL, Table, find_table
 from cgan.tables.titles import columns_called, split_title
 

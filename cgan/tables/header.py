@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from statistics import mode
 
 from cgan.base.errors import InputError
+from cgan.messages.files import MAX_HEADER_ROW
 from cgan.tables.cells import Cell, Row, cell_at, folded, is_filled, is_missing, shape_of, text_of
-from cgan.tables.limits import MAX_HEADER_ROW, TOP_ROWS
+from cgan.tables.limits import TOP_ROWS
 from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.sheets import Sheet
 from cgan.tables.titles import is_decision_title, split_title

@@ -1,10 +1,10 @@
 """How large a table may be."""
 
 from cgan.base.errors import InputError
+from cgan.messages.files import MAX_HEADER_ROW
 
 MAX_ROWS = 200_000
 MAX_CELLS = 10_000_000
-MAX_HEADER_ROW = 50
 TOP_ROWS = 200  # How much of a file is looked at to find its header.
 
 

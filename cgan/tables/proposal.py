@@ -6,7 +6,8 @@ Each step takes the proposal's `notes`, and adds what it chose or left out.
 from collections.abc import Collection
 
 from cgan.base.errors import InputError
-from cgan.messages.cases import Proposal
+from cgan.messages.files import FileOptions
+from cgan.messages.proposals import Proposal
 from cgan.tables import exports
 from cgan.tables.answers import classes_named
 from cgan.tables.cells import Cell, folded, is_filled, missing_note, text_of
@@ -17,7 +18,6 @@ from cgan.tables.decisions import (
     likely_measured_decision,
 )
 from cgan.tables.proposed_features import propose_columns, value_names
-from cgan.tables.sheets import FileOptions
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table, find_table
 from cgan.tables.titles import columns_called

@@ -9,7 +9,7 @@ import numpy as np
 
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
-from cgan.messages.cases import RowProblem
+from cgan.messages.files import RowProblem
 from cgan.schema.labels import Decision
 from cgan.space import Space
 from cgan.space.features import Numeric, listed

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cgan.base.errors import InputError
-from cgan.messages.cases import Row
+from cgan.messages.files import FileOptions
+from cgan.messages.imports import Row
 from cgan.schema.labels import Decision, OutputValues
 from cgan.schema.named_outputs import (
     BooleanOutput,
@@ -30,7 +31,6 @@ from cgan.tables.feature_columns import read_features
 from cgan.tables.numbers import NumberColumn, same_unit, settle_marks
 from cgan.tables.output_columns import read_outputs
 from cgan.tables.readings import MAX_PROBLEMS, Records
-from cgan.tables.sheets import FileOptions
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import ALL_TOO_LONG, LABEL, Table
 from cgan.tables.titles import split_title

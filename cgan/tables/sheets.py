@@ -6,15 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Literal
-
-from pydantic import Field
 
 from cgan.base.errors import InputError
-from cgan.base.model import Model
-from cgan.schema.named_outputs import MAX_OUTPUTS
+from cgan.messages.files import MAX_HEADER_ROW, FileOptions
 from cgan.tables.cells import Row
-from cgan.tables.limits import MAX_HEADER_ROW, MAX_ROWS, TOP_ROWS, check_size
+from cgan.tables.limits import MAX_ROWS, TOP_ROWS, check_size
 from cgan.tables.quotes import check_quotes
 from cgan.tables.text import decode
 from cgan.tables.workbooks import Workbook
@@ -22,20 +18,6 @@ from cgan.tables.workbooks import Workbook
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # Begins an .xls, and an .xlsx with a password.
 ZIP_SIGNATURE = b"PK\x03\x04"
 DELIMITERS = (",", ";", "\t", "|")
-
-
-class FileOptions(Model):
-    """How to read a file. Most are needed only when a message asks for them."""
-
-    columns: dict[str, str] = Field(default_factory=dict)
-    """The file's column for a feature, an output or `label`, where the names differ."""
-    outputs: tuple[str, ...] = Field(default=(), max_length=MAX_OUTPUTS)
-    """For a proposal: the titles of the columns that are to be the job's outputs."""
-    sheet: str | None = None
-    header_row: int | None = Field(default=None, ge=1, le=MAX_HEADER_ROW)
-    """The number of the row that holds the column names."""
-    encoding: str | None = None
-    decimal: Literal[".", ","] | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from statistics import mode
 from typing import Self
 
+from cgan.messages.files import FileOptions
 from cgan.tables.cells import (
     Cell,
     NumberedRow,
@@ -20,7 +21,7 @@ from cgan.tables.cells import (
 )
 from cgan.tables.header import find_header, header_above_data
 from cgan.tables.numbers import is_number
-from cgan.tables.sheets import FileOptions, Sheet, TableFile
+from cgan.tables.sheets import Sheet, TableFile
 
 LABEL = "label"
 TOO_LONG = "has more cells than the header; is a comma or quote astray?"

@@ -3,9 +3,9 @@
 import pytest
 
 from cgan import Space
+from cgan.messages.files import FileOptions
 from cgan.schema.prediction import Prediction
 from cgan.tables import predicted, records
-from cgan.tables.sheets import FileOptions
 from tests.library import test_misreads
 from tests.library.test_misreads import GAPS, OUTPUT, propose, text
 from tests.library.test_output_tables import problems

@@ -6,11 +6,11 @@ import openpyxl
 import pytest
 
 from cgan import Category, InputError, Integer, Real, Space
+from cgan.messages.files import FileOptions
 from cgan.schema.outputs import output_of
 from cgan.schema.prediction import Prediction
 from cgan.tables import numbers, predicted, proposal, records
 from cgan.tables.sentinels import sentinels
-from cgan.tables.sheets import FileOptions
 from tests.library.test_tables import workbook
 
 GAP = Real(name="gap", low=-50, high=500, unit="mm")

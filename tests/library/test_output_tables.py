@@ -6,11 +6,11 @@ import io
 import pytest
 
 from cgan import InputError, Real, Space
-from cgan.messages.cases import Row
+from cgan.messages.files import FileOptions
+from cgan.messages.imports import Row
 from cgan.schema.outputs import output_of
 from cgan.schema.prediction import OutputsPrediction
 from cgan.tables import predicted, records
-from cgan.tables.sheets import FileOptions
 from tests.library.test_misreads import GAPS, LOADS, as_bytes, propose, styled, text
 from tests.library.test_tables import workbook
 

@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 
 from cgan import InputError, Real, Space
+from cgan.messages.files import FileOptions
 from cgan.tables import records
-from cgan.tables.sheets import FileOptions
 from tests.library.test_misreads import (
     GAPS,
     HEADER,

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cgan import Category, InputError, Integer, Real, Space
+from cgan.messages.files import FileOptions
 from cgan.schema.outputs import output_of
 from cgan.tables import numbers, proposal, records
 from cgan.tables.cells import as_text, text_of
-from cgan.tables.sheets import FileOptions
 
 SPACE = Space(
     [
