@@ -18,6 +18,7 @@ from app.api import (
     operations,
     people,
     problems,
+    proposals,
     queries,
     releases,
     rows,
@@ -45,6 +46,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     problems.install(app)
     for resource in (jobs, queries, labels, clones, rows, people, releases, inference, episodes):
         app.include_router(resource.router)
+    app.include_router(proposals.router)
     app.include_router(inference.public)
     operations.install(app, database)
     routes.install(app)

@@ -1,4 +1,4 @@
-"""Past records: giving them to a job, and proposing a job from them."""
+"""Past records: giving them to a job."""
 
 from collections.abc import Mapping
 from typing import Annotated
@@ -9,16 +9,15 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api import guard, problems, uploads
 from app.api.context import TheDatabase
-from app.api.uploads import TheUpload, Upload
+from app.api.uploads import Upload
 from app.store.cases import rows
 from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
 from cgan.messages.imports import Import, RemovedRows, Row, Rows
-from cgan.messages.proposals import Proposal
 from cgan.schema.labels import Decision, OutputValues, likeliest
 from cgan.space import Case, Space
-from cgan.tables import proposal, records
+from cgan.tables import records
 from cgan.tables.readings import Records
 
 PREVIEW = 20
@@ -111,9 +110,3 @@ def remove_rows(job_id: str, database: TheDatabase) -> RemovedRows:
         return RemovedRows(
             removed=rows.remove_all(session, jobs.get_for_update(session, job_id, CaseJob))
         )
-
-
-@router.post("/proposals", openapi_extra=uploads.BODY)
-def propose_job(upload: TheUpload) -> Proposal:
-    """Features, bounds, and classes or outputs that fit a file. Nothing is stored."""
-    return proposal.propose(upload.data, upload.options)
