@@ -1,0 +1,110 @@
+"""Using a job's clone."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cgan.base.errors import InputError
+from cgan.client.encoding import (
+    path_segment,
+    upload,
+    with_nulls,
+    without_none,
+)
+from cgan.client.job.base import BaseJob
+from cgan.messages.cases import PredictedTable, Predictions
+from cgan.schema.prediction import AnyPrediction
+
+CASES_PER_REQUEST = 10_000
+DOWNLOAD_SUFFIXES = (".onnx", ".c", ".py", ".st", ".csv")
+
+
+class CloneCalls(BaseJob):
+    def predict(
+        self,
+        cases: Iterable[Mapping[str, Any]],
+        release: str | None = None,
+        carry: Sequence[str] = (),
+    ) -> list[AnyPrediction]:
+        """Have the clone decide cases.
+
+        Args:
+            cases: A value for each feature; None or NaN for a null. Any number of them; they are
+                sent in parts.
+            release: The name of a release to use, in place of the latest clone.
+            carry: Further keys that the cases may have, such as a serial number.
+
+        Returns:
+            For each case in order: its `label`, its `probabilities`, and whether it is `in_range`.
+            In a job with `outputs`: these, with `intervals` for numbers and `probabilities` for
+            the others.
+
+        Raises:
+            ServiceError: 422 if a case is wrong; 409 if there is no clone yet.
+        """
+        params = without_none(release=release)
+        remaining = map(with_nulls, cases)
+        predictions: list[AnyPrediction] = []
+        while part := list(islice(remaining, CASES_PER_REQUEST)):
+            body = without_none(cases=part, carry=list(carry) or None)
+            reply = self._json("POST", "/predict", body, params=params)
+            predictions += Predictions(**reply).predictions
+        return predictions
+
+    def predict_table(
+        self, path: str | Path, release: str | None = None, **options: Any
+    ) -> PredictedTable:
+        """Have the clone decide the rows of a file.
+
+        Args:
+            path: A CSV or XLSX file with a column for each feature.
+            release: The name of a release to use, in place of the latest clone.
+            **options: How to read it: `columns`, `sheet`, `header_row`, `encoding`, `decimal`.
+
+        Returns:
+            The file as `csv` text with the decisions added, and the rows that are `unanswered`.
+
+        Raises:
+            ServiceError: 422 if no row can be read; 409 if there is no clone yet.
+        """
+        params = without_none(release=release)
+        reply = self._json("POST", "/predict/file", params=params, **upload(path, options))
+        return PredictedTable(**reply)
+
+    def predict_file(self, path: str | Path, release: str | None = None, **options: Any) -> str:
+        """As `predict_table`, but return only the CSV text, and warn of unanswered rows."""
+        table = self.predict_table(path, release, **options)
+        if table.unanswered:
+            summary = f"No prediction for {len(table.unanswered):,} of the rows"
+            reasons = [f"{problem.place}: {problem.message}" for problem in table.problems]
+            warnings.warn("; ".join([summary, *reasons]), stacklevel=2)
+        return table.csv
+
+    def download(self, path: str | Path = "clone.onnx", release: str | None = None) -> Path:
+        """Save the clone or the labels in a file, and return its path.
+
+        Args:
+            path: Its suffix says what to save: the clone (.onnx, .c or .py), its rules as
+                Structured Text (.st), or the labels (.csv). An existing file is overwritten.
+            release: The name of a release to use. Its .csv holds all that it learnt from.
+
+        Raises:
+            InputError: If the suffix is none of these.
+            ServiceError: 409 if there is no clone yet.
+        """
+        target = Path(path)
+        suffix = target.suffix.lower()
+        if suffix not in DOWNLOAD_SUFFIXES:
+            raise InputError("must end in .onnx, .c, .py, .st or .csv", str(path))
+        if suffix != ".csv":
+            resource = f"clone{suffix}"
+        elif release:
+            resource = f"releases/{path_segment(release)}/data.csv"
+        else:
+            resource = "labels.csv"
+        params = without_none(release=release)
+        reply = self.client.request("GET", f"{self.path}/{resource}", params=params)
+        target.write_bytes(reply.content)
+        return target

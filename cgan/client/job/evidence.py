@@ -1,0 +1,94 @@
+"""Releasing, testing and explaining a job's clone."""
+
+from typing import Any
+
+from cgan.client.encoding import (
+    without_none,
+)
+from cgan.client.job.base import BaseJob
+from cgan.evidence.explanation import Comparison, Explanation
+from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan
+
+
+class EvidenceCalls(BaseJob):
+    def release(self, name: str) -> ReleaseInfo:
+        """Freeze the present clone under a name, so that it can be tested and exported.
+
+        Args:
+            name: Up to 64 letters, digits, points, dashes and underscores, as in "v1".
+
+        Returns:
+            Its version, and the SHA-256 of its file and of its training data.
+
+        Raises:
+            ServiceError: 409 if the name is taken, or if there is no clone yet.
+        """
+        return ReleaseInfo(**self._json("POST", "/releases", {"name": name}, repeatable=False))
+
+    def test(self, release: str, dry_run: bool = False, **criteria: Any) -> TestPlan:
+        """Start an acceptance test of a release. The donor must then answer, as with `run`.
+
+        Args:
+            release: Its name.
+            dry_run: Only return the plan.
+            **criteria: Fields of `TestRequest`: `least_agreement`, and optionally limits for single
+                `classes` and the number of `cases`.
+
+        Returns:
+            The test's `number`, and how many cases it asks.
+
+        Raises:
+            ServiceError: 422 if the criteria are wrong; 409 if another test is running.
+        """
+        body = {"release": release} | criteria
+        reply = self._json("POST", "/tests", body, params={"dry_run": dry_run}, repeatable=dry_run)
+        return TestPlan(**reply)
+
+    def tests(self) -> list[TestInfo]:
+        """Every acceptance test of the job with its `result`, oldest first."""
+        return [TestInfo(**test) for test in self._json("GET", "/tests")]
+
+    def report(self, number: int) -> Report:
+        """The verdict and the findings of an acceptance test.
+
+        Args:
+            number: The test's, counted from 1.
+
+        Raises:
+            ServiceError: 409 if the test is still running.
+        """
+        return Report(**self._json("GET", f"/tests/{number}/report.json"))
+
+    def explain(self, release: str | None = None) -> Explanation:
+        """Say what the clone does.
+
+        Args:
+            release: The name of a release to use, in place of the latest clone.
+
+        Returns:
+            Each feature's `importance`, a short list of `rules`, and their `agreement` with it.
+
+        Raises:
+            ServiceError: 409 if there is no clone yet.
+        """
+        params = without_none(release=release)
+        return Explanation(**self._json("GET", "/explanation", params=params))
+
+    def compare(
+        self, other: BaseJob, release: str | None = None, other_release: str | None = None
+    ) -> Comparison:
+        """Say where this job's clone and another's decide differently.
+
+        Args:
+            other: A job with the same features. It may be this one, to compare two releases.
+            release: The name of a release of this job, in place of its latest clone.
+            other_release: The same for the other job.
+
+        Returns:
+            The share of cases on which they are `differing`, and the `regions` where they are.
+
+        Raises:
+            ServiceError: If the features differ, or if either job has no clone yet.
+        """
+        params = without_none(other=other.id, release=release, other_release=other_release)
+        return Comparison(**self._json("GET", "/comparison", params=params))
