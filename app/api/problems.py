@@ -14,8 +14,8 @@ from starlette.exceptions import HTTPException
 from app.store.core.database import UNAVAILABLE
 from app.store.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.store.core.outages import is_outage
-from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, explain
-from cgan.messages.files import RowProblem
+from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, UnclearError, explain
+from cgan.messages.files import Choice, RowProblem
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES = {NotFoundError: 404, ConflictError: 409, ForbiddenError: 403}
@@ -33,6 +33,7 @@ class Problem(BaseModel):
     status: int
     detail: str
     errors: list[FieldError] = []
+    choices: list[Choice] = []
 
 
 def problem(
@@ -43,7 +44,7 @@ def problem(
 ) -> Response:
     """A reply for errors in named fields, or for one message. `extensions` are more members."""
     listed = [] if isinstance(errors, str) else errors[:MAX_ERRORS]
-    body = {
+    body: dict[str, object] = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
         "status": status,
@@ -52,6 +53,8 @@ def problem(
             {"field": error.field, "message": error.message} for error in listed if error.path
         ],
     }
+    if choices := [error.choice for error in listed if isinstance(error, UnclearError)]:
+        body["choices"] = [choice.model_dump() for choice in choices]
     # Escaped to ASCII, since a field's name can be text that has no UTF-8 form.
     return Response(json.dumps({**body, **(extensions or {})}), status, headers, MEDIA_TYPE)
 

@@ -1,37 +1,36 @@
-"""A CSV or XLSX file sent as a multipart form, with the options for reading it."""
+"""A table sent as a multipart form, with the options for reading it."""
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 from fastapi import Depends, Request
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 
 from cgan.base.errors import InputError, user_input
-from cgan.messages.files import FileOptions
-from cgan.schema.named_outputs import MAX_OUTPUTS
+from cgan.messages.files import MAX_LISTED, FileOptions
 
-FORM: dict[str, Any] = {
-    "multipart/form-data": {
-        "schema": {
-            "type": "object",
-            "required": ["file"],
-            "properties": {
-                "file": {"type": "string", "format": "binary"},
-                "columns": {"type": "string", "description": 'JSON, as in {"depth": "Tiefe"}'},
-                "outputs": {
-                    "type": "array",
-                    "items": {"type": "string"},
-                    "description": "For a proposal: the columns that hold the decisions",
-                },
-                "sheet": {"type": "string"},
-                "header_row": {"type": "integer"},
-                "encoding": {"type": "string"},
-                "decimal": {"enum": [".", ","]},
-            },
-        }
-    }
-}
+MAX_NAME_LENGTH = 200
+LISTS = [
+    name
+    for name, field in FileOptions.model_fields.items()
+    if get_origin(field.annotation) is tuple
+]
+MAPPINGS = {"columns": '{"depth": "Tiefe"}', "types": '{"Line": "category"}'}
+"""The fields that are sent as JSON, each with an example."""
+MAX_FIELDS = len(FileOptions.model_fields) + len(LISTS) * MAX_LISTED
+
+
+def _form_schema() -> dict[str, Any]:
+    fields = FileOptions.model_json_schema()["properties"]
+    for name, example in MAPPINGS.items():
+        description = f"{fields[name]['description']} JSON, as in {example}"
+        fields[name] = {"type": "string", "description": description}
+    file = {"type": "string", "format": "binary"}
+    return {"type": "object", "required": ["file"], "properties": {"file": file, **fields}}
+
+
+FORM: dict[str, Any] = {"multipart/form-data": {"schema": _form_schema()}}
 BODY = {"requestBody": {"required": True, "content": FORM}}
 
 
@@ -39,20 +38,35 @@ BODY = {"requestBody": {"required": True, "content": FORM}}
 class Upload:
     data: bytes
     options: FileOptions
+    name: str = ""
+    """The file's name without its folder, on one line; empty if it was sent with none."""
 
 
 async def read_upload(request: Request) -> Upload:
-    async with request.form(max_files=1, max_fields=10 + 2 * MAX_OUTPUTS) as form:
-        fields: dict[str, Any] = {name: value for name, value in form.items() if value != ""}
-        if not isinstance(file := fields.pop("file", None), UploadFile):
+    async with request.form(max_files=1, max_fields=MAX_FIELDS) as form:
+        if not isinstance(file := form.get("file"), UploadFile):
             raise InputError("is missing; send it as a multipart form", "file")
-        fields["outputs"] = [title for title in form.getlist("outputs") if title != ""]
+        options = _options(form)
+        return Upload(await file.read(), options, _plain_name(file.filename or ""))
+
+
+def _options(form: FormData) -> FileOptions:
+    fields: dict[str, Any] = {name: value for name, value in form.items() if value != ""}
+    del fields["file"]
+    for name in LISTS:
+        fields[name] = [value for value in form.getlist(name) if value != ""]
+    for name, example in MAPPINGS.items():
         try:
-            fields["columns"] = json.loads(fields.get("columns", "{}"))
+            fields[name] = json.loads(fields.get(name, "{}"))
         except (ValueError, RecursionError):
-            raise InputError('must be JSON, as in {"depth": "Tiefe"}', "columns") from None
-        with user_input():
-            return Upload(await file.read(), FileOptions(**fields))
+            raise InputError(f"must be JSON, as in {example}", name) from None
+    with user_input():
+        return FileOptions(**fields)
+
+
+def _plain_name(path: str) -> str:
+    name = path.replace("\\", "/").rpartition("/")[2]
+    return "".join(filter(str.isprintable, name)).strip()[-MAX_NAME_LENGTH:]
 
 
 TheUpload = Annotated[Upload, Depends(read_upload)]

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from typing import Any, Self
 
 from pydantic import ValidationError
+
+from cgan.base.unclear import Choice
 
 MAX_ERRORS = 20
 _PLAIN_MESSAGES = {"missing": "is missing", "extra_forbidden": "is not a known field"}
@@ -25,7 +28,9 @@ class InputError(ValueError):
 
     def within(self, *path: str | int) -> Self:
         """The same error, for an input that lies at `path` in a larger one."""
-        return type(self)(self.message, *path, *self.path)
+        moved = copy(self)
+        moved.path = (*path, *self.path)
+        return moved
 
     @property
     def field(self) -> str:
@@ -36,18 +41,35 @@ class InputError(ValueError):
         return f"{self.field}: {self.message}" if self.path else self.message
 
 
+class UnclearError(InputError):
+    """A file can be read in several ways, and the user must choose. The field is the option."""
+
+    def __init__(self, message: str, choice: Choice) -> None:
+        super().__init__(message, *choice.option.split(".", 1))
+        self.args = (message, choice)  # For copying and pickling.
+        self.choice = choice
+
+
 class ServiceError(Exception):
     """The service refused a request, or could not be reached.
 
     Attributes:
         status: The HTTP status; None if there was no reply.
         fields: The fields of the request that the service found wrong, as in `labels.0.label`.
+        choices: What was unclear in a file, and the answers to choose from.
     """
 
-    def __init__(self, message: str, status: int | None = None, fields: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        message: str,
+        status: int | None = None,
+        fields: Sequence[str] = (),
+        choices: Sequence[Choice] = (),
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.fields = tuple(fields)
+        self.choices = tuple(choices)
 
 
 class FaultError(Exception):

@@ -2,13 +2,19 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from cgan.base.model import Model
+from cgan.base.unclear import Answer as Answer
+from cgan.base.unclear import Choice as Choice
 from cgan.messages.base import Reply
 from cgan.schema.named_outputs import MAX_OUTPUTS
 
-MAX_HEADER_ROW = 50
+MAX_HEADER_ROW = 200
+MAX_LISTED = 1000
+
+Delimiter = Literal[",", ";", "tab", "|", "space"]
+ColumnType = Literal["real", "integer", "category", "ordinal", "boolean"]
 
 
 class FileOptions(Model):
@@ -19,10 +25,24 @@ class FileOptions(Model):
     outputs: tuple[str, ...] = Field(default=(), max_length=MAX_OUTPUTS)
     """For a proposal: the titles of the columns that are to be the job's outputs."""
     sheet: str | None = None
-    header_row: int | None = Field(default=None, ge=1, le=MAX_HEADER_ROW)
-    """The number of the row that holds the column names."""
+    header_row: int | None = Field(default=None, ge=0, le=MAX_HEADER_ROW)
+    """The number of the row that holds the column names; 0 if there is none."""
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
+    delimiter: Delimiter | None = None
+    """`space` is any run of spaces and tabs."""
+    skip_rows: tuple[PositiveInt, ...] = Field(default=(), max_length=MAX_LISTED)
+    """The numbers of rows to leave out."""
+    keep_rows: tuple[PositiveInt, ...] = Field(default=(), max_length=MAX_LISTED)
+    """The numbers of rows that are cases, although they look like totals, units or comments."""
+    missing: tuple[str, ...] = Field(default=(), max_length=MAX_LISTED)
+    """Further texts or numbers that mean "no value"."""
+    ignore: tuple[str, ...] = Field(default=(), max_length=MAX_LISTED)
+    """For a proposal: the titles of columns to leave out."""
+    inputs: tuple[str, ...] = Field(default=(), max_length=MAX_LISTED)
+    """For a proposal: the titles of columns to be features, although they would be left out."""
+    types: dict[str, ColumnType] = Field(default_factory=dict)
+    """For a proposal: the type of a column's feature, by its title."""
 
 
 class RowProblem(Reply):

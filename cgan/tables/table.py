@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from statistics import mode
 from typing import Self
 
-from cgan.messages.files import FileOptions
+from cgan.messages.files import Choice, FileOptions
 from cgan.tables.cells import (
     Cell,
     NumberedRow,
@@ -39,12 +39,23 @@ class Table:
     sheet: Sheet
     """All of the file, or of its sheet that was chosen."""
     header_row: int
-    """Its number in the file."""
+    """Its number in the file; 0 if there is none."""
     titles: list[str]
+    """Distinct, and never empty. Title n stands over cell n of the sheet's rows."""
     rows: list[NumberedRow]
     """Without empty rows, a row of units, and repeats of the header."""
     notes: list[str]
     """What was chosen or left out on the user's behalf."""
+    choices: list[Choice] = field(default_factory=list)
+    """What was unclear, each with the answer that was taken."""
+    left_out: dict[int, str] = field(default_factory=dict)
+    """The reason for each filled row under the header that is not in `rows`, by its number."""
+    kept: frozenset[int] = frozenset()
+    """The numbers of the rows that the user says are cases."""
+    sheet_names: list[str] = field(default_factory=list)
+    """Of a workbook, all its sheets."""
+    units_row: int | None = None
+    """The number of a row of units under the header."""
 
     def column(self, column: int) -> list[Cell]:
         """Its cell in each row; empty where a row is too short."""
@@ -52,9 +63,10 @@ class Table:
 
     def without_rows(self, numbers: Sequence[int], reason: str) -> Self:
         """A copy without these rows, and with a note that gives the reason and names them."""
-        left_out = set(numbers)
+        left_out = self.left_out | dict.fromkeys(numbers, reason)
         rows = [(number, row) for number, row in self.rows if number not in left_out]
-        return replace(self, rows=rows, notes=[*self.notes, f"{reason}: {rows_named(numbers)}"])
+        notes = [*self.notes, f"{reason}: {rows_named(numbers)}"]
+        return replace(self, rows=rows, notes=notes, left_out=left_out)
 
     def misshapen_rows(self) -> list[tuple[int, str]]:
         """The number of each row whose cells may stand under the wrong titles, and the reason."""
