@@ -18,7 +18,7 @@ from cgan.messages.cases import Carried, PredictedTable, Predictions, PredictReq
 from cgan.messages.releases import ReleaseName
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.prediction import AnyPrediction
-from cgan.space.reading import NOT_A_FEATURE
+from cgan.space.reading import UnknownFeatureError
 from cgan.tables import predicted, records
 from cgan.tables.cells import rows_named
 
@@ -74,10 +74,8 @@ def _carried(asked: PredictRequest) -> list[dict[str, Carried]]:
 def _predicted(clone: CaseClone, cases: list[dict[str, Any]]) -> Sequence[AnyPrediction]:
     try:
         return clone.file.predict(cases)
-    except InputError as error:
-        if error.message != NOT_A_FEATURE:
-            raise
-        raise InputError(f"{NOT_A_FEATURE}; to pass it on, name it in carry", *error.path) from None
+    except UnknownFeatureError as error:
+        raise InputError(f"{error.message}; to pass it on, name it in carry", *error.path) from None
 
 
 @router.post(

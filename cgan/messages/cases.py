@@ -1,5 +1,6 @@
 """Cases to predict."""
 
+import base64
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -28,14 +29,54 @@ class Predictions(Reply):
     """For each case, those of its fields that the request's `carry` names."""
 
 
+class LearntRows(Reply):
+    """A file's labelled rows whose cases the clone has learnt. They say nothing of new cases."""
+
+    rows: int
+    agreeing: int
+
+
+class Score(Reply):
+    """The clone's agreement with a file's recorded decisions. It is no audit: no donor was asked."""
+
+    words: str
+    columns: list[str]
+    """The titles of those that hold the recorded decisions."""
+    rows: int
+    """Those with a prediction and a recorded decision, without the `learnt`."""
+    agreeing: int
+    agreement: float | None = None
+    """None without such rows."""
+    low: float | None = None
+    """With `high`, the interval of the agreement; None for a viewer too."""
+    high: float | None = None
+    baseline: float | None = None
+    """The agreement of giving the same decision in every row."""
+    learnt: LearntRows | None = None
+    """None for a viewer, who is not told which cases were learnt; `rows` then includes them."""
+
+
 class PredictedTable(Reply):
+    """The table comes once: as `csv`, or with `?as_file=true` as `file`."""
+
     version: int
     rows: int
     """Those that were answered."""
-    csv: str
-    """The file as it came, with the clone's decision, its doubt and a range flag added."""
+    csv: str = Field(default="", exclude_if=is_absent)
+    """The table as CSV text, with the clone's decision, its doubt and a range flag added."""
+    file: str = Field(default="", exclude_if=is_absent)
+    """In base64: the file as it came, with those columns added. `content` gives its bytes."""
+    file_name: str = Field(default="", exclude_if=is_absent)
+    """A name for `file`, as in `log-predicted.xlsx`. Its suffix may not be the original's."""
+    media_type: str = Field(default="", exclude_if=is_absent)
+    score: Score | None = Field(default=None, exclude_if=is_absent)
+    """Absent if the file has no recorded decisions."""
     unanswered: list[int] = []
     """The numbers of the rows whose features could not be read."""
     problems: list[RowProblem] = []
     """Why not, for the first of them."""
     notes: list[str] = []
+
+    @property
+    def content(self) -> bytes:
+        return base64.b64decode(self.file)

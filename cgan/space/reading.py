@@ -17,7 +17,10 @@ from cgan.space.features import (
 )
 
 FORMULA_TOLERANCE = 1e-3  # Relative: a log's formula may have had its inputs before rounding.
-NOT_A_FEATURE = "is not a feature"
+
+
+class UnknownFeatureError(InputError):
+    """A case has a field that is none of the features."""
 
 
 class CaseError(Exception):
@@ -84,7 +87,7 @@ class CaseReader:
                 row.append(math.nan)
         if not case.keys() <= self._names:
             unknown = next(name for name in case if name not in self._names)
-            raise InputError(NOT_A_FEATURE, unknown)
+            raise UnknownFeatureError("is not a feature", unknown)
         return row, errors
 
 
