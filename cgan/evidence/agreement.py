@@ -60,12 +60,12 @@ class Fidelity(BaseModel):
     """The owner's rules against which the donor decided some of these cases."""
 
 
-def lower_bound(hits: int, cases: int, alpha: float) -> float:
+def lower_bound(hits: float, cases: float, alpha: float) -> float:
     """Clopper-Pearson: the true share is below this with a chance of at most `alpha`."""
     return float(betaincinv(hits, cases - hits + 1, alpha)) if hits else 0.0
 
 
-def upper_bound(hits: int, cases: int, alpha: float) -> float:
+def upper_bound(hits: float, cases: float, alpha: float) -> float:
     """Clopper-Pearson: the true share is above this with a chance of at most `alpha`."""
     return 1 - lower_bound(cases - hits, cases, alpha)
 

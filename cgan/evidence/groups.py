@@ -69,14 +69,14 @@ def _number_result(sample: Sample, place: int, part: NumberOutput) -> NumberResu
         agreement=rates.share(sample, sample.parts_agree[:, place]),
         tolerance=part.tolerance_in_words,
         unit=part.unit,
-        errors=Errors(**_summary(clone - donor)) if len(donor) else None,
-        ratios=_as_factors(_summary(errors)) if has_ratios else None,
+        errors=Errors(**error_summary(clone - donor)) if len(donor) else None,
+        ratios=_as_factors(error_summary(errors)) if has_ratios else None,
         within_interval=rates.share(sample, inside),
         points=list(zip(donor[plotted].tolist(), clone[plotted].tolist(), strict=True)),
     )
 
 
-def _summary(errors: Floats) -> dict[str, float]:
+def error_summary(errors: Floats) -> dict[str, float]:
     sizes = np.abs(errors)
     return {
         "mean": sizes.mean(),

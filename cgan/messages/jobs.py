@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from cgan.base.model import Model, Name, Prose, is_absent
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.headline import Headline
+from cgan.evidence.scores import LogScore
 from cgan.messages.base import Reply, State
 from cgan.schema.classes import Classes, ClassName
 from cgan.schema.description import Budget, Constraints, Pool, Target, with_plain_classes
@@ -79,6 +80,10 @@ class JobStatus(Reply):
     clone: CloneSummary | None = None
     fidelity: Fidelity | None = None
     """Describes the present clone; it is no test of it."""
+    clone_is_current: bool = True
+    """Whether the clone has learnt, or forgotten, all imports and changes so far."""
+    log: LogScore | None = Field(default=None, exclude_if=is_absent)
+    """The current clone against held-back recorded decisions, if there are any. It is no audit."""
     unseen_classes: list[str] = []
     """In a job with `outputs`, the values that no answer has had, as in `pump = on`."""
     noisy: bool = False
