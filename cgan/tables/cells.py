@@ -18,10 +18,13 @@ MISSING = re.compile(
     r"|[-—?*.]+|n[/.]?a\.?|k\.a\.|<na>|nan|\(?null\)?|\\n|missing"
     r"|#(n/[ad]|nv|(div/0|value|wert|ref|bezug|num|zahl|null|spill|calc)!|name\?|#+)"
 )
-# What a historian or a gauge writes in place of a reading. Elsewhere, "bad" may be a class.
+# What a historian, a gauge or a laboratory writes in place of a reading. Elsewhere, "bad" may be a class.
 NO_READING = re.compile(
     r"bad( input| data| quality)?|err(or)?|fault|fehler|invalid|no data|off(line)?|over(range|load)"
     r"|(i/o )?timeout|(comm|calc) fail(ed)?|shutdown|scan off|pt created|not connect(ed)?"
+    r"|configure|intf shut|no (result|sample|value)|(over|under) ?(range|flow)|out of (range|serv\w*)"
+    r"|-?1\.#(inf|ind|qnan)0*|n\.?[dt]\.?|not (detected|measured|tested)|bdl"
+    r"|< ?(lo[dq]|m?dl)"
 )
 CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 DIGITS = re.compile(r"\d+")
@@ -82,7 +85,10 @@ def without_float_noise(number: float) -> float:
 
 def folded(text: str) -> str:
     """The text for comparing: NFKC-normalised, case-folded, with plain signs and single spaces."""
-    plain = unicodedata.normalize("NFKC", text).casefold().translate(LOOKALIKES)
+    if text.isascii():  # Only for speed.
+        plain = text.lower().replace("_", " ")
+    else:
+        plain = unicodedata.normalize("NFKC", text).casefold().translate(LOOKALIKES)
     return " ".join(plain.split())
 
 

@@ -1,17 +1,24 @@
 """Numbers as people write them: either decimal mark, grouped digits, a trailing unit."""
 
+import math
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+import numpy as np
+
+from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
-from cgan.tables.cells import Cell, Percent, folded, refusal, text_of
+from cgan.messages.files import Answer, Choice
+from cgan.tables.cells import Cell, Percent, folded, refusal, tally, text_of
 
 MAX_LENGTH = 80
 OTHER_MARK = {".": ",", ",": "."}
 OUT_OF_SCALE = 10  # A number this many times beyond all others may be written another way.
 TO_ASCII_MINUS = str.maketrans({"−": "-"})
 SUPERSCRIPT_OR_SUBSCRIPT = re.compile(r"\d[.,]?[⁰¹²³⁴-⁹₀-₉]")  # Folding would make 103 of 10³.
+MAY_BE_GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
+BEYOND_A_LIMIT = re.compile(r"\s*(?:[<>]=?|[≤≥＜＞])(.+)")  # As a laboratory writes <0.1.
 PERCENT_UNIT = re.compile(r"%|^(percent|per cent|pct|prozent)$")
 
 ByMark = dict[str, float]
@@ -88,29 +95,87 @@ def _is_milli_and_mega(first: str, second: str) -> bool:
     return {first[0], second[0]} == {"m", "M"} and len(first) > 1 and first[1:] == second[1:]
 
 
+def _plain_numbers(cells: list[Cell]) -> Floats:
+    """Each cell's value if it is a number and no more, with either decimal mark; else NaN."""
+    numbers = np.array([_plain_number(cell) for cell in cells], dtype=float)
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers
+
+
+def _plain_number(cell: Cell) -> float:
+    if not isinstance(cell, str):
+        return cell if isinstance(cell, float) else math.nan
+    try:
+        return float(cell.replace(",", ".")) if cell and "_" not in cell else math.nan
+    except ValueError:
+        return math.nan
+
+
 class NumberColumn:
     """A column of numbers, in which one cell can show how another is meant.
+
+    A result beyond a limit of measurement, such as `<0.1`, is read as that limit.
 
     Args:
         role: What a message calls the owner of the `unit`.
 
     Attributes:
-        parsed: `parse_number` of each distinct cell.
+        unusual: `parse_number` of each distinct cell that is not a plain number, such as `-1.5`.
         marks: The decimal marks that the column uses. At first those that some cell can only be
             read with; `settle_marks` then decides the open cases.
     """
 
     def __init__(self, cells: Iterable[Cell], unit: str, role: str = "feature") -> None:
         self._role = role
-        self.parsed = {cell: parse_number(cell, unit) for cell in set(cells)}
-        self.marks: set[str] = set()
-        for by_mark in self.parsed.values():
-            if len(by_mark) == 1:
-                self.marks.update(by_mark)
+        self._unit = unit
+        self.cells = list(cells)
+        self._plain = _plain_numbers(self.cells)
+        others = (self.cells[index] for index in np.flatnonzero(np.isnan(self._plain)).tolist())
+        self.unusual = {cell: self.readings(cell) for cell in dict.fromkeys(others)}
+        self.marks = {mark for mark in OTHER_MARK if self._shows(mark)}
+
+    def numbers(self) -> Floats:
+        """The `number` of every cell, found quickly; NaN where there is none."""
+        numbers = self._plain.copy()
+        needs_care = np.isnan(numbers)
+        for mark in OTHER_MARK:
+            if self.marks != {mark}:
+                needs_care[self._plain_with[mark]] = True
+        if self._least_percentage:
+            needs_care |= np.abs(numbers) <= 1
+        cells = [self.cells[index] for index in np.flatnonzero(needs_care).tolist()]
+        number_of = {cell: self._number_or_nan(cell) for cell in set(cells)}
+        numbers[needs_care] = [number_of[cell] for cell in cells]
+        return numbers
+
+    def notes(self, name: str) -> list[str]:
+        """What its reader should know of how the column was read."""
+        limits = {
+            cell
+            for cell, by_mark in self.unusual.items()
+            if by_mark and BEYOND_A_LIMIT.match(text_of(cell))
+        }
+        if not limits:
+            return []
+        found = tally(cell for cell in self.cells if cell in limits)
+        return [f"{name:.60}: a result beyond a limit is read as that limit ({found})"]
+
+    def ambiguous_cell(self) -> str | None:
+        """The first cell whose value depends on a decimal mark that is not settled."""
+        if len(self.marks) == 1:
+            return None
+        for cell in self.cells:
+            is_marked = isinstance(cell, str) and ("." in cell or "," in cell)
+            if is_marked and len(set(self.readings(cell).values())) > 1:
+                return text_of(cell)
+        return None
+
+    def has_in_every_number(self, sign: str) -> bool:
+        return all(sign in text_of(cell) for cell in self.cells if self.unusual.get(cell, True))
 
     def number(self, cell: Cell) -> float:
         """The value of one of its cells. Raises `InputError` if it has none, or is ambiguous."""
-        by_mark = self.parsed[cell]
+        by_mark = self.unusual[cell] if cell in self.unusual else self.readings(cell)
         if not by_mark and is_number(cell):
             raise refusal(cell, f"is a percentage, but the {self._role}'s unit is not %")
         if not by_mark:
@@ -126,6 +191,36 @@ class NumberColumn:
         [mark] = self.marks
         self._refuse_possible_other_mark(cell, by_mark[mark], mark)
         return by_mark[mark]
+
+    def readings(self, cell: Cell) -> ByMark:
+        """Every way to read one of its cells."""
+        limit = BEYOND_A_LIMIT.fullmatch(cell) if isinstance(cell, str) else None
+        return parse_number(limit[1] if limit else cell, self._unit)
+
+    def _number_or_nan(self, cell: Cell) -> float:
+        try:
+            return self.number(cell)
+        except InputError:
+            return math.nan
+
+    @cached_property
+    def _plain_with(self) -> dict[str, list[int]]:
+        """By decimal mark, the indices of the plain numbers that are written with it."""
+        texts = [cell if isinstance(cell, str) else "" for cell in self.cells]
+        for index in np.flatnonzero(np.isnan(self._plain)).tolist():
+            texts[index] = ""
+        joined = "".join(texts)
+        return {
+            mark: [i for i, text in enumerate(texts) if mark in text] if mark in joined else []
+            for mark in OTHER_MARK
+        }
+
+    def _shows(self, mark: str) -> bool:
+        """Whether some cell is a number only with this decimal mark."""
+        if any(by_mark.keys() == {mark} for by_mark in self.unusual.values()):
+            return True
+        plain = (str(self.cells[index]) for index in self._plain_with[mark])
+        return not all(map(MAY_BE_GROUPED.fullmatch, plain))
 
     def _refuse_possible_fraction(self, cell: Cell, number: float) -> None:
         """Among percentages, a bare 0.02 may be 2% as well as 0.02%."""
@@ -152,7 +247,7 @@ class NumberColumn:
     def _least_percentage(self) -> float:
         """The least magnitude above 0 that is written as a percentage; 0 if there is none."""
         magnitudes = []
-        for cell, by_mark in self.parsed.items():
+        for cell, by_mark in self.unusual.items():
             if "%" in text_of(cell):
                 magnitudes += [abs(number) for number in by_mark.values() if number]
         return min(magnitudes, default=0)
@@ -162,7 +257,8 @@ class NumberColumn:
         """The largest magnitude that is not in doubt; 0 if none of those has decimals."""
         [mark] = self.marks
         magnitudes = []
-        for cell, by_mark in self.parsed.items():
+        for cell in set(self.cells):
+            by_mark = self.readings(cell)
             is_in_doubt = len(set(by_mark.values())) > 1 and mark not in text_of(cell)
             if mark in by_mark and not is_in_doubt:
                 magnitudes.append(abs(by_mark[mark]))
@@ -185,8 +281,17 @@ def settle_marks(columns: Collection[NumberColumn], delimiter: str, given: str |
         if given or not column.marks:
             column.marks = file_marks
         # Commas between columns suggest a decimal point, unless every number has a comma too.
-        if not column.marks and delimiter == ",":
-            numbers = [text_of(cell) for cell, by_mark in column.parsed.items() if by_mark]
-            if not all("," in number for number in numbers):
-                column.marks = {"."}
+        if not column.marks and delimiter == "," and not column.has_in_every_number(","):
+            column.marks = {"."}
     return file_marks
+
+
+def decimal_choice(columns: Iterable[NumberColumn]) -> Choice | None:
+    """The question to ask if `settle_marks` has left a number open."""
+    for column in columns:
+        if cell := column.ambiguous_cell():
+            by_mark = column.readings(cell)
+            answers = [Answer(value=mark, words=f"{by_mark[mark]:.15g}") for mark in by_mark]
+            question = f"Is {cell} the number {' or '.join(answer.words for answer in answers)}?"
+            return Choice(option="decimal", question=question, answers=answers)
+    return None

@@ -105,11 +105,11 @@ def _examine(title: str, cells: list[Cell]) -> _Column:
     if not unit and any(text_of(cell).endswith("%") for cell in present[:PERCENT_SAMPLE_ROWS]):
         unit = "%"
     numeric = NumberColumn(present, unit)
-    number_count = sum(1 for cell in present if numeric.parsed[cell])
+    number_count = sum(1 for cell in present if numeric.unusual.get(cell, True))
     if number_count <= len(present) / 2:
         return _Column(title, unit, present, missing, numeric=None)
     # Among numbers, a word such as "Bad" or "Timeout" is a missing value too.
-    texts = [cell for cell, by_mark in numeric.parsed.items() if not by_mark]
+    texts = [cell for cell, by_mark in numeric.unusual.items() if not by_mark]
     no_readings = set(filter(is_no_reading, texts))
     missing += [cell for cell in present if cell in no_readings]
     present = [cell for cell in present if cell not in no_readings]

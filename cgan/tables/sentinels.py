@@ -1,12 +1,12 @@
 """Sentinel values: numbers that loggers write where they have no reading, such as -200 or 9999."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from cgan.base.arrays import Floats
 from cgan.space.features import Numeric
 
 USUAL_CODES = re.compile(
@@ -25,6 +25,7 @@ MIN_OTHER_NUMBERS = 4
 MAX_CODES = 4
 NEIGHBOURS = 20  # The usual spacing is that of this many nearest numbers.
 SPACINGS_APART = 10
+SPANS_APART = 100  # From a few numbers, such as a switch's 0 and 1.
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,16 @@ class Sentinel:
 
 def sentinels(numbers: Iterable[float]) -> list[Sentinel]:
     """The usual codes for "missing" that lie at an end of a column's range, apart from the rest."""
-    counts = Counter(numbers)
-    rest = sorted(counts)
+    given = numbers if isinstance(numbers, np.ndarray) else np.fromiter(numbers, float)
+    rest, counts = np.unique(given, return_counts=True)
     codes: list[Sentinel] = []
-    while len(rest) > MIN_OTHER_NUMBERS and len(codes) < MAX_CODES:
-        code = _first_as_sentinel(rest, counts) or _first_as_sentinel(rest[::-1], counts)
+    while len(rest) > 2 and len(codes) < MAX_CODES:
+        code = _first_as_sentinel(rest, counts[0]) or _first_as_sentinel(rest[::-1], counts[-1])
         if code is None:
             break
         codes.append(code)
-        rest.remove(code.number)
+        is_other = rest != code.number
+        rest, counts = rest[is_other], counts[is_other]
     return codes
 
 
@@ -65,21 +67,22 @@ def _is_common_reading(number: float) -> bool:
     return -1 <= number <= 255
 
 
-def _first_as_sentinel(ordered: list[float], counts: Counter[float]) -> Sentinel | None:
+def _first_as_sentinel(ordered: Floats, count: int) -> Sentinel | None:
     """`ordered` has the distinct numbers, from the lowest up or from the highest down."""
-    number, *others = ordered
+    number, others = float(ordered[0]), ordered[1:]
     if not USUAL_CODES.fullmatch(f"{number:.15g}"):
         return None
     nearest = others[0]
     gap = abs(nearest - number)
     span = abs(others[-1] - nearest)
+    if len(others) < MIN_OTHER_NUMBERS and gap < SPANS_APART * span:
+        return None
     usual_spacing = float(np.median(np.abs(np.diff(others[:NEIGHBOURS]))))
     is_apart = gap > min(SPACINGS_APART * usual_spacing, span / 2)
     is_only_negative = number < 0 <= nearest
     is_far = gap > span or (is_apart and is_only_negative)
-    count = counts[number]
     if is_far and not _is_common_reading(number):
-        return Sentinel(number, count, is_certain=True)
+        return Sentinel(number, int(count), is_certain=True)
     if gap > span or (is_apart and count > 1):
-        return Sentinel(number, count, is_certain=False)
+        return Sentinel(number, int(count), is_certain=False)
     return None

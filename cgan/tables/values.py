@@ -1,13 +1,15 @@
 """Reads the cells of a feature's column, or of an output's, as numbers. A gap is NaN."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
-from cgan.schema.named_outputs import BooleanOutput, NamedOutput, NumberOutput
-from cgan.space import Boolean, Feature
+from cgan.schema.named_outputs import BooleanOutput, ChoiceOutput, NamedOutput, NumberOutput
+from cgan.space import Boolean, Feature, Integer
 from cgan.space.features import Choice, Numeric, decimal_places, has_formula, is_constant
 from cgan.tables.booleans import parse_boolean
 from cgan.tables.cells import Cell, Percent, is_missing, is_no_reading, refusal, without_float_noise
@@ -20,6 +22,56 @@ SINGLE_PRECISION = 1e-7
 
 Parser = Callable[[Cell], float]
 """Raises `InputError` for a cell that it cannot read."""
+
+
+class ReadColumn(NamedTuple):
+    numbers: Floats
+    """[cells]: NaN for a gap, and for a cell that cannot be read."""
+    errors: dict[int, str]
+    """Why a cell cannot be read, by its index, in rising order."""
+
+
+def read_column(
+    described: Feature | NamedOutput, cells: Sequence[Cell], column: NumberColumn | None
+) -> ReadColumn:
+    """What the parser of a feature or an output makes of each cell, found quickly.
+
+    Args:
+        column: The same cells, if they are numbers.
+    """
+    if isinstance(described, NumberOutput | ChoiceOutput):
+        parse = output_parser(described, column)
+    else:
+        parse = feature_parser(described, column)
+    like = described.as_feature if isinstance(described, NumberOutput) else described
+    if column and isinstance(like, Numeric):
+        numbers = _ordinary_numbers(like, column)
+    else:
+        numbers = np.full(len(cells), np.nan)
+
+    indices = np.flatnonzero(np.isnan(numbers)).tolist()
+    others = [cells[index] for index in indices]
+    number_of: dict[Cell, float] = dict.fromkeys(others, math.nan)
+    error_of = {}
+    for cell in number_of:
+        try:
+            number_of[cell] = parse(cell)
+        except InputError as error:
+            error_of[cell] = error.message
+    numbers[indices] = [number_of[cell] for cell in others]
+    errors = {index: error_of[cells[index]] for index in indices if cells[index] in error_of}
+    return ReadColumn(numbers, errors)
+
+
+def _ordinary_numbers(feature: Numeric, column: NumberColumn) -> Floats:
+    """Those that the feature takes as they stand; NaN for every other cell."""
+    numbers = column.numbers() + 0.0  # No -0.0.
+    is_ordinary = (feature.low <= numbers) & (numbers <= feature.high)
+    if feature.values:
+        is_ordinary &= np.isin(numbers, feature.values)
+    if isinstance(feature, Integer):
+        is_ordinary &= numbers == np.round(numbers)
+    return np.where(is_ordinary, numbers, np.nan)
 
 
 def feature_parser(feature: Feature, column: NumberColumn | None) -> Parser:
