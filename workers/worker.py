@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from app.settings import Settings
+from app.store.cases import row_lock
 from app.store.core import job_locks, scheduling, schema
 from app.store.core.database import UNAVAILABLE, Database
 from app.store.core.job_locks import JobLock
@@ -112,7 +113,10 @@ def run(settings: Settings, device_name: str, threads: int, pool: str) -> None:
     torch.optim.Adam([torch.zeros(1)])  # The first optimiser loads much of torch.
     gc.freeze()  # Or each full collection walks all of that, in the middle of a round.
     logger.info("worker ready on %s, in pool %s", device, pool)
-    with _every(SWEEP_SECONDS, lambda: scheduling.sweep(database, pool)):
+    with (
+        _every(SWEEP_SECONDS, lambda: scheduling.sweep(database, pool)),
+        _every(row_lock.LOCK_SECONDS, lambda: row_lock.sweep(database)),
+    ):
         database.queue.consume(pool, worker.serve, GRACE_SECONDS)
     worker.let_go()
 

@@ -10,11 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 from app.api import guard, problems, uploads
 from app.api.context import TheDatabase
 from app.api.uploads import Upload
-from app.store.cases import rows
+from app.store.cases import imports
+from app.store.cases.row_change import Outcome
 from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
-from cgan.messages.imports import Import, RemovedRows, Row, Rows
+from cgan.messages.imports import Import, ImportInfo, RemovedRows, Row, Rows
 from cgan.schema.labels import Decision, OutputValues, likeliest
 from cgan.space import Case, Space
 from cgan.tables import records
@@ -46,7 +47,8 @@ def add_rows(
 ) -> Import | Response:
     """Real cases, labelled or not. With any problem, nothing is stored and the reply is a 422."""
     with database.reading() as session:
-        description = jobs.get(session, job_id, CaseJob).description
+        job = jobs.get(session, job_id, CaseJob)
+    description = job.description
     space = description.space
     output = description.output
     if isinstance(given, Upload):
@@ -67,11 +69,11 @@ def add_rows(
         return result
     if result.problems:
         return problems.in_rows(result.problems, result.model_dump())
-    labelled = list(zip(space.cases(found.numbers), found.labels, strict=True))
-    with database.writing() as session:
-        outcome = rows.add(
-            session, jobs.get_for_update(session, job_id, CaseJob), labelled, hold_back
-        )
+    name = given.name if isinstance(given, Upload) else "Rows sent as JSON"
+    request = imports.Request(name, isinstance(given, Rows), hold_back, None, 0, [])
+    imported = imports.add(database, job, found, request)
+    outcome = imported.outcome
+    result.id = imported.id
     result.added = outcome.added
     result.relabelled = outcome.relabelled
     result.held_back = outcome.held_back
@@ -94,7 +96,7 @@ def _row(case: Case, decision: Decision | None) -> Row:
     return Row(case=case, label=decision)
 
 
-def _notes(outcome: rows.Outcome) -> list[str]:
+def _notes(outcome: Outcome) -> list[str]:
     changes = {
         "Rows imported before that took a new label": outcome.relabelled,
         "Rows without a label that keep the one they were imported with": outcome.kept_label,
@@ -106,7 +108,17 @@ def _notes(outcome: rows.Outcome) -> list[str]:
 @router.delete("/jobs/{job_id}/rows")
 def remove_rows(job_id: str, database: TheDatabase) -> RemovedRows:
     """Remove every imported row. The clone is trained afresh; answers and releases stay."""
-    with database.writing() as session:
-        return RemovedRows(
-            removed=rows.remove_all(session, jobs.get_for_update(session, job_id, CaseJob))
-        )
+    return RemovedRows(removed=imports.remove_all(database, job_id))
+
+
+@router.get("/jobs/{job_id}/imports")
+def list_imports(job_id: str, database: TheDatabase) -> list[ImportInfo]:
+    """Oldest first."""
+    with database.reading() as session:
+        return imports.listed(session, jobs.get(session, job_id, CaseJob))
+
+
+@router.delete("/jobs/{job_id}/imports/{import_id}")
+def remove_import(job_id: str, import_id: str, database: TheDatabase) -> RemovedRows:
+    """The clone forgets its rows. What other imports say about the same cases holds again."""
+    return RemovedRows(removed=imports.remove(database, job_id, import_id))

@@ -1,5 +1,6 @@
-from sqlalchemy import func, select
+from sqlalchemy import select
 
+from app.store.core import real_rows
 from app.store.core.tables import Job, RealRow, TrainingExample
 from tests.service.inline import decide, refused
 
@@ -11,22 +12,22 @@ def send(job, labels, **params):
     return job.send("POST", "/rows", {"rows": rows}, params=params)
 
 
-def stored(job, *columns):
+def stored(job, which=real_rows.learnt):
     with job.service.database.reading() as session:
-        table = columns[0].class_
-        return session.execute(select(*columns).where(table.job_id == job.id)).all()
+        return session.scalars(which(session.get(Job, job.id), RealRow.answer)).all()
 
 
 def taught(job):
-    return sorted(str(answer) for (answer,) in stored(job, TrainingExample.answer))
+    with job.service.database.reading() as session:
+        answers = select(TrainingExample.answer).where(TrainingExample.job_id == job.id)
+        return sorted(map(str, [*session.scalars(answers), *stored(job)]))
 
 
 def test_a_mended_label_replaces_the_old_one(service):
     job = service.create()
     first = send(job, ["go", "go", None, "stop"]).json()
     assert (first["added"], first["unlabelled"]) == (4, 1)
-    with service.database.reading() as session:
-        assert session.scalar(select(func.count()).where(TrainingExample.answer.is_(None))) == 1
+    assert stored(job).count(None) == 1
     job.train()
     again = send(job, ["alarm", "go", "stop", None]).json()
     assert (again["added"], again["relabelled"], len(again["notes"])) == (0, 2, 2)
@@ -55,7 +56,7 @@ def test_a_new_share_held_back_is_applied(service):
     job, labels = service.create(), list(map(decide, CASES))
     for params, held in [({}, 0), ({"hold_back": 0.5}, 10), ({}, 10), ({"hold_back": 0.25}, 5)]:
         assert send(job, labels, **params).json()["held_back"] == held
-        assert sum(flag for (flag,) in stored(job, RealRow.held_back)) == held
+        assert len(stored(job, real_rows.held_back)) == held
         job.train()
         assert (job.status()["rows"], job.status()["clone"]["trained_on"]) == (20, 20 - held)
     assert send(job, labels, hold_back=0.25).json()["notes"] == []

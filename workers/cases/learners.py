@@ -57,6 +57,10 @@ def _size(kept: _Kept) -> int:
     return min(max(cells, MAX_CELLS // MAX_LEARNERS), MAX_CELLS)
 
 
+def _last_answer(ids: list[training_examples.ExampleId]) -> int:
+    return max((one.id for one in ids if not one.is_row), default=0)
+
+
 class Backlog:
     """A job's learner as of its last step, and the examples that it has yet to learn."""
 
@@ -66,15 +70,15 @@ class Backlog:
         checkpoint = clones.checkpoint(session, job)
         self._learner = learners.take(job, checkpoint.step if checkpoint else 0)
         self._checkpoint: bytes | None = None
-        self._learnt_ids: list[int] = []
+        self._learnt_ids: list[training_examples.ExampleId] = []
         if self._learner:
             learnt_through = job.cursors.learnt_through
         else:
             self._checkpoint = checkpoint.data if checkpoint else None
             self._learnt_ids = training_examples.ids(session, job, learnt=True)
-            learnt_through = max(self._learnt_ids, default=0)
+            learnt_through = _last_answer(self._learnt_ids)
         self.new_ids = training_examples.ids(session, job, learnt=False)
-        self.last_id = max([learnt_through, *self.new_ids])
+        self.last_id = max(learnt_through, _last_answer(self.new_ids))
         """The learner will know exactly the job's examples up to this id."""
         self.changed_clone = False
         """Whether `learn` found anything to learn. Rebuilding a lost learner does not count."""

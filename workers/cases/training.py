@@ -81,7 +81,7 @@ def run_round(lock: JobLock[CaseJob], learners: Learners) -> None:
     checkpoint = work.learner.checkpoint()
     with lock.committing() as (session, job):
         _store_results(session, job, work, suspects)
-        training_examples.mark_learnt(session, work.backlog.new_ids, lock.fence)
+        training_examples.mark_learnt(session, work.job, work.backlog.new_ids, lock.fence)
         clones.save_checkpoint(session, job, checkpoint)
         _store_batch(session, job, lock, work)
     learners.put(work.job, lock.fence, work.learner)

@@ -1,6 +1,5 @@
 """The audit: random cases that measure the clone. Each is asked afresh, and none is learnt."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from app.store.core import job_locks, jobs, stored_cases
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, Draw, Query, StoredCase
 from cgan.evidence.census import Census, Response
-from cgan.evidence.leakage import leaks
 from cgan.schema.labels import Decision, Skip, as_evidence
 from cgan.space import Case
 
@@ -95,16 +93,11 @@ def restart(session: Session, job: CaseJob) -> None:
             query.state = "cancelled"
 
 
-def keep_independent(session: Session, job: CaseJob, imported: Sequence[Case]) -> None:
-    """Start afresh if the clone is about to learn the audit's own cases, as from an export."""
+def drawn_cases(session: Session, job: CaseJob) -> list[Case]:
+    """Those of the present audit, answered or not."""
     statement = select(StoredCase.values).join_from(Draw, Query).join(StoredCase)
     drawn = session.scalars(statement.where(_present(job)))
-    draws = [stored_cases.named(job, values) for values in drawn]
-    if not (draws and imported):
-        return
-    space = job.description.space
-    if leaks(space, space.numbers(draws), space.numbers(imported)):
-        restart(session, job)
+    return [stored_cases.named(job, values) for values in drawn]
 
 
 def _present(job: CaseJob) -> ColumnElement[bool]:

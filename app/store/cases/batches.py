@@ -76,14 +76,18 @@ def replace(session: Session, job: CaseJob, batch: Batch) -> None:
 
 def _discard(session: Session, queries: Sequence[Query]) -> None:
     """Delete the queries, and those of their cases that nothing else refers to."""
+    for chunk in chunks(queries):
+        session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
+        delete_unused_cases(session, [query.case_id for query in chunk])
+
+
+def delete_unused_cases(session: Session, case_ids: Sequence[int]) -> None:
     unused = [
         ~exists().where(table.case_id == StoredCase.id)
         for table in (Query, RealRow, TrainingExample, AcceptanceCase)
     ]
-    for chunk in chunks(queries):
-        session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
-        case_ids = [query.case_id for query in chunk]
-        session.execute(delete(StoredCase).where(StoredCase.id.in_(case_ids), *unused))
+    statement = delete(StoredCase).where(StoredCase.id.in_(case_ids), *unused)
+    session.execute(statement, execution_options={"synchronize_session": False})
 
 
 class _NewQueries:

@@ -1,15 +1,23 @@
 """What the learner is told. Examples are learnt by rank, so the order of arrival changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select, true, update
+from sqlalchemy import ColumnElement, delete, false, func, select, true, union_all, update
 
-from app.store.core import stored_cases
+from app.store.core import real_rows, stored_cases
 from app.store.core.database import Database, Session, chunks
-from app.store.core.tables import CaseJob, Query, StoredCase, TrainingExample
+from app.store.core.tables import CaseJob, Query, RealRow, RowBatch, StoredCase, TrainingExample
 from cgan.schema.labels import Label, Skip
 
 PAGE = 2000
+
+
+class ExampleId(NamedTuple):
+    """The id of a training example or, if `is_row`, of a real row that is to be learnt."""
+
+    id: int
+    is_row: bool
 
 
 def is_from_cloned_donor(job: CaseJob, query: Query) -> bool:
@@ -54,51 +62,60 @@ def withdraw(session: Session, job: CaseJob, query: Query) -> None:
 
 
 def rebuild(session: Session, job: CaseJob) -> None:
-    """After a change of the person who is cloned. The examples from real rows stay."""
-    from_answers = TrainingExample.job_id == job.id, TrainingExample.query_id.is_not(None)
-    session.execute(delete(TrainingExample).where(*from_answers))
+    """After a change of the person who is cloned."""
+    session.execute(delete(TrainingExample).where(TrainingExample.job_id == job.id))
     job.withdrawals += 1
     queries = session.scalars(select(Query).where(Query.job_id == job.id).order_by(Query.rank))
     for query in queries.all():
         add(session, job, query)
 
 
-def ids(session: Session, job: CaseJob, learnt: bool) -> list[int]:
+def ids(session: Session, job: CaseJob, learnt: bool) -> list[ExampleId]:
     """Of the examples that a step has `learnt`, or of the others, in the order of learning."""
-    step = TrainingExample.step
+    answers = select(
+        TrainingExample.step, TrainingExample.rank, TrainingExample.id, false().label("is_row")
+    ).where(TrainingExample.job_id == job.id)
+    rows = real_rows.learnt(job, RowBatch.step, RealRow.rank, RealRow.id, true())
+    both = union_all(answers, rows).subquery()
     statement = (
-        select(TrainingExample.id)
-        .where(TrainingExample.job_id == job.id, step.is_not(None) if learnt else step.is_(None))
-        .order_by(step, TrainingExample.rank, TrainingExample.id)
+        select(both.c.id, both.c.is_row)
+        .where(both.c.step.is_not(None) if learnt else both.c.step.is_(None))
+        .order_by(both.c.step, both.c.rank, both.c.id)
     )
-    return list(session.scalars(statement))
+    return [ExampleId(*row) for row in session.execute(statement)]
 
 
-def labels(database: Database, job: CaseJob, example_ids: list[int]) -> Iterator[list[Label]]:
-    """Page by page, each in a short transaction. An example withdrawn meanwhile is left out."""
-    columns = select(
-        TrainingExample.id,
-        TrainingExample.answer,
-        TrainingExample.query_id,
-        TrainingExample.checked,
-        StoredCase.values,
-    ).join(StoredCase)
+def labels(
+    database: Database, job: CaseJob, example_ids: Sequence[ExampleId]
+) -> Iterator[list[Label]]:
+    """Page by page, each in a short transaction. An example deleted meanwhile is left out."""
+    case = StoredCase.job_id, StoredCase.values
+    answers = select(TrainingExample.id, TrainingExample.answer, TrainingExample.checked, *case)
+    rows = select(RealRow.id, RealRow.answer, false(), *case)
+    sources = (False, answers, TrainingExample.id), (True, rows, RealRow.id)
     for page in chunks(example_ids, PAGE):
+        found = {}
         with database.reading() as session:
-            rows = session.execute(columns.where(TrainingExample.id.in_(page))).all()
-        found = {
-            example_id: Label(
-                stored_cases.named(job, values), answer, real=query_id is None, checked=checked
-            )
-            for example_id, answer, query_id, checked, values in rows
-        }
+            for is_row, columns, id_column in sources:
+                wanted = id_column.in_([one.id for one in page if one.is_row == is_row])
+                stored = session.execute(columns.join(StoredCase).where(wanted))
+                for own_id, answer, checked, job_id, values in stored:
+                    if job_id == job.id:  # SQLite gives the ids of deleted rows out again.
+                        named = stored_cases.named(job, values)
+                        found[own_id, is_row] = Label(named, answer, real=is_row, checked=checked)
         yield [found[example_id] for example_id in page if example_id in found]
 
 
-def mark_learnt(session: Session, example_ids: list[int], step: int) -> None:
-    for chunk in chunks(example_ids):
+def mark_learnt(
+    session: Session, job: CaseJob, example_ids: Sequence[ExampleId], step: int
+) -> None:
+    """`job` is as it was when the ids were read. Real rows are marked by their batches."""
+    for chunk in chunks([one.id for one in example_ids if not one.is_row]):
         learnt = update(TrainingExample).where(TrainingExample.id.in_(chunk))
         session.execute(learnt.values(step=step))
+    if any(one.is_row for one in example_ids):
+        new = RowBatch.step.is_(None), RowBatch.edition <= job.rows_edition
+        session.execute(update(RowBatch).where(RowBatch.job_id == job.id, *new).values(step=step))
 
 
 def _withdraw_outdated(session: Session, job: CaseJob, query: Query) -> None:

@@ -64,6 +64,7 @@ class RoundSettings:
     rows: int
     audit_number: int
     strategy: Strategy
+    rows_edition: int = 0
 
 
 @dataclass(frozen=True)

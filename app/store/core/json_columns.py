@@ -41,15 +41,7 @@ class AnswerJSON(TypeDecorator[Answer]):
     cache_ok = True
 
     def process_bind_param(self, value: Answer | None, dialect: Dialect) -> RawJSON | None:
-        if value is None:
-            return None
-        if isinstance(value, Skip):
-            return {"skip": value.reason}
-        if isinstance(value, OutputValues):
-            return {"outputs": dict(value.by_name)}
-        if isinstance(value, str):
-            return {"label": value}
-        return {"label": top_class(value), "probabilities": dict(value)}
+        return None if value is None else _stored_answer(value)
 
     def process_result_value(self, value: RawJSON | None, dialect: Dialect) -> Answer | None:
         if value is None:
@@ -60,6 +52,28 @@ class AnswerJSON(TypeDecorator[Answer]):
             return OutputValues(value["outputs"])
         decision: Answer = value.get("probabilities") or value["label"]
         return decision
+
+
+def answer_text(answer: Answer | None) -> str | None:
+    """What an `AnswerJSON` column holds, for `bulk.insert`."""
+    if isinstance(answer, str):
+        return _class_text(answer)
+    return None if answer is None else json.dumps(_stored_answer(answer))
+
+
+@lru_cache(PARSED_VALUES)
+def _class_text(name: str) -> str:
+    return json.dumps(_stored_answer(name))
+
+
+def _stored_answer(answer: Answer) -> RawJSON:
+    if isinstance(answer, Skip):
+        return {"skip": answer.reason}
+    if isinstance(answer, OutputValues):
+        return {"outputs": dict(answer.by_name)}
+    if isinstance(answer, str):
+        return {"label": answer}
+    return {"label": top_class(answer), "probabilities": dict(answer)}
 
 
 class LazyJSON(Generic[T]):

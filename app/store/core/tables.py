@@ -25,10 +25,11 @@ from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
 from cgan.messages import jobs as messages
 from cgan.messages.base import State
+from cgan.messages.files import RowProblem
 from cgan.messages.people import Role
 from cgan.messages.releases import TestPlan, TestPurpose
 from cgan.schema.description import CloneOptions, Description
-from cgan.schema.labels import Answer
+from cgan.schema.labels import Answer, Decision
 from cgan.schema.named_outputs import NamedOutput
 from cgan.space import Value
 from cgan.turing.description import BehaviourDescription
@@ -36,6 +37,7 @@ from cgan.turing.interrogator import InterrogatorState
 
 Purpose = Literal["training", "audit", "repeat", "test"]
 QueryState = Literal["ready", "leased", "answered", "skipped", "cancelled"]
+RowRole = Literal["learnt", "held_back"]
 OPEN = ("ready", "leased")
 OWNER = "owner"
 
@@ -73,6 +75,7 @@ class Base(DeclarativeBase):
         Role: Text,
         Purpose: Text,
         QueryState: Text,
+        RowRole: Text,
         RawJSON: JSON(none_as_null=True),
         list[Value | None]: JSON,
     }
@@ -89,6 +92,8 @@ class Job(Base):
     id: Mapped[RandomId]
     kind: Mapped[str]
     created_at: Mapped[float] = mapped_column(index=True)
+    opened_at: Mapped[float] = mapped_column(server_default="0")
+    """When it was last opened here from an archive; 0 if never."""
     revision: Mapped[Counter]
     state: Mapped[State]
     reason: Mapped[str | None]
@@ -107,6 +112,12 @@ class Job(Base):
     skips: Mapped[Counter]
     skips_in_a_row: Mapped[Counter]
     rows: Mapped[Counter]
+    rows_edition: Mapped[int] = mapped_column(server_default="0")
+    """Raised by every change of the real rows, which that commit makes visible."""
+    rows_fence: Mapped[int] = mapped_column(server_default="0")
+    """The fencing token of the lock on the real rows."""
+    rows_locked_until: Mapped[float] = mapped_column(server_default="0")
+    """0 once the lock's holder has tidied up."""
     ranks: Mapped[Counter]
     """How many queries, episodes and rows have been numbered."""
     withdrawals: Mapped[Counter]
@@ -186,7 +197,9 @@ class CaseJob(Job):
 
     @property
     def round_settings(self) -> RoundSettings:
-        return RoundSettings(self.basis, self.rows, self.audit_number, self.description.strategy)
+        return RoundSettings(
+            self.basis, self.rows, self.audit_number, self.description.strategy, self.rows_edition
+        )
 
     @property
     def clone_is_current(self) -> bool:
@@ -202,6 +215,18 @@ class EpisodeJob(Job):
     @property
     def description(self) -> BehaviourDescription:
         return self._description
+
+
+class Arrival(Base):
+    """The job was opened from an archive."""
+
+    __tablename__ = "arrivals"
+    job_id: Mapped[JobId] = mapped_column(primary_key=True)
+    opened_at: Mapped[float] = mapped_column(primary_key=True)
+    exported_at: Mapped[float]
+    sha256: Mapped[str]
+    tests: Mapped[int]
+    """How many acceptance tests the archive held."""
 
 
 class Token(Base):
@@ -249,6 +274,8 @@ class Query(Base):
     trains: Mapped[bool]
     audit_number: Mapped[int]
     """The job's, when the query was made."""
+    rows_edition: Mapped[int | None]
+    """Of a check of the log: the job's, when its row was drawn."""
     only_for: Mapped[str | None]
     """The labeller whom it checks."""
     state: Mapped[QueryState] = mapped_column(default="ready")
@@ -294,19 +321,65 @@ class LedgerEntry(Base):
     supersedes: Mapped[int | None] = mapped_column(index=True)
 
 
+class RowImport(Base):
+    """An entry in the list of imports: a file, or the JSON requests of one name."""
+
+    __tablename__ = "imports"
+    id: Mapped[RandomId]
+    job_id: Mapped[JobId] = mapped_column(index=True)
+    name: Mapped[str]
+    is_json: Mapped[bool]
+    created_at: Mapped[float]
+    hold_back: Mapped[float | None]
+    """The share that was last asked for."""
+    rows: Mapped[int]
+    labelled: Mapped[int]
+    held_back: Mapped[int]
+    skipped: Mapped[int]
+    problems: Mapped[list[RowProblem]] = mapped_column(TypedJSON(list[RowProblem]))
+    """The first of those for which rows were skipped."""
+
+
+class RowBatch(Base):
+    """The rows of one request."""
+
+    __tablename__ = "row_batches"
+    __table_args__ = (Index(None, "job_id", "digest"), Index(None, "import_id", "job_id"))
+    id: Mapped[Serial]
+    job_id: Mapped[JobId]
+    import_id: Mapped[str | None] = mapped_column(ForeignKey("imports.id", ondelete="SET NULL"))
+    """None while it is being stored, and once it is removed. Its rows are then hidden."""
+    digest: Mapped[bytes]
+    """Of its rows, to know a request that comes again."""
+    edition: Mapped[int]
+    """The job's `rows_edition` that brought it."""
+    position: Mapped[int]
+    """Where batches differ about a case, the one with the highest holds."""
+    step: Mapped[int | None]
+    """The fence of the step that learnt it."""
+
+
 class RealRow(Base):
-    """A case from practice that the owner gave, with its label if it had one."""
+    """A case from practice, as one request gave it. Read it through `real_rows`."""
 
     __tablename__ = "real_rows"
     id: Mapped[Serial]
-    job_id: Mapped[JobId] = mapped_column(index=True)
+    batch_id: Mapped[int] = mapped_column(
+        ForeignKey("row_batches.id", ondelete="CASCADE"), index=True
+    )
     case_id: Mapped[CaseId]
-    label: Mapped[str | None]
-    probabilities: Mapped[dict[str, float] | None] = mapped_column(JSON(none_as_null=True))
-    """By class, if the label was soft."""
-    outputs: Mapped[dict[str, Value] | None] = mapped_column(JSON(none_as_null=True))
-    """By name, in a job with `outputs`, in place of the two above."""
+    row_number: Mapped[int | None]
+    """As its user counts. None if it was stored before imports were listed."""
+    rank: Mapped[int]
+    """Its place in the order of learning."""
+    answer: Mapped[Decision | None] = mapped_column(AnswerJSON)
     held_back: Mapped[bool]
+    """The side on which its request left the case. `role` says where it is now."""
+    role: Mapped[RowRole | None]
+    """None while another row repeats or overrules it."""
+    former_role: Mapped[RowRole | None]
+    """Holds in place of `role` until the job's `rows_edition` reaches the row's `edition`."""
+    edition: Mapped[int] = mapped_column(server_default="0")
 
 
 class Draw(Base):
@@ -321,7 +394,7 @@ class Draw(Base):
 
 
 class TrainingExample(Base):
-    """What the learner is to know. It follows from the answers and the real rows."""
+    """An answer that the learner is to know."""
 
     __tablename__ = "training_examples"
     __table_args__ = (Index(None, "job_id", "step", "rank"),)
@@ -329,10 +402,8 @@ class TrainingExample(Base):
     job_id: Mapped[JobId]
     case_id: Mapped[CaseId]
     query_id: Mapped[str | None] = mapped_column(index=True)
-    """None for a real row."""
     rank: Mapped[int]
     answer: Mapped[Answer | None] = mapped_column(AnswerJSON)
-    """None for a real row without a label."""
     checked: Mapped[Flag]
     """Whether the answer was corrected, so that it is never taken for a slip."""
     step: Mapped[int | None]

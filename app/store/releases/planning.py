@@ -1,9 +1,9 @@
 """Sizes an acceptance test and draws its cases. Holds no lock, as that takes a while."""
 
 import numpy as np
-from sqlalchemy import exists, select
+from sqlalchemy import exists
 
-from app.store.core import clones, jobs, stored_cases
+from app.store.core import clones, jobs, real_rows, stored_cases
 from app.store.core.database import Database, Session
 from app.store.core.errors import ConflictError
 from app.store.core.tables import CaseJob, Query, RealRow, StoredCase
@@ -88,10 +88,10 @@ def _untested_held_back_rows(session: Session, job: CaseJob) -> list[Case]:
         Query.case_id == StoredCase.id, Query.purpose == "test", Query.answer.is_not(None)
     )
     statement = (
-        select(StoredCase.values)
-        .join_from(RealRow, StoredCase)
-        .where(RealRow.job_id == job.id, RealRow.held_back, ~tested)
-        .order_by(RealRow.id)
+        real_rows.held_back(job, StoredCase.values)
+        .join(StoredCase)
+        .where(~tested)
+        .order_by(RealRow.rank, RealRow.id)
     )
     return [stored_cases.named(job, values) for values in session.scalars(statement)]
 

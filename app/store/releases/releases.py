@@ -5,12 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 
-from sqlalchemy import select
+from sqlalchemy import select, union_all
 
-from app.store.core import clones
+from app.store.core import clones, real_rows
 from app.store.core.database import Session, as_datetime, now
 from app.store.core.errors import ConflictError
-from app.store.core.tables import CaseJob, Release, ReleaseFacts, StoredCase, TrainingExample
+from app.store.core.tables import (
+    CaseJob,
+    RealRow,
+    Release,
+    ReleaseFacts,
+    StoredCase,
+    TrainingExample,
+)
 from cgan.evidence import explanation
 from cgan.export import storage
 from cgan.export.runtime import CloneFile
@@ -96,12 +103,13 @@ def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[object]]:
     names = job.description.feature_names
     output = job.description.output
     yield [*names, *decision_titles(output, names)]
-    learnt = (
-        select(StoredCase.values, TrainingExample.answer)
+    answers = (
+        select(StoredCase.values, TrainingExample.answer, TrainingExample.rank)
         .join_from(TrainingExample, StoredCase)
         .where(TrainingExample.job_id == job.id, TrainingExample.id <= job.cursors.learnt_through)
-        .order_by(TrainingExample.rank)
     )
-    for values, answer in session.execute(learnt.execution_options(yield_per=1000)):
+    rows = real_rows.known_to_clone(job, StoredCase.values, RealRow.answer, RealRow.rank)
+    learnt = union_all(answers, rows.join(StoredCase)).order_by("rank")
+    for values, answer, _ in session.execute(learnt.execution_options(yield_per=1000)):
         if answer is not None and not isinstance(answer, Skip):
             yield [*values, *decision_cells(output, answer)]

@@ -1,0 +1,132 @@
+"""Which cases are held back. None that a release has learnt may come to test it."""
+
+import csv
+import io
+import json
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from random import Random
+
+from sqlalchemy import func, select
+
+from app.store.cases.row_lock import RowLock
+from app.store.cases.row_merging import CaseRows, RowLabel
+from app.store.core import real_rows
+from app.store.core.database import Session
+from app.store.core.errors import ConflictError
+from app.store.core.tables import CaseJob, RealRow, Release, StoredCase
+from app.store.releases import releases
+from cgan.schema.labels import OutputValues, top_class
+from cgan.schema.named_outputs import NumberOutput
+from cgan.space import Value
+from cgan.tables.cells import as_text
+
+ClassKey = tuple[str, Value]
+"""An output's name and one of its values. The name is empty in a job with classes."""
+
+
+def release_count(session: Session, job: CaseJob) -> int:
+    return session.scalar(select(func.count()).where(Release.job_id == job.id)) or 0
+
+
+class Sides:
+    """Sets `held` on the cases of one change, by their digests."""
+
+    def __init__(self, lock: RowLock, job: CaseJob, cases: Mapping[bytes, CaseRows]) -> None:
+        self._lock = lock
+        self._job = job
+        self._cases = cases
+        outputs = job.description.outputs
+        self._choices = [part.name for part in outputs if not isinstance(part, NumberOutput)]
+
+    def restore(self, dropped: Collection[int]) -> None:
+        """A case that loses its newest request goes back to where the one before left it."""
+        for one in self._cases.values():
+            if one.given or one.stored[-1].batch_id not in dropped:
+                continue
+            if kept := [row for row in one.stored if row.batch_id not in dropped]:
+                one.held = kept[-1].held_back and self._may_test(one)
+
+    def hold_back(self, share: float, is_demanded: bool) -> None:
+        """Hold back this share of the given cases, and move as few stored ones as that takes.
+
+        Unless all are to be held back, the last case of a class is left to be learnt.
+
+        Raises:
+            ConflictError: If the share `is_demanded`, and releases have learnt too many for it.
+        """
+        given = [one for one in self._cases.values() if one.given]
+        random = Random(f"{self._job.description.seed} {given[0].text}")
+        # Rounded at random, so that the share also holds for rows that come one at a time.
+        wanted = min(len(given), math.floor(share * len(given) + random.random()))
+        random.shuffle(given)
+        # First those that were held back, then new ones, and last those that were learnt.
+        given.sort(key=lambda one: (not one.was_held, bool(one.stored)))
+        to_learn = Counter(
+            name
+            for one in self._cases.values()
+            if one.given or not one.held
+            for name in self._classes(one.labels)
+        )
+        held = 0
+        released = 0
+        for one in given:
+            one.held = False
+            if held == wanted:
+                continue
+            if not self._may_test(one):
+                released += 1
+                continue
+            classes = self._classes(one.labels)
+            last_of = (name for name in classes if to_learn[name] == 1)
+            if share == 1 or all(map(self._is_learnt_elsewhere, last_of)):
+                one.held = True
+                held += 1
+                to_learn.subtract(classes)
+        if is_demanded and len(given) - released < wanted:
+            raise ConflictError(
+                f"cannot be met: a release has learnt {released:,} of these "
+                f"{len(given):,} cases, so they can no longer test it",
+                "hold_back",
+            )
+
+    def _may_test(self, one: CaseRows) -> bool:
+        if one.was_held or not self._released:
+            return True
+        values = json.loads(one.text)
+        written = tuple("" if value is None else str(as_text(value)) for value in values)
+        return hash(written) not in self._released
+
+    @cached_property
+    def _released(self) -> set[int]:
+        """Hashes of what the job's releases have learnt, even from rows that were removed since."""
+        with self._lock.reading() as (session, job):
+            stored = session.scalars(select(Release).where(Release.job_id == job.id))
+            files = [releases.data(release) for release in stored]
+        width = len(job.description.features)
+        return {
+            hash(tuple(row[:width]))
+            for data in files
+            for row in csv.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""))
+        }
+
+    def _classes(self, labels: Iterable[RowLabel]) -> set[ClassKey]:
+        found: set[ClassKey] = set()
+        for label in labels:
+            if isinstance(label, OutputValues):
+                found.update((name, label.by_name[name]) for name in self._choices)
+            elif label is not None:
+                found.add(("", top_class(label)))
+        return found
+
+    def _is_learnt_elsewhere(self, name: ClassKey) -> bool:
+        """Whether a case that this change does not touch has that class."""
+        with self._lock.reading() as (session, job):
+            learnt = real_rows.learnt(job, StoredCase.digest, RealRow.answer).join(StoredCase)
+            with session.execute(learnt.execution_options(yield_per=200)) as rows:
+                return any(
+                    digest not in self._cases and name in self._classes([label])
+                    for digest, label in rows
+                )

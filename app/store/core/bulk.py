@@ -1,0 +1,44 @@
+"""Writing many rows without holding up other writers. SQLite has only one at a time."""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeVar
+
+from app.store.core.database import Session, chunks
+
+PAGE = 2000
+PAUSE_SECONDS = 0.015
+MAX_PARAMETERS = 30_000
+
+T = TypeVar("T")
+
+
+def paced(items: Sequence[T], size: int | None = None) -> Iterator[Sequence[T]]:
+    """Pages, each for a transaction of its own, with a pause in which others get their turn."""
+    for number, page in enumerate(chunks(items, size or PAGE)):
+        if number:
+            time.sleep(PAUSE_SECONDS)
+        yield page
+
+
+def insert(
+    session: Session, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> None:
+    """Insert values as the driver takes them, so JSON as text. The names must be the code's own."""
+    connection = session.connection()
+    quote = connection.dialect.identifier_preparer.quote
+    target = f"{quote(table)} ({', '.join(map(quote, columns))})"
+    if connection.dialect.name == "postgresql":
+        with (
+            connection.connection.cursor() as cursor,  # type: ignore[attr-defined]
+            cursor.copy(f"COPY {target} FROM STDIN") as copy,
+        ):
+            for row in rows:
+                copy.write_row(row)
+        return
+    # Not `executemany`, which after each row waits for its turn among the process's threads.
+    one_row = f"({', '.join('?' * len(columns))})"
+    for chunk in chunks(rows, MAX_PARAMETERS // len(columns)):
+        statement = f"INSERT INTO {target} VALUES {', '.join([one_row] * len(chunk))}"
+        connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
