@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app.api import (
+    archives,
     clones,
     episodes,
     inference,
@@ -47,6 +48,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     for resource in (jobs, queries, labels, clones, rows, people, releases, inference, episodes):
         app.include_router(resource.router)
     app.include_router(proposals.router)
+    app.include_router(archives.router)
     app.include_router(inference.public)
     operations.install(app, database)
     routes.install(app)

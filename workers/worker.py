@@ -18,6 +18,7 @@ from app.store.core.database import UNAVAILABLE, Database
 from app.store.core.job_locks import JobLock
 from app.store.core.outages import is_outage
 from app.store.core.tables import CaseJob, EpisodeJob, Job
+from app.store.transfer import opening
 from cgan.learning.devices import pick_device
 from workers import episodes
 from workers.cases import step as cases
@@ -116,6 +117,7 @@ def run(settings: Settings, device_name: str, threads: int, pool: str) -> None:
     with (
         _every(SWEEP_SECONDS, lambda: scheduling.sweep(database, pool)),
         _every(row_lock.LOCK_SECONDS, lambda: row_lock.sweep(database)),
+        _every(opening.PATIENCE_SECONDS, lambda: opening.clear_abandoned(database)),
     ):
         database.queue.consume(pool, worker.serve, GRACE_SECONDS)
     worker.let_go()

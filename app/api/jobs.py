@@ -69,7 +69,7 @@ def read_job(
     """The job's status and description. Send the last `ETag` as `If-None-Match` when polling."""
     with database.reading() as session:
         job = jobs.get(session, job_id, Job)
-    headers = {"ETag": f'"{job.changes}"', "Cache-Control": "private, no-cache"}
+    headers = {"ETag": f'"{job.opened_at}-{job.changes}"', "Cache-Control": "private, no-cache"}
     if headers["ETag"] in if_none_match:
         return Response(status_code=304, headers=headers)
     body = status.detail(job).model_dump_json()

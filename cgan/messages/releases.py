@@ -10,6 +10,7 @@ from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
+from cgan.messages.archives import Arrival
 from cgan.messages.base import Reply
 from cgan.schema.named_outputs import NamedOutput
 
@@ -121,3 +122,5 @@ class Report(Reply):
     """Every test of the job."""
     corrections: int
     """Answers that their authors have corrected since it ended. The findings are without them."""
+    arrivals: list[Arrival] = Field(default=[], exclude_if=is_absent)
+    """Each time that the job was opened from an archive, oldest first."""

@@ -19,6 +19,7 @@ from cgan.learning import Learner
 from tests.fixtures import on_sqlite
 from tests.library.machines import Machine
 from tests.programs import ROOT, free_port
+from tests.service import archives
 from tests.service.inline import LINE, TOKEN, Job, Service, decide
 from tests.service.live import CGAN, cgan, eventually
 from tests.service.test_episodes import MACHINE, play
@@ -35,6 +36,9 @@ def contents(database):
 
 def fill_every_table(service):
     job = service.create(budget=10, audit_share=0.2)
+    archive = archives.exported(job)
+    job.send("DELETE")
+    archives.opened(service, archive)
     job.call("POST", "/tokens", {"name": "shift"})
     job.call("POST", "/rows", {"rows": [{"case": {"x": 0.1, "y": 0.2}}]})
     job.play()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from sqlalchemy import Select, select, update
+from sqlalchemy import ColumnElement, Select, and_, select, update
 
 from app.store.core import scheduling
 from app.store.core.database import Database, Session, now
@@ -33,6 +33,8 @@ class JobLock(Generic[J]):
     fence: int
     wanted: int
     """The job's `wanted` when the step began."""
+    opened_at: float
+    """The job's. Deleted and opened again from an archive, it may come to the same fence."""
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Session, J]]:
@@ -74,7 +76,7 @@ class JobLock(Generic[J]):
 
     def renew(self, seconds: float) -> None:
         with self.database.writing() as session:
-            still_held = Job.id == self.job_id, Job.fence == self.fence, Job.locked_until > 0
+            still_held = self._is_own(), Job.locked_until > 0
             session.execute(
                 update(Job).where(*still_held).values(locked_until=now(session) + seconds)
             )
@@ -93,7 +95,10 @@ class JobLock(Generic[J]):
             scheduling.enqueue(session, job)
 
     def _own_job(self) -> Select[J]:
-        return select(self.row_type).where(Job.id == self.job_id, Job.fence == self.fence)
+        return select(self.row_type).where(self._is_own())
+
+    def _is_own(self) -> ColumnElement[bool]:
+        return and_(Job.id == self.job_id, Job.fence == self.fence, Job.opened_at == self.opened_at)
 
     def _job(self, session: Session, statement: Select[J]) -> J:
         job = session.scalar(statement)
@@ -124,7 +129,7 @@ def acquire(
         if job.attempts > MAX_ATTEMPTS:
             _fail(job)
             return None
-        return JobLock(database, type(job), job.id, job.fence, job.wanted)
+        return JobLock(database, type(job), job.id, job.fence, job.wanted, job.opened_at)
 
 
 def void_running_step(job: Job) -> None:

@@ -11,6 +11,9 @@ from app.store.core.tables import OPEN, Job, Query
 
 J = TypeVar("J", bound=Job)
 
+OPENING: str = "opening"
+"""The state of a job that is still being read in from an archive. No client sees such a job."""
+
 _CHANGES = select(Job.id, Job.changes).where(Job.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -61,7 +64,7 @@ def open_queries(session: Session, job: Job) -> list[Query]:
 def _find(session: Session, job_id: str, kind: type[J], for_update: bool) -> J:
     # PostgreSQL refuses a NUL in a parameter.
     job = session.get(Job, job_id, with_for_update=for_update) if job_id.isprintable() else None
-    if job is None:
+    if job is None or job.state == OPENING:
         raise NotFoundError("there is no such job", "job_id")
     if not isinstance(job, kind):
         raise wrong_kind(kind, type(job))

@@ -1,7 +1,9 @@
 """Brings a database to this release's schema."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from alembic import command
 from alembic.config import Config
@@ -15,6 +17,7 @@ from app.store.core.tables import Base
 from cgan.base.errors import ServiceError
 
 MIGRATION_LOCK = 0x6367616E
+_ALEMBIC = threading.Lock()  # It keeps the migration that is under way in a global.
 
 
 def migrate(database: Database) -> None:
@@ -22,7 +25,7 @@ def migrate(database: Database) -> None:
         if not database.is_sqlite:
             connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
         _is_current(connection)
-        command.upgrade(configuration(connection), "head")
+        upgrade(connection)
         database.queue.create()
 
 
@@ -32,7 +35,19 @@ def require_current(database: Database) -> None:
             raise ServiceError("the database is not set up for this release; run `cgan migrate`")
 
 
-def configuration(connection: Connection) -> Config:
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    with _ALEMBIC:
+        command.upgrade(configuration(connection), revision)
+
+
+@cache
+def revisions() -> tuple[str, ...]:
+    """All that this release knows, its own first."""
+    scripts = ScriptDirectory.from_config(configuration(None))
+    return tuple(script.revision for script in scripts.walk_revisions())
+
+
+def configuration(connection: Connection | None) -> Config:
     config = Config(attributes={"connection": connection, "target_metadata": Base.metadata})
     config.set_main_option("script_location", "migrations:")
     return config
@@ -47,8 +62,7 @@ def _connected(database: Database) -> Iterator[None]:
 
 
 def _is_current(connection: Connection) -> bool:
-    scripts = ScriptDirectory.from_config(configuration(connection))
     revision = MigrationContext.configure(connection).get_current_revision()
-    if revision and revision not in {script.revision for script in scripts.walk_revisions()}:
+    if revision and revision not in revisions():
         raise ServiceError("the database was written by a newer release; upgrade cloning-gan")
-    return revision == scripts.get_current_head()
+    return revision == revisions()[0]

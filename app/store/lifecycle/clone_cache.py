@@ -39,5 +39,6 @@ def _load(job: Job, stored: Clone | Release) -> LoadedClone:
     return KINDS[job.kind].load_clone(job, stored)
 
 
-def _key(job: Job, stored: Clone | Release) -> tuple[str, str | int]:
-    return job.id, stored.name if isinstance(stored, Release) else stored.version
+def _key(job: Job, stored: Clone | Release) -> tuple[str, float, str | int]:
+    """A job that was deleted can come back from an archive, with other clones under these names."""
+    return job.id, job.opened_at, stored.name if isinstance(stored, Release) else stored.version

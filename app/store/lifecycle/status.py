@@ -6,6 +6,7 @@ from sqlalchemy import select, tuple_
 
 from app.store.core.database import Session, as_datetime
 from app.store.core.job_state import Summary
+from app.store.core.jobs import OPENING
 from app.store.core.tables import Job
 from app.store.lifecycle.kinds import KINDS
 from app.store.releases import history
@@ -41,7 +42,7 @@ def worksheet(job: Job, labeller: str) -> Worksheet:
 
 def page(session: Session, after: str | None, limit: int) -> JobPage:
     """Newest first. The cursor `after` holds its place even if that job is deleted."""
-    statement = select(Job).order_by(Job.created_at.desc(), Job.id.desc())
+    statement = select(Job).where(Job.state != OPENING).order_by(Job.created_at.desc(), Job.id.desc())
     if after:
         moment, last_id = after.split("_")
         statement = statement.where(tuple_(Job.created_at, Job.id) < (float(moment), last_id))

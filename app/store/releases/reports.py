@@ -8,6 +8,7 @@ from app.store.core.errors import ConflictError
 from app.store.core.tables import (
     AcceptanceCase,
     AcceptanceTest,
+    Arrival,
     CaseJob,
     LedgerEntry,
     Query,
@@ -16,6 +17,7 @@ from app.store.core.tables import (
 from app.store.releases import acceptance_tests, releases, verdicts
 from cgan.evidence.scope import Scope
 from cgan.export.runtime import CloneFile
+from cgan.messages import archives
 from cgan.messages.releases import Report, Respondent
 
 FIRST_POPULATION = (
@@ -42,6 +44,7 @@ def report(session: Session, job: CaseJob, number: int) -> Report:
         explanation=release.explanation,
         attempts=acceptance_tests.listed(session, job),
         corrections=verdicts.corrections(session, test),
+        arrivals=_arrivals(session, test),
     )
 
 
@@ -49,6 +52,19 @@ def scope(test: AcceptanceTest, release: Release) -> Scope:
     if test.scope:
         return test.scope
     return Scope(**CloneFile(release.onnx).space.described(), population=[FIRST_POPULATION])
+
+
+def _arrivals(session: Session, test: AcceptanceTest) -> list[archives.Arrival]:
+    statement = select(Arrival).where(Arrival.job_id == test.job_id).order_by(Arrival.opened_at)
+    return [
+        archives.Arrival(
+            exported_at=as_datetime(arrival.exported_at),
+            opened_at=as_datetime(arrival.opened_at),
+            sha256=arrival.sha256,
+            held_test=test.number <= arrival.tests,
+        )
+        for arrival in session.scalars(statement)
+    ]
 
 
 def _respondents(session: Session, test: AcceptanceTest) -> list[Respondent]:

@@ -1,0 +1,1 @@
+"""One job, whole, as a file that another installation can open."""

@@ -1,0 +1,136 @@
+"""Whether an unpacked archive holds one job such as the service itself stores.
+
+Anyone can seal a file, so nothing in it is trusted to name only its own rows, or to be harmless.
+"""
+
+import hashlib
+import zlib
+from functools import cache
+from typing import Annotated, Any, get_args, get_type_hints
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from sqlalchemy import Table, exists, select
+
+from app.store.core import copying, stored_cases
+from app.store.core.database import Session
+from app.store.core.tables import AcceptanceTest, Base, CaseJob, Clone, Job, Release, StoredCase
+from app.store.lifecycle import status
+from app.store.lifecycle.kinds import KINDS
+from app.store.releases import reports
+from app.store.releases.acceptance_tests import NEVER_ASKED
+from app.store.transfer import contents
+from app.store.transfer.archive_file import (
+    LAST_MOMENT,
+    MAX_UNPACKED,
+    MEGABYTE,
+    RandomId,
+    UnsoundError,
+)
+from cgan.export import storage
+from cgan.export.plain_onnx import is_plain
+from cgan.export.runtime import CloneFile
+
+_STRICT = ConfigDict(strict=True, allow_inf_nan=False)
+_Moment = Annotated[float, Field(ge=0, le=LAST_MOMENT)]
+_Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # PostgreSQL cannot store a NUL.
+_NARROWED: dict[Any, Any] = {
+    int: Annotated[int, Field(ge=0, le=2**48)],  # So that no sum of counters overflows.
+    float: _Moment,
+    float | None: _Moment | None,
+    str: _Text,
+    str | None: _Text | None,
+}
+
+
+def check(session: Session, job_id: str) -> None:
+    """Raises `UnsoundError`, or whatever reading the job as the service would raises."""
+    for table in contents.TABLES:
+        _check_cells(session, table)
+        _check_references(session, table)
+    if session.scalars(select(Job.id).limit(2)).all() != [job_id]:
+        raise UnsoundError("it must hold exactly one, that which it names")
+    job = session.get_one(Job, job_id)
+    if job.pool != job.description.pool or job.cursors.last_version < job.summary.clone_version:
+        raise UnsoundError("its row contradicts itself")
+    status.detail(job).model_dump_json()
+    if isinstance(job, CaseJob):
+        _check_job_of_cases(session, job)
+    elif clone := session.get(Clone, job.id):
+        KINDS[job.kind].load_clone(job, clone)
+
+
+def _check_cells(session: Session, table: Table) -> None:
+    """Each is of the type that its attribute declares. SQLite itself would take anything."""
+    rows = session.execute(select(table).execution_options(yield_per=copying.fetched_rows(table)))
+    for page in rows.partitions():
+        for (name, shape), cells in zip(_shapes(table), zip(*page, strict=True), strict=True):
+            try:
+                shape.validate_python(list(cells))
+            except ValidationError:
+                raise UnsoundError(f"{table.name}.{name} has a value of the wrong kind") from None
+
+
+@cache
+def _shapes(table: Table) -> list[tuple[str, TypeAdapter[list[Any]]]]:
+    """For each column, its name and the type of a list of its values."""
+    mapper = next(one.base_mapper for one in Base.registry.mappers if one.local_table is table)
+    hints = get_type_hints(mapper.class_)
+    shapes = []
+    for column in table.columns:
+        [declared] = get_args(hints[mapper.get_property_by_column(column).key])
+        is_random_id = column.name == "id" and declared is str
+        cell = RandomId if is_random_id else _NARROWED.get(declared, declared)
+        cells = Annotated[list[cell], Field(fail_fast=True)]  # type: ignore[valid-type]
+        shapes.append((column.name, TypeAdapter[list[Any]](cells, config=_STRICT)))
+    return shapes
+
+
+def _check_references(session: Session, table: Table) -> None:
+    """An id that is not among its own rows might be another job's."""
+    for name, target in contents.references(table).items():
+        column = table.c[name]
+        named = exists().where(target.table.alias().c[target.name] == column)
+        dangling = exists().where(column.is_not(None), column != NEVER_ASKED, ~named)
+        if session.scalar(select(dangling)):
+            raise UnsoundError(f"{table.name}.{name} names a row that is not in it")
+
+
+def _check_job_of_cases(session: Session, job: CaseJob) -> None:
+    cases = select(StoredCase.values, StoredCase.digest)
+    for values, digest in session.execute(cases.execution_options(yield_per=copying.FETCHED_ROWS)):
+        if stored_cases.digest(stored_cases.named(job, values)) != digest:
+            raise UnsoundError("a case does not match its hash")
+    if clone := session.get(Clone, job.id):
+        _check_clone_files(clone, job.cursors.clone_sha256, "its clone")
+    for name in session.scalars(select(Release.name)).all():
+        release = session.get_one(Release, (job.id, name))
+        _check_clone_files(release, release.about.clone_sha256, "a release")
+        if _unpacked_sha256(release.data) != release.about.data_sha256:
+            raise UnsoundError("the data of a release do not match their hash")
+    ended = select(AcceptanceTest.number).where(AcceptanceTest.verdict.is_not(None))
+    for number in session.scalars(ended).all():
+        reports.report(session, job, number)
+
+
+def _check_clone_files(clone: Clone | Release, sha256: str | None, whose: str) -> None:
+    if clone.onnx is None or hashlib.sha256(clone.onnx).hexdigest() != sha256:
+        raise UnsoundError(f"the ONNX file of {whose} does not match its hash")
+    if not is_plain(clone.onnx):
+        raise UnsoundError(f"the ONNX file of {whose} does more than a clone's does")
+    CloneFile(clone.onnx)
+    try:
+        storage.load(clone.weights)
+    except storage.UnknownFormatError as error:
+        raise UnsoundError(error.message) from None
+
+
+def _unpacked_sha256(packed: bytes) -> str | None:
+    """None if they are cut short, or larger than any archive."""
+    digest = hashlib.sha256()
+    stream = zlib.decompressobj()
+    for _ in range(MAX_UNPACKED // MEGABYTE):
+        digest.update(stream.decompress(packed, MEGABYTE))
+        packed = stream.unconsumed_tail
+        if stream.eof:
+            return digest.hexdigest()
+    return None
