@@ -1,6 +1,6 @@
 """Past records: giving them to a job."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated
 
 import numpy as np
@@ -11,18 +11,26 @@ from app.api import guard, problems, uploads
 from app.api.context import TheDatabase
 from app.api.uploads import Upload
 from app.store.cases import imports
-from app.store.cases.row_change import Outcome
 from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
+from cgan.base.model import Name
 from cgan.messages.imports import Import, ImportInfo, RemovedRows, Row, Rows
+from cgan.schema.description import Description
 from cgan.schema.labels import Decision, OutputValues, likeliest
 from cgan.space import Case, Space
-from cgan.tables import records
+from cgan.tables import json_rows, records
+from cgan.tables.cells import rows_named
 from cgan.tables.readings import Records
+from cgan.tables.widening import widening
 
 PREVIEW = 20
 HOLD_BACK = "The share kept for tests. Without it, rows that the job has stay on their side."
+SKIP_BAD = "Store the good rows, and leave out those with a problem."
+NAME = "For the list of imports; by default the file's. JSON requests of one name share an entry."
+REPLACES = "The id of an import whose rows these are to replace. It keeps its id."
+JSON_NAME = "Rows sent as JSON"
+FILE_NAME = "A file without a name"
 JSON_ROWS = Rows.model_json_schema()
 JSON_ROWS["properties"]["rows"]["items"] = JSON_ROWS.pop("$defs")["Row"]
 BODY = {"required": True, "content": uploads.FORM | {"application/json": {"schema": JSON_ROWS}}}
@@ -44,41 +52,78 @@ def add_rows(
     database: TheDatabase,
     dry_run: bool = False,
     hold_back: Annotated[float | None, Query(ge=0, le=1, description=HOLD_BACK)] = None,
+    skip_bad: Annotated[bool, Query(description=SKIP_BAD)] = False,
+    name: Annotated[Name | None, Query(description=NAME)] = None,
+    replaces: Annotated[str | None, Query(description=REPLACES)] = None,
 ) -> Import | Response:
-    """Real cases, labelled or not. With any problem, nothing is stored and the reply is a 422."""
+    """Real cases, labelled or not. Without `skip_bad`, any problem is a 422 that stores nothing."""
     with database.reading() as session:
         job = jobs.get(session, job_id, CaseJob)
+        if replaces is not None:
+            imports.get(session, job, replaces, "replaces")
+    good, result = _read(given, job, skip_bad)
+    if dry_run:
+        return result
+    if result.problems and not result.skipped:
+        return problems.in_rows(result.problems, result.model_dump())
+    request = imports.Request(
+        name=name or (given.name or FILE_NAME if isinstance(given, Upload) else JSON_NAME),
+        is_json=isinstance(given, Rows),
+        hold_back=hold_back,
+        replaces=replaces,
+        skipped=result.skipped,
+        problems=result.problems,
+    )
+    imported = imports.add(database, job, good, request)
+    result.id = imported.id
+    result.added = imported.outcome.added
+    result.relabelled = imported.outcome.relabelled
+    result.removed = imported.outcome.removed
+    result.held_back = imported.outcome.held_back
+    result.notes += _notes(imported)
+    return result
+
+
+def _read(given: Upload | Rows, job: CaseJob, skip_bad: bool) -> tuple[Records, Import]:
+    """The good rows, and the reply as far as it is known before they are stored."""
     description = job.description
     space = description.space
-    output = description.output
     if isinstance(given, Upload):
-        found = records.from_file(given.data, given.options, space, output)
+        found = records.from_file(given.data, given.options, space, description.output)
     else:
-        found = records.from_rows(given.rows, space, output)
+        found = json_rows.from_rows(given.rows, space, description.output)
     found.require_possible(space)
+    good = found.without_bad_rows()
+    good.table = None  # Most of an import's memory.
+    skips = skip_bad and bool(good.row_numbers) and not found.has_file_problem
     result = Import(
-        rows=len(found.labels),
+        rows=found.count,
         added=0,
-        unlabelled=found.labels.count(None),
-        preview=_preview(found, space),
+        unlabelled=good.labels.count(None),
+        skipped=len(found.reasons) if skips else 0,
+        preview=_preview(good if skips else found, space),
         problems=found.first_problems(),
+        problem_count=found.problem_count,
+        bad_rows=len(found.reasons),
+        choices=found.choices,
         ignored_columns=found.ignored_columns,
         notes=found.notes,
     )
-    if dry_run:
-        return result
-    if result.problems:
-        return problems.in_rows(result.problems, result.model_dump())
-    name = given.name if isinstance(given, Upload) else "Rows sent as JSON"
-    request = imports.Request(name, isinstance(given, Rows), hold_back, None, 0, [])
-    imported = imports.add(database, job, found, request)
-    outcome = imported.outcome
-    result.id = imported.id
-    result.added = outcome.added
-    result.relabelled = outcome.relabelled
-    result.held_back = outcome.held_back
-    result.notes += _notes(outcome)
-    return result
+    if result.skipped:
+        result.notes.append(f"Skipped for a problem: {rows_named(sorted(found.reasons))}")
+
+    def read_again(wider: Description, only: Collection[int]) -> Records:
+        if isinstance(given, Upload):
+            again = records.read_again(found, only, given.options, wider.space, wider.output)
+        else:
+            again = json_rows.from_rows(given.rows, wider.space, wider.output, only)
+        again.require_possible(wider.space)
+        return again
+
+    if wider := widening(description, found, read_again):
+        result.widen = wider.edits | {"revision": job.revision}
+        result.widenable = wider.rows
+    return good, result
 
 
 def _preview(found: Records, space: Space) -> list[Row]:
@@ -96,11 +141,13 @@ def _row(case: Case, decision: Decision | None) -> Row:
     return Row(case=case, label=decision)
 
 
-def _notes(outcome: Outcome) -> list[str]:
+def _notes(imported: imports.Imported) -> list[str]:
+    outcome = imported.outcome
     changes = {
         "Rows imported before that took a new label": outcome.relabelled,
         "Rows without a label that keep the one they were imported with": outcome.kept_label,
         "Rows imported before that changed sides, to meet the share held back": outcome.moved,
+        "Rows that only the replaced import had, and that are removed": outcome.removed,
     }
     return [f"{what}: {count:,}" for what, count in changes.items() if count]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cgan.schema.outputs import ClassOutput
 from cgan.tables import exports
 from cgan.tables.answers import LabelParser, ParsedLabel
-from cgan.tables.cells import Cell, rows_named, tally
+from cgan.tables.cells import Cell, rows_named, tally, text_of
 from cgan.tables.readings import Records
 from cgan.tables.table import LABEL, Table
 
@@ -26,6 +26,9 @@ def read_classes(table: Table, unused: list[int], output: ClassOutput, records: 
 
     rows = zip(labels, *map(table.column, probability_columns), strict=True)
     parsed = records.parse_column(parse, rows, LABEL)
+    for index, label in enumerate(parsed):
+        if label is None:
+            records.refuse(LABEL, index, text_of(labels[index]))
     records.labels = [label.decision if label else None for label in parsed]
     records.notes += _notes_on_labels(records.row_numbers, labels, parsed)
 

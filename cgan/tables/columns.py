@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cgan.base.errors import InputError
-from cgan.messages.files import FileOptions, RowProblem
+from cgan.messages.files import Answer, Choice, FileOptions, RowProblem
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Feature, Space
@@ -14,15 +14,17 @@ from cgan.tables.numbers import same_unit
 from cgan.tables.table import LABEL, Table, find_table
 from cgan.tables.titles import columns_called, split_title
 
+MAX_ANSWERS = 100
 NO_ROWS = "there are no rows under the header"
 
 
 class Located(NamedTuple):
-    table: Table
     columns: dict[str, int]
     """For each name that was found. Without problems, that is all of the outputs or none."""
     problems: list[RowProblem]
     """Those that keep the whole file from being read."""
+    choices: list[Choice]
+    """The questions whose answers would mend them."""
 
 
 def with_checked_columns(options: FileOptions, space: Space, output: Output) -> FileOptions:
@@ -47,18 +49,24 @@ def with_checked_columns(options: FileOptions, space: Space, output: Output) -> 
     return options.model_copy(update={"columns": columns})
 
 
-def locate_columns(
+def table_for(
     data: bytes, options: FileOptions, space: Space, outputs: Sequence[NamedOutput] = ()
-) -> Located:
-    """Find the table in a file, and in it a column for each feature and each of the `outputs`.
+) -> Table:
+    """The table in a file that has the features' columns, and those of the `outputs`.
 
     Raises:
         InputError: If the file has no table, or if an option is wrong.
     """
+    titles = _titles([*space.features, *outputs], options).values()
+    return find_table(data, options, [title for title in titles if title])
+
+
+def locate_columns(
+    table: Table, options: FileOptions, space: Space, outputs: Sequence[NamedOutput] = ()
+) -> Located:
+    """Find a column for each feature and each of the `outputs`."""
     described: list[Feature | NamedOutput] = [*space.features, *outputs]
-    # A title is empty for "no column".
-    titles = {one.name: options.columns.get(one.name, one.name) for one in described}
-    table = find_table(data, options, [title for title in titles.values() if title])
+    titles = _titles(described, options)
     found = {name: _candidates(name, titles, table) for name in titles}
     required = {feature.name for feature in space.features if _needs_column(feature, options)}
     if any(found[part.name] or options.columns.get(part.name) for part in outputs):
@@ -66,12 +74,16 @@ def locate_columns(
 
     columns = {}
     problems = []
+    choices = []
+    taken = {column for candidates in found.values() for column in candidates}
+    spare = [title for column, title in enumerate(table.titles) if column not in taken]
     for one in described:
         name = one.name
         title = titles[name]
         problem = None
         if len(found[name]) > 1:
-            problem = f"{len(found[name])} columns are called {title!r}; rename one"
+            problem = f"{len(found[name])} columns are called {title!r}; map one of them to it"
+            choices.append(column_choice(name, [table.titles[column] for column in found[name]]))
         elif found[name]:
             columns[name] = found[name][0]
             problem = _unit_problem(table.titles[columns[name]], title, one)
@@ -79,13 +91,24 @@ def locate_columns(
             present = listed(tuple(other[:60] for other in table.titles))
             lack = f"no column is called {title!r}" if title else "cannot be left out"
             problem = f"{lack}; map one of {present} to it"
-            if getattr(one, "nullable", False):
+            is_nullable = getattr(one, "nullable", False)
+            if is_nullable:
                 problem += ", or map it to nothing if it is null in every row"
+            if spare or is_nullable:
+                choices.append(column_choice(name, spare, may_be_none=is_nullable))
         if problem:
             problems.append(RowProblem(row=None, column=name, message=problem))
     if not problems and not table.rows:
         problems.append(RowProblem(row=None, column=None, message=NO_ROWS))
-    return Located(table, columns, problems)
+    return Located(columns, problems, choices)
+
+
+def column_choice(name: str, titles: Sequence[str], may_be_none: bool = False) -> Choice:
+    answers = [Answer(value=title, words=title) for title in titles[:MAX_ANSWERS]]
+    if may_be_none:
+        answers.append(Answer(value="", words="None of them"))
+    what = "the decisions" if name == LABEL else name
+    return Choice(option=f"columns.{name}", question=f"Which column holds {what}?", answers=answers)
 
 
 def units_of(described: Sequence[Feature | NamedOutput]) -> dict[str, str]:
@@ -96,6 +119,11 @@ def units_of(described: Sequence[Feature | NamedOutput]) -> dict[str, str]:
 def role_of(described: Feature | NamedOutput) -> str:
     """What a message calls a number."""
     return "output" if isinstance(described, NumberOutput) else "feature"
+
+
+def _titles(described: Sequence[Feature | NamedOutput], options: FileOptions) -> dict[str, str]:
+    """By name. A title is empty for "no column"."""
+    return {one.name: options.columns.get(one.name, one.name) for one in described}
 
 
 def _needs_column(feature: Feature, options: FileOptions) -> bool:

@@ -1,19 +1,18 @@
 """Reads the cases of a file from the columns of their features, and completes them."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from cgan.base.arrays import Floats, Mask
 from cgan.space import Feature, Space
-from cgan.space.features import is_implied
-from cgan.tables.cells import Cell, missing_note, rows_named
+from cgan.space.features import Choice, is_implied
+from cgan.tables.cells import missing_note, rows_named, text_of
 from cgan.tables.formulas import formula_problems
 from cgan.tables.numbers import NumberColumn
-from cgan.tables.readings import Records, Unreadable, parse_cells
+from cgan.tables.readings import Records
 from cgan.tables.table import Table
-from cgan.tables.values import feature_parser
+from cgan.tables.values import read_column
 
 
 def read_features(
@@ -25,19 +24,21 @@ def read_features(
         numeric: The column of each feature that is a number, by name.
     """
     given = np.full_like(records.numbers, np.nan)
-    failures: dict[str, list[str]] = {}
+    failures: dict[str, dict[int, str]] = {}
     for place, feature in enumerate(space.features):
         if feature.name in records.columns:
             cells = table.column(records.columns[feature.name])
-            given[:, place], failures[feature.name] = _parse(feature, cells, numeric)
+            given[:, place], failures[feature.name] = read_column(
+                feature, cells, numeric.get(feature.name)
+            )
         elif _needs_value_when(feature):
-            failures[feature.name] = ["has no column"] * len(given)
+            failures[feature.name] = dict.fromkeys(range(len(given)), "has no column")
     records.numbers = space.completed(given)
     records.is_read[:] = True
 
     applies = _where_each_applies(space, records.numbers)
     for place, feature in enumerate(space.features):
-        _report(feature, failures.get(feature.name, []), applies[:, place], records)
+        _report(feature, failures.get(feature.name, {}), applies[:, place], table, records)
     # Only now, as a formula has no result in a row with an unreadable input.
     were_read = records.is_read.copy()
     for place, feature in enumerate(space.features):
@@ -50,18 +51,14 @@ def read_features(
             _note_stale_values(feature, were_read & ~rows & ~np.isnan(given[:, place]), records)
 
 
-def _parse(
-    feature: Feature, cells: list[Cell], numeric: Mapping[str, NumberColumn]
-) -> tuple[list[float], list[str]]:
-    """Each cell's number, and each cell's error or "". The errors are left out if all are ""."""
-    values = parse_cells(feature_parser(feature, numeric.get(feature.name)), cells)
-    numbers = [math.nan if isinstance(value, Unreadable) else value for value in values]
-    messages = [value.message if isinstance(value, Unreadable) else "" for value in values]
-    return numbers, messages if any(messages) else []
-
-
-def _report(feature: Feature, errors: list[str], applies: Mask, records: Records) -> None:
-    indices = [index for index, error in enumerate(errors) if error and applies[index]]
+def _report(
+    feature: Feature, errors: dict[int, str], applies: Mask, table: Table, records: Records
+) -> None:
+    indices = [index for index in errors if applies[index]]
+    if indices and isinstance(feature, Choice) and feature.name in records.columns:
+        cells = table.column(records.columns[feature.name])
+        for index in indices:
+            records.refuse(feature.name, index, text_of(cells[index]))
     advice = f"; it needs a value when {feature.when:.200}" if _needs_value_when(feature) else ""
     records.add_problems(feature.name, ((index, errors[index] + advice) for index in indices))
     records.is_read[indices] = False

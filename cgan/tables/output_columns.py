@@ -6,11 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from cgan.schema.outputs import Output
-from cgan.tables.cells import cell_at, no_value, tally
+from cgan.tables.cells import no_value, tally, text_of
 from cgan.tables.numbers import NumberColumn
-from cgan.tables.readings import MAX_PROBLEMS, Records
+from cgan.tables.readings import Records
 from cgan.tables.table import Table
-from cgan.tables.values import output_parser
+from cgan.tables.values import read_column
 
 ALL_OR_NONE = "give every output of the row, or none"
 
@@ -26,15 +26,22 @@ def read_outputs(
     numbers = np.empty((len(table.rows), len(output.parts)))
     for place, part in enumerate(output.parts):
         cells = table.column(records.columns[part.name])
-        parsed = records.parse_column(output_parser(part, numeric.get(part.name)), cells, part.name)
-        numbers[:, place] = [math.inf if number is None else number for number in parsed]
+        column = numeric.get(part.name)
+        numbers[:, place], errors = read_column(part, cells, column)
+        numbers[list(errors), place] = math.inf
+        records.add_problems(part.name, errors.items())
+        stated = column.numbers() if column and errors else None
+        for index in errors:
+            if stated is None:
+                records.refuse(part.name, index, text_of(cells[index]))
+            elif np.isfinite(stated[index]):
+                records.refuse(part.name, index, float(stated[index]))
     is_gap = np.isnan(numbers)
     is_unlabelled = is_gap.all(axis=1, keepdims=True)
-    for index, place in np.argwhere(is_gap & ~is_unlabelled)[:MAX_PROBLEMS].tolist():
-        number, row = table.rows[index]
-        name = output.names[place]
-        cell = cell_at(row, records.columns[name])
-        records.add_problem(number, name, f"{no_value(cell)}; {ALL_OR_NONE}")
+    for name, is_lacking in zip(output.names, (is_gap & ~is_unlabelled).T, strict=True):
+        cells = table.column(records.columns[name])
+        lacking = np.flatnonzero(is_lacking).tolist()
+        records.add_problems(name, ((i, f"{no_value(cells[i])}; {ALL_OR_NONE}") for i in lacking))
     for index in np.flatnonzero(np.isfinite(numbers).all(axis=1)).tolist():
         records.labels[index] = output.decision(numbers[index].tolist())
     if is_unlabelled.any():

@@ -1,21 +1,23 @@
 """What was read from a file or from JSON rows, and what is wrong with it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Self, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
-from cgan.messages.files import RowProblem
+from cgan.messages.files import Choice, RowProblem
 from cgan.schema.labels import Decision
 from cgan.space import Space
 from cgan.space.features import Numeric, listed
+from cgan.tables.bounds import onto_bounds
 from cgan.tables.cells import rows_named
 from cgan.tables.equalities import before_rounding
 from cgan.tables.sentinels import sentinels
+from cgan.tables.table import Table
 
 MAX_PROBLEMS = 100
 
@@ -27,6 +29,11 @@ Parsed = TypeVar("Parsed")
 class Unreadable:
     """In place of the value of a cell that is wrong."""
 
+    message: str
+
+
+class Reason(NamedTuple):
+    column: str | None
     message: str
 
 
@@ -57,6 +64,16 @@ class Records:
     labels: list[Decision | None]
     """None for a case with no label, or with a wrong one."""
     problems: list[RowProblem] = field(default_factory=list)
+    """Those of the whole file, and the first `MAX_PROBLEMS` of each kind and column."""
+    problem_count: int = 0
+    """Of all, listed or not."""
+    reasons: dict[int, Reason] = field(default_factory=dict)
+    """The first problem of every bad row, by the row's number."""
+    refused: dict[str, dict[int, str | float]] = field(default_factory=lambda: defaultdict(dict))
+    """Values that the job does not have, by the name of their column and by row number."""
+    choices: list[Choice] = field(default_factory=list)
+    table: Table | None = None
+    """Of a file: without its totals and the like, but with its misshapen rows."""
     notes: list[str] = field(default_factory=list)
     """What was chosen or left out on the user's behalf."""
     ignored_columns: list[str] = field(default_factory=list)
@@ -72,13 +89,51 @@ class Records:
         numbers = np.full((count, len(space.features)), np.nan)
         return cls(row_numbers, numbers, is_read=np.zeros(count, bool), labels=[None] * count)
 
-    def add_problem(self, row: int | None, column: str | None, message: str) -> None:
-        self.problems.append(RowProblem(row=row, column=column, message=message))
+    @property
+    def count(self) -> int:
+        """Of the rows that were read, good or bad."""
+        return len(self.table.rows) if self.table else len(self.row_numbers)
 
-    def add_problems(self, column: str, messages: Iterable[tuple[int, str]]) -> None:
-        """The first `MAX_PROBLEMS` of one column. Each message comes with the index of its case."""
-        for index, message in islice(messages, MAX_PROBLEMS):
-            self.add_problem(self.row_numbers[index], column, message)
+    @property
+    def has_file_problem(self) -> bool:
+        """Whether something is wrong that leaving out rows would not mend."""
+        is_unclear = any(choice.taken is None for choice in self.choices)
+        return is_unclear or any(problem.row is None for problem in self.problems)
+
+    def add_file_problem(self, column: str | None, message: str) -> None:
+        self.problems.append(RowProblem(row=None, column=column, message=message))
+        self.problem_count += 1
+
+    def add_row_problems(self, problems: Iterable[tuple[int, Reason]]) -> None:
+        """Each comes with the number of its row, in rising order."""
+        for nth, (row, reason) in enumerate(problems):
+            if nth < MAX_PROBLEMS:
+                self.problems.append(RowProblem(row=row, **reason._asdict()))
+            self.problem_count += 1
+            self.reasons.setdefault(row, reason)
+
+    def add_problems(self, column: str | None, messages: Iterable[tuple[int, str]]) -> None:
+        """Those of one column. Each message comes with the index of its case, in rising order."""
+        self.add_row_problems(
+            (self.row_numbers[index], Reason(column, message)) for index, message in messages
+        )
+
+    def refuse(self, name: str, index: int, value: str | float) -> None:
+        self.refused[name][self.row_numbers[index]] = value
+
+    def only(self, which: Mask) -> Self:
+        """A copy with some of the cases, and all of the problems."""
+        indices = np.flatnonzero(which).tolist()
+        return replace(
+            self,
+            row_numbers=[self.row_numbers[index] for index in indices],
+            numbers=self.numbers[which],
+            is_read=self.is_read[which],
+            labels=[self.labels[index] for index in indices],
+        )
+
+    def without_bad_rows(self) -> Self:
+        return self.only(~np.isin(self.row_numbers, list(self.reasons)))
 
     def note_rows(self, words: str, which: Mask) -> None:
         """Name some of the cases in a note, if there are any."""
@@ -98,8 +153,10 @@ class Records:
     def require_possible(self, space: Space) -> None:
         """Add a problem for each value that its feature cannot take, and each broken constraint.
 
-        A case that misses an equality only by its rounding is moved onto it.
+        A case that misses a bound or an equality only by its rounding is moved onto it.
         """
+        self.numbers, is_moved = onto_bounds(space, self.numbers)
+        self.note_rows("Moved onto a bound that only rounding passed", is_moved)
         self.numbers, is_moved = before_rounding(space, self.numbers)
         self.note_rows("Moved onto an equality that only rounding broke", is_moved)
         columns = zip(space.features, self.numbers.T, space.bounds.T, strict=True)
@@ -110,8 +167,9 @@ class Records:
                 self._check_bounds(feature, numbers, bounds)
         for constraint in space.constraints:
             is_broken = constraint.violation(self.numbers) > 0
-            for index in np.flatnonzero(self.is_read & is_broken)[:MAX_PROBLEMS]:
-                self.add_problem(self.row_numbers[index], None, f"breaks {constraint.text:.200}")
+            message = f"breaks {constraint.text:.200}"
+            broken = np.flatnonzero(self.is_read & is_broken).tolist()
+            self.add_problems(None, ((index, message) for index in broken))
 
     def first_problems(self) -> list[RowProblem]:
         """At most `MAX_PROBLEMS`: those of the whole file, and then by row."""
@@ -119,19 +177,25 @@ class Records:
 
     def _check_listed(self, feature: Numeric, numbers: Floats) -> None:
         is_wrong = ~np.isnan(numbers) & ~np.isin(numbers, feature.values)
-        for index in np.flatnonzero(is_wrong)[:MAX_PROBLEMS]:
-            message = f"{numbers[index]:.15g} is not one of {listed(feature.values)}"
-            self.add_problem(self.row_numbers[index], feature.name, message)
+        values = listed(feature.values)
+        messages = {}
+        for index in np.flatnonzero(is_wrong).tolist():
+            messages[index] = f"{numbers[index]:.15g} is not one of {values}"
+            self.refuse(feature.name, index, float(numbers[index]))
+        self.add_problems(feature.name, messages.items())
 
     def _check_bounds(self, feature: Numeric, numbers: Floats, bounds: Floats) -> None:
-        codes = [code.number for code in sentinels(numbers[np.isfinite(numbers)].tolist())]
+        codes = [code.number for code in sentinels(numbers[np.isfinite(numbers)])]
         for code in codes:
             self.notes.append(f'{feature.name}: {code:.15g} looks like a code for "missing"')
         low, high = bounds
-        for index in np.flatnonzero((numbers < low) | (numbers > high))[:MAX_PROBLEMS]:
-            message = (
-                f"{numbers[index]:.15g} is not within {feature.low:.15g} to {feature.high:.15g}"
-            )
-            if numbers[index] in codes:
-                message += ', and looks like a code for "missing"'
-            self.add_problem(self.row_numbers[index], feature.name, message)
+        beyond = np.flatnonzero((numbers < low) | (numbers > high))
+        within = f"is not within {feature.low:.15g} to {feature.high:.15g}"
+        messages = {}
+        for index, number in zip(beyond.tolist(), numbers[beyond].tolist(), strict=True):
+            messages[index] = f"{number:.15g} {within}"
+            if number in codes:
+                messages[index] += ', and looks like a code for "missing"'
+            else:
+                self.refuse(feature.name, index, number)
+        self.add_problems(feature.name, messages.items())

@@ -1,14 +1,9 @@
-"""Reads a job's cases, and their labels, from a file or from JSON rows."""
+"""Reads a job's cases, and their labels, from a file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from cgan.base.errors import InputError
 from cgan.messages.files import FileOptions
-from cgan.messages.imports import Row
-from cgan.schema.labels import Decision, OutputValues
 from cgan.schema.named_outputs import (
     BooleanOutput,
     CategoryOutput,
@@ -19,41 +14,31 @@ from cgan.schema.named_outputs import (
 )
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Boolean, Feature, Space
-from cgan.space.features import Numeric, listed
+from cgan.space.features import Numeric
 from cgan.tables import booleans, exports
 from cgan.tables.answers import classes_named
 from cgan.tables.cells import Cell, is_filled
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.class_columns import read_classes
-from cgan.tables.columns import NO_ROWS, locate_columns, role_of, with_checked_columns
+from cgan.tables.columns import (
+    NO_ROWS,
+    Located,
+    column_choice,
+    locate_columns,
+    role_of,
+    table_for,
+    with_checked_columns,
+)
 from cgan.tables.decisions import likely_decision_column, overlooked_label_column
 from cgan.tables.feature_columns import read_features
-from cgan.tables.numbers import NumberColumn, same_unit, settle_marks
+from cgan.tables.numbers import NumberColumn, decimal_choice, same_unit, settle_marks
 from cgan.tables.output_columns import read_outputs
-from cgan.tables.readings import MAX_PROBLEMS, Records
+from cgan.tables.readings import Reason, Records
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import ALL_TOO_LONG, LABEL, Table
 from cgan.tables.titles import split_title
 
 FULL_TURN = 360
-
-
-def from_rows(rows: Sequence[Row], space: Space, output: Output) -> Records:
-    """Read the rows of a JSON import, numbered from 1. What is wrong goes in `problems`."""
-    records = Records.unread(range(1, len(rows) + 1), space)
-    for index, row in enumerate(rows):
-        try:
-            records.numbers[index] = space.row(row.case)
-            records.is_read[index] = True
-        except InputError as error:
-            records.add_problem(index + 1, error.field, error.message)
-        try:
-            records.labels[index] = _decision_in(row, output)
-        except InputError as error:
-            records.add_problem(index + 1, error.field, error.message)
-        if len(records.problems) >= MAX_PROBLEMS:
-            break
-    return records
 
 
 def from_file(data: bytes, options: FileOptions, space: Space, output: Output) -> Records:
@@ -66,35 +51,42 @@ def from_file(data: bytes, options: FileOptions, space: Space, output: Output) -
         InputError: If the file has no table, or if an option is wrong.
     """
     options = with_checked_columns(options, space, output)
-    table, columns, problems = locate_columns(data, options, space, output.parts)
-    used = set(columns.values())
-    unused = [column for column, title in enumerate(table.titles) if title and column not in used]
+    return from_table(table_for(data, options, space, output.parts), options, space, output)
+
+
+def from_table(table: Table, options: FileOptions, space: Space, output: Output) -> Records:
+    """As `from_file`, for a table that has been found."""
+    options = with_checked_columns(options, space, output)
+    located = locate_columns(table, options, space, output.parts)
+    columns = located.columns
+    unused = _unused(table, columns)
     label_columns = [columns[name] for name in output.names if name in columns]
     table = _without_summaries(table, columns, unused, space, output)
     table = _without_non_answers(table, label_columns, unused)
 
-    records = Records.unread([number for number, _ in table.rows], space)
-    records.columns = columns
-    records.problems = problems
-    records.notes = list(table.notes)
+    records, table = _begin(table, located, space)
     records.ignored_columns = [table.titles[column] for column in unused]
-    if records.problems:
+    if not records.count and not located.problems:
+        records.add_file_problem(None, NO_ROWS)
+    if records.has_file_problem or not table.rows:
         return records
-    for number, message in table.misshapen_rows()[:MAX_PROBLEMS]:
-        records.add_problem(number, None, message)
-    if not table.rows:
-        records.add_problem(None, None, NO_ROWS)
-    if records.problems:
-        return records
-
-    numeric = _number_columns(table, [*space.features, *output.parts], options, records)
-    read_features(table, space, numeric, records)
-    if label_columns and isinstance(output, ClassOutput):
-        read_classes(table, unused, output, records)
-    elif label_columns:
-        read_outputs(table, output, numeric, records)
+    _read_rows(table, options, space, output, records)
     if options.columns.keys().isdisjoint(output.names) and not any(records.labels):
         _look_for_overlooked_labels(table, unused, output, records)
+    return records
+
+
+def read_again(
+    first: Records, only: Collection[int], options: FileOptions, space: Space, output: Output
+) -> Records:
+    """Some of the rows that were read `first`, by their numbers, for a wider space or output."""
+    assert first.table
+    table = replace(first.table, rows=[row for row in first.table.rows if row[0] in only])
+    if len(first.decimal_marks) == 1:  # These rows alone may not show it.
+        options = options.model_copy(update={"decimal": min(first.decimal_marks)})
+    records = Records.unread([number for number, _ in table.rows], space)
+    records.columns = first.columns
+    _read_rows(table, options, space, output, records)
     return records
 
 
@@ -111,56 +103,50 @@ def to_predict(
         InputError: If the file has no table, or if an option is wrong.
     """
     options = with_checked_columns(options, space, output)
-    table, columns, problems = locate_columns(data, options, space)
-    if problems:
-        return replace(Records.unread([], space), problems=problems), table
-    misshapen = dict(table.misshapen_rows())
+    table = table_for(data, options, space)
+    located = locate_columns(table, options, space)
+    records, well_shaped = _begin(table, located, space)
+    if not located.problems:
+        numeric = _number_columns(well_shaped, space.features, options, records)
+        read_features(well_shaped, space, numeric, records)
+    return records.only(records.is_read), table
+
+
+def _begin(table: Table, located: Located, space: Space) -> tuple[Records, Table]:
+    """Records with what is wrong in the table's shape, and the table of the rows to be read."""
+    misshapen = {} if located.problems else dict(table.misshapen_rows())
     if ALL_TOO_LONG in misshapen.values():
-        rows = []
-    else:
-        rows = [(number, row) for number, row in table.rows if number not in misshapen]
-
-    records = Records.unread([number for number, _ in rows], space)
-    records.columns = columns
+        misshapen = {number: ALL_TOO_LONG for number, _ in table.rows}
+    well_shaped = table
+    if misshapen:
+        well_shaped = replace(table, rows=[row for row in table.rows if row[0] not in misshapen])
+    records = Records.unread([number for number, _ in well_shaped.rows], space)
+    records.table = table
+    records.columns = located.columns
     records.notes = list(table.notes)
-    for number, message in list(misshapen.items())[:MAX_PROBLEMS]:
-        records.add_problem(number, None, message)
-    well_shaped = replace(table, rows=rows)
-    numeric = _number_columns(well_shaped, space.features, options, records)
-    read_features(well_shaped, space, numeric, records)
-
-    readable = np.flatnonzero(records.is_read).tolist()
-    records.row_numbers = [records.row_numbers[index] for index in readable]
-    records.numbers = records.numbers[readable]
-    records.is_read = records.is_read[readable]
-    records.labels = [None] * len(readable)
-    return records, table
+    records.choices = [*table.choices, *located.choices]
+    for problem in located.problems:
+        records.add_file_problem(problem.column, problem.message)
+    records.add_row_problems((row, Reason(None, message)) for row, message in misshapen.items())
+    return records, well_shaped
 
 
-def _decision_in(row: Row, output: Output) -> Decision | None:
-    has_class = row.label is not None or row.probabilities is not None
-    if has_class and not isinstance(output, ClassOutput):
-        field = "probabilities" if row.label is None else LABEL
-        raise InputError(f"is for a job with classes; give outputs: {listed(output.names)}", field)
-    if has_class and row.outputs is not None:
-        raise InputError("cannot be given with label or probabilities", "outputs")
-    if isinstance(output, ClassOutput) and has_class:
-        return _class_decision_in(row, output)
-    # A null output is one that is not given. An unknown name stays, to be refused.
-    given = (row.outputs or {}).items()
-    values = {name: value for name, value in given if value is not None or name not in output.names}
-    return output.parse(OutputValues(values)) if values else None
+def _read_rows(
+    table: Table, options: FileOptions, space: Space, output: Output, records: Records
+) -> None:
+    numeric = _number_columns(table, [*space.features, *output.parts], options, records)
+    read_features(table, space, numeric, records)
+    if records.columns.keys().isdisjoint(output.names):
+        return
+    if isinstance(output, ClassOutput):
+        read_classes(table, _unused(table, records.columns), output, records)
+    else:
+        read_outputs(table, output, numeric, records)
 
 
-def _class_decision_in(row: Row, output: ClassOutput) -> Decision | None:
-    if row.label is not None and row.label not in output.classes:
-        raise InputError(f"must be one of {listed(output.classes)}", LABEL)
-    if row.probabilities is None:
-        return row.label
-    output.encode(row.probabilities)  # Only to check them.
-    if row.label is not None and not output.agree(row.label, row.probabilities):
-        raise InputError("is not the likeliest class of the probabilities", LABEL)
-    return row.probabilities
+def _unused(table: Table, columns: dict[str, int]) -> list[int]:
+    used = set(columns.values())
+    return [column for column, title in enumerate(table.titles) if title and column not in used]
 
 
 def _named_outputs(output: Output) -> list[CategoryOutput | OrdinalOutput]:
@@ -216,9 +202,12 @@ def _number_columns(
         cells = table.column(column)
         has_degree_sign = is_in_degrees and any(str(cell).endswith("°") for cell in cells)
         numeric[one.name] = NumberColumn(cells, "°" if has_degree_sign else one.unit, role_of(one))
+        records.notes += numeric[one.name].notes(one.name)
         if one.name in options.columns:
             _note_other_unit(table.titles[column], one.unit, records)
     records.decimal_marks = settle_marks(numeric.values(), table.sheet.delimiter, options.decimal)
+    if choice := decimal_choice(numeric.values()):
+        records.choices.append(choice)
     return numeric
 
 
@@ -238,7 +227,10 @@ def _look_for_overlooked_labels(
         if overlooked is not None:
             advice = f"map it to {part.name}, or map label to nothing"
             message = f"the column {table.titles[overlooked]!r} seems to hold the labels; {advice}"
-            records.add_problem(None, part.name, message)
+            records.add_file_problem(part.name, message)
+            titles = [table.titles[overlooked]]
+            is_alone = len(output.parts) == 1
+            records.choices.append(column_choice(part.name, titles, may_be_none=is_alone))
             return
     if output.names[0] in records.columns:
         return
@@ -251,4 +243,6 @@ def _look_for_overlooked_labels(
     likely = likely_decision_column(table) if unused else None
     if likely is not None and likely in unused:
         note += f"; if {table.titles[likely]!r} holds the decisions, map it to label"
+        choice = column_choice(LABEL, [table.titles[likely]], may_be_none=True)
+        records.choices.append(choice.model_copy(update={"taken": ""}))
     records.notes.append(note)

@@ -10,7 +10,7 @@ from cgan.messages.files import FileOptions
 from cgan.messages.imports import Row
 from cgan.schema.outputs import output_of
 from cgan.schema.prediction import OutputsPrediction
-from cgan.tables import predicted, records
+from cgan.tables import json_rows, predicted, records
 from tests.library.test_misreads import GAPS, LOADS, as_bytes, propose, styled, text
 from tests.library.test_tables import workbook
 
@@ -117,7 +117,7 @@ def test_json_rows_give_every_output_or_none():
         {"outputs": {"suply": None}},
         {"label": "on"},
     ]
-    found = records.from_rows([Row(case={"outside": 1}, **one) for one in given], SPACE, OUTPUT)
+    found = json_rows.from_rows([Row(case={"outside": 1}, **one) for one in given], SPACE, OUTPUT)
     assert [label and label.by_name for label in found.labels] == [FIRST, *[None] * 7]
     assert [problem.place for problem in found.problems] == [
         "row 4, outputs.pump",
@@ -127,7 +127,7 @@ def test_json_rows_give_every_output_or_none():
         "row 8, label",
     ]
     row = Row(case={"outside": 1}, outputs={"label": "b"})
-    assert records.from_rows([row], SPACE, output_of(["a", "b"])).labels == ["b"]
+    assert json_rows.from_rows([row], SPACE, output_of(["a", "b"])).labels == ["b"]
 
 
 def predict(data, supply=-1.23456789):

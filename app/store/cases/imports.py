@@ -35,8 +35,6 @@ class Request:
 class Imported:
     id: str
     outcome: Outcome
-    repeats: str | None
-    """The name of the import that had these very rows already."""
 
 
 def listed(session: Session, job: CaseJob) -> list[ImportInfo]:
@@ -108,7 +106,7 @@ def add(database: Database, job: CaseJob, records: Records, request: Request) ->
             batch.import_id = entry.id
             batch.position = job.rows_fence
             job.changes += 1
-    return Imported(entry.id, change.outcome, entry.name if twin and not replaced else None)
+    return Imported(entry.id, change.outcome)
 
 
 def remove(database: Database, job_id: str, import_id: str) -> int:
