@@ -12,7 +12,7 @@ from cgan.evidence.findings import Errors, Rate
 from cgan.evidence.groups import error_summary
 from cgan.evidence.known_rules import check_rules
 from cgan.evidence.sample import Predictor, Sample
-from cgan.evidence.scores import ChoiceScore, Confusion, NumberScore, Score
+from cgan.evidence.scores import ChoiceScore, Confusion, LogScore, NumberScore, Score, Twins
 from cgan.schema.labels import Decision, as_evidence
 from cgan.schema.named_outputs import ChoiceOutput, NumberOutput
 from cgan.schema.outputs import Output
@@ -84,6 +84,19 @@ def score(
     found.details = score_words.details(found)
     found.words = " ".join([score_words.figure(found, called), *found.cautions])
     return found
+
+
+def log_score(
+    found: Score, held_back: int, learnt: int, is_part: bool, twins: Twins | None
+) -> LogScore:
+    """A score on a job's held-back rows, or on a random part of them, with what that entails."""
+    log = LogScore(**dict(found), held_back=held_back, learnt=learnt, twins=twins)
+    log.cautions += score_words.log_cautions(log)
+    sentences = [score_words.figure(log, "held-back recorded decision"), *log.cautions]
+    if is_part:
+        sentences.append(f"The rows are a random part of the {held_back:,} that are held back.")
+    log.words = " ".join(sentences)
+    return log
 
 
 def case_numbers(numbers: Floats) -> Indices:

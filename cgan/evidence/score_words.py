@@ -3,7 +3,7 @@
 from cgan.evidence import tolerances
 from cgan.evidence.findings import Rate
 from cgan.evidence.headline import percent
-from cgan.evidence.scores import ChoiceScore, NumberScore, Score
+from cgan.evidence.scores import ChoiceScore, LogScore, NumberScore, Score
 from cgan.schema.outputs import CLASS_OUTPUT_NAME
 
 FEW_CASES = 30
@@ -43,6 +43,23 @@ def cautions(score: Score) -> list[str]:
     if lost:
         more = f", and of {len(lost) - NAMED} more" if len(lost) > NAMED else ""
         found.append(f"It misses most rows of {', '.join(lost[:NAMED])}{more}.")
+    return found
+
+
+def log_cautions(log: LogScore) -> list[str]:
+    found = []
+    if twins := log.twins:
+        found.append(
+            "Rows resemble their neighbours in the file, so the clone may do worse on a later "
+            f"period: copying the most similar learnt row agrees on {twins.with_neighbours:.0%}, "
+            f"but on {twins.without_neighbours:.0%} without the neighbours. To find out, import a "
+            "later period by itself, and hold back all of it."
+        )
+    if log.learnt:
+        found.append(
+            f"This leaves out {counted(log.learnt, 'held-back row')} whose case the clone has "
+            "learnt from the donor."
+        )
     return found
 
 

@@ -71,12 +71,20 @@ class Score(BaseModel):
     """`outputs` and `contradicted_rules` as sentences."""
 
 
+class Twins(BaseModel):
+    """How often a held-back row has the decision of the most similar learnt row."""
+
+    with_neighbours: float
+    without_neighbours: float
+    """If the rows that stood near it in its file do not count."""
+
+
 class LogScore(Score):
     """Of the served clone, on labelled rows that were held back from it."""
 
     held_back: int
     """All such rows. While a donor answers, a large log is scored on a random part of them."""
     learnt: int
-    """Those of them that are left out, as the clone has learnt their cases otherwise."""
-    twins: float | None
-    """The share of held-back rows whose most similar learnt row stood beside them in the file."""
+    """Those of them that are left out, as the clone has learnt the donor's answer to their case."""
+    twins: Twins | None = None
+    """Present if rows resemble their neighbours in the file so much that the figure may flatter."""

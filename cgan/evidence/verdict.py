@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from cgan.evidence import rates, remarks
 from cgan.evidence.agreement import ALPHA, lower_bound, upper_bound
 from cgan.evidence.criteria import Criteria, OutputValue
@@ -14,18 +12,12 @@ from cgan.evidence.groups import group_result
 from cgan.evidence.known_rules import check_rules
 from cgan.evidence.modes import modes_of
 from cgan.evidence.rates import Tails
-from cgan.evidence.regions import in_words, partition, plainest
 from cgan.evidence.sample import TIED, Sample
 from cgan.evidence.scope import Scope
+from cgan.evidence.weak_regions import weak_regions
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.rules import Rule
 from cgan.space import Space
-from cgan.space.signals import plain_signals
-
-MAX_REGIONS = 10
-REGION_NATS = 5.0  # What a cut must gain.
-MIN_MISTAKES = 2  # In a weak region.
-WEAK_RATIO = 3  # A region is weak at so many times the overall rate of mistakes, or at a half.
 
 
 def judge(
@@ -175,24 +167,5 @@ def _rules_agreement(sample: Sample, explanation: Explanation, space: Space) -> 
 
 
 def _weak_regions(sample: Sample, space: Space) -> list[WeakRegion]:
-    """Where the mistakes gather, by a decision tree that tells them from the other cases."""
     classified = sample.only(sample.classified)
-    wrong = ~classified.agrees
-    if not wrong.any():
-        return []
-    parts = partition(
-        classified.numbers,
-        wrong.astype(np.intp),
-        plain_signals(space),
-        MAX_REGIONS,
-        REGION_NATS,
-        by_purity=True,
-    )
-    weak_rate = min(0.5, WEAK_RATIO * wrong.mean())
-    regions = []
-    for part in parts:
-        mistakes = part.counts[1]
-        if mistakes >= max(MIN_MISTAKES, weak_rate * len(part.rows)):
-            text = in_words(plainest(part.conditions, classified.numbers, space), space)
-            regions.append(WeakRegion(text=text, wrong=mistakes, cases=len(part.rows)))
-    return sorted(regions, key=lambda region: -region.wrong)
+    return weak_regions(classified.numbers, ~classified.agrees, space)

@@ -1,0 +1,65 @@
+"""Whether a log's neighbouring rows are near twins, so that holding rows back at random flatters.
+
+In a log in time order, a held-back row may have a learnt twin a minute earlier, and tomorrow's
+rows have none. That shows in a model that needs no training: copying the most similar learnt row.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cgan.base.arrays import Floats, Indices, Mask
+from cgan.evidence.agreement import lower_bound
+from cgan.evidence.scores import Twins
+from cgan.schema.outputs import Output
+
+PROBES = 400  # Held-back rows to try.
+NEAR_SHARE = 0.01  # Of a file's rows: those before a row that are its neighbours, and those after.
+NEAR_ALIKE_SHARE = 0.1  # But no more of those with its decision, as a file may be sorted by it.
+FEWEST_NEAR = 2
+LEAST_LOSS = 0.03  # Of agreement, that is worth a warning.
+FALSE_ALARM = 0.01
+
+
+@dataclass(frozen=True)
+class FileRows:
+    """Labelled rows, and where they stood."""
+
+    points: Floats
+    """[rows, features], in unit coordinates."""
+    decisions: Floats
+    """[rows, parts]"""
+    files: Indices
+    """[rows]: a number that the rows of one file share."""
+    lines: Indices
+    """[rows]: the row's number in its file."""
+    held_back: Mask
+
+
+def find_twins(rows: FileRows, output: Output) -> Twins | None:
+    """None unless copying does clearly worse once a row's neighbours in its file are hidden."""
+    learnt = ~rows.held_back
+    if not learnt.any():
+        return None
+    spread = rows.points.std(axis=0)
+    points = (rows.points - rows.points.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    known, decisions = points[learnt], rows.decisions[learnt]
+    files, lines = rows.files[learnt], rows.lines[learnt]
+    lengths = np.square(known).sum(axis=1)
+
+    outcomes = []
+    for probe in np.random.default_rng(0).permutation(np.flatnonzero(rows.held_back))[:PROBES]:
+        distances = lengths - 2 * (known @ points[probe])  # Squared, less a constant.
+        alike = output.agreeing(decisions, rows.decisions[[probe]]).all(axis=1)
+        same_file = files == rows.files[probe]
+        reach = min(NEAR_SHARE * same_file.sum(), NEAR_ALIKE_SHARE * (alike & same_file).sum())
+        is_near = same_file & (np.abs(lines - rows.lines[probe]) <= max(reach, FEWEST_NEAR))
+        far_distances = np.where(is_near, np.inf, distances)
+        outcomes.append((alike[distances.argmin()], alike[far_distances.argmin()]))
+
+    with_near, without = np.array(outcomes, bool).reshape(-1, 2).T
+    lost, gained = int((with_near & ~without).sum()), int((without & ~with_near).sum())
+    is_chance = lower_bound(lost, lost + gained, FALSE_ALARM) <= 0.5
+    if is_chance or lost - gained < LEAST_LOSS * len(outcomes):
+        return None
+    return Twins(with_neighbours=with_near.mean(), without_neighbours=without.mean())
