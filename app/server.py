@@ -16,6 +16,7 @@ from app.api import (
     inference,
     jobs,
     labels,
+    log,
     operations,
     people,
     problems,
@@ -45,7 +46,18 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     )
     app.state.service = Service(database, owner_token, Watcher(database), CloneCache(database))
     problems.install(app)
-    for resource in (jobs, queries, labels, clones, rows, people, releases, inference, episodes):
+    for resource in (
+        jobs,
+        queries,
+        labels,
+        clones,
+        rows,
+        log,
+        people,
+        releases,
+        inference,
+        episodes,
+    ):
         app.include_router(resource.router)
     app.include_router(proposals.router)
     app.include_router(archives.router)

@@ -33,7 +33,7 @@ def create_release(job_id: str, asked: ReleaseRequest, database: TheDatabase) ->
         draft = releases.draft(session, jobs.get(session, job_id, CaseJob))
     release = draft.finish(asked.name)
     with database.writing() as session:
-        releases.add(session, jobs.get_for_update(session, job_id, CaseJob), release)
+        releases.add(session, jobs.get_for_update(session, job_id, CaseJob), draft, release)
     return releases.info(release)
 
 

@@ -1,4 +1,4 @@
-"""The one line that every screen leads with. A test outranks the audit."""
+"""The one line that every screen leads with. A test outranks the audit, and both the log."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ class Headline(BaseModel):
     label: str = ""
     """The standing in a few words, such as "v1 failed"; empty if only the audit speaks."""
     agreement: float | None = None
-    """Of the present clone: in its last test, or else in the audit."""
+    """Of the present clone: in its last test, or else in the audit. Never against the log."""
     text: str
 
 
@@ -31,8 +31,26 @@ class MissedTarget:
     advice: str
 
 
+@dataclass(frozen=True)
+class LogNews:
+    """What a job's imported rows say of its clone. It leads only until the donor's evidence does."""
+
+    words: str
+    agreement: float | None
+    has_donor: bool
+    """Whether one has answered, so that its audit is worth a mention."""
+
+    @property
+    def leads(self) -> bool:
+        return self.agreement is not None or not self.has_donor
+
+
 def headline(
-    fidelity: Fidelity | None, history: History, version: int, missed: MissedTarget | None
+    fidelity: Fidelity | None,
+    history: History,
+    version: int,
+    missed: MissedTarget | None,
+    log: LogNews | None = None,
 ) -> Headline:
     """Sum up a job's evidence.
 
@@ -41,6 +59,7 @@ def headline(
         history: The job's acceptance tests.
         version: The present clone's.
         missed: The job's target, if it ended short of one.
+        log: Of a job that has imported rows.
     """
     leading = history.leading()
     standing, label = _standing(leading, history, fidelity)
@@ -54,7 +73,11 @@ def headline(
             agreement = fidelity.agreement
         if history.donor_changed_after is not None:
             sentences.append("The donor was seen to change, and the audit began anew.")
-        sentences.append(f"Audited agreement: {in_words(fidelity)}.")
+        if log and log.leads and not (fidelity or leading):
+            sentences.append(log.words)
+            label = "" if log.agreement is None else f"{percent(log.agreement)} against the log"
+        if fidelity or leading or log is None or log.has_donor:
+            sentences.append(f"Audited agreement: {in_words(fidelity)}.")
     if fidelity:
         contradictions = remarks.contradictions(fidelity.contradicted_rules)
         sentences += [f"In the audit, {remark}." for remark in contradictions]

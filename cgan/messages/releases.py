@@ -10,6 +10,7 @@ from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
+from cgan.evidence.scores import LogScore
 from cgan.messages.archives import Arrival
 from cgan.messages.base import Reply
 from cgan.schema.named_outputs import NamedOutput
@@ -40,6 +41,8 @@ class ReleaseInfo(Reply):
     """Of its `clone.onnx`."""
     data_sha256: str
     """Of its `data.csv`: all that it learnt from."""
+    log: LogScore | None = Field(default=None, exclude_if=is_absent)
+    """Against the recorded decisions that were held back when it was made. It is no test."""
 
 
 class TestRequest(Criteria):

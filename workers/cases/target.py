@@ -8,7 +8,7 @@ from typing import Self
 from app.store.cases import training_examples
 from app.store.core import jobs, scheduling
 from app.store.core.database import Session
-from app.store.core.errors import ConflictError
+from app.store.core.errors import ConflictError, NotFoundError
 from app.store.core.job_locks import JobLock
 from app.store.core.tables import CaseJob
 from app.store.releases import acceptance_tests, planning, releases
@@ -75,10 +75,10 @@ def begin_test_if_due(lock: JobLock[CaseJob]) -> bool:
     )
     # The name is taken if an earlier attempt at this step got this far.
     with lock.writing() as (session, job), suppress(ConflictError):
-        releases.add(session, job, release)
+        releases.add(session, job, draft, release)
     try:
         planned = planning.plan(lock.database, job.id, asked)
-    except ConflictError:  # The owner began a test, or changed whom to clone, meanwhile.
+    except (ConflictError, NotFoundError):  # The owner began a test or changed the job meanwhile.
         planned = None
     with lock.committing() as (session, job), suppress(ConflictError):
         job.cursors = replace(job.cursors, target_tested_at=job.answered)

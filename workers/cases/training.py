@@ -11,11 +11,12 @@ from app.store.core.job_locks import JobLock
 from app.store.core.tables import CaseJob
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.census import Census
+from cgan.evidence.scores import LogScore
 from cgan.export import storage
 from cgan.export.onnx_file import to_onnx
 from cgan.messages.jobs import CloneSummary, Round
 from cgan.space import Case
-from workers.cases import measuring, next_batch, target
+from workers.cases import log_scoring, measuring, next_batch, target
 from workers.cases.learners import AnyLearner, Backlog, Learners
 from workers.cases.next_batch import Plan
 
@@ -27,6 +28,10 @@ MAX_PREVIEW_LABELS = 2000
 class _CloneFiles:
     onnx: bytes
     weights: bytes
+
+    @property
+    def sha256(self) -> str:
+        return sha256(self.onnx).hexdigest()
 
 
 @dataclass
@@ -41,6 +46,7 @@ class _Round:
     learner: AnyLearner
     clone: _CloneFiles | None = None
     fidelity: Fidelity | None = None
+    log: LogScore | None = None
     batch: Batch | None = None
     """None if the target is to be tested first."""
 
@@ -73,6 +79,7 @@ def run_round(lock: JobLock[CaseJob], learners: Learners) -> None:
             scheduling.request_step(session, job)
         return
 
+    work.log = _score_on_log(lock, work)
     suspects = work.learner.suspected_slips()
     if work.plan.mid_batch:
         with lock.committing() as (session, job):
@@ -118,6 +125,13 @@ def _measure(lock: JobLock[CaseJob], work: _Round, latest: int | None) -> Fideli
     return measuring.fidelity(lock.database, work.job, work.clone.onnx, work.census, latest)
 
 
+def _score_on_log(lock: JobLock[CaseJob], work: _Round) -> LogScore | None:
+    if work.clone is None:
+        return None
+    is_new_clone = work.clone.sha256 != work.job.cursors.clone_sha256
+    return log_scoring.score(lock.database, work.job, work.clone.onnx, is_new_clone, work.ends_job)
+
+
 def _target_comes_first(lock: JobLock[CaseJob], work: _Round) -> bool:
     # In a small space the size of the test depends on whether the batch comes out empty.
     if work.job.target is None or work.plan.mid_batch or work.census is not None:
@@ -129,13 +143,14 @@ def _target_comes_first(lock: JobLock[CaseJob], work: _Round) -> bool:
 
 def _store_results(session: Session, job: CaseJob, work: _Round, suspects: list[Case]) -> None:
     learner = work.learner
-    clone_sha256 = sha256(work.clone.onnx).hexdigest() if work.clone else None
+    clone_sha256 = work.clone.sha256 if work.clone else None
     if clone_sha256 != job.cursors.clone_sha256:
         _publish(session, job, work)
     contradicted = work.census is not None and work.census.contradicted
     job.summary = replace(
         job.summary,
         fidelity=work.fidelity,
+        log=work.log,
         unseen_classes=tuple(learner.unseen_classes),
         noisy=learner.noisy or contradicted,
     )

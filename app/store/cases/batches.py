@@ -25,8 +25,10 @@ from app.store.core.tables import (
 from cgan.schema.labels import Skip
 from cgan.space import Case
 
-REPLACEABLE = and_(Query.state == "ready", Query.trains)
-"""The learner's questions that were never leased. No audit case is ever replaced."""
+LOG_CHECK = "log_check"
+"""The origin of a question about a random row of the log."""
+REPLACEABLE = and_(Query.state == "ready", Query.trains, Query.origin != LOG_CHECK)
+"""The learner's questions that were never leased. No random case is ever replaced."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def replaceable(session: Session, job: CaseJob) -> Sequence[Query]:
 
 def replace(session: Session, job: CaseJob, batch: Batch) -> None:
     """Put the batch in place of the replaceable queries, and shuffle all that are ready."""
-    _discard(session, replaceable(session, job))
+    discard_replaceable(session, job)
     waiting = jobs.open_queries(session, job)
     draw_ids = stored_cases.store(session, job, batch.draws)
     question_ids = stored_cases.store(session, job, [case for case, _ in batch.questions])
@@ -74,9 +76,9 @@ def replace(session: Session, job: CaseJob, batch: Batch) -> None:
     )
 
 
-def _discard(session: Session, queries: Sequence[Query]) -> None:
-    """Delete the queries, and those of their cases that nothing else refers to."""
-    for chunk in chunks(queries):
+def discard_replaceable(session: Session, job: CaseJob) -> None:
+    """Delete those queries, and those of their cases that nothing else refers to."""
+    for chunk in chunks(replaceable(session, job)):
         session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
         delete_unused_cases(session, [query.case_id for query in chunk])
 

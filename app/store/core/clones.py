@@ -6,7 +6,8 @@ from sqlalchemy import delete, select
 
 from app.store.core.database import Session
 from app.store.core.errors import ConflictError, NotFoundError
-from app.store.core.tables import Checkpoint, Clone, Job, Release, Round
+from app.store.core.tables import CaseJob, Checkpoint, Clone, Job, Release, Round
+from cgan.evidence.scores import LogScore
 from cgan.messages import jobs as messages
 
 CURVE_POINTS = 60
@@ -35,6 +36,19 @@ def onnx_of(clone: Clone | Release) -> bytes:
     if clone.onnx is None:
         raise ConflictError("this job's clone has no ONNX file")
     return clone.onnx
+
+
+def is_up_to_date(job: CaseJob) -> bool:
+    """Whether the clone has learnt, or forgotten, every import and every change so far."""
+    learnt_with = job.cursors.learnt_with
+    if learnt_with is None:
+        return not job.rows
+    return job.clone_is_current and learnt_with.rows_edition == job.rows_edition
+
+
+def log_score(job: CaseJob) -> LogScore | None:
+    """The clone against the held-back recorded decisions, unless either has changed since."""
+    return job.summary.log if is_up_to_date(job) else None
 
 
 def next_version(job: Job) -> int:

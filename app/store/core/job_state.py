@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import TestRecord
+from cgan.evidence.scores import LogScore
 from cgan.messages.jobs import CloneSummary, CurvePoint
 from cgan.schema.strategies import Strategy
 
@@ -32,6 +33,8 @@ class Summary:
 
     clone: CloneSummary | None = None
     fidelity: Fidelity | None = None
+    log: LogScore | None = None
+    """As of the last round. Read it through `clones.log_score`, which hides a stale one."""
     curve: tuple[CurvePoint, ...] = ()
     unseen_classes: tuple[str, ...] = ()
     noisy: bool = False

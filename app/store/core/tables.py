@@ -23,6 +23,7 @@ from app.store.core.json_columns import AnswerJSON, LazyJSON, RawJSON, TypedJSON
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict
 from cgan.evidence.scope import Scope
+from cgan.evidence.scores import LogScore
 from cgan.messages import jobs as messages
 from cgan.messages.base import State
 from cgan.messages.files import RowProblem
@@ -463,6 +464,7 @@ class ReleaseFacts:
     clone_sha256: str
     data_sha256: str
     outputs: list[NamedOutput] = field(default_factory=list)
+    log: LogScore | None = None
 
 
 class Release(Base):

@@ -4,14 +4,16 @@ import logging
 
 from sqlalchemy import select, tuple_
 
+from app.store.cases import log
+from app.store.core import clones
 from app.store.core.database import Session, as_datetime
 from app.store.core.job_state import Summary
 from app.store.core.jobs import OPENING
-from app.store.core.tables import Job
+from app.store.core.tables import CaseJob, Job
 from app.store.lifecycle.kinds import KINDS
 from app.store.releases import history
 from cgan.evidence import stopping
-from cgan.evidence.headline import Headline, MissedTarget, headline
+from cgan.evidence.headline import Headline, LogNews, MissedTarget, headline
 from cgan.messages.jobs import JobDetail, JobPage, JobStatus, LabelCounts
 from cgan.messages.labels import Progress, Worksheet
 
@@ -20,8 +22,18 @@ logger = logging.getLogger(__name__)
 
 def status(job: Job) -> JobStatus:
     summary = job.summary
-    lead = headline(summary.fidelity, history.of(job), summary.clone_version, _missed_target(job))
-    return _status(job, summary, lead)
+    lead = headline(
+        summary.fidelity,
+        history.of(job),
+        summary.clone_version,
+        _missed_target(job),
+        _log_news(job),
+    )
+    shown = _status(job, summary, lead)
+    if isinstance(job, CaseJob):
+        shown.clone_is_current = clones.is_up_to_date(job)
+        shown.log = clones.log_score(job)
+    return shown
 
 
 def detail(job: Job) -> JobDetail:
@@ -42,7 +54,9 @@ def worksheet(job: Job, labeller: str) -> Worksheet:
 
 def page(session: Session, after: str | None, limit: int) -> JobPage:
     """Newest first. The cursor `after` holds its place even if that job is deleted."""
-    statement = select(Job).where(Job.state != OPENING).order_by(Job.created_at.desc(), Job.id.desc())
+    statement = (
+        select(Job).where(Job.state != OPENING).order_by(Job.created_at.desc(), Job.id.desc())
+    )
     if after:
         moment, last_id = after.split("_")
         statement = statement.where(tuple_(Job.created_at, Job.id) < (float(moment), last_id))
@@ -86,6 +100,14 @@ def _status(job: Job, summary: Summary, lead: Headline) -> JobStatus:
         noisy=summary.noisy,
         curve=list(summary.curve),
     )
+
+
+def _log_news(job: Job) -> LogNews | None:
+    if not (isinstance(job, CaseJob) and job.rows):
+        return None
+    score = clones.log_score(job)
+    agreement = score.agreement if score else None
+    return LogNews(log.in_words(job), agreement, has_donor=job.answered + job.skips > 0)
 
 
 def _missed_target(job: Job) -> MissedTarget | None:

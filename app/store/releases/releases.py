@@ -27,6 +27,8 @@ from cgan.schema.labels import Skip
 from cgan.tables.cells import csv_text
 from cgan.tables.exports import decision_cells, decision_titles
 
+RETRAINING = "the clone is being trained afresh after a change; try again shortly"
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -47,6 +49,7 @@ class Draft:
             outputs=list(self.job.description.outputs),
             unseen_classes=list(self.job.summary.unseen_classes),
             clone_of=self.job.description.clone_of,
+            log=clones.log_score(self.job),
             clone_sha256=sha256(self.onnx).hexdigest(),
             data_sha256=sha256(self.data).hexdigest(),
         )
@@ -66,12 +69,15 @@ def draft(session: Session, job: CaseJob) -> Draft:
     """Read the job's present clone, and the answers that it has learnt."""
     clone = clones.latest(session, job)
     if job.summary.clone is None or not job.clone_is_current:
-        raise ConflictError("the clone is being trained afresh after a change; try again shortly")
+        raise ConflictError(RETRAINING)
     data = csv_text(_learnt_table(session, job)).encode()
     return Draft(job, job.summary.clone, clone.weights, clones.onnx_of(clone), data)
 
 
-def add(session: Session, job: CaseJob, release: Release) -> None:
+def add(session: Session, job: CaseJob, draft: Draft, release: Release) -> None:
+    """Store what the `draft` finished as, unless rows that it learnt may be held back by now."""
+    if job.withdrawals != draft.job.withdrawals and job.rows_edition != draft.job.rows_edition:
+        raise ConflictError(RETRAINING)
     if session.get(Release, (job.id, release.name)):
         raise ConflictError("is taken, and a release never changes", "name")
     release.created_at = now(session)
