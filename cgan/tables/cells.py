@@ -15,7 +15,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 LOOKALIKES = str.maketrans("_μ’‘“”–", " u''\"\"-", "\u200b\ufeff")
 # What programs and people write for "no value". "None" is not here: it is often a real answer.
 MISSING = re.compile(
-    r"|[-—?*.]+|n[/.]?a\.?|k\.a\.|<na>|nan|\(?null\)?|\\n|missing"
+    r"|[-—?*.]+|[,;]+|n[/.]?a\.?|k\.a\.|<na>|nan|\(?null\)?|\\n|missing"
     r"|#(n/[ad]|nv|(div/0|value|wert|ref|bezug|num|zahl|null|spill|calc)!|name\?|#+)"
 )
 # What a historian, a gauge or a laboratory writes in place of a reading. Elsewhere, "bad" may be a class.
@@ -28,7 +28,7 @@ NO_READING = re.compile(
 )
 CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 DIGITS = re.compile(r"\d+")
-MAX_ROWS_NAMED = 10
+MAX_NAMED = 10
 MAX_TEXTS_TALLIED = 5
 
 
@@ -140,10 +140,13 @@ def missing_note(title: str, missing: Collection[Cell], rows: int) -> str:
 
 def rows_named(numbers: Sequence[int]) -> str:
     """The first few row numbers, for a note, as in "rows 2, 3"."""
-    named = ", ".join(map(str, numbers[:MAX_ROWS_NAMED]))
-    if len(numbers) > MAX_ROWS_NAMED:
-        named += f" and {len(numbers) - MAX_ROWS_NAMED:,} more"
-    return f"row {named}" if len(numbers) == 1 else f"rows {named}"
+    return f"{'row' if len(numbers) == 1 else 'rows'} {some_of(numbers)}"
+
+
+def some_of(things: Sequence[object]) -> str:
+    """The first few, for a note, as in "a, b and 7 more"."""
+    named = ", ".join(map(str, things[:MAX_NAMED]))
+    return f"{named} and {len(things) - MAX_NAMED:,} more" if len(things) > MAX_NAMED else named
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

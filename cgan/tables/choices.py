@@ -76,18 +76,23 @@ class SplitColumn(NamedTuple):
     missing: list[Cell]
 
 
-def split_missing(cells: Sequence[Cell], is_feature: bool = False) -> SplitColumn:
+def split_missing(cells: Sequence[Cell]) -> SplitColumn:
     """Part a column's values from its empty cells and its markers for "missing", such as `n/a`."""
-    distinct = set(cells)
-    missing = {cell for cell in distinct if is_missing(cell)}
-    markers = set(map(text_of, missing)) - {""}
-    if markers:
-        values = _markers_that_are_values(markers, set(map(text_of, distinct)), is_feature)
-        missing = {cell for cell in missing if text_of(cell) not in values}
+    missing = gap_markers(set(cells))
     return SplitColumn(
         present=[cell for cell in cells if cell not in missing],
         missing=[cell for cell in cells if cell in missing],
     )
+
+
+def gap_markers(distinct: set[Cell], is_feature: bool = False) -> set[Cell]:
+    """Those of a column's distinct cells that mean "no value"."""
+    missing = {cell for cell in distinct if is_missing(cell)}
+    markers = set(map(text_of, missing)) - {""}
+    if not markers:
+        return missing
+    values = _markers_that_are_values(markers, set(map(text_of, distinct)), is_feature)
+    return {cell for cell in missing if text_of(cell) not in values}
 
 
 def _markers_that_are_values(markers: set[str], texts: set[str], is_feature: bool) -> set[str]:
@@ -119,7 +124,10 @@ def spellings(cells: Iterable[Cell]) -> dict[str, list[str]]:
     be codes, so 4.10 is kept apart from 4.1.
     """
     groups: dict[Canonical, list[str]] = {}
-    for text, _ in Counter(map(text_of, cells)).most_common():
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(cells).items():
+        counts[text_of(cell)] += count
+    for text, _ in counts.most_common():
         key = canonical(text)
         if isinstance(key, float) and not WHOLE_NUMBER.fullmatch(text):
             key = folded(text).replace(",", ".")

@@ -2,71 +2,94 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from scipy.stats import kruskal
-
-from cgan.tables.cells import Cell, text_of
-from cgan.tables.choices import Canonical, ChoiceMatcher, canonical, split_missing
-from cgan.tables.numbers import is_number, parse_number
+from cgan.tables.bookkeeping import why_no_input
+from cgan.tables.cells import Cell, folded
+from cgan.tables.choices import ChoiceMatcher, split_missing
+from cgan.tables.dependence import Dependence
+from cgan.tables.numbers import is_number, settle_marks
+from cgan.tables.profiles import Profile
 from cgan.tables.table import Table
-from cgan.tables.titles import is_decision_title, may_be_decision_title, split_title
+from cgan.tables.titles import is_decision_title, names_classes, title_weight
 
 VERDICT = re.compile(
-    r"n?ok|not ok|ng|n?\.? ?i\.? ?o|pass(ed)?|fail(ed)?|accept(ed)?|reject(ed)?|scrap|rework"
+    r"n?ok|not ok|ng|n?\.? ?i\.? ?o\.?|pass(ed)?|fail(ed)?|accept(ed)?|reject(ed)?|scrap|rework"
     r"|good|bad|go|no.?go|gut|schlecht|ausschuss|nacharbeit|(non.?)?conform(e|ing)?|不?合格"
+    r"|(un)?stable|(ab)?normal|faulty|healthy|broken|(non.?)?defective|(un|not )?safe"
 )
 MAX_CLASSES = 30
-MAX_SPELLINGS = 4 * MAX_CLASSES
 MAX_CODES = 10  # Classes may be codes such as 2.1, but hardly more than this many.
 SAMPLE_ROWS = 1000
-SIGNIFICANCE = 0.01
+MIN_ROWS_TO_GUESS = 30  # With fewer, a table need not be a log of decisions at all.
+MAX_TESTED = 12
+
+# The weights of the signs, on the scale of `title_weight`.
+VERDICTS = 3.0
+LAST = 2.0
+AT_AN_END = 0.75
+FEW_VALUES = 0.5
+INDEPENDENT = -1.75
+SURE = 3.0
 
 
-class _Candidate(NamedTuple):
-    """A column that may hold the decisions. The greatest is the likeliest."""
+class Candidate(NamedTuple):
+    profile: Profile
+    weight: float
+    reason: str
+    is_plausible: bool = True
 
-    strong_signs: int
-    weak_signs: int
-    column: int
+
+def ranked_decisions(profiles: Sequence[Profile]) -> list[Candidate]:
+    """The columns that may hold the decisions, the likeliest first, by title, values and position.
+
+    Args:
+        profiles: Those that could be inputs, in the order of the table.
+    """
+    varying = [profile for profile in profiles if profile.level_count > 1]
+    if len(varying) < 2:
+        return []
+    signs = [_signs(profile, varying) for profile in varying]
+    signed = [(profile, own) for profile, own in zip(varying, signs, strict=True) if own]
+    signed.sort(key=lambda pair: (sum(pair[1].values()), pair[0].index), reverse=True)
+    dependence = Dependence(varying)
+    candidates = []
+    for profile, own in signed[:MAX_TESTED]:
+        weight = sum(own.values()) + (0 if holds_measurements(profile) else FEW_VALUES)
+        is_dependent = dependence.is_shown_for(profile)
+        is_long = len(profile.cells) >= MIN_ROWS_TO_GUESS
+        is_plausible = is_long or weight > SURE or (is_dependent and weight > LAST)
+        if is_long and not is_dependent:
+            weight += INDEPENDENT
+        reasons = [*own, "it depends on the other columns"] if is_dependent else [*own]
+        candidates.append(Candidate(profile, weight, ", and ".join(reasons), is_plausible))
+    return sorted(candidates, key=lambda one: (not one.is_plausible, -one.weight))
+
+
+def holds_measurements(profile: Profile) -> bool:
+    """Whether it has numbers, and too many different ones for them to be classes."""
+    if profile.given_type or not profile.numeric:
+        return profile.given_type in ("real", "integer")
+    if profile.are_whole and names_classes(profile.title) and profile.level_count > MAX_CODES:
+        # The numbers of faults all recur, but a count of faults has a thin tail.
+        return profile.level_count > MAX_CLASSES or profile.level_counts.min() < 2
+    hardly_repeat = not profile.are_whole and len(profile.cells) > MAX_CODES
+    hardly_repeat &= profile.level_count > len(profile.measured) / 2
+    return profile.level_count > MAX_CODES or hardly_repeat
 
 
 def likely_decision_column(table: Table) -> int | None:
-    """The column with the most signs of holding decisions: in its title, values and position."""
-    columns = [table.column(column) for column in range(len(table.titles))]
-    last_categorical = _last_categorical_column(table.titles, columns)
-    candidates = []
-    for column, title in enumerate(table.titles):
-        if not title:
-            continue
-        values = _possible_classes(columns[column])
-        if not values:
-            continue
-        strong_signs = [is_decision_title(title), _are_verdicts(values)]
-        weak_signs = [may_be_decision_title(title), column == last_categorical]
-        is_candidate = any(strong_signs) or all(weak_signs)
-        # One weak sign alone also fits an input, but a decision depends on the other columns.
-        if not is_candidate and any(weak_signs) and not _may_be_counts(values):
-            is_candidate = _depends_on_others(columns, column)
-        if is_candidate:
-            candidates.append(_Candidate(strong_signs.count(True), weak_signs.count(True), column))
-    return max(candidates).column if candidates else None
-
-
-def likely_measured_decision(table: Table) -> int | None:
-    """The one column of measurements that is titled as decisions are."""
-    titled = [column for column, title in enumerate(table.titles) if is_decision_title(title)]
-    measured = [column for column in titled if holds_measurements(table, column)]
-    return measured[0] if len(measured) == 1 else None
-
-
-def holds_measurements(table: Table, column: int) -> bool:
-    """Whether it has mostly numbers, and too many different ones for them to be classes."""
-    unit = split_title(table.titles[column]).unit or "%"
-    values = split_missing(list(set(table.column(column)))).present
-    numbers = {min(found.values()) for cell in values if (found := parse_number(cell, unit))}
-    most_classes = MAX_CLASSES if all(number.is_integer() for number in numbers) else MAX_CODES
-    return len(numbers) > max(most_classes, len(values) / 2)
+    """The likeliest column of classes, if more than its position speaks for it."""
+    sample = replace(table, rows=table.rows[:: max(1, len(table.rows) // SAMPLE_ROWS)])
+    profiles = [Profile(sample, column) for column in range(len(table.titles))]
+    settle_marks([one.numeric for one in profiles if one.numeric], table.sheet.delimiter, None)
+    usable = [profile for profile in profiles if not why_no_input(profile)]
+    for candidate in ranked_decisions(usable):
+        is_likely = candidate.is_plausible and candidate.weight > LAST
+        if is_likely and not holds_measurements(candidate.profile):
+            return candidate.profile.index
+    return None
 
 
 def overlooked_label_column(
@@ -76,12 +99,47 @@ def overlooked_label_column(
     matcher = ChoiceMatcher(classes)
     by_title = None
     for column in unused:
-        cells = table.column(column)
-        if _holds_classes(cells, matcher):
+        if _holds_classes(table.column(column), matcher):
             return column
-        if is_decision_title(table.titles[column]) and _possible_classes(cells):
+        if is_decision_title(table.titles[column]) and _may_be_classes(Profile(table, column)):
             by_title = column
     return by_title
+
+
+def _signs(profile: Profile, all_profiles: Sequence[Profile]) -> dict[str, float]:
+    """The weight of each thing that speaks for a column, by its words."""
+    titles = (other.title for other in all_profiles)
+    weights = {"its title suggests it": title_weight(profile.title, titles)}
+    if _are_verdicts(profile):
+        weights["its values are verdicts"] = VERDICTS
+    if profile is all_profiles[-1]:
+        weights["it comes last"] = LAST
+    elif profile is all_profiles[0]:
+        weights["it comes first"] = _weight_of_first(profile, all_profiles[1:])
+    elif profile is all_profiles[-2]:
+        weights["it comes near the end"] = AT_AN_END
+    return {words: weight for words, weight in weights.items() if weight}
+
+
+def _weight_of_first(profile: Profile, others: Sequence[Profile]) -> float:
+    """A table may begin with its one column of classes, or with what its spectra measure."""
+    is_odd_one = not holds_measurements(profile) and all(map(holds_measurements, others))
+    heads_a_spectrum = not is_number(profile.title) and all(is_number(one.title) for one in others)
+    if heads_a_spectrum and len(others) > MAX_CODES:
+        return SURE
+    return LAST - AT_AN_END if is_odd_one else AT_AN_END
+
+
+def _are_verdicts(profile: Profile) -> bool:
+    if profile.numeric or profile.level_count > MAX_CLASSES:
+        return False
+    values = {folded(str(cell)) for cell in set(profile.present)}
+    return sum(bool(VERDICT.fullmatch(value)) for value in values) >= max(2, len(values) / 2)
+
+
+def _may_be_classes(profile: Profile) -> bool:
+    most_classes = min(MAX_CLASSES, max(3, len(profile.cells) // 2))
+    return 0 < profile.level_count <= most_classes and (profile.are_whole or not profile.numeric)
 
 
 def _holds_classes(cells: list[Cell], classes: ChoiceMatcher) -> bool:
@@ -95,67 +153,3 @@ def _holds_classes(cells: list[Cell], classes: ChoiceMatcher) -> bool:
     if all(map(is_number, values)):  # A count of 0, 1 and 2 is no column of the classes 0 and 1.
         return len(known) == len(values)
     return len(known) >= len(values) / 2
-
-
-def _possible_classes(cells: list[Cell]) -> set[Canonical]:
-    """A column's distinct values; empty if they are measurements, or too many to be classes."""
-    distinct = list(set(cells))
-    if len(distinct) > MAX_SPELLINGS:
-        return set()
-    values = {canonical(text_of(cell)) for cell in split_missing(distinct).present}
-    has_fractions = any(isinstance(value, float) and not value.is_integer() for value in values)
-    most_classes = min(MAX_CLASSES, max(3, len(cells) // 2))
-    if has_fractions or len(values) > most_classes:
-        return set()
-    return values
-
-
-def _are_verdicts(values: set[Canonical]) -> bool:
-    verdicts = [value for value in values if VERDICT.fullmatch(str(value))]
-    return len(values) > 1 and len(verdicts) >= len(values) / 2
-
-
-def _may_be_counts(values: set[Canonical]) -> bool:
-    return len(values) > 2 and all(isinstance(value, float) for value in values)
-
-
-def _last_categorical_column(titles: Sequence[str], columns: list[list[Cell]]) -> int | None:
-    """The last column of few values, unless measurements follow it. Remarks and dates may."""
-    for column in reversed(range(len(columns))):
-        sample = columns[column][:SAMPLE_ROWS]
-        present = split_missing(sample).present
-        if not titles[column] or len(present) < len(sample) / 2:
-            continue
-        if len(_possible_classes(columns[column])) > 1:
-            return column
-        if len(set(present)) > 1 and all(map(is_number, present)):
-            return None
-    return None
-
-
-def _depends_on_others(columns: list[list[Cell]], decision_column: int) -> bool:
-    """Whether some measurement differs between the decisions, or there is none to test.
-
-    Each column gets a Kruskal-Wallis test, with Bonferroni's correction.
-    """
-    if len(columns) < 2:
-        return False
-    decisions = columns[decision_column]
-    stride = max(1, len(decisions) // SAMPLE_ROWS)
-    p_values = []
-    for column, cells in enumerate(columns):
-        if column == decision_column:
-            continue
-        groups = _numbers_by_decision(decisions[::stride], cells[::stride])
-        distinct_numbers = set[float]().union(*groups)
-        if len(groups) > 1 and len(distinct_numbers) > 1:
-            p_values.append(float(kruskal(*groups).pvalue))
-    return not p_values or min(p_values) < SIGNIFICANCE / len(p_values)
-
-
-def _numbers_by_decision(decisions: list[Cell], cells: list[Cell]) -> list[list[float]]:
-    groups: dict[Cell, list[float]] = {}
-    for decision, cell in zip(decisions, cells, strict=True):
-        if by_mark := parse_number(cell, "%"):
-            groups.setdefault(decision, []).append(min(by_mark.values()))
-    return list(groups.values())

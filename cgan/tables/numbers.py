@@ -161,9 +161,7 @@ class NumberColumn:
         return [f"{name:.60}: a result beyond a limit is read as that limit ({found})"]
 
     def ambiguous_cell(self) -> str | None:
-        """The first cell whose value depends on a decimal mark that is not settled."""
-        if len(self.marks) == 1:
-            return None
+        """The first cell whose value depends on the decimal mark."""
         for cell in self.cells:
             is_marked = isinstance(cell, str) and ("." in cell or "," in cell)
             if is_marked and len(set(self.readings(cell).values())) > 1:
@@ -289,7 +287,7 @@ def settle_marks(columns: Collection[NumberColumn], delimiter: str, given: str |
 def decimal_choice(columns: Iterable[NumberColumn]) -> Choice | None:
     """The question to ask if `settle_marks` has left a number open."""
     for column in columns:
-        if cell := column.ambiguous_cell():
+        if len(column.marks) != 1 and (cell := column.ambiguous_cell()):
             by_mark = column.readings(cell)
             answers = [Answer(value=mark, words=f"{by_mark[mark]:.15g}") for mark in by_mark]
             question = f"Is {cell} the number {' or '.join(answer.words for answer in answers)}?"

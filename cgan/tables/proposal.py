@@ -1,159 +1,231 @@
-"""Proposes a job's features, and its classes or outputs, from a file of past cases.
+"""Proposes a job's features, and its classes or outputs, from a file of past cases."""
 
-Each step takes the proposal's `notes`, and adds what it chose or left out.
-"""
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
-from collections.abc import Collection
+from pydantic import ValidationError
 
-from cgan.base.errors import InputError
-from cgan.messages.files import FileOptions
-from cgan.messages.proposals import Proposal
-from cgan.tables import exports
-from cgan.tables.answers import classes_named
-from cgan.tables.cells import Cell, folded, is_filled, missing_note, text_of
+from cgan.base.errors import InputError, UnclearError, explain, user_input
+from cgan.messages.files import Choice, FileOptions
+from cgan.messages.proposals import Proposal, TableColumn
+from cgan.schema.named_outputs import NamedOutput
+from cgan.schema.outputs import output_of
+from cgan.space import Feature, Space
+from cgan.space.features import listed
+from cgan.tables import doubts, records
 from cgan.tables.choices import ChoiceMatcher, spellings, split_missing
-from cgan.tables.decisions import (
-    holds_measurements,
-    likely_decision_column,
-    likely_measured_decision,
-)
-from cgan.tables.proposed_features import propose_columns, value_names
+from cgan.tables.decisions import holds_measurements
+from cgan.tables.names import column_names
+from cgan.tables.profiles import Profile
+from cgan.tables.proposed_classes import propose_classes
+from cgan.tables.proposed_features import propose_feature, propose_output
+from cgan.tables.roles import NO_DECISION, Roles, Wishes, assign_roles, read_wishes
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table, find_table
+from cgan.tables.table_view import notes_on_ignored, table_view
 from cgan.tables.titles import columns_called
+
+Proposed = TypeVar("Proposed")
+
+
+@dataclass(frozen=True)
+class _Study:
+    """What the cases of a table show."""
+
+    cases: Table
+    profiles: list[Profile]
+    row_numbers: list[int]
+    """Of the profiles' cells."""
+    decimal: str | None
+    roles: Roles
+    choices: list[Choice]
+
+
+@dataclass
+class _Job:
+    """Features and outputs by the index of their column."""
+
+    features: dict[int, Feature] = field(default_factory=dict)
+    outputs: dict[int, NamedOutput] = field(default_factory=dict)
+    classes: list[str] = field(default_factory=list)
 
 
 def propose(data: bytes, options: FileOptions) -> Proposal:
-    """A job that fits a CSV or XLSX file. A column that fits no feature or output is left out.
+    """A job that fits a file, and the file's table as an import into that job will read it.
 
     Raises:
-        InputError: If the file is not a table with a header and rows, or if an option is wrong.
+        InputError: If the file has no table, no rows or no input, or if an option is wrong.
     """
-    full_table = find_table(data, options)
-    if not full_table.rows:
-        raise InputError("has no rows under the header", "file")
-    notes: list[str] = []
-    table = without_summaries(full_table)
-    output_columns = _output_columns(table, options)
-    label_column = None if output_columns else _label_column(table, options, notes)
-    if label_column is not None and holds_measurements(table, label_column):
-        output_columns = [label_column]
-        notes.append(f"{table.titles[label_column]:.60} holds measurements, so it is an output")
-    elif label_column is not None and len(table.rows) < len(full_table.rows):
-        # Now that the classes are known, a row that has one is a case after all.
-        labels = split_missing(table.column(label_column)).present
-        matcher = ChoiceMatcher(list(spellings(labels)))
-        table = without_summaries(
-            full_table, label_column, is_class=lambda cell: matcher.find(cell) is not None
-        )
-    if misshapen := table.misshapen_rows():
-        number, message = misshapen[0]
-        raise InputError(f"row {number} {message}", "file")
+    table = find_table(data, options)
+    wishes = read_wishes(options, table.titles)
+    study = _study(table, wishes, options)
+    notes = []
+    if words := doubts.status_words(study.profiles):
+        notes.append(f'Read as "no value", as it often stands among numbers: {listed(words)}')
+        options = options.model_copy(update={"missing": (*options.missing, *words)})
+        table = find_table(data, options)
+        study = _study(table, wishes, options)
 
-    classes = []
-    if label_column is not None and not output_columns:
-        classes = _classes(table, label_column, notes)
-    feature_columns = _feature_columns(table, {label_column, *output_columns}, classes, notes)
-    features, outputs = propose_columns(
-        table, feature_columns, output_columns, options.decimal, notes
-    )
+    roles = study.roles
+    job = _job(study, wishes)
+    reading = _reading(table, options, study, job)
+    columns = [_column(profile, roles, job) for profile in study.profiles]
+    found = _trial_import(table, reading, job)
+    assert found.table
+    view = table_view(found, columns, study.profiles, study.row_numbers)
+    used = [*roles.decisions, *roles.inputs]
+    notes += [*roles.notes, *doubts.notes_on_codes(used), *notes_on_ignored(columns)]
+    is_lone = len(roles.decisions) == 1 and not wishes.wants_outputs
     return Proposal(
-        features=features,
-        classes=classes,
-        label_column=None if label_column is None else table.titles[label_column],
-        outputs=outputs,
-        rows=len(table.rows),
-        notes=table.notes + notes,
+        features=list(job.features.values()),
+        classes=job.classes,
+        label_column=roles.decisions[0].title if is_lone else None,
+        outputs=list(job.outputs.values()),
+        rows=found.count,
+        notes=[*found.table.notes, *notes],
+        choices=[*table.choices, *study.choices, *roles.choices, *doubts.missing_choices(used)],
+        reading=reading,
+        table=view,
     )
 
 
-def _column_called(title: str, table: Table) -> int | None:
-    columns = columns_called(title, table.titles) if title else []
-    if len(columns) > 1:
-        raise InputError(f"has {len(columns)} columns called {title!r}; rename one", "file")
-    return columns[0] if columns else None
+def _study(table: Table, wishes: Wishes, options: FileOptions) -> _Study:
+    if not table.rows:
+        raise InputError("has no rows under the header", "file")
+    cases = without_summaries(table)
+    study = _study_cases(cases, wishes, options)
+    decisions = study.roles.decisions
+    if len(cases.rows) == len(table.rows) or not _gives_classes(decisions, wishes):
+        return study
+    # Now that the classes are known, a row that has one is a case after all.
+    matcher = ChoiceMatcher(list(spellings(split_missing(decisions[0].cells).present)))
+    more = without_summaries(table, decisions[0].index, lambda cell: matcher.find(cell) is not None)
+    return study if more.left_out == cases.left_out else _study_cases(more, wishes, options)
 
 
-def _output_columns(table: Table, options: FileOptions) -> list[int]:
-    """Those that the user named."""
-    if options.outputs and options.columns.get(LABEL):
-        raise InputError("cannot be given with outputs; name it as one of them", "columns", LABEL)
-    columns = []
-    for title in options.outputs:
-        column = _column_called(title, table)
-        if column is None:
-            raise InputError(f"{title!r:.60} is not a column of the file", "outputs")
-        columns.append(column)
-    return list(dict.fromkeys(columns))
+def _study_cases(cases: Table, wishes: Wishes, options: FileOptions) -> _Study:
+    misshapen = dict(cases.misshapen_rows())
+    well_shaped = replace(cases, rows=[row for row in cases.rows if row[0] not in misshapen])
+    if not well_shaped.rows:
+        raise InputError(f"row {min(misshapen)} {misshapen[min(misshapen)]}", "file")
+    columns = range(len(cases.titles))
+    profiles = [Profile(well_shaped, column, wishes.types.get(column)) for column in columns]
+    decimal, choices = doubts.settle_decimal(profiles, cases.sheet.delimiter, options.decimal)
+    numbers = [number for number, _ in well_shaped.rows]
+    return _Study(cases, profiles, numbers, decimal, assign_roles(cases, profiles, wishes), choices)
 
 
-def _label_column(table: Table, options: FileOptions, notes: list[str]) -> int | None:
-    title = options.columns.get(LABEL, LABEL)  # Empty if the user says that there is none.
-    if (column := _column_called(title, table)) is not None:
-        return column
-    if options.columns.get(LABEL):
-        raise InputError("is not a column of the file", "columns", LABEL)
-    likely = likely_decision_column(table) if title else None
-    if title and likely is None:
-        likely = likely_measured_decision(table)
-    if likely is None:
-        notes.append(
-            "No column was taken as the decision, so the classes are still to be filled in"
-        )
+def _gives_classes(decisions: Sequence[Profile], wishes: Wishes) -> bool:
+    if wishes.wants_outputs or len(decisions) != 1:
+        return False
+    return decisions[0].given_type in (None, "category") and not holds_measurements(decisions[0])
+
+
+def _job(study: _Study, wishes: Wishes) -> _Job:
+    """Ignores each column that turns out to give no feature, output or classes."""
+    roles, titles = study.roles, study.cases.titles
+    names = column_names(titles, wishes.names)
+
+    def each(
+        profiles: Sequence[Profile], propose: Callable[[Profile, list[str]], Proposed]
+    ) -> dict[int, Proposed]:
+        return _propose_each(profiles, propose, roles, wishes)
+
+    job = _Job()
+    had_decisions = bool(roles.decisions)
+    if _gives_classes(roles.decisions, wishes):
+        by_column = each(roles.decisions, lambda one, notes: propose_classes(one, titles, notes))
+        job.classes = next(iter(by_column.values()), [])
     else:
-        notes.append(f"{table.titles[likely]:.60} is taken as the decision, and not as a feature")
-    return likely
+        job.outputs = each(
+            roles.decisions, lambda one, notes: propose_output(one, names[one.index], notes)
+        )
+    if had_decisions and not roles.decisions:
+        roles.notes.append(NO_DECISION)
+    if len(roles.decisions) == 1 and not wishes.wants_outputs:
+        [decision] = roles.decisions
+        roles.choices += doubts.kind_choice(decision)
+        if holds_measurements(decision):
+            roles.notes.append(f"{decision.title:.60} holds measurements, so it is an output")
+    job.features = each(
+        roles.inputs, lambda one, notes: propose_feature(one, names[one.index], notes)
+    )
+    if not job.features:
+        ignored = [index for index in roles.reasons if study.profiles[index] not in roles.decisions]
+        why = "".join(f"; {titles[index]:.60}: {roles.reasons[index]}" for index in ignored[:5])
+        raise InputError(f"has no column that could be an input{why}", "file")
+    return job
 
 
-def _classes(table: Table, label_column: int, notes: list[str]) -> list[str]:
-    title = table.titles[label_column]
-    labels, missing = split_missing(table.column(label_column))
-    if missing:
-        note = missing_note(title, missing, len(table.rows))
-        if any(map(text_of, missing)):
-            note += "; if that is a decision, add it to the classes"
-        notes.append(note)
-    return value_names(title, _split_ties(labels, table.titles), notes)
-
-
-def _split_ties(labels: list[Cell], titles: list[str]) -> list[Cell]:
-    """An export has a `p()` column for each class, and "a or b" in it is a tie, not a class."""
-    exported_classes = dict.fromkeys(filter(None, map(exports.class_in_title, titles)))
-    matcher = ChoiceMatcher(list(exported_classes))
-    named = {label: classes_named(label, matcher) for label in set(labels)}
-    split: list[Cell] = []
-    for label in labels:
-        if len(named[label]) > 1:
-            split += named[label]
+def _propose_each(
+    profiles: Sequence[Profile],
+    propose: Callable[[Profile, list[str]], Proposed],
+    roles: Roles,
+    wishes: Wishes,
+) -> dict[int, Proposed]:
+    """Raises `InputError` if a column that the user asked for does not fit."""
+    proposed = {}
+    for profile in profiles:
+        notes: list[str] = []
+        try:
+            proposed[profile.index] = propose(profile, notes)
+        except (InputError, ValidationError) as error:
+            why = error.message if isinstance(error, InputError) else explain(error.errors()[0])
+            if option := wishes.option_naming(profile.index):
+                raise InputError(f"{profile.title!r:.60} will not do, as {why}", *option) from None
+            roles.ignore({profile.index: str(why)})
         else:
-            split.append(label)
-    return split
+            roles.notes += notes
+    return proposed
 
 
-def _feature_columns(
-    table: Table, decisions: Collection[int | None], classes: list[str], notes: list[str]
-) -> list[int]:
-    """All others but those with no title, and those that an export or a prediction added."""
+def _reading(table: Table, options: FileOptions, study: _Study, job: _Job) -> FileOptions:
     titles = table.titles
-    others = [column for column in range(len(titles)) if column not in decisions]
-    added = _added_columns(table, others, classes)
-    if added:
-        names = ", ".join(titles[column] for column in sorted(added))
-        notes.append(f"Left out, as they describe the answer and not the case: {names}")
-    for column in others:
-        if not titles[column] and is_filled(table.column(column)):
-            notes.append(f"Column {column + 1} is left out: it has no title")
-    return [column for column in others if titles[column] and column not in added]
+    columns = {
+        feature.name: titles[index]
+        for index, feature in job.features.items()
+        if columns_called(feature.name, titles) != [index]
+    }
+    columns |= {output.name: titles[index] for index, output in job.outputs.items()}
+    if job.classes:
+        columns[LABEL] = study.roles.decisions[0].title
+    settled = getattr(table, "options", options)
+    kept = settled.model_dump(exclude={"outputs", "ignore", "inputs", "types"})
+    return FileOptions.model_validate(kept | {"columns": columns, "decimal": study.decimal})
 
 
-def _added_columns(table: Table, columns: list[int], classes: list[str]) -> set[int]:
-    added = set(exports.metadata_columns(table, columns).values())
-    titles = {column: table.titles[column] for column in columns}
-    has_classes = any(exports.class_in_title(title) in classes for title in titles.values())
-    predicted = {column for column in columns if titles[column].startswith(exports.PREDICTED)}
-    if has_classes or (predicted and "in_range" in titles.values()):
-        added |= predicted
-        for column, title in titles.items():
-            if exports.class_in_title(title) or folded(title) in ("prediction", "in range"):
-                added.add(column)
-    return added
+def _trial_import(table: Table, reading: FileOptions, job: _Job) -> records.Records:
+    """The import's own reader tells which rows it will skip."""
+    with user_input():
+        space = Space(list(job.features.values()))
+    decisions = list(job.outputs.values()) or job.classes
+    if not decisions:
+        reading = reading.model_copy(update={"columns": reading.columns | {LABEL: ""}})
+    found = records.from_table(table, reading, space, output_of(decisions or ["no", "yes"]))
+    for choice in found.choices:
+        if choice.taken is None:
+            raise UnclearError(f"is needed. {choice.question}", choice)
+    if found.has_file_problem:
+        raise InputError(found.first_problems()[0].message, "file")
+    found.require_possible(space)
+    if len(found.reasons) == found.count:
+        problem = found.first_problems()[0]
+        raise InputError(f"has no row that can be read; {problem.place}: {problem.message}", "file")
+    return found
+
+
+def _column(profile: Profile, roles: Roles, job: _Job) -> TableColumn:
+    column = TableColumn(
+        title=profile.title,
+        role="ignored",
+        reason=roles.reasons.get(profile.index, ""),
+        gaps=int(profile.is_gap.sum()),
+    )
+    if described := job.features.get(profile.index) or job.outputs.get(profile.index):
+        column.role = "input" if profile.index in job.features else "decision"
+        column.name, column.type = described.name, described.type
+        column.unit = getattr(described, "unit", "")
+    elif profile in roles.decisions:
+        column.role, column.name, column.type = "decision", LABEL, "category"
+    return column

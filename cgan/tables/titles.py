@@ -1,23 +1,35 @@
 """What a column's title says: a name, a unit, or that it holds decisions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cgan.tables.cells import CAMEL_CASE_JOINT, folded
 
 WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
+WORD_JOINT = re.compile(r"[.\-/]")
 MAX_TITLE_LENGTH = 300  # That pattern is slow on a long text.
 DECISION_WORDS = re.compile(
     r"\b(labels?|decision|verdict|results?|outcome|disposition|judge?ment|diagnosis|pass.?fail"
     r"|décision|decisión|résultat|resultado|resultaat|resultat|risultato|esito|wynik|oordeel)\b"
     r"|(befund|ergebnis|urteil|entscheid|entscheidung|bewertung)\b|判定|结果|結果|результат"
 )
-# These may as well be inputs, as in a pressure class or a steel's grade.
-AMBIGUOUS_WORDS = re.compile(
-    r"\b(class|classe|clase|klasse|classification|target|quality|qualität|qc|status|state|grade"
-    r"|rating|action|failure|fault|defect|defective|alarm|trip)\b"
+TARGET_TITLE = re.compile(r"(class|classe|clase|klasse|target|output|response|y) ?\d{0,2}")
+FAULT_WORDS = re.compile(
+    r"\b(quality|qualität|qc|fail(ures?|ed)?|faults?|faulty|defects?|defective|alarm|trip|anomaly"
+    r"|pass(ed)?|ok|reject(ed)?|scrap|broken|fehler|ausschuss)\b"
 )
+# These may as well be inputs, as in a pressure class or a steel's grade.
+CLASS_WORDS = re.compile(
+    r"\b(class|classe|clase|klasse|classification|category|status|state|condition|grade|rating"
+    r"|action|target)\b"
+)
+RESULT_WORDS = re.compile(
+    r"\b(yield|strength|hardness|elongation|roughness|purity|conversion|efficiency|score|output"
+    r"|consumption|life|lifetime|rul)\b"
+)
+TITLE_WEIGHTS = ((DECISION_WORDS, 4.0), (FAULT_WORDS, 2.5), (CLASS_WORDS, 1.5), (RESULT_WORDS, 1.5))
+TARGET_WEIGHT = 3.75
 
 
 class Title(NamedTuple):
@@ -43,16 +55,41 @@ def columns_called(name: str, titles: Sequence[str]) -> list[int]:
 
 
 def is_decision_title(title: str) -> bool:
-    return _has_word(DECISION_WORDS, title)
+    return bool(DECISION_WORDS.search(folded(CAMEL_CASE_JOINT.sub(" ", title))))
 
 
-def may_be_decision_title(title: str) -> bool:
-    return _has_word(AMBIGUOUS_WORDS, title)
+def is_target_title(title: str, titles: Iterable[str]) -> bool:
+    """Whether it is what a data set calls its target. Beside an `x`, a `y` may be a coordinate."""
+    words = title_words(title)
+    if not TARGET_TITLE.fullmatch(words):
+        return False
+    others = set(map(title_words, titles))
+    return words != "y" or not {"x", "z"} & others
+
+
+def names_classes(title: str) -> bool:
+    """Whether it suggests that whole numbers under it are codes, and not amounts."""
+    words = title_words(title)
+    return any(pattern.search(words) for pattern in (DECISION_WORDS, FAULT_WORDS, CLASS_WORDS))
+
+
+def names_a_result(title: str) -> bool:
+    return bool(RESULT_WORDS.search(title_words(title)))
+
+
+def title_weight(title: str, titles: Iterable[str]) -> float:
+    """How strongly one of a table's `titles` speaks for a column of decisions, from 0 to 4."""
+    if is_target_title(title, titles):
+        return TARGET_WEIGHT
+    words = title_words(title)
+    return max((weight for pattern, weight in TITLE_WEIGHTS if pattern.search(words)), default=0)
+
+
+def title_words(title: str) -> str:
+    """Folded words with single spaces, without a unit: `Part.No (1)` and `partNo` give `part no`."""
+    name = split_title(title).name[:MAX_TITLE_LENGTH]
+    return folded(WORD_JOINT.sub(" ", CAMEL_CASE_JOINT.sub(" ", name)))
 
 
 def _indices_of(wanted: str, texts: list[str]) -> list[int]:
     return [index for index, text in enumerate(texts) if text == wanted]
-
-
-def _has_word(words: re.Pattern[str], title: str) -> bool:
-    return bool(words.search(folded(CAMEL_CASE_JOINT.sub(" ", title))))

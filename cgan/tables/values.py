@@ -95,7 +95,7 @@ def feature_parser(feature: Feature, column: NumberColumn | None) -> Parser:
 
 
 def output_parser(output: NamedOutput, column: NumberColumn | None) -> Parser:
-    """Refuses a number beyond the output's bounds.
+    """Refuses a number beyond the output's bounds, unless it is a code for "missing".
 
     Args:
         column: The cells, if the output is a number.
@@ -106,9 +106,12 @@ def output_parser(output: NamedOutput, column: NumberColumn | None) -> Parser:
         return _allowing_gaps(ChoiceMatcher(output.classes).index, is_missing)
     assert column
     feature = output.as_feature
-    return _allowing_gaps(
-        lambda cell: output.number(_number(cell, feature, column)), _is_missing_reading
-    )
+
+    def parse(cell: Cell) -> float:
+        number = _number(cell, feature, column)
+        return math.nan if is_code_for(feature, number) else output.number(number)
+
+    return _allowing_gaps(parse, _is_missing_reading)
 
 
 def half_last_digit(number: float) -> float:

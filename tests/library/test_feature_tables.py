@@ -160,7 +160,7 @@ def test_a_column_of_yes_and_no_is_proposed_as_such(values, kind):
 def test_a_column_with_gaps_is_proposed_as_missing_and_then_imports():
     data = column([*GAPS[:7], "", "n/a", *GAPS[7:], "Bad", -999, -999, 5])
     [feature] = imported_into_its_proposal(data).features
-    assert (feature.low, feature.high, feature.missing) == (0.7, 9.3, 0.25)
+    assert (feature.low, feature.high, feature.missing) == (0.2, 9.8, 0.25)
     assert propose(column(GAPS)).features[0].missing == 0
 
 

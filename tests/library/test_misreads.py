@@ -24,8 +24,8 @@ LABELS = ["keep" if gap < 5 else "drop" for gap in GAPS]
 HEADER = ["part", "gap", "load", "label"]
 ROWS = [[f"A{n:02}", *row] for n, row in enumerate(zip(GAPS, LOADS, LABELS, strict=True))]
 PROPOSED = [
-    Real(name="gap", low=0.7, high=9.3, step=0.1),
-    Integer(name="load", low=12, high=81),
+    Real(name="gap", low=0.2, high=9.8, step=0.1),
+    Integer(name="load", low=8, high=85),
 ]
 
 
@@ -108,8 +108,8 @@ def test_remarks_may_hold_quotes_and_line_breaks():
 def test_shifted_cells_are_not_read_under_other_titles(data, cause):
     [problem] = read(data).problems
     assert (problem.row, cause in problem.message) == (3, True)
-    with pytest.raises(InputError, match=f"row 3 has {cause}"):
-        propose(data)
+    [doubtful] = (row for row in propose(data).table.rows if row.state == "doubtful")
+    assert (doubtful.number, cause in doubtful.reason) == (3, True)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_a_percentage_is_read_as_it_is_shown(number_format, stored):
     data = styled([["wet", "load"], [stored, 3], [2 * stored, 4]], number_format)
     space = Space([Real(name="wet", low=0, high=20, unit="%"), LOAD])
     assert read(data, space).numbers.tolist() == [[7.125, 3], [14.25, 4]]
-    assert propose(data).features[0].high == 14.25
+    assert propose(data).features[0].high == 14.7
 
 
 def test_a_percentage_needs_a_feature_in_percent_or_a_fraction():
@@ -163,7 +163,7 @@ def test_a_code_for_missing_sets_no_bound(codes):
         text(HEADER, *ROWS, *([f"B{n}", 2.0, code, "keep"] for n, code in enumerate(codes)))
     )
     load = found.features[1]
-    assert (load.low, load.high) == (12, 81)
+    assert (load.low, load.high) == (8, 85)
     assert load.missing == pytest.approx(len(codes) / found.rows, abs=0.01)
     assert any(f'{codes[0]} looks like a code for "missing"' in note for note in found.notes)
 

@@ -178,7 +178,7 @@ def test_a_decision_column_of_measurements_is_proposed_as_an_output(title):
     data = text(["gap", "load", title], *(row[:3] for row in LOG))
     proposed = propose(data)
     [output] = proposed.outputs
-    assert (output.type, output.low, output.high, proposed.classes) == ("real", 22.17, 48.83, [])
+    assert (output.type, output.low, output.high, proposed.classes) == ("real", 20, 51, [])
     found = read(data, output_of(proposed.outputs), Space(proposed.features))
     assert answers(found) == [{output.name: row[2]} for row in LOG]
 

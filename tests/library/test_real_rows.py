@@ -132,7 +132,7 @@ def test_a_fraction_among_percentages_is_a_problem():
     for data in (file.getvalue(), "wet\n0.3\n20%\n40%\n35\n"):
         [problem] = read(data, percent).problems
         assert (problem.row, "30% or 0.3%" in problem.message) == (2, True)
-        assert "30% or 0.3%" in propose(data).notes[-1]
+        assert "30% or 0.3%" in propose(data).table.rows[0].reason
     fraction = Space([Real(name="wet", low=0, high=1)])
     assert read(file.getvalue(), fraction).numbers.ravel().tolist() == [0.3, 0.02, 0.4, 0]
 
@@ -198,7 +198,9 @@ def test_a_header_that_is_taken_for_values_can_be_named():
 )
 def test_a_real_extreme_sets_its_bound(cells):
     proposed = imported_into_its_proposal(column(cells))
-    assert (list(proposed.features[0].bounds), proposed.notes) == ([min(cells), max(cells)], [])
+    room = (max(cells) - min(cells)) / 10
+    assert list(proposed.features[0].bounds) == pytest.approx([min(cells), max(cells)], abs=room)
+    assert proposed.notes == []
 
 
 @pytest.mark.parametrize("cells", [[-300, -300, *range(-30, 400, 7)], [255, 255, *LOADS]])

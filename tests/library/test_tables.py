@@ -161,8 +161,8 @@ def test_a_job_is_proposed_from_records():
     text = "Log\nNo;Depth (mm);area;material;site;Label\n" + "\n".join(lines).replace(".", ",")
     found = proposal.propose(text.encode(), FileOptions())
     assert found.features == [
-        Real(name="Depth", low=0.5, high=9.5, step=0.1, unit="mm"),
-        Real(name="area", low=1.4, high=25_000, scale="log"),
+        Real(name="Depth", low=0, high=10, step=0.1, unit="mm"),
+        Real(name="area", low=1.33, high=26_000, scale="log"),
         Category(name="material", values=("Cast", "forged")),
     ]
     assert (found.classes, found.rows, len(found.notes)) == (CLASSES, 30, 2)
