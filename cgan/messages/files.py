@@ -10,7 +10,7 @@ from cgan.base.unclear import Choice as Choice
 from cgan.messages.base import Reply
 from cgan.schema.named_outputs import MAX_OUTPUTS
 
-MAX_HEADER_ROW = 200
+MAX_HEADER_ROW = 1000
 MAX_LISTED = 1000
 
 Delimiter = Literal[",", ";", "tab", "|", "space"]

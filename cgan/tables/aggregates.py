@@ -11,6 +11,7 @@ Statistic = Callable[[list[float]], float]
 HALF_A_DIGIT = 0.501  # The most that rounding changes the last digit, and a little to spare.
 SUM_TOLERANCE = 1e-3  # Relative. The terms of a sum may have been rounded too.
 TOLERANCE = 1e-9
+ENOUGH_TERMS = 100_000
 
 
 def mean(numbers: list[float]) -> float:
@@ -20,20 +21,25 @@ def mean(numbers: list[float]) -> float:
 def is_aggregate(row: Row, others: Sequence[Row], statistics: Collection[Statistic]) -> bool:
     """Whether the row's numbers are statistics of their columns in `others`.
 
-    At least one must be. Any other must count those rows, or have no numbers above it.
+    At least one must be. Any other must count those rows, or have no numbers above it. In a large
+    table the first few columns are proof enough.
     """
-    has_statistic = False
+    proofs = 0
     for column, cell in enumerate(row):
         own = parse_number(cell, "%")
         if not own:
             continue
-        terms = [parse_number(cell_at(other, column), "%") for other in others]
+        cells = [cell_at(other, column) for other in others]
+        parsed = {one: parse_number(one, "%") for one in set(cells)}
+        terms = [parsed[one] for one in cells]
         counts_the_rows = len(others) in own.values()
         if any(_is_statistic(cell, own[mark], mark, terms, statistics) for mark in own):
-            has_statistic = True
+            proofs += 1
         elif any(terms) and not counts_the_rows:
             return False
-    return has_statistic
+        if proofs > 1 and proofs * len(others) > ENOUGH_TERMS:
+            break
+    return proofs > 0
 
 
 def _is_statistic(

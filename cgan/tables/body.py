@@ -4,14 +4,18 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 
 from cgan.tables.aggregates import Statistic, is_aggregate, mean
-from cgan.tables.captions import MAXIMA, MINIMA, CaptionKind, caption_kind, words_of
+from cgan.tables.captions import MAXIMA, MINIMA, CaptionKind, caption_kind, with_keywords, words_of
 from cgan.tables.cells import Cell, Row, cell_at, folded, is_missing, text_of
+from cgan.tables.layout import is_value
 from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.table import Table
 
 SAMPLE_ROWS = 200
+SAMPLE_CELLS = 20_000
+BATCH_ROWS = 2000
 MAX_ROWS_AT_AN_END = 12  # The most summary rows at the top of a table, or at its bottom.
 MIN_ROWS_SUMMARISED = 3
 DIGIT = re.compile(r"\d")
@@ -74,6 +78,9 @@ class Body:
         ):
             return False
         if len(texts) > 1:
+            is_cut_at_commas = len(self.rows[index]) <= len(self._filled_columns) / 2
+            if is_cut_at_commas and " " in texts[0] and not is_value(texts[0]):
+                return True
             return self.has_gap(index) and all(text in self.kinds for text in texts)
         [text] = texts
         is_prose = len(LETTER.findall(text)) >= len(DIGIT.findall(text))
@@ -123,18 +130,19 @@ class Body:
         return distances
 
     def _find_kinds(self) -> dict[Cell, CaptionKind]:
-        texts = {cell for row in self.rows for cell in row if isinstance(cell, str)}
         kinds: dict[Cell, CaptionKind] = {}
-        for text in filter(LETTER.search, texts):
-            kind = caption_kind(text)
-            if kind and folded(text) not in self._named_values:
-                kinds[text] = kind
+        for start in range(0, len(self.rows), BATCH_ROWS):
+            cells = set(chain.from_iterable(self.rows[start : start + BATCH_ROWS]))
+            for text in with_keywords([cell for cell in cells if isinstance(cell, str)]):
+                kind = kinds.get(text) or caption_kind(text)
+                if kind and folded(text) not in self._named_values:
+                    kinds[text] = kind
         return kinds
 
     def _find_captions(self) -> dict[int, Cell]:
         texts = {text for text, kind in self.kinds.items() if kind is not CaptionKind.MENTION}
         captions = {}
-        for index, row in enumerate(self.rows):
+        for index, row in enumerate(self.rows if texts else ()):
             if not texts.isdisjoint(row):
                 captions[index] = next(cell for cell in row if cell in texts)
         return captions
@@ -163,7 +171,8 @@ class Body:
 def _inner_sample(rows: list[Row]) -> list[Row]:
     """Evenly spaced rows; of all but a short table, without the two at either end."""
     inner = rows[2:-2] if len(rows) > 8 else rows
-    stride = max(1, len(inner) // SAMPLE_ROWS)
+    count = min(SAMPLE_ROWS, SAMPLE_CELLS // len(inner[0]) + MAX_ROWS_AT_AN_END)
+    stride = max(1, len(inner) // count)
     return inner[::stride]
 
 

@@ -32,6 +32,7 @@ KEYWORDS = TERMS | EVERYDAY_WORDS
 QUALIFIERS = _words("grand overall standard control value high low hi lo obere untere wert")
 IN_BRACKETS = re.compile(r"\([^()]*\)")
 WORD = re.compile(r"\w+")
+LETTERS = re.compile(r"[^\W\d_]{2,}")
 MAX_LENGTH = 80
 
 
@@ -50,6 +51,13 @@ def words_of(text: str) -> set[str]:
     """Its folded words, without those in brackets."""
     plain = IN_BRACKETS.sub(" ", CAMEL_CASE_JOINT.sub(" ", text[:MAX_LENGTH]))
     return set(WORD.findall(folded(plain)))
+
+
+def with_keywords(texts: list[str]) -> list[str]:
+    """The texts that may have a keyword. They are searched all at once, as most have none."""
+    words = set(LETTERS.findall("\n".join(texts)))
+    found = {word for word in words if not words_of(word).isdisjoint(KEYWORDS)}
+    return [text for text in texts if not found.isdisjoint(LETTERS.findall(text))] if found else []
 
 
 def caption_kind(text: str) -> CaptionKind | None:

@@ -1,218 +1,209 @@
 """Finds a file's header: on which sheet or under which delimiter, and in which row."""
 
-import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import mode
+from functools import cached_property
 
-from cgan.base.errors import InputError
-from cgan.messages.files import MAX_HEADER_ROW
-from cgan.tables.cells import Cell, Row, cell_at, folded, is_filled, is_missing, shape_of, text_of
-from cgan.tables.limits import TOP_ROWS
-from cgan.tables.numbers import is_number, parse_number
-from cgan.tables.sheets import Sheet
-from cgan.tables.titles import is_decision_title, split_title
+from cgan.base.errors import InputError, UnclearError
+from cgan.messages.files import MAX_HEADER_ROW, Answer, Choice
+from cgan.tables.cells import Row, folded, is_filled, text_of
+from cgan.tables.delimited import DELIMITERS
+from cgan.tables.headings import Headings, headings, titles_in
+from cgan.tables.layout import Layout, Profile, filled_count, is_value
+from cgan.tables.numbers import is_number
+from cgan.tables.sheets import BLANKS, Sheet
+from cgan.tables.titles import split_title
+from cgan.tables.workbooks.surveys import sheet_choice
 
-DELIMITER_SAMPLE_ROWS = 100
 LEGEND_COLUMNS = 2  # A legend has the names that it explains in one of its first columns.
+DELIMITER_WORDS = {",": "commas", ";": "semicolons", "tab": "tabs", "|": "bars", "space": "spaces"}
+DELIMITER_OPTIONS = {character: option for option, character in DELIMITERS.items()}
 
-Rank = tuple[int, ...]
+Rank = tuple[float, ...]
 """Compared item by item, so the first counts most. The highest rank wins."""
 
 
 @dataclass(frozen=True)
 class Header:
-    """A row that may be a sheet's header."""
+    """How one of a file's previews would be read."""
 
-    sheet: Sheet
-    index: int
-    """In the sheet's rows."""
-    names_found: int
-    """How many of the wanted names it has."""
-    fits_rows: bool
-    """Whether most rows below it have as many cells."""
-    words: int
-    """How many of its cells have a letter."""
+    profile: Profile
+    layout: Layout
+    wanted: frozenset[str]
+    """The folded names that are looked for."""
 
     @property
-    def titles(self) -> list[str]:
-        return list(map(text_of, self.sheet.rows[self.index]))
+    def sheet(self) -> Sheet:
+        return self.profile.sheet
+
+    @cached_property
+    def headings(self) -> Headings:
+        return headings(self.profile, self.layout)
+
+    @cached_property
+    def names_found(self) -> int:
+        return _count_names(self.headings.titles, self.wanted)
+
+    @property
+    def has_fitting_titles(self) -> bool:
+        """Whether there are as many as the cases have cells, apart from empty ones at the end."""
+        width, titles = self.profile.width, self.headings.titles
+        has_titles = self.layout.header is not None or bool(self.sheet.declared_titles)
+        cells_beyond = (cell for row in self.profile.sample for cell in row[len(titles) :])
+        titles_beyond = set(range(width, len(titles))) - self.headings.untitled
+        return has_titles and not titles_beyond and not is_filled(cells_beyond)
+
+    @cached_property
+    def digits_in_numbers(self) -> float:
+        """The wrong delimiter leaves fewer digits in numbers, as they stick to their neighbours."""
+        sample = self.profile.sample
+        numbers = "".join(text_of(cell) for row in sample for cell in row if is_number(cell))
+        return sum(map(str.isdigit, numbers)) * self.profile.usual_count / len(sample)
 
 
-def find_header(sheets: Sequence[Sheet], names: Collection[str], row_number: int | None) -> Header:
-    """The row with most of the wanted names, or else with most words.
+def find_header(
+    sheets: Sequence[Sheet], names: Collection[str], row_number: int | None, label_title: str
+) -> tuple[Header, list[Choice]]:
+    """The likeliest way to read a file, and what else it could be.
 
     Args:
         sheets: Those of `TableFile.previews`.
         names: The titles to look for; empty if they are not known.
-        row_number: The header's row, if the user gave it.
+        row_number: The header's row, or 0 for none, if the user gave it.
+        label_title: What the column of decisions is called.
 
     Raises:
-        InputError: If there is no such row, or if several sheets fit equally well.
+        InputError: If there is no such row, or if several sheets have the names.
     """
-    wanted = set(map(folded, names))
-    best_rows = [_best_row(sheet, wanted, row_number) for sheet in sheets]
-    headers = [header for header in best_rows if header]
-    if row_number and not headers:
-        raise InputError("is an empty row", "header_row")
-    if not headers:
+    wanted = frozenset(map(folded, names))
+    profiles = [profile for profile in map(Profile, sheets) if not profile.is_empty]
+    if not profiles:
         raise InputError("is empty", "file")
-    if headers[0].sheet.delimiter:
-        return max(headers, key=_delimiter_rank)
-    return _best_of_workbook(headers, by_names=bool(wanted))
+    if row_number is None:
+        headers = [_likely_header(profile, wanted, label_title) for profile in profiles]
+    elif row_number == 0:
+        headers = [Header(profile, profile.without_header(), wanted) for profile in profiles]
+    else:
+        headers = [
+            Header(profile, profile.under(row_number - 1), wanted)
+            for profile in profiles
+            if any(map(is_filled, profile.sheet.rows[row_number - 1 : row_number]))
+        ]
+    if not headers:
+        raise InputError("is an empty row", "header_row")
+    best, choices = (_best_delimiter if headers[0].sheet.delimiter else _best_sheet)(headers)
+    is_sure = row_number is not None or best.names_found or best.sheet.declared_titles
+    if not is_sure and (best.layout.other_headers or not best.has_fitting_titles):
+        choices.append(_header_choice(best))
+    return best, choices
 
 
-def header_above_data(sheet: Sheet, index: int, label_title: str) -> int:
-    """The index of the nearest row at or above `index` that is not a case.
-
-    With no names to go by, the row that `find_header` gives may be a case with many words.
-
-    Raises:
-        InputError: If the cases begin with no header.
-    """
-    width = _filled_cells(sheet.rows[index])
-    first_case = index
-    for above in range(index, -1, -1):
-        row = sheet.rows[above]
-        if not is_filled(row):
-            continue
-        if _filled_cells(row) < width / 2:
-            break  # A heading above the table.
-        if not _is_data(sheet, above, label_title):
-            return above
-        first_case = above
-    number = first_case + 1
-    raise InputError(
-        f"has no header, as row {number} holds values; add a row of column names above it. If "
-        f"those are the names, make them unlike the values, or give {number} as the header row",
-        "file",
-    )
+def header_answer(index: int, row: Row) -> Answer:
+    cells = ", ".join(filter(None, map(text_of, row[:20])))
+    return Answer(value=str(index + 1), words=f"Row {index + 1}: {cells:.60}")
 
 
-def _filled_cells(row: Row) -> int:
-    return sum(1 for cell in row if text_of(cell))
+def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -> Header:
+    """As a proposal reads it, unless another row has more of the wanted names."""
+    likely = Header(profile, profile.layout(label_title), wanted)
+    if likely.names_found == len(wanted):
+        return likely
+    sheet = profile.sheet
+    counts = {
+        index: _count_names(titles_in(sheet, index), wanted)
+        for index, row in enumerate(sheet.rows[:MAX_HEADER_ROW])
+        if not all(map(is_value, filter(None, row))) or index == likely.layout.start
+    }
+    best = max(counts, key=counts.__getitem__, default=None)
+    if best is None or counts[best] <= likely.names_found or best == likely.layout.header:
+        return likely
+    return Header(profile, profile.under(best), wanted)
 
 
-def _best_row(sheet: Sheet, wanted: set[str], row_number: int | None) -> Header | None:
-    indices = [index for index, row in enumerate(sheet.rows[:MAX_HEADER_ROW]) if is_filled(row)]
-    if row_number:
-        indices = [index for index in indices if index + 1 == row_number]
-    headers = [_as_header(sheet, index, wanted) for index in indices]
-    return max(headers, key=_rank_by_names if wanted else _rank_by_words, default=None)
+def _count_names(titles: Iterable[str], wanted: frozenset[str]) -> int:
+    if not wanted:
+        return 0
+    names = {folded(name) for title in titles for name in (title, split_title(title).name)}
+    return len(wanted & names)
 
 
-def _as_header(sheet: Sheet, index: int, wanted: set[str]) -> Header:
-    row = sheet.rows[index]
-    titles = [text_of(cell) for cell in row]
-    names = {folded(title) for title in titles}
-    names |= {folded(split_title(title).name) for title in titles}
-    below = [other for other in sheet.rows[index + 1 : index + MAX_HEADER_ROW] if other]
-    as_wide = [other for other in below if len(other) == len(row)]
-    return Header(
-        sheet,
-        index,
-        names_found=len(wanted & names),
-        fits_rows=len(as_wide) > len(below) / 2,
-        words=sum(1 for title in titles if any(map(str.isalpha, title))),
-    )
+def _header_choice(header: Header) -> Choice:
+    layout = header.layout
+    own = layout.start if layout.header is None else layout.header
+    indices = sorted({own, *layout.other_headers[-3:]})
+    answers = [header_answer(index, header.sheet.rows[index]) for index in indices]
+    if not header.has_fitting_titles:
+        answers.insert(0, Answer(value="0", words="None; the columns are numbered"))
+    taken = "0" if layout.header is None else str(own + 1)
+    question = "Which row holds the titles of the columns?"
+    return Choice(option="header_row", question=question, answers=answers, taken=taken)
 
 
-def _rank_by_names(header: Header) -> Rank:
-    # Of rows with as many of the names, the first is the header, however many words follow.
-    words = 0 if header.names_found else header.words
-    return header.names_found, header.fits_rows, words
-
-
-def _rank_by_words(header: Header) -> Rank:
-    fitting_words = header.words if header.fits_rows else 0
-    return fitting_words, header.fits_rows, header.words
+def _best_delimiter(headers: Sequence[Header]) -> tuple[Header, list[Choice]]:
+    signs = [header for header in headers if header.sheet.delimiter != BLANKS]
+    best = max(signs or headers, key=_delimiter_rank)
+    for header in headers:
+        if header.sheet.delimiter == BLANKS and _blanks_are_better(header, best):
+            best = header
+    rivals = [
+        header
+        for header in signs
+        if header.profile.width > 1 and _delimiter_rank(header)[:3] == _delimiter_rank(best)[:3]
+    ]
+    if len(rivals) < 2 or best.sheet.delimiter == BLANKS:
+        return best, []
+    answers = []
+    for rival in rivals:
+        option = DELIMITER_OPTIONS[rival.sheet.delimiter]
+        words = f"{DELIMITER_WORDS[option]}: {' | '.join(rival.headings.titles):.60}"
+        answers.append(Answer(value=option, words=words))
+    taken = DELIMITER_OPTIONS[best.sheet.delimiter]
+    question = "What sets the columns apart?"
+    return best, [Choice(option="delimiter", question=question, answers=answers, taken=taken)]
 
 
 def _delimiter_rank(header: Header) -> Rank:
-    """The wrong delimiter leaves fewer digits in numbers, as they stick to their neighbours."""
-    rows = [row for row in header.sheet.rows[:DELIMITER_SAMPLE_ROWS] if row]
-    usual_width = mode(map(len, rows))
-    digits = 0
-    for row in rows:
-        if len(row) == usual_width:
-            numbers = "".join(text_of(cell) for cell in row if is_number(cell))
-            digits += sum(map(str.isdigit, numbers))
-    is_plausible = header.fits_rows and header.words > 0
-    return header.names_found, digits, is_plausible, header.words
+    fits = header.has_fitting_titles
+    return header.names_found, round(header.digits_in_numbers), fits, header.profile.width
 
 
-def _best_of_workbook(headers: Sequence[Header], by_names: bool) -> Header:
+def _blanks_are_better(blanks: Header, other: Header) -> bool:
+    """Texts have spaces too, so it takes more than a few digits to make them the delimiter."""
+    if blanks.profile.width < 2 or blanks.names_found != other.names_found:
+        return blanks.names_found > other.names_found
+    if other.sheet.delimiter == "\t" and other.profile.width == blanks.profile.width:
+        # Some rows are padded with further tabs.
+        return blanks.profile.usual_count > other.profile.usual_count + 1
+    if other.profile.width == 1:
+        return blanks.has_fitting_titles or blanks.digits_in_numbers > other.digits_in_numbers
+    return not other.has_fitting_titles and blanks.digits_in_numbers > 1.5 * other.digits_in_numbers
+
+
+def _best_sheet(headers: Sequence[Header]) -> tuple[Header, list[Choice]]:
     best = max(headers, key=lambda header: _sheet_rank(header, headers))
-    if not by_names:
-        equals = [header for header in headers if set(header.titles) == set(best.titles)]
-    elif best.names_found:
-        equals = [header for header in headers if header.names_found == best.names_found]
-    else:
-        equals = []
+    equals = [one.sheet.name for one in headers if one.names_found == best.names_found > 0]
     if len(equals) > 1:
-        sheet_names = ", ".join(sorted(header.sheet.name for header in equals))
-        raise InputError(f"could be any of {sheet_names}; name one", "sheet")
-    return best
+        message = f"could be any of {', '.join(sorted(equals))}; name one"
+        raise UnclearError(message, sheet_choice(equals))
+    if len(headers) == 1 or best.names_found:
+        return best, []
+    return best, [sheet_choice([header.sheet.name for header in headers], best.sheet.name)]
 
 
 def _sheet_rank(header: Header, headers: Sequence[Header]) -> Rank:
     """Prefers the largest visible sheet that is not a legend."""
-    rows = header.sheet.rows[header.index + 1 :]
+    sheet = header.sheet
+    rows = sheet.rows[header.layout.start :]
     others = [other for other in headers if other is not header]
-    size = sum(len(row) - row.count("") for row in rows)
-    return header.names_found, not header.sheet.hidden, not _is_legend(rows, others), size
+    size = sum(map(filled_count, rows)) * sheet.height / len(sheet.rows)
+    return header.names_found, not sheet.hidden, not _is_legend(rows, others), size
 
 
 def _is_legend(rows: list[Row], others: Sequence[Header]) -> bool:
     """Whether these rows list at least half of another sheet's titles."""
-    entries = {folded(text_of(cell)) for row in rows[:TOP_ROWS] for cell in row[:LEGEND_COLUMNS]}
-    entries.discard("")
+    entries = {folded(text_of(cell)) for row in rows for cell in row[:LEGEND_COLUMNS]}
     for other in others:
-        explained = entries & set(map(folded, other.titles))
-        lists_titles = other.words > 1 and len(explained) >= other.words / 2
-        if lists_titles and not _is_data(other.sheet, other.index):
+        titles = {folded(title) for title in other.headings.titles if not is_value(title)}
+        if len(titles) > 1 and len(entries & titles) >= len(titles) / 2:
             return True
     return False
-
-
-def _is_data(sheet: Sheet, index: int, label_title: str = "") -> bool:
-    """Whether at least half of this row's cells are like those under them."""
-    row = sheet.rows[index]
-    below = [other for other in sheet.rows[index + 1 : index + TOP_ROWS] if other != row]
-    alike = 0
-    unlike = 0
-    for column, cell in enumerate(row):
-        under = [cell_at(other, column) for other in below]
-        under = [other for other in under if not is_missing(other)]
-        if not under or is_missing(cell):
-            continue
-        if not is_number(cell) and sum(map(is_number, under)) > len(under) / 2:
-            return False  # A word over numbers.
-        if _is_like(cell, under):
-            alike += 1
-        elif _names_the_decision(text_of(cell), label_title):
-            return False
-        else:
-            unlike += 1
-    return alike > 0 and alike >= unlike
-
-
-def _names_the_decision(title: str, label_title: str) -> bool:
-    names = (folded(label_title), "class", "target")
-    return folded(title) in names or is_decision_title(title)
-
-
-def _is_like(cell: Cell, others: list[Cell]) -> bool:
-    own = parse_number(cell, "%")
-    if not own:
-        shape = shape_of(text_of(cell))
-        return any(shape_of(text_of(other)) == shape for other in others)
-    numbers = [number for other in others for number in parse_number(other, "%").values()]
-    if not numbers:
-        return False
-    # Numbers that are titles, such as wavelengths or years, lie far from the values.
-    low = min(numbers)
-    high = max(numbers)
-    spread = high - low
-    margin = 2 * spread if spread else math.inf
-    return any(low - margin <= number <= high + margin for number in own.values())

@@ -1,23 +1,23 @@
-"""Opens a CSV or XLSX file as rows of cells."""
+"""A file's rows of cells, before anything is known of a table in them."""
 
-import csv
-import io
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from typing import Literal, NamedTuple, Protocol
 
-from cgan.base.errors import InputError
-from cgan.messages.files import MAX_HEADER_ROW, FileOptions
+from cgan.messages.files import Choice
 from cgan.tables.cells import Row
-from cgan.tables.limits import MAX_ROWS, TOP_ROWS, check_size
-from cgan.tables.quotes import check_quotes
-from cgan.tables.text import decode
-from cgan.tables.workbooks import Workbook
+from cgan.tables.sources import Source
 
-OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # Begins an .xls, and an .xlsx with a password.
-ZIP_SIGNATURE = b"PK\x03\x04"
-DELIMITERS = (",", ";", "\t", "|")
+Format = Literal["text", "xlsx", "xls", "ods"]
+BLANKS = " "
+"""The delimiter of columns that are set apart by runs of spaces and tabs."""
+
+
+class Merge(NamedTuple):
+    """Cells that are shown as one. Only the first has the value."""
+
+    rows: range
+    columns: range
 
 
 @dataclass(frozen=True)
@@ -26,82 +26,44 @@ class Sheet:
 
     rows: list[Row]
     """Row n of the file is `rows[n - 1]`."""
+    format: Format = "text"
     name: str = ""
     """Empty for a text file."""
+    height: int = 0
+    """Of a workbook's sheet, how many rows it has, though a preview holds fewer."""
+    hidden: bool = False
+    merges: Sequence[Merge] = ()
     delimiter: str = ""
     """Empty for a workbook."""
-    hidden: bool = False
+    source: Source | None = None
+    """Of a text file that has been read."""
+    packed: bool = False
+    """Whether it came in a gzip or a zip."""
+    declared_titles: Sequence[str] = ()
+    """An ARFF file's attributes."""
+    quotes_first_cells: bool = False
+    """As R does with the rows' names, even if they are numbers."""
+    unclosed_quotes: frozenset[int] = frozenset()
+    """The numbers of the rows that have one. Each is one line, split at every delimiter."""
+    choices: Sequence[Choice] = ()
+
+    def row_texts(self) -> Iterable[str]:
+        """Of a text file, each row's own text, with its line end."""
+        return self.source.row_texts() if self.source else ()
 
 
-class TableFile:
-    """A CSV or XLSX file, read in two steps: choose one of its `previews`, then `read` that.
+class TableFile(Protocol):
+    """A file that is read in two steps: choose one of its `previews`, then `read` that.
 
-    Each step raises `InputError` if the file is damaged, too large, or of another format.
+    Each step raises `InputError` if the file is damaged or too large.
     """
 
-    def __init__(self, data: bytes, options: FileOptions) -> None:
-        if data.startswith(OLE_SIGNATURE):
-            raise InputError("is an old .xls or has a password; save it as .xlsx or .csv", "file")
-        self._book: Workbook | None = None
-        self._text = ""
-        if data.startswith(ZIP_SIGNATURE):
-            self._book = Workbook(data, options.sheet)
-        else:
-            self._text = _decode(data, options.encoding)
+    sheet_names: list[str]
 
     def previews(self) -> list[Sheet]:
-        """Each sheet of a workbook; of a text file, its first rows as split by each delimiter."""
-        book = self._book
-        if book is None:
-            return [self._preview_text(delimiter) for delimiter in DELIMITERS]
-        return [Sheet(rows, name, hidden=name in book.hidden) for name, rows in book.sheets.items()]
+        """The first rows of each sheet; of a text file, as split by each delimiter."""
+        ...
 
     def read(self, preview: Sheet) -> Sheet:
         """All the rows of one of the `previews`."""
-        if self._book is None:
-            return self._read_text(preview.delimiter)
-        self._book.mark_percentages(preview.name)
-        return preview
-
-    def _preview_text(self, delimiter: str) -> Sheet:
-        rows: list[Row] = []
-        # The delimiter may be the wrong one. If it is not, `read` reports the error.
-        with suppress(csv.Error):
-            rows.extend(islice(self._split(delimiter), TOP_ROWS))
-        return Sheet(rows, delimiter=delimiter)
-
-    def _read_text(self, delimiter: str) -> Sheet:
-        most_rows = MAX_ROWS + MAX_HEADER_ROW + 2  # One too many, and the added one.
-        rows: list[Row] = []
-        try:
-            rows.extend(islice(self._split(delimiter), most_rows))
-        except csv.Error:
-            raise _unclosed_quote(len(rows) + 1) from None
-        *file_rows, added_row = rows
-        check_size(len(file_rows), sum(map(len, rows)))
-        if '"' in self._text:
-            check_quotes(file_rows, delimiter)
-        if added_row:
-            raise _unclosed_quote(len(rows))
-        return Sheet(file_rows, delimiter=delimiter)
-
-    def _split(self, delimiter: str) -> Iterator[Row]:
-        """The rows, and an empty one added at the end, which only an unclosed quote can swallow."""
-        lines = chain(io.StringIO(self._text, newline=""), ["\n"])
-        return (list(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-
-
-def _decode(data: bytes, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except (LookupError, ValueError) as error:
-            raise InputError(f"does not fit the file: {error}", "encoding") from None
-    try:
-        return decode(data)
-    except InputError as error:
-        raise InputError(f"{error.message}; give its encoding", "file") from None
-
-
-def _unclosed_quote(row: int) -> InputError:
-    return InputError(f"row {row} has an unclosed quote; close it or remove it", "file")
+        ...

@@ -40,6 +40,7 @@ def without_summaries(
         }
     texts_of_cases = {text for index, text in body.captions.items() if index not in summaries}
     summaries = {index for index in summaries if body.captions.get(index) not in texts_of_cases}
+    summaries = {index for index in summaries if body.row_numbers[index] not in table.kept}
     if not summaries or len(summaries) == len(table.rows):
         return table
     numbers = [body.row_numbers[index] for index in sorted(summaries)]
@@ -47,10 +48,12 @@ def without_summaries(
 
 
 def _summaries_at_the_ends(body: Body) -> set[int]:
-    indices = range(len(body.rows))
+    # A legend under the table can be of any length.
+    footers = list(takewhile(body.is_footer, reversed(range(len(body.rows)))))
+    indices = range(len(body.rows) - len(footers))
     from_the_top = indices[:MAX_ROWS_AT_AN_END]
     from_the_bottom = indices[::-1][:MAX_ROWS_AT_AN_END]
-    summaries: set[int] = set()
+    summaries = set(footers)
     for inwards in (from_the_top, from_the_bottom):
         suspects = list(takewhile(lambda index: _may_be_summary(body, index), inwards))
         not_footers = [index for index in suspects if not body.is_footer(index)]
