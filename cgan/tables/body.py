@@ -37,6 +37,7 @@ class Body:
     def __init__(self, table: Table, named_values: Collection[str]) -> None:
         self.rows = [row for _, row in table.rows]
         self.row_numbers = [number for number, _ in table.rows]
+        self._width = len(table.titles)
         self._named_values = set(map(folded, named_values))
         self._tail_start = _tail_start(self.row_numbers)
         self.kinds = self._find_kinds()
@@ -78,7 +79,7 @@ class Body:
         ):
             return False
         if len(texts) > 1:
-            is_cut_at_commas = len(self.rows[index]) <= len(self._filled_columns) / 2
+            is_cut_at_commas = len(self.rows[index]) <= self._width / 2
             if is_cut_at_commas and " " in texts[0] and not is_value(texts[0]):
                 return True
             return self.has_gap(index) and all(text in self.kinds for text in texts)

@@ -1,7 +1,7 @@
 """Finds a file's header: on which sheet or under which delimiter, and in which row."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cgan.base.errors import InputError, UnclearError
@@ -85,7 +85,7 @@ def find_header(
         headers = [Header(profile, profile.without_header(), wanted) for profile in profiles]
     else:
         headers = [
-            Header(profile, profile.under(row_number - 1), wanted)
+            _header_in(profile.sheet, row_number - 1, wanted)
             for profile in profiles
             if any(map(is_filled, profile.sheet.rows[row_number - 1 : row_number]))
         ]
@@ -105,7 +105,13 @@ def header_answer(index: int, row: Row) -> Answer:
 
 def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -> Header:
     """As a proposal reads it, unless another row has more of the wanted names."""
-    likely = Header(profile, profile.layout(label_title), wanted)
+    layout = profile.layout(label_title)
+    likely = Header(profile, layout, wanted)
+    if layout.header is not None:
+        # So that it reads as it will when this row is given.
+        likely = _header_in(profile.sheet, layout.header, wanted)
+        others = tuple(index for index in layout.other_headers if index != likely.layout.header)
+        likely = replace(likely, layout=replace(likely.layout, other_headers=others))
     if likely.names_found == len(wanted):
         return likely
     sheet = profile.sheet
@@ -117,7 +123,15 @@ def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -
     best = max(counts, key=counts.__getitem__, default=None)
     if best is None or counts[best] <= likely.names_found or best == likely.layout.header:
         return likely
-    return Header(profile, profile.under(best), wanted)
+    return _header_in(sheet, best, wanted)
+
+
+def _header_in(sheet: Sheet, index: int, wanted: frozenset[str]) -> Header:
+    """With the titles in this row, or in the next if that splits them further."""
+    profile = Profile(sheet, first=index)
+    if profile.has_subtitles(index):
+        return _header_in(sheet, index + 1, wanted)
+    return Header(profile, profile.under(index), wanted)
 
 
 def _count_names(titles: Iterable[str], wanted: frozenset[str]) -> int:
@@ -163,7 +177,7 @@ def _best_delimiter(headers: Sequence[Header]) -> tuple[Header, list[Choice]]:
 
 
 def _delimiter_rank(header: Header) -> Rank:
-    fits = header.has_fitting_titles
+    fits = header.has_fitting_titles or header.layout == Layout(header=None, start=0)
     return header.names_found, round(header.digits_in_numbers), fits, header.profile.width
 
 

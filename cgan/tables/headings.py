@@ -73,10 +73,10 @@ def _with_groups(profile: Profile, header: int) -> list[str]:
             break
         counts = Counter(titles)
         for group, columns in _groups(sheet, index, titles):
-            own = [titles[column] for column in columns]
-            if any(not title or counts[title] > 1 or is_number(title) for title in own):
-                for column in columns:
-                    titles[column] = f"{group} {titles[column]}".strip()
+            for column in columns:
+                own = titles[column]
+                if not own or counts[own] > 1 or is_number(own):
+                    titles[column] = f"{group} {own}".strip()
     return titles
 
 

@@ -7,7 +7,6 @@ above them that has words where they have values.
 import math
 import re
 from bisect import bisect_left
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, dropwhile
@@ -78,18 +77,21 @@ def is_rule(row: Row) -> bool:
 class Profile:
     """What the cases in a sheet's first rows are like.
 
+    Args:
+        first: The index of the first row to go by.
+
     Attributes:
         width: How many cells they have.
         sample: Some of them, evenly spaced.
         value_columns: The columns that mostly hold numbers, dates or times.
     """
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, first: int = 0) -> None:
         self.sheet = sheet
         self._rows = sheet.rows
         self._filled = [0 if is_rule(row) else filled_count(row) for row in sheet.rows]
         self._indices = [index for index, count in enumerate(self._filled) if count]
-        usual = self._usual_rows()
+        usual = self._usual_rows(first)
         self.width = len(self._rows[usual[0]]) if usual else 0
         self._usual_filled = min((self._filled[index] for index in usual), default=0)
         self._usual = usual
@@ -99,9 +101,9 @@ class Profile:
             [cell for cell in column if not is_missing(cell)]
             for column in zip(*self.sample, strict=True)
         ]
-        self.value_columns = [
+        self.value_columns = {
             column for column, cells in enumerate(self._columns) if _are_values(cells)
-        ]
+        }
 
     @property
     def is_empty(self) -> bool:
@@ -124,20 +126,18 @@ class Profile:
             return self.under(first)
         if not block:
             return self.without_header()
-        best = self._best_of(block)
-        layout = self.under(best)
+        # The rows of words may be a repeat of the header.
+        best = self._rows.index(self._rows[self._best_of(block)])
         others = [
             index
             for index in block
-            if index not in (best, layout.header) and self._may_be_titles(index)
-            if self._fullness(index)[0] >= self._fullness(layout.header or best)[0]
+            if index != best and self._may_be_titles(index)
+            if self._fullness(index)[0] >= self._fullness(best)[0]
         ]
-        return replace(layout, other_headers=tuple(others))
+        return replace(self.under(best), other_headers=tuple(others))
 
     def under(self, header: int) -> Layout:
-        """The layout with titles in this row, which the next row may split further."""
-        while self._has_subtitles(header):
-            header += 1
+        """The layout with its titles in this row."""
         start = header + 1
         below = [index for index in self._indices if index > header]
         for index in below[:-1][:MAX_ROWS_UNDER_TITLES]:
@@ -166,21 +166,30 @@ class Profile:
         cells = self._columns[column]
         return sum(map(is_number, cells)) >= sum(map(is_value, cells)) / 2
 
-    def _usual_rows(self) -> list[int]:
-        """Those of the length that most filled cells' rows have, unless they are sparse."""
-        plain = [index for index in self._indices if not is_comment(self._rows[index])]
-        indices = plain if len(plain) > 1 else self._indices
-        weights: Counter[int] = Counter()
-        # In a file of two rows, the second is the case.
-        for index in reversed(indices):
-            weights[len(self._rows[index])] += self._filled[index]
-        if not weights:
+    def _usual_rows(self, first: int) -> list[int]:
+        """Those of the commonest length, unless they are sparse.
+
+        A row counts by the square of its filled cells, so that a table outweighs a longer list of
+        settings above it. A length that only one row has hardly counts.
+        """
+        indices = [index for index in self._indices if index >= first] or self._indices
+        plain = [index for index in indices if not is_comment(self._rows[index])]
+        by_length: dict[int, list[int]] = {}
+        for index in plain if len(plain) > 1 else indices:
+            by_length.setdefault(len(self._rows[index]), []).append(index)
+        if not by_length:
             return []
-        [(length, _)] = weights.most_common(1)
-        as_long = [index for index in indices if len(self._rows[index]) == length]
+        as_long = max(
+            by_length.values(),
+            key=lambda rows: (len(rows) > 1, sum(self._filled[index] ** 2 for index in rows)),
+        )
         counts = sorted(self._filled[index] for index in as_long)
-        middle = sum(counts) / 2
-        typical = counts[bisect_left(list(accumulate(counts)), middle)]
+        weights = list(accumulate(count**2 for count in counts))
+        typical = counts[bisect_left(weights, weights[-1] / 2)]
+        if len(counts) > 2:
+            typical = min(
+                typical, counts[-3]
+            )  # A header and its units may be fuller than any case.
         return [index for index in as_long if self._filled[index] >= 0.7 * typical]
 
     def _is_half_filled(self, index: int) -> bool:
@@ -213,11 +222,12 @@ class Profile:
     def _is_among_cases(self, index: int) -> bool:
         """Whether cases lie directly above this row of words, and titles above those."""
         above = index - 1
-        while above >= 0 and self._is_plain_case(self._rows[above]):
+        while above >= 0 and self.is_plain_case(self._rows[above]):
             above -= 1
         return 0 <= above < index - 1 and self._looks_like_titles(above)
 
-    def _is_plain_case(self, row: Row) -> bool:
+    def is_plain_case(self, row: Row) -> bool:
+        """Whether it is as full as the cases, and has no word in place of a value."""
         if len(row) != self.width or filled_count(row) < self._usual_filled:
             return False
         cells = [row[column] for column in self.value_columns]
@@ -226,7 +236,7 @@ class Profile:
     def _fits(self, index: int) -> bool:
         row = self._rows[index]
         if not self.value_columns:
-            return len(row) == self.width and self._filled[index] >= self._usual_filled
+            return len(row) == self.width and self._filled[index] > self._usual_filled / 2
         cells = [cell_at(row, column) for column in self.value_columns]
         values = sum(map(is_value, cells))
         is_as_long = 0.7 * self.width <= len(row)
@@ -289,9 +299,11 @@ class Profile:
         """Whether most of what it has over the columns of values is a known unit."""
         texts = [text_of(cell_at(row, column)) for column in self.value_columns]
         filled = [text for text in texts if not is_missing(text)]
-        return sum(map(is_unit, filled)) > len(filled) / 2
+        elsewhere = [cell for column, cell in enumerate(row) if column not in self.value_columns]
+        other_words = [cell for cell in elsewhere if is_word(cell) and not is_unit(text_of(cell))]
+        return sum(map(is_unit, filled)) > max(len(filled) / 2, len(other_words))
 
-    def _has_subtitles(self, header: int) -> bool:
+    def has_subtitles(self, header: int) -> bool:
         """Whether the next row has words under gaps in this one, as under a title for a group."""
         if header + 2 >= len(self._rows) or header + 1 >= MAX_HEADER_ROW:
             return False
@@ -319,7 +331,7 @@ class Profile:
 
     def _has_usual_text(self, row: Row) -> bool:
         """Whether it has a word that cases have in that column, such as a class."""
-        others = [other for other in self.sample if other is not row and self._is_plain_case(other)]
+        others = [other for other in self.sample if other is not row and self.is_plain_case(other)]
         return any(
             is_word(cell) and any(cell_at(other, column) == cell for other in others)
             for column, cell in enumerate(row)

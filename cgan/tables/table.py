@@ -124,6 +124,10 @@ def _notes(
             notes.append(f"Row {start + 1} holds values and no titles, so the columns are numbered")
         if above := [index + 1 for index in range(start) if is_filled(sheet.rows[index])]:
             notes.append(f"Left out as a heading: {rows_named(above)}")
+    elif header.layout.header:
+        over_titles = enumerate(sheet.rows[: header.layout.header], 1)
+        if above := [number for number, row in over_titles if header.profile.is_plain_case(row)]:
+            notes.append(f"Left out, as they stand above the titles: {rows_named(above)}")
     for reason in (cases.SKIPPED, cases.DESCRIPTION, cases.COMMENT, cases.OTHER_TABLE):
         if numbers := [number for number, own in left_out.items() if own == reason]:
             notes.append(f"{reason}: {rows_named(numbers)}")

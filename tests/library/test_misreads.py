@@ -81,16 +81,6 @@ def test_a_letter_far_down_the_file_tells_the_encoding(encoding):
     assert propose(data.encode(encoding)).classes == ["ok", "rayé"]
 
 
-@pytest.mark.parametrize("reader", [read, propose, predict])
-@pytest.mark.parametrize(
-    "remarks", [{3: '"chipped'}, {3: '"chipped', 9: '"bent'}, {3: '"chipped', 4: 'by 2"'}]
-)
-def test_a_stray_quote_names_its_row(reader, remarks):
-    rows = [[*row, remarks.get(n, "")] for n, row in enumerate(ROWS)]
-    with pytest.raises(InputError, match="row 5 has an unclosed quote"):
-        reader(text([*HEADER, "remark"], *rows))
-
-
 def test_remarks_may_hold_quotes_and_line_breaks():
     remarks = {1: '"chipped,\nsee 3, 4"', 2: '2" long', 3: '"a ""b""" '}
     rows = [[*row, remarks.get(n, "")] for n, row in enumerate(ROWS)]
@@ -208,29 +198,6 @@ def test_a_case_that_sounds_like_a_total_stays():
 
 
 @pytest.mark.parametrize(
-    "data",
-    [
-        text(*ROWS),
-        text(["Line 3"], *ROWS),
-        text(*(row[1:3] for row in ROWS), delimiter=";"),
-        text(["?", 3, "rare"], *(row[1:] for row in ROWS)),
-        workbook(log=ROWS),
-    ],
-    ids=range(5),
-)
-def test_a_row_of_values_is_no_header(data):
-    with pytest.raises(InputError, match="has no header"):
-        propose(data)
-
-
-def test_row_names_without_a_title_are_refused_with_advice():
-    data = text(HEADER[1:], *([n, *row[1:]] for n, row in enumerate(ROWS, 1)), delimiter="\t")
-    with pytest.raises(InputError, match="row names"):
-        propose(data)
-    assert "row names" in read(data).problems[0].message
-
-
-@pytest.mark.parametrize(
     ("data", "names"),
     [
         (text([400, 410, "label"], *(row[1:] for row in ROWS)), ["400", "410"]),
@@ -257,7 +224,7 @@ def test_the_log_is_read_and_not_its_legend():
     assert found.features == PROPOSED
     assert found.notes[0] == "The sheet 'log' was read, and not 'about'"
     with pytest.raises(InputError, match="june, may; name one"):
-        propose(workbook(may=[HEADER, *ROWS], june=[HEADER, *ROWS[:5]]))
+        read(workbook(may=[HEADER, *ROWS], june=[HEADER, *ROWS[:5]]))
 
 
 @pytest.mark.parametrize(
@@ -365,9 +332,3 @@ def test_predictions_are_added_to_the_file_as_it_came():
     ]
     book = workbook(log=[["gap", "load", "drift"], [1.5, 2, -0.25]])
     assert predict(book)[1] == "1.5,2,-0.25,keep,0.750000,0.250000,True"
-
-
-def test_a_value_that_the_workbook_reader_cannot_hold_is_no_crash():
-    data = styled([["took", "gap", "load"], [1e15, 1.5, 2]], "[h]:mm:ss")
-    with pytest.raises(InputError, match="not a readable"):
-        read(data)

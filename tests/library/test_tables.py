@@ -85,7 +85,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(data):
         (CLEAN.replace("depth", "depth (mm)"), None, "scratch depth", "in mm"),
         (CLEAN.replace("label\n", "label\nmm,,,\n"), None, "scratch depth", "in mm"),
         (CLEAN.replace("pores", "holes"), None, "pores", "no column"),
-        (CLEAN.replace("label", "pores"), None, "pores", "2 columns"),
+        (CLEAN.replace("label", "pores"), None, "pores", "'pores 1', 'grade', 'pores 2'"),
         (CLEAN.replace("label", "verdict"), None, "label", "'verdict' seems to hold"),
         ("scratch depth;pores;grade\n1,234;0;01\n", 2, "scratch depth", "1.234 or 1234"),
     ],
