@@ -10,7 +10,7 @@ from cgan.tables.layout import Layout, Profile, filled_count, is_comment, is_wor
 from cgan.tables.numbers import is_number, same_unit
 from cgan.tables.sheets import BLANKS, Sheet
 from cgan.tables.titles import split_title
-from cgan.tables.unit_rows import describes_columns, says_units
+from cgan.tables.unit_rows import describes_columns, says_units, without_brackets
 
 ROW_NAME = "row name"
 MAX_GROUP_ROWS = 2
@@ -18,7 +18,6 @@ COMMENT_SIGN = re.compile(r"(#+|%|//|!)\s+(?!of\b)")  # But not that of "# of po
 NAMES_THE_ROW = re.compile(
     r"(?i)(\b|_)(id|no|nr|num|number|index|serial|sample|part|name|time|date)\b"
 )
-IN_BRACKETS = re.compile(r"[\[(]([^\[(]*)[\])]")
 LINE_BREAK = re.compile(r"\s*[\r\n\t]\s*")
 
 
@@ -143,9 +142,7 @@ def _units(profile: Profile, row: Row) -> dict[int, str]:
     """By column."""
     units = {}
     for column in range(says_units(row), len(row)):
-        unit = text_of(row[column])
-        if in_brackets := IN_BRACKETS.fullmatch(unit):
-            unit = in_brackets[1].strip()
+        unit = without_brackets(text_of(row[column]))
         if not is_missing(unit) and profile.holds_numbers(column):
             units[column] = unit
     return units

@@ -25,7 +25,7 @@ from cgan.tables.cells import (
 from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.sheets import Sheet
 from cgan.tables.titles import is_decision_title
-from cgan.tables.unit_rows import describes_columns, is_unit
+from cgan.tables.unit_rows import describes_columns, is_only_a_unit
 
 COMMENT = re.compile(r'\s*"?(#|%|//|!|@|sep=)', re.IGNORECASE)
 RULE = re.compile(r"[-=_*+~#:|\s]*[-=_*~#]{3}[-=_*+~#:|\s]*")
@@ -300,8 +300,10 @@ class Profile:
         texts = [text_of(cell_at(row, column)) for column in self.value_columns]
         filled = [text for text in texts if not is_missing(text)]
         elsewhere = [cell for column, cell in enumerate(row) if column not in self.value_columns]
-        other_words = [cell for cell in elsewhere if is_word(cell) and not is_unit(text_of(cell))]
-        return sum(map(is_unit, filled)) > max(len(filled) / 2, len(other_words))
+        other_words = [
+            cell for cell in elsewhere if is_word(cell) and not is_only_a_unit(text_of(cell))
+        ]
+        return sum(map(is_only_a_unit, filled)) > max(len(filled) / 2, len(other_words))
 
     def has_subtitles(self, header: int) -> bool:
         """Whether the next row has words under gaps in this one, as under a title for a group."""

@@ -3,25 +3,25 @@
 import re
 
 from cgan.tables.cells import Row, folded, text_of
+from cgan.tables.units import is_unit
 
 UNIT_CAPTIONS = re.compile(
     r"(eng(ineering)?\.? ?)?(units?|uom)|einheit(en)?|unit[éeà]s?|unidad(es)?"
 )
 OTHER_CAPTIONS = re.compile(r"descript(ion|or)|beschreibung|(data ?)?type|long name|comments?")
-SYMBOLS = (
-    r"[kmcdnuhg]?(m|g|l|s|pa|bar|n|nm|w|wh|v|a|ah|va|var|hz|j|ohms?|ω|mol|t|gy|sv)[23]?"
-    r"|k|c|f|h|hrs?|min|sec|d|days?|deg ?[cfk]?|degrees?|rad|rpm|pp[mbt]|psi[ag]?|bar[ag]|atm|torr"
-    r"|in|inch|ft|lbs?|lbf|kgf|gpm|cfm|db|lux|ntu|cp|cst|pct|percent|volts?|amps?|counts?|pcs|hrc|hv"
-)
-# Such as `mm`, `kg/h` or `1/min`; anything in brackets; or anything with a sign of a unit.
-UNIT = re.compile(
-    rf"(1/)?({SYMBOLS})([ /*·.^-]+(({SYMBOLS})|-?\d))*|[\[(].*[\])]|.{{0,4}}[%°‰].{{0,4}}"
-)
-MAX_UNIT_LENGTH = 40
+IN_BRACKETS = re.compile(r"[\[(]([^\[(]*)[\])]")
+NAME_BEFORE_UNIT = re.compile(r"(?!deg)[^\W\d]{4,}[ _(\[]", re.IGNORECASE)  # As in "Yield %".
+MAX_CAPTION_LENGTH = 40
 
 
-def is_unit(text: str) -> bool:
-    return len(text) <= MAX_UNIT_LENGTH and bool(UNIT.fullmatch(folded(text)))
+def is_only_a_unit(text: str) -> bool:
+    """Anything in brackets is taken for one."""
+    return bool(IN_BRACKETS.fullmatch(text)) or (is_unit(text) and not NAME_BEFORE_UNIT.match(text))
+
+
+def without_brackets(unit: str) -> str:
+    in_brackets = IN_BRACKETS.fullmatch(unit)
+    return in_brackets[1].strip() if in_brackets else unit
 
 
 def says_units(row: Row) -> bool:
@@ -35,4 +35,4 @@ def describes_columns(row: Row) -> bool:
 
 
 def _caption(row: Row) -> str:
-    return folded(text_of(row[0])[:MAX_UNIT_LENGTH]).strip("#:[]() ") if row else ""
+    return folded(text_of(row[0])[:MAX_CAPTION_LENGTH]).strip("#:[]() ") if row else ""
