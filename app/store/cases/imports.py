@@ -10,7 +10,7 @@ from app.store.cases.row_change import NO_ROWS, GivenRows, Outcome, RowChange
 from app.store.core import scheduling, stored_cases
 from app.store.core.database import Database, Session, as_datetime, now
 from app.store.core.errors import NotFoundError
-from app.store.core.tables import CaseJob, RowBatch, RowImport
+from app.store.core.tables import CaseJob, Job, RowBatch, RowImport
 from cgan.messages.files import RowProblem
 from cgan.messages.imports import ImportInfo
 from cgan.tables.readings import MAX_PROBLEMS, Records
@@ -125,26 +125,22 @@ def remove(database: Database, job_id: str, import_id: str) -> int:
 def remove_all(database: Database, job_id: str) -> int:
     """Gives how many rows there were. The clone is trained afresh without them."""
     with row_lock.held(database, job_id) as lock, lock.writing() as (session, job):
-        count = _hide_all(session, job)
+        count = job.rows
         if count:
+            session.execute(delete(RowImport).where(RowImport.job_id == job.id))
+            job.rows = 0
+            job.rows_edition += 1
+            job.withdrawals += 1
             scheduling.request_step(session, job)
     return count
 
 
 def clear_for_deletion(database: Database, job_id: str) -> None:
-    """Delete a job's rows bit by bit, so that deleting the job itself is quick."""
-    with row_lock.held(database, job_id) as lock, lock.writing() as (session, job):
-        _hide_all(session, job)
-
-
-def _hide_all(session: Session, job: CaseJob) -> int:
-    count = job.rows
-    if count:
-        session.execute(delete(RowImport).where(RowImport.job_id == job.id))
-        job.rows = 0
-        job.rows_edition += 1
-        job.withdrawals += 1
-    return count
+    """Delete any rows that a job has bit by bit, so that deleting the job itself is quick."""
+    with database.reading() as session:
+        job = jobs.get(session, job_id, Job)
+    if job.rows or job.rows_locked_until:
+        remove_all(database, job_id)
 
 
 def _given_rows(job: CaseJob, records: Records) -> GivenRows:
