@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 from importlib.metadata import version
 from types import FrameType
 
@@ -34,6 +35,7 @@ from app.store.lifecycle.clone_cache import CloneCache
 from app.web import routes
 
 GRACE_SECONDS = 5
+SWITCH_SECONDS = 0.0005
 
 
 def create_app(database: Database, owner_token: str) -> FastAPI:
@@ -89,4 +91,6 @@ def run(settings: Settings, host: str, port: int) -> None:
     # Uvicorn raises the signal again once it has drained; that must not look like a crash.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     gc.freeze()  # Keeps full collections short.
+    # While a thread reads a large file, a short request waits this long at each of its many turns.
+    sys.setswitchinterval(SWITCH_SECONDS)
     Server(config).run()

@@ -74,7 +74,9 @@ def write_log(path: Path, rows: int, features: int, seed: int) -> Path:
 def create_job(client: Client, features: int) -> Job:
     return client.create_job(
         name="imports",
-        features=[{"name": f"x{n}", "type": "real", "low": 0, "high": 100} for n in range(features)],
+        features=[
+            {"name": f"x{n}", "type": "real", "low": 0, "high": 100} for n in range(features)
+        ],
         classes=CLASSES,
         donor="system",
         budget=10 * QUERIES,

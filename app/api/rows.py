@@ -8,6 +8,7 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.api import guard, problems, uploads
+from app.api.collector import collector_paused
 from app.api.context import TheDatabase
 from app.api.uploads import Upload
 from app.store.cases import imports
@@ -46,6 +47,7 @@ async def _given(request: Request) -> Upload | Rows:
 
 
 @router.post("/jobs/{job_id}/rows", response_model=Import, openapi_extra={"requestBody": BODY})
+@collector_paused()
 def add_rows(
     job_id: str,
     given: Annotated[Upload | Rows, Depends(_given)],
@@ -166,6 +168,7 @@ def list_imports(job_id: str, database: TheDatabase) -> list[ImportInfo]:
 
 
 @router.delete("/jobs/{job_id}/imports/{import_id}")
+@collector_paused()
 def remove_import(job_id: str, import_id: str, database: TheDatabase) -> RemovedRows:
     """The clone forgets its rows. What other imports say about the same cases holds again."""
     return RemovedRows(removed=imports.remove(database, job_id, import_id))

@@ -9,7 +9,8 @@ from hashlib import blake2b
 from random import Random
 
 import numpy as np
-from sqlalchemy import Text, cast, select, update
+from sqlalchemy import Text, cast, exists, select, update
+from sqlalchemy.orm import aliased
 
 from app.store.cases import audit, row_merging
 from app.store.cases.row_lock import RowLock
@@ -18,7 +19,7 @@ from app.store.cases.row_sides import Sides, release_count
 from app.store.core import bulk, real_rows, scheduling, stored_cases
 from app.store.core.database import Session, chunks
 from app.store.core.errors import ConflictError
-from app.store.core.json_columns import answer_text
+from app.store.core.json_columns import answer_text, decision_in
 from app.store.core.tables import CaseJob, RealRow, RowBatch, RowImport, RowRole, StoredCase
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
@@ -90,6 +91,8 @@ class RowChange:
         self._given = given
         self._dropped = set(dropped)
         self._cases = _by_case(given)
+        self.outcome = Outcome()
+        self._withdraws = False
         with lock.reading() as (session, job):
             self._job = job
             self._releases = release_count(session, job)
@@ -103,15 +106,16 @@ class RowChange:
         if hold_back is not None:
             sides.hold_back(hold_back, share_is_demanded)
 
-        self.outcome = Outcome()
         self._given_roles: list[RowRole | None] = [None] * len(given.texts)
         self._new_roles: dict[RowRole | None, list[int]] = defaultdict(list)
         self._held_back_shifts: Counter[str] = Counter()
         self._to_learn: list[CaseRows] = []
-        self._withdraws = False
         for one in self._cases.values():
-            self._count(one)
-            self._cast_roles(one)
+            if one.stored:
+                self._count(one)
+                self._cast_roles(one)
+            else:
+                self._take_new(one)
         if job.rows + self.outcome.added - self.outcome.removed > MAX_ROWS:
             raise InputError(f"a job holds at most {MAX_ROWS:,} rows", "rows")
         self._leaks_audit = self._would_leak_audit()
@@ -191,29 +195,46 @@ class RowChange:
                 RealRow.id,
                 RealRow.batch_id,
                 RowBatch.import_id,
-                RealRow.answer,
+                cast(RealRow.answer, Text),
                 real_rows.role(self._job),
                 RealRow.held_back,
-                RowBatch.position,
             )
             .join(StoredCase)
             .where(StoredCase.job_id == self._job.id)
+            .order_by(RowBatch.position, RealRow.id)
         )
-        digests = set(self._cases)
-        for batch_ids in chunks(sorted(self._dropped)):
-            going = select(StoredCase.digest).join(RealRow).where(RealRow.batch_id.in_(batch_ids))
-            digests.update(session.scalars(going))
+        digests = self._cases.keys() | self._drop_lone_rows(session)
         for chunk in chunks(sorted(digests)):
-            rows = session.execute(statement.where(StoredCase.digest.in_(chunk))).all()
             found: dict[bytes, list[StoredRow]] = defaultdict(list)
-            for digest, text, *row, _ in sorted(rows, key=lambda row: (row[-1], row[2])):
+            rows = session.connection().execute(statement.where(StoredCase.digest.in_(chunk)))
+            for digest, text, row_id, batch_id, import_id, answer, role, held_back in rows.all():
                 if digest not in self._cases:
                     self._cases[digest] = CaseRows(text)
-                found[digest].append(StoredRow(*row))
+                label = decision_in(answer)
+                found[digest].append(StoredRow(row_id, batch_id, import_id, label, role, held_back))
             for digest, stored in found.items():
                 one = self._cases[digest]
                 one.stored = stored
-                one.held = one.was_held = any(row.role == "held_back" for row in stored)
+                one.held = one.was_held = "held_back" in [row.role for row in stored]
+
+    def _drop_lone_rows(self, session: Session) -> set[bytes]:
+        """Count the dropped rows whose cases nothing else has, and give the others' digests."""
+        other = aliased(RealRow)
+        elsewhere = exists().where(
+            other.case_id == RealRow.case_id, other.batch_id != RealRow.batch_id
+        )
+        columns = select(StoredCase.digest, real_rows.role(self._job), elsewhere).join(RealRow)
+        shared = set()
+        for batch_ids in chunks(sorted(self._dropped)):
+            going = columns.where(RealRow.batch_id.in_(batch_ids))
+            result = session.connection().execute(going.execution_options(yield_per=bulk.PAGE))
+            for digest, role, is_shared in result:
+                if is_shared or digest in self._cases:
+                    shared.add(digest)
+                else:
+                    self.outcome.removed += 1
+                    self._withdraws |= role == "learnt"
+        return shared
 
     def _labels_after(self, one: CaseRows) -> list[RowLabel]:
         given = [self._given.labels[place] for place in one.given]
@@ -221,6 +242,15 @@ class RowChange:
             return given
         kept = [row for row in one.stored if row.batch_id not in self._dropped]
         return row_merging.merged(row_merging.standing_labels(kept), given)
+
+    def _take_new(self, one: CaseRows) -> None:
+        self.outcome.added += len(one.given)
+        for place in one.given:
+            self._given_roles[place] = one.role
+        if one.held:
+            self.outcome.held_back += len(one.given)
+        else:
+            self._to_learn.append(one)
 
     def _count(self, one: CaseRows) -> None:
         outcome = self.outcome
@@ -243,10 +273,6 @@ class RowChange:
 
     def _cast_roles(self, one: CaseRows) -> None:
         """Rows that are in force stay so if they can, as the clone then need not start afresh."""
-        if not one.stored:
-            for place in one.given:
-                self._given_roles[place] = one.role
-            return
         kept = []
         for row in one.stored:
             if row.batch_id not in self._dropped:

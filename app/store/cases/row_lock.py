@@ -146,11 +146,13 @@ def _delete_hidden(lock: RowLock) -> None:
         if not batch_ids:
             return
         statement = select(RealRow.id, RealRow.case_id).join(RowBatch).where(*hidden)
-        rows = session.execute(statement.order_by(RealRow.id)).all()
+        in_order = statement.order_by(RealRow.id).execution_options(yield_per=bulk.PAGE)
+        rows = [tuple(row) for row in session.connection().execute(in_order)]
     for page in bulk.paced(rows):
+        row_ids, case_ids = zip(*page, strict=True)
         with lock.writing() as (session, _):
-            session.execute(delete(RealRow).where(RealRow.id.in_([row.id for row in page])))
-            batches.delete_unused_cases(session, [row.case_id for row in page])
+            session.connection().execute(delete(RealRow).where(RealRow.id.in_(row_ids)))
+            batches.delete_unused_cases(session, case_ids)
     for ids in bulk.paced(batch_ids):
         with lock.writing() as (session, _):
             session.execute(delete(RowBatch).where(RowBatch.id.in_(ids)))

@@ -59,7 +59,7 @@ def standing_labels(rows: Sequence[StoredRow]) -> list[RowLabel]:
 
 def merged(earlier: list[RowLabel], given: list[RowLabel]) -> list[RowLabel]:
     """The earlier labels, each mended by a given one that differs, and then the further ones."""
-    if not earlier:
+    if not earlier or earlier == given:
         return given
     unmatched: dict[Hashable, list[int]] = defaultdict(list)
     for place, label in enumerate(earlier):
@@ -85,13 +85,15 @@ def merged(earlier: list[RowLabel], given: list[RowLabel]) -> list[RowLabel]:
 
 
 def count_in_common(some: Collection[RowLabel], others: Collection[RowLabel]) -> int:
+    if some == others:
+        return len(some)
     return (Counter(map(key, some)) & Counter(map(key, others))).total()
 
 
 def in_force(labels: Sequence[RowLabel], candidates: Sequence[RowLabel]) -> list[bool]:
     """For each candidate row, whether it stands for one of the labels. Earlier ones go first."""
-    if len(labels) == len(candidates):
-        return [True] * len(labels)
+    if labels == candidates[: len(labels)]:
+        return [place < len(labels) for place in range(len(candidates))]
     wanted = Counter(map(key, labels))
     chosen = []
     for label in map(key, candidates):

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 from sqlalchemy import JSON, Dialect, TypeDecorator
 
-from cgan.schema.labels import Answer, OutputValues, Skip, top_class
+from cgan.schema.labels import Answer, Decision, OutputValues, Skip, top_class
 
 PARSED_VALUES = 64  # Kept for each column, as a job is read far more often than it changes.
 
@@ -46,12 +46,7 @@ class AnswerJSON(TypeDecorator[Answer]):
     def process_result_value(self, value: RawJSON | None, dialect: Dialect) -> Answer | None:
         if value is None:
             return None
-        if "skip" in value:
-            return Skip(value["skip"])
-        if "outputs" in value:
-            return OutputValues(value["outputs"])
-        decision: Answer = value.get("probabilities") or value["label"]
-        return decision
+        return Skip(value["skip"]) if "skip" in value else _stored_decision(value)
 
 
 def answer_text(answer: Answer | None) -> str | None:
@@ -59,6 +54,12 @@ def answer_text(answer: Answer | None) -> str | None:
     if isinstance(answer, str):
         return _class_text(answer)
     return None if answer is None else json.dumps(_stored_answer(answer))
+
+
+@lru_cache(PARSED_VALUES)
+def decision_in(text: str | None) -> Decision | None:
+    """The inverse of `answer_text`, for what is no skip."""
+    return None if text is None else _stored_decision(json.loads(text))
 
 
 @lru_cache(PARSED_VALUES)
@@ -74,6 +75,13 @@ def _stored_answer(answer: Answer) -> RawJSON:
     if isinstance(answer, str):
         return {"label": answer}
     return {"label": top_class(answer), "probabilities": dict(answer)}
+
+
+def _stored_decision(stored: RawJSON) -> Decision:
+    if "outputs" in stored:
+        return OutputValues(stored["outputs"])
+    decision: Decision = stored.get("probabilities") or stored["label"]
+    return decision
 
 
 class LazyJSON(Generic[T]):

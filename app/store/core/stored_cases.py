@@ -72,8 +72,8 @@ def _value_texts(feature: Feature, numbers: Floats) -> list[str]:
 
 def _find(session: Session, job: CaseJob, digests: Sequence[bytes]) -> dict[bytes, int]:
     known = select(StoredCase.digest, StoredCase.id).where(StoredCase.job_id == job.id)
-    return {
-        row.digest: row.id
-        for chunk in chunks(digests)
-        for row in session.execute(known.where(StoredCase.digest.in_(chunk)))
-    }
+    connection = session.connection()
+    found: dict[bytes, int] = {}
+    for chunk in chunks(digests):
+        found.update(connection.execute(known.where(StoredCase.digest.in_(chunk))).tuples().all())
+    return found
