@@ -1,14 +1,16 @@
 """Reads the decisions of a job with outputs, from a column for each."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from cgan.base.arrays import Floats
 from cgan.schema.outputs import Output
 from cgan.tables.cells import no_value, tally, text_of
 from cgan.tables.numbers import NumberColumn
 from cgan.tables.readings import Records
+from cgan.tables.sentinels import sentinels
 from cgan.tables.table import Table
 from cgan.tables.values import read_column
 
@@ -30,12 +32,11 @@ def read_outputs(
         numbers[:, place], errors = read_column(part, cells, column)
         numbers[list(errors), place] = math.inf
         records.add_problems(part.name, errors.items())
-        stated = column.numbers() if column and errors else None
-        for index in errors:
-            if stated is None:
+        if column and errors:
+            _refuse_numbers(part.name, column.numbers(), errors, records)
+        elif errors:
+            for index in errors:
                 records.refuse(part.name, index, text_of(cells[index]))
-            elif np.isfinite(stated[index]):
-                records.refuse(part.name, index, float(stated[index]))
     is_gap = np.isnan(numbers)
     is_unlabelled = is_gap.all(axis=1, keepdims=True)
     for name, is_lacking in zip(output.names, (is_gap & ~is_unlabelled).T, strict=True):
@@ -48,3 +49,11 @@ def read_outputs(
         first_column = table.column(records.columns[output.names[0]])
         gaps = [first_column[index] for index in np.flatnonzero(is_unlabelled)]
         records.notes.append(f"No label in {len(gaps):,} of {len(numbers):,} rows ({tally(gaps)})")
+
+
+def _refuse_numbers(name: str, stated: Floats, indices: Iterable[int], records: Records) -> None:
+    """Not the codes for "missing", for which no bound should be widened."""
+    codes = [code.number for code in sentinels(stated[np.isfinite(stated)])]
+    for index in indices:
+        if np.isfinite(stated[index]) and stated[index] not in codes:
+            records.refuse(name, index, float(stated[index]))

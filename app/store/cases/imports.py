@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 
 from app.store.cases import row_lock
 from app.store.cases.row_change import NO_ROWS, GivenRows, Outcome, RowChange
-from app.store.core import scheduling, stored_cases
+from app.store.core import jobs, scheduling, stored_cases
 from app.store.core.database import Database, Session, as_datetime, now
 from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, Job, RowBatch, RowImport

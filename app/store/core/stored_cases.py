@@ -75,5 +75,5 @@ def _find(session: Session, job: CaseJob, digests: Sequence[bytes]) -> dict[byte
     connection = session.connection()
     found: dict[bytes, int] = {}
     for chunk in chunks(digests):
-        found.update(connection.execute(known.where(StoredCase.digest.in_(chunk))).tuples().all())
+        found.update(connection.execute(known.where(StoredCase.digest.in_(chunk))).all())
     return found
