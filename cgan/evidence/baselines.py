@@ -32,7 +32,7 @@ class Constants:
         self._recorded = sample.donor.copy()
         # A row "between" two classes has one in each array; any other is the same in both.
         self._alternative = sample.donor.copy()
-        for row in np.flatnonzero(sample.between):
+        for row in np.flatnonzero(sample.between).tolist():
             tie = decisions[row]
             assert not isinstance(tie, OutputValues)
             first, second = map(self._output.parts[0].number, likeliest(tie))

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from cgan.evidence import remarks, tolerances
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import History, TestRecord
+from cgan.evidence.scores import Score
 
 Standing = Literal["unmeasured", "audited", "pass", "fail", "inconclusive", "short"]
 FEWEST_CASES = 20  # For an inconclusive test to give the figure, where there is no audit.
@@ -17,7 +18,8 @@ class Headline(BaseModel):
     standing: Standing
     """A test's verdict; else `short` of the job's target, `audited` or `unmeasured`."""
     label: str = ""
-    """The standing in a few words, such as "v1 failed"; empty if only the audit speaks."""
+    """The standing in a few words, such as "v1 failed" or "93.0% against the log"; empty
+    if only the audit speaks."""
     agreement: float | None = None
     """Of the present clone: in its last test, or else in the audit. Never against the log."""
     text: str
@@ -36,13 +38,22 @@ class LogNews:
     """What a job's imported rows say of its clone. It leads only until the donor's evidence does."""
 
     words: str
-    agreement: float | None
+    score: Score | None
     has_donor: bool
     """Whether one has answered, so that its audit is worth a mention."""
 
     @property
     def leads(self) -> bool:
-        return self.agreement is not None or not self.has_donor
+        return self.score is not None or not self.has_donor
+
+    @property
+    def label(self) -> str:
+        if self.score is None:
+            return ""
+        label = f"{percent(self.score.agreement)} against the log"
+        if self.score.beats_baseline:
+            return label
+        return f"{label}; a constant gets {percent(self.score.baseline)}"
 
 
 def headline(
@@ -75,7 +86,7 @@ def headline(
             sentences.append("The donor was seen to change, and the audit began anew.")
         if log and log.leads and not (fidelity or leading):
             sentences.append(log.words)
-            label = "" if log.agreement is None else f"{percent(log.agreement)} against the log"
+            label = log.label
         if fidelity or leading or log is None or log.has_donor:
             sentences.append(f"Audited agreement: {in_words(fidelity)}.")
     if fidelity:

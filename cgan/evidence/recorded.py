@@ -1,6 +1,7 @@
 """Scores a clone against recorded decisions, such as the rows of a plant's log."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -58,7 +59,7 @@ def score(
         return None
     sample = sample.only(scored)
     cases = case_numbers(sample.numbers)
-    constants = baselines.Constants(sample, [decisions[row] for row in np.flatnonzero(scored)])
+    constants = baselines.Constants(sample, list(compress(decisions, scored)))
     baseline = constants.best()
     agreement = clustered_rate(sample.agrees, cases)
     rules = check_rules(clone.rule_book.rules, clone.space, sample)

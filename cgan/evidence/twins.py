@@ -50,7 +50,7 @@ def find_twins(rows: FileRows, output: Output) -> Twins | None:
     outcomes = []
     for probe in np.random.default_rng(0).permutation(np.flatnonzero(rows.held_back))[:PROBES]:
         distances = lengths - 2 * (known @ points[probe])  # Squared, less a constant.
-        alike = output.agreeing(decisions, rows.decisions[[probe]]).all(axis=1)
+        alike = np.asarray(output.agreeing(decisions, rows.decisions[[probe]]).all(axis=1))
         same_file = files == rows.files[probe]
         reach = min(NEAR_SHARE * same_file.sum(), NEAR_ALIKE_SHARE * (alike & same_file).sum())
         is_near = same_file & (np.abs(lines - rows.lines[probe]) <= max(reach, FEWEST_NEAR))

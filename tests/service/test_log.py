@@ -76,6 +76,7 @@ def test_a_job_with_only_a_log_from_first_import_to_last_removal(service):
     assert log["agreeing"] == agreeing(job, later)
     assert log["contradicted_rules"][0]["contradicted"] == sum(case["x"] > 0.5 for case in later)
 
+    job.call("POST", "/log/checks", {"count": 50})
     for one in sorted(job.call("GET", "/imports"), key=lambda one: one["name"] != "log.csv"):
         job.call("DELETE", f"/imports/{one['id']}")
         assert not job.status()["clone_is_current"]
@@ -86,6 +87,7 @@ def test_a_job_with_only_a_log_from_first_import_to_last_removal(service):
             None,
             True,
         )
+    assert not any(query["case"] in later for query in job.lease(1000))
     refused(job.send("POST", "/predict", {"cases": later}), 409)
     refused(job.send("POST", "/log/checks", {}), 409)
 

@@ -8,7 +8,7 @@ from random import Random
 from sqlalchemy import and_, delete, exists, select
 
 from app.store.cases import training_examples
-from app.store.core import jobs, stored_cases
+from app.store.core import jobs, real_rows, stored_cases
 from app.store.core.database import Session, chunks
 from app.store.core.tables import (
     OPEN,
@@ -52,6 +52,7 @@ def replaceable(session: Session, job: CaseJob) -> Sequence[Query]:
 def replace(session: Session, job: CaseJob, batch: Batch) -> None:
     """Put the batch in place of the replaceable queries, and shuffle all that are ready."""
     discard_replaceable(session, job)
+    _cancel_checks_of_removed_rows(session, job)
     waiting = jobs.open_queries(session, job)
     draw_ids = stored_cases.store(session, job, batch.draws)
     question_ids = stored_cases.store(session, job, [case for case, _ in batch.questions])
@@ -81,6 +82,13 @@ def discard_replaceable(session: Session, job: CaseJob) -> None:
     for chunk in chunks(replaceable(session, job)):
         session.execute(delete(Query).where(Query.id.in_([query.id for query in chunk])))
         delete_unused_cases(session, [query.case_id for query in chunk])
+
+
+def _cancel_checks_of_removed_rows(session: Session, job: CaseJob) -> None:
+    has_row = real_rows.of(job, RealRow.id).where(RealRow.case_id == Query.case_id).exists()
+    is_ready_check = Query.job_id == job.id, Query.state == "ready", Query.origin == LOG_CHECK
+    for query in session.scalars(select(Query).where(*is_ready_check, ~has_row)).all():
+        query.state = "cancelled"
 
 
 def delete_unused_cases(session: Session, case_ids: Sequence[int]) -> None:

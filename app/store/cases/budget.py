@@ -1,5 +1,6 @@
 """Keeps answered and open queries within the budget."""
 
+from app.store.cases.batches import LOG_CHECK
 from app.store.core import jobs
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, Query
@@ -19,4 +20,5 @@ def make_room(session: Session, job: CaseJob, author: str | None = None) -> bool
 
 def _can_be_spared(query: Query, author: str | None) -> bool:
     held_by_author = author is not None and query.holder == author
-    return query.trains and (query.state == "ready" or held_by_author)
+    is_learners = query.trains and query.origin != LOG_CHECK
+    return is_learners and (query.state == "ready" or held_by_author)

@@ -1,16 +1,20 @@
 """Reads a job's labelled rows to score its clone on them, and says what the score is worth."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, exists, func, select
 
-from app.store.core import clones, real_rows, stored_cases
+from app.store.core import clones, real_rows
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, RealRow, RowBatch, StoredCase, TrainingExample
 from cgan.base.arrays import Floats
 from cgan.evidence.twins import FileRows
-from cgan.schema.labels import Decision
+from cgan.schema.labels import Decision, OutputValues, top_class
+from cgan.schema.outputs import Output
+from cgan.space import Space, Value
+from cgan.space.features import Choice
 
 IS_LABELLED = RealRow.answer.is_not(None)
 DIGEST_BYTES = 4  # By which a random part of the cases is chosen.
@@ -66,8 +70,8 @@ def unlearnt(session: Session, job: CaseJob, share: float) -> Recorded:
         limit = int(share * 256**DIGEST_BYTES).to_bytes(DIGEST_BYTES)
         statement = statement.where(StoredCase.job_id == job.id, StoredCase.digest < limit)
     rows = session.execute(statement.where(IS_LABELLED, ~is_taught)).all()
-    cases = (stored_cases.named(job, values) for values, _ in rows)
-    return Recorded(job.description.space.numbers(cases), [decision for _, decision in rows])
+    numbers = _numbers(job.description.space, [values for values, _ in rows])
+    return Recorded(numbers, [decision for _, decision in rows])
 
 
 def file_rows(session: Session, job: CaseJob) -> FileRows:
@@ -78,8 +82,28 @@ def file_rows(session: Session, job: CaseJob) -> FileRows:
     statement = statement.where(IS_LABELLED).order_by(RealRow.id)
     points, decisions, places = [], [], []
     for page in session.execute(statement.execution_options(yield_per=PAGE)).partitions():
-        points.append(space.to_unit(space.numbers(stored_cases.named(job, row[0]) for row in page)))
-        decisions.append(output.numbers(row[1] for row in page))
+        points.append(space.to_unit(_numbers(space, [row[0] for row in page])))
+        decisions.append(_decision_numbers(output, [row[1] for row in page]))
         places.append(np.array([tuple(row[2:]) for row in page], np.intp))
     files, lines, held_back = np.concatenate(places).T
     return FileRows(np.concatenate(points), np.concatenate(decisions), files, lines, held_back > 0)
+
+
+def _numbers(space: Space, stored: Sequence[Sequence[Value | None]]) -> Floats:
+    """As `Space.numbers`, without its checks, which stored cases have passed and which are slow."""
+    table = np.array(stored, object).reshape(-1, len(space.features))
+    for feature, column in zip(space.features, table.T, strict=True):
+        if isinstance(feature, Choice):
+            places = {name: place for place, name in enumerate(feature.values)}
+            column[:] = [places.get(name) for name in column]
+    return space.completed(table.astype(float))
+
+
+def _decision_numbers(output: Output, decisions: Sequence[Decision]) -> Floats:
+    """As `Output.numbers`, but each different decision is checked only once."""
+    keys = [
+        tuple(one.by_name.items()) if isinstance(one, OutputValues) else top_class(one)
+        for one in decisions
+    ]
+    rows = {key: output.row(one) for key, one in dict(zip(keys, decisions, strict=True)).items()}
+    return np.array([rows[key] for key in keys])

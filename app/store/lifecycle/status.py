@@ -105,9 +105,7 @@ def _status(job: Job, summary: Summary, lead: Headline) -> JobStatus:
 def _log_news(job: Job) -> LogNews | None:
     if not (isinstance(job, CaseJob) and job.rows):
         return None
-    score = clones.log_score(job)
-    agreement = score.agreement if score else None
-    return LogNews(log.in_words(job), agreement, has_donor=job.answered + job.skips > 0)
+    return LogNews(log.in_words(job), clones.log_score(job), has_donor=job.answered + job.skips > 0)
 
 
 def _missed_target(job: Job) -> MissedTarget | None:
