@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 PAGES = {
     "/": "jobs",
     "/signin": "signin",
+    "/start": "start",
     "/new": "describe",
     "/jobs/{job_id}": "job",
     "/jobs/{job_id}/edit": "describe",

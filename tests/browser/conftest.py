@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.programs import missing
+from tests.service.live import LiveService
 
 expect.set_options(timeout=60_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -42,3 +44,38 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="module")
+def client(home):
+    """One service for all tests of a module, as starting it costs more than they do."""
+    live = LiveService()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("CGAN_")]:
+            patch.delenv(name)
+        patch.setenv("CGAN_HOME", str(home))
+        started = live.start()
+    yield started
+    live.stop()
+
+
+@pytest.fixture
+def owner_token(client, home):
+    return (home / "token").read_text().strip()
+
+
+@pytest.fixture
+def owner(client, owner_token, visit):
+    """Opens a page of the module's service, signed in as its owner."""
+
+    def open_page(path, **options):
+        page = visit(f"{client.url}/signin?next={path}#{owner_token}", **options)
+        page.wait_for_url(client.url + path)
+        return page
+
+    return open_page

@@ -1,6 +1,5 @@
 """A job with outputs and features of every kind, from its form to its test."""
 
-import os
 import re
 
 import pytest
@@ -8,7 +7,6 @@ from playwright.sync_api import expect
 
 from tests.browser.test_labelling import button, link, saved
 from tests.browser.test_meant_answers import PHONE, press
-from tests.service.live import LiveService
 
 MARKUP = "<img src=x> <b>hot</b>"
 # It has four cases, so that each kind of null comes up.
@@ -29,24 +27,6 @@ DOSING = {
     "check_share": 0,
     "strategy": {"name": "sobol"},
 }
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture(scope="module")
-def client(home):
-    """One service for all tests here, as starting it costs more than they do."""
-    live = LiveService()
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("CGAN_")]:
-            patch.delenv(name)
-        patch.setenv("CGAN_HOME", str(home))
-        started = live.start()
-    yield started
-    live.stop()
 
 
 def answers(page, job):
@@ -161,9 +141,9 @@ def heating(case):
     return {"supply": 60 - case["outside"] - 2 * (case["power"] or 0), "pump": case["heater"]}
 
 
-def test_an_owner_describes_outputs_and_follows_them_to_a_test(client, home, visit):
+def test_an_owner_describes_outputs_and_follows_them_to_a_test(client, owner_token, visit):
     page = visit(client.url)
-    page.get_by_label("Owner's token").fill((home / "token").read_text().strip())
+    page.get_by_label("Owner's token").fill(owner_token)
     button(page, "Sign in").click()
     page.get_by_role("link", name="New job").click()
     page.get_by_label("Name", exact=True).fill("Heating")

@@ -6,10 +6,10 @@ export const jobPath = `/v1/jobs/${jobId}`;
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Problem extends Error {
-  /** `status` is 0 if the service could not be reached. */
-  constructor(status, message, errors = []) {
+  /** `status` is 0 if the service could not be reached. `reply` is all that it said. */
+  constructor(status, message, reply = {}) {
     super(message);
-    Object.assign(this, { status, errors });
+    Object.assign(this, { status, reply, errors: reply.errors ?? [] });
   }
 
   get passing() {
@@ -34,8 +34,11 @@ export async function call(method, path, body, seconds = 60) {
   if (reply.status === 401 && session === "owner" && path !== "/session") {
     location.replace(`/signin?next=${encodeURIComponent(location.pathname)}`);
   }
-  throw new Problem(reply.status, content.detail, content.errors);
+  throw new Problem(reply.status, content.detail, content);
 }
+
+/** Fails, and leaves for the sign-in page, unless the owner is signed in. */
+export const checkSignIn = () => call("GET", "/v1/jobs?limit=1", null, 15);
 
 // Back can bring a page out of the browser's memory just as it was left, even after a sign-out.
 // So the owner's pages are put away hidden, and shown again only if the sign-in still holds.
@@ -44,7 +47,7 @@ if (session === "owner" && location.pathname !== "/signin") {
   addEventListener("pageshow", async (event) => {
     if (!event.persisted) return;
     try {
-      await call("GET", "/v1/jobs?limit=1", null, 15);
+      await checkSignIn();
       document.body.hidden = false;
     } catch (error) {
       if (error.status !== 401) location.reload();

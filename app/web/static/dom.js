@@ -16,6 +16,19 @@ export function put(node, ...children) {
   return node;
 }
 
+/** Like `put`, but a child that is there already is not moved, and so keeps the focus. */
+export function keep(node, children) {
+  const wanted = new Set(children);
+  for (const child of [...node.children]) if (!wanted.has(child)) child.remove();
+  children.forEach((child, index) => node.children[index] === child || node.insertBefore(child, node.children[index] ?? null));
+}
+
+/** Makes the part for each key once, to be used with `keep`. */
+export function cached(make) {
+  const made = new Map();
+  return (key) => made.get(key) ?? made.set(key, make(key)).get(key);
+}
+
 export const h = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
 
@@ -24,8 +37,14 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const hint = (...text) => h("p", { class: "hint" }, text);
 
+/** The service's messages and notes come without a full stop. */
+export const sentence = (text) => text.replace(/[^.?!]$/, "$&.");
+
 export const card = (title, ...children) =>
   h("section", { class: "card stack", "aria-label": title }, h("h2", {}, title), children);
+
+export const tile = (title, figure, ...notes) =>
+  h("section", { class: "card stack tile" }, h("h2", {}, title), h("p", { class: "figure" }, figure), notes);
 
 export const field = (label, attributes) => h("label", {}, label, h("input", attributes));
 

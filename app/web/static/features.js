@@ -2,6 +2,10 @@
 
 export const MISSING = "missing";
 export const INAPPLICABLE = "does not apply";
+export const TYPES = [
+  ["real", "Number"], ["integer", "Whole number"], ["boolean", "Yes or no"],
+  ["ordinal", "Ordered values"], ["category", "Category"],
+];
 
 /** Never rounded up to 100%. */
 export function percent(share, digits = 1) {
@@ -10,6 +14,7 @@ export function percent(share, digits = 1) {
 }
 
 export const count = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const titled = (feature) => (feature.unit ? `${feature.name} (${feature.unit})` : feature.name);
 
 export const isNumber = ({ type }) => type === "real" || type === "integer";

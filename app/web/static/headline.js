@@ -3,7 +3,12 @@
 import { h } from "./dom.js";
 import { percent } from "./features.js";
 
-export function headline({ headline: { standing, label, agreement, text } }) {
+/** With no audit and no test, the headline gives the log's figure. */
+export const speaksOfLog = (job) => Boolean(job.log) && job.headline.standing === "unmeasured";
+
+export function headline(job) {
+  const { standing, label, agreement, text } = job.headline;
+  if (speaksOfLog(job)) return h("span", { title: text }, label);
   const badge = label !== "" && [" ", h("span", { class: `badge ${standing}` }, label)];
   return h("span", { title: text }, agreement === null ? "–" : percent(agreement), badge);
 }

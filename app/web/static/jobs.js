@@ -1,6 +1,7 @@
 import { call, sleep } from "./api.js";
-import { byId, h, hint, redrawing, table } from "./dom.js";
+import { byId, h, hint, put, redrawing, sentence, table } from "./dom.js";
 import { count } from "./features.js";
+import { fileButton, upload } from "./files/upload.js";
 import { headline } from "./headline.js";
 
 const PAGE = 50;
@@ -17,7 +18,7 @@ const row = (job) => [
 const draw = redrawing(byId("jobs"), (jobs) =>
   jobs.length
     ? table(["Name", "State", "Answers", "Agreement", "Created"], jobs.map(row))
-    : hint("No jobs yet. A job describes what the donor looks at, and the decisions it can make."),
+    : hint("No jobs yet. Start from a log, which is any table of past decisions; or describe a new job by hand."),
 );
 
 async function refresh() {
@@ -35,6 +36,19 @@ async function refresh() {
   }
 }
 
+async function openArchive(file) {
+  put(byId("opening"), h("p", {}, `Opening ${file.name}…`));
+  try {
+    const job = await upload("/v1/archives", file);
+    put(byId("opening"), h("p", {}, h("a", { href: `/jobs/${job.id}` }, job.name), " is here now. ",
+      "Links and tokens do not travel with a job: make new ones, under the labellers' old names."));
+    refresh();
+  } catch (error) {
+    put(byId("opening"), h("p", { class: "problem" }, `${file.name} was not opened. ${sentence(error.message)}`));
+  }
+}
+
+byId("ways-in").append(fileButton("Open an exported job", openArchive, { accept: ".cgan" }));
 byId("more").addEventListener("click", () => {
   shown += PAGE;
   refresh();

@@ -11,6 +11,7 @@ const meanings = new Map(); // A label with its box, for each class that has bee
 const outputs = new RowList(byId("outputs"), (given) => new VariableRow("Output", given));
 
 const hasOutputs = () => byId("decides").value === "outputs";
+export const outputRows = () => (hasOutputs() ? outputs.rows : []);
 const classNames = () => lines(classes.value);
 
 function meaningOf(name) {

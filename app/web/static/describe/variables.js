@@ -2,15 +2,11 @@
 
 import { jobId } from "../api.js";
 import { choice, field, h, textArea } from "../dom.js";
-import { isNumber } from "../features.js";
+import { TYPES, isNumber } from "../features.js";
 import { typedNumber } from "../typed.js";
 import { lines, numberIn, readWith, textIn } from "./inputs.js";
 import { removeButton } from "./rows.js";
 
-const TYPES = [
-  ["real", "Number"], ["integer", "Whole number"], ["boolean", "Yes or no"],
-  ["ordinal", "Ordered values"], ["category", "Category"],
-];
 const isNamed = ({ type }) => type === "ordinal" || type === "category";
 const hasRange = (state) => isNumber(state) && !state.listed;
 const always = () => true;

@@ -1,7 +1,7 @@
 // What the audit says of each output by itself, and of the owner's rules.
 
 import { card, h, hint, redrawing, table } from "../dom.js";
-import { count, percent, roughly, withUnit } from "../features.js";
+import { count, counted, percent, roughly, withUnit } from "../features.js";
 
 export function byOutput() {
   const body = h("div", { class: "stack" });
@@ -16,7 +16,7 @@ export function byOutput() {
     });
     return [
       table(["Output", "Agreement", "Mean error", "Tolerance"], rows),
-      hint(`From the audit's ${count(fidelity.cases)} cases. A case agrees only if every output does.`),
+      hint(`From the audit's ${counted(fidelity.cases, "case")}. A case agrees only if every output does.`),
     ];
   });
   function update(job) {
@@ -31,7 +31,7 @@ export function contradictedRules() {
   const node = card("Rules that the donor contradicts", body);
   const draw = redrawing(body, (rules) => [
     table(["Rule", "If", "Then", "Donor decided otherwise"], rules.map(({ number, when, then, contradicted, cases }) =>
-      [number, h("code", {}, when), then, `${count(contradicted)} of ${count(cases)} audit cases`])),
+      [number, h("code", {}, when), then, `${count(contradicted)} of ${counted(cases, "audit case")}`])),
     hint("The clone obeys a rule all the same, so these cases count against it."),
   ]);
   function update({ fidelity }) {

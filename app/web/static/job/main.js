@@ -6,10 +6,12 @@ import { byOutput, contradictedRules } from "./audit.js";
 import { parameters, traces } from "./behaviour.js";
 import { explanation } from "./explanation.js";
 import { generators } from "./generators.js";
+import { imports } from "./imports.js";
 import { flags, labellers, review } from "./labellers.js";
+import { logAgainstDonor, logAgreement } from "./log.js";
 import { curve, heading, nextStep, tiles } from "./overview.js";
 import { predict } from "./predict.js";
-import { records } from "./records.js";
+import { predictFile } from "./predict_file.js";
 import { releases } from "./releases.js";
 import { settings } from "./settings.js";
 import { slice } from "./slice.js";
@@ -19,10 +21,10 @@ const POLL_MS = 1000;
 const LAYOUTS = {
   cases: {
     owner: [
-      [heading], [nextStep], [tiles], [byOutput], [contradictedRules], [curve, slice],
-      [explanation, records], [releases], [labellers], [review, flags], [predict, settings], [generators],
+      [heading], [nextStep], [tiles], [logAgreement, logAgainstDonor], [byOutput], [contradictedRules], [curve, slice],
+      [imports, predictFile], [explanation], [releases], [labellers], [review, flags], [predict, settings], [generators],
     ],
-    viewer: [[heading], [tiles], [byOutput], [curve, slice], [predict]],
+    viewer: [[heading], [tiles], [logAgreement], [byOutput], [curve, slice], [predict, predictFile]],
   },
   behaviour: {
     owner: [[heading], [nextStep], [tiles], [parameters, curve], [traces], [settings]],

@@ -2,9 +2,9 @@
 
 import { call, jobPath } from "../api.js";
 import { axis, lines } from "../charts.js";
-import { card, form, h, hint, redrawing } from "../dom.js";
+import { card, form, h, hint, redrawing, tile } from "../dom.js";
 import { count, percent } from "../features.js";
-import { headline } from "../headline.js";
+import { headline, speaksOfLog } from "../headline.js";
 
 const answered = (job) => job.labels.training + job.labels.audit + (job.labels.test ?? 0);
 const download = (file, text, kind = "") => h("a", { class: `button ${kind}`, href: `${jobPath}/${file}` }, text);
@@ -22,9 +22,19 @@ export function heading({ owner, refresh }) {
       state === "running" && changer(refresh, { paused: true }, "Pause"),
       cases && download("labels.csv", "Download answers"),
       hasClone && download(cases ? "clone.onnx" : "clone.py", "Download clone"),
+      download("archive", "Export job"),
     ),
   ]);
   return { node, update: (job) => draw(job.name, job.state, Boolean(job.clone), job.kind === "cases") };
+}
+
+function adviceWithoutDonor(job) {
+  const connect = job.donor === "human" ? "make a link for a labeller, below." : `connect the donor, as in: cgan donor ${job.id} mapping.yaml`;
+  if (!job.clone_is_current) return "Wait while the clone learns the imported rows.";
+  if (!job.clone) return `No imported row has a decision to learn. Import some that do, or ${connect}`;
+  if (!job.log) return `Nothing measures the clone yet. Import the file again with some rows held back, or ${connect}`;
+  if (!job.log.beats_baseline) return `The clone is not shown to beat a constant answer. Import more rows, check that the file has all that the decision rests on, or ${connect}`;
+  return `Try the clone on a newer file, under “Decide a file”, or download it. To improve it and sign it off, ${connect}`;
 }
 
 /** Gives [what to do, a change that does it, that button's text]. */
@@ -63,6 +73,7 @@ function advice(job, links, people) {
     return [`${job.reason === "target" ? "The target is reached. " : ""}Print the report, and download the release that passed, under Releases.`];
   }
   if (job.state === "finished") return ["Download the clone. To sign it off, release it and test it, below."];
+  if (job.rows && !answered(job) && !links.length) return [adviceWithoutDonor(job)];
   if (job.donor === "human" && !links.length && !answered(job)) return ["Make a link for each labeller, below, and send it to them."];
   if (job.donor !== "human" && !answered(job)) return [`Connect the donor, as in: cgan donor ${job.id} mapping.yaml`];
   return [`Wait for the remaining ${count(job.budget - answered(job))} answers. The clone learns as they come.`];
@@ -85,6 +96,7 @@ export function nextStep({ refresh }) {
 function agreementNote(job) {
   const { standing, text } = job.headline;
   const target = job.target && job.state !== "finished" ? ` The target is ${percent(job.target)}.` : "";
+  if (speaksOfLog(job)) return `Not measured: that takes the donor's own answers.${target}`;
   if (standing === "unmeasured" && !job.audit_share) return "This job has no audit.";
   return (job.kind === "cases" ? text : text.replace("cases", "episodes")) + target;
 }
@@ -98,16 +110,14 @@ function answersNote({ labels, skips }) {
 
 export function tiles() {
   const node = h("div", { class: "columns" });
-  const tile = (title, figure, ...notes) =>
-    h("section", { class: "card stack tile" }, h("h2", {}, title), h("p", { class: "figure" }, figure), notes);
-  function cloneTile({ clone, kind, unseen_classes }) {
-    if (!clone) return tile("Clone", "–", hint("None until the first answer. "));
+  function cloneTile({ clone, clone_is_current, kind, unseen_classes }) {
+    if (!clone) return tile("Clone", "–", hint(clone_is_current ? "None until the first answer." : "The first is being trained."));
     const learnt = h("small", {}, kind === "cases" ? " examples learnt" : " episodes learnt");
     const unseen = unseen_classes?.length > 0 && `Never seen: ${unseen_classes.join(", ")}.`;
-    return tile("Clone", [count(clone.trained_on), learnt], hint(`Version ${clone.version}. `, unseen));
+    return tile("Clone", [count(clone.trained_on), learnt], hint(`Version ${clone.version}. `, !clone_is_current && "It has yet to learn the latest changes. ", unseen));
   }
   const update = redrawing(node, (job) => [
-    tile("Agreement with the donor", headline(job), hint(agreementNote(job))),
+    tile("Agreement with the donor", speaksOfLog(job) ? "–" : headline(job), hint(agreementNote(job))),
     tile(job.kind === "cases" ? "Answers" : "Episodes", [count(answered(job)), h("small", {}, ` of ${count(job.budget)}`)],
       h("progress", { value: answered(job), max: job.budget, "aria-label": "Answers" }),
       hint(answersNote(job))),
