@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 from dataclasses import fields
+from hashlib import sha256
 
 import pytest
 import sqlalchemy as sa
@@ -97,6 +98,9 @@ def test_a_job_shows_the_same_on_the_other_database_and_goes_on_alike(service, e
         assert moved.send("GET", path).content == job.send("GET", path).content
     here, there = (one.call("GET", "/tests/2/report.json") for one in (job, moved))
     assert there["findings"] == here["findings"]
+    assert "arrivals" not in here
+    [arrival] = there["arrivals"]
+    assert (arrival["sha256"], arrival["held_test"]) == (sha256(archive).hexdigest(), True)
     assert shown(neighbour) == before
 
 
@@ -251,7 +255,9 @@ def test_the_migrations_carry_an_archive_forward(revision, second, tmp_path):
             table.name: [row for page in copying.pages(reader, table) for row in page]
             for table in found.sorted_tables
         }
-    origin = archive_file.Origin(job_id=tables["jobs"][0]["id"], revision=revision, exported_at=0)
+    origin = archive_file.Origin(
+        job_id=tables["jobs"][0]["id"], release="0", revision=revision, exported_at=0
+    )
     moved = opened(second, sealed(origin, tables))
     with stored.opened(f"{revision}.db.gz") as upgraded:
         ids_apart = {"/imports": None}  # The migration makes them up.

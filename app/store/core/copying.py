@@ -1,6 +1,7 @@
 """Copies rows as they are stored: page by page, and a whole database into an empty one."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import (
@@ -66,7 +67,7 @@ def fetched_rows(table: Table) -> int:
 
 def insert(writer: Session, table: Table, page: Page) -> None:
     names = table.columns.keys()
-    bulk.insert(writer, table.name, names, [[row[name] for name in names] for row in page])
+    bulk.insert(writer, table.name, names, list(map(itemgetter(*names), page)))
 
 
 def is_json(column: Column[Any]) -> bool:

@@ -26,9 +26,9 @@ MEGABYTE = 2**20
 MAX_FILE = 1024 * MEGABYTE
 MAX_UNPACKED = 4096 * MEGABYTE
 MAX_SEAL = 1000
-MAX_LINE = 32 * MEGABYTE
+MAX_LINE = 16 * MEGABYTE
 MAX_BINARY = 256 * MEGABYTE  # Of one page.
-LEVEL = 3  # Within a tenth of the smallest file, and several times as quick.
+LEVEL = 3  # Higher ones take far longer, for little.
 LAST_MOMENT = 1e11  # In the year 5138; a date can be made of any time before it.
 
 FOREIGN = "is not a job's archive; export one with `cgan export`, or from the job's page"
@@ -69,6 +69,8 @@ class _Seal(_Kind):
 
 class Origin(BaseModel):
     job_id: RandomId
+    release: str = Field(max_length=50)
+    """The version of cloning-gan that wrote it."""
     revision: str
     """Of the database whose tables the pages are from."""
     exported_at: float = Field(ge=0, le=LAST_MOMENT)

@@ -22,7 +22,6 @@ from app.store.transfer import contents
 from app.store.transfer.archive_file import (
     LAST_MOMENT,
     MAX_UNPACKED,
-    MEGABYTE,
     RandomId,
     UnsoundError,
 )
@@ -30,11 +29,13 @@ from cgan.export import storage
 from cgan.export.plain_onnx import is_plain
 from cgan.export.runtime import CloneFile
 
+PACKED_PIECE = 2**14  # It unpacks to at most a thousand times that.
+
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False)
 _Moment = Annotated[float, Field(ge=0, le=LAST_MOMENT)]
 _Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # PostgreSQL cannot store a NUL.
 _NARROWED: dict[Any, Any] = {
-    int: Annotated[int, Field(ge=0, le=2**48)],  # So that no sum of counters overflows.
+    int: Annotated[int, Field(ge=-(2**48), le=2**48)],  # So that no sum of counters overflows.
     float: _Moment,
     float | None: _Moment | None,
     str: _Text,
@@ -125,12 +126,14 @@ def _check_clone_files(clone: Clone | Release, sha256: str | None, whose: str) -
 
 
 def _unpacked_sha256(packed: bytes) -> str | None:
-    """None if they are cut short, or larger than any archive."""
+    """None if they are cut short, or too large to be served."""
     digest = hashlib.sha256()
     stream = zlib.decompressobj()
-    for _ in range(MAX_UNPACKED // MEGABYTE):
-        digest.update(stream.decompress(packed, MEGABYTE))
-        packed = stream.unconsumed_tail
-        if stream.eof:
-            return digest.hexdigest()
-    return None
+    size = 0
+    for start in range(0, len(packed), PACKED_PIECE):
+        piece = stream.decompress(packed[start : start + PACKED_PIECE])
+        digest.update(piece)
+        size += len(piece)
+        if size > MAX_UNPACKED:
+            return None
+    return digest.hexdigest() if stream.eof else None

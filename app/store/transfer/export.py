@@ -1,5 +1,6 @@
 """Writes a job's archive."""
 
+from importlib.metadata import version
 from typing import IO
 
 from app.store.core import jobs, schema
@@ -13,7 +14,10 @@ def export(database: Database, job_id: str, file: IO[bytes]) -> str:
     with database.reading() as session:
         job = jobs.get(session, job_id, Job)
         origin = archive_file.Origin(
-            job_id=job.id, revision=schema.revisions()[0], exported_at=now(session)
+            job_id=job.id,
+            release=version("cloning-gan"),
+            revision=schema.revisions()[0],
+            exported_at=now(session),
         )
         pages = (
             (table.name, page)

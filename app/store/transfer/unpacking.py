@@ -6,6 +6,7 @@ That database is built by this release's migrations, so an archive brings rows a
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import URL, MetaData, NullPool, create_engine
@@ -38,7 +39,7 @@ def unpacked(origin: Origin, pages: Iterable[tuple[str, Page]]) -> Iterator[Sess
             for pragma in PRAGMAS:
                 connection.exec_driver_sql(f"PRAGMA {pragma}")
             schema.upgrade(connection, origin.revision)
-            with _blamed_on_the_archive():
+            with _blamed_on_the_archive(origin):
                 _fill(session, pages)
                 schema.upgrade(connection)
                 checks.check(session, origin.job_id)
@@ -57,12 +58,20 @@ def _fill(session: Session, pages: Iterable[tuple[str, Page]]) -> None:
 
 
 @contextmanager
-def _blamed_on_the_archive() -> Iterator[None]:
+def _blamed_on_the_archive(origin: Origin) -> Iterator[None]:
     """Rows that the service did not write can break any code that reads them, in any way."""
     try:
         yield
     except Exception as error:
-        if isinstance(error, ArchiveError) or is_outage(error):
+        if is_outage(error):
             raise
-        logger.warning("an archive is refused", exc_info=error)
-        raise UnsoundError("its rows do not fit together; the service's log says how") from None
+        if isinstance(error, ArchiveError):
+            refusal = error
+        else:
+            logger.warning("an archive is refused", exc_info=error)
+            refusal = UnsoundError("its rows do not fit together, as the service's log shows")
+        # A later release can store more, such as a new type of feature, in the same tables.
+        if origin.release != (own := version("cloning-gan")):
+            advice = f"Release {origin.release} made it; if that is newer than {own}, upgrade"
+            refusal = ArchiveError(f"{refusal.message}. {advice}")
+        raise refusal from None
