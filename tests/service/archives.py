@@ -2,10 +2,12 @@
 
 import io
 from contextlib import closing, contextmanager
+from functools import cache
 
 from pydantic import SecretStr
 from sqlalchemy import func, select
 
+from app.server import create_app
 from app.settings import Settings
 from app.store.core import schema
 from app.store.core.database import Database
@@ -13,6 +15,7 @@ from app.store.core.tables import Base
 from app.store.transfer import archive_file
 from tests.service.inline import Job, Service
 
+JOB = "/v1/jobs/{job_id}"
 NAMED = {"name": "v1", "number": 1, "form": "onnx"}
 
 
@@ -40,17 +43,22 @@ def opened(service, archive):
     return Job(service, reply.json()["id"])
 
 
+@cache
+def reading_paths():
+    """Of the routes that read a job, but for its tokens and what is worked out from the rest."""
+    routes = create_app(None, "").openapi()["paths"]
+    paths = [route.removeprefix(JOB) for route in routes if JOB in route and "get" in routes[route]]
+    left_out = ("/archive", "/tokens", "/explanation", "/answer", ".html")
+    return [path.format_map(NAMED) for path in paths if not path.endswith(left_out)]
+
+
 def shown(job):
-    """The reply of every route that reads the job, but for its tokens and where it came from."""
+    """All the replies, without the report's note of where the job came from."""
     replies = {}
-    for route, methods in job.service.app.openapi()["paths"].items():
-        path = route.removeprefix("/v1/jobs/{job_id}")
-        if path == route or "get" not in methods or "{query_id}" in path:
-            continue
-        if path not in ("/archive", "/tokens") and not path.endswith(".html"):
-            reply = job.send("GET", path.format_map(NAMED))
-            is_report = path.endswith("report.json") and reply.is_success
-            replies[path] = reply.json() | {"arrivals": None} if is_report else reply.content
+    for path in reading_paths():
+        reply = job.send("GET", path)
+        is_report = path.endswith("report.json") and reply.is_success
+        replies[path] = reply.json() | {"arrivals": None} if is_report else reply.content
     return replies
 
 

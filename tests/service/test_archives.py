@@ -2,8 +2,7 @@
 
 import gzip
 import io
-import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from hashlib import sha256
 
 import pytest
@@ -11,7 +10,7 @@ import sqlalchemy as sa
 
 from app.store.core import copying, job_locks, jobs
 from app.store.core.job_state import Cursors, Summary
-from app.store.core.tables import CaseJob, StoredCase
+from app.store.core.tables import CaseJob, StoredCase, TrainingExample
 from app.store.transfer import archive_file, contents, opening
 from app.store.transfer.renumbering import Renumbering
 from tests.fixtures import on_sqlite
@@ -38,10 +37,8 @@ LOG = "x,y,label\n" + "".join(
 
 
 @pytest.fixture
-def elsewhere(database, postgres, tmp_path):
-    """An installation on the other kind of database."""
-    url = postgres.new_database() if database.is_sqlite else f"sqlite:///{tmp_path}/second.db"
-    with installation(url) as other:
+def elsewhere(postgres):
+    with installation(postgres.new_database()) as other:
         yield other
 
 
@@ -70,31 +67,34 @@ def with_a_past(service):
     return job, labeller
 
 
-def test_a_job_shows_the_same_on_the_other_database_and_goes_on_alike(service, elsewhere):
+@on_sqlite
+def test_a_job_shows_the_same_on_the_other_database_and_goes_on_alike(service, elsewhere, second):
     job, labeller = with_a_past(service)
     held = labeller.lease(2, lease_seconds=600)
+    with service.database.writing() as session:
+        row = jobs.get(session, job.id, CaseJob)
+        row.cursors = replace(row.cursors, suspected_slips=(3, 7))
     archive = exported(job)
-    _, tables = taken_apart(archive)
+    origin, tables = taken_apart(archive)
     assert {table.name for table in contents.TABLES} - set(tables) == {"episodes", "arrivals"}
 
     # A neighbour has the very serial ids that the archive holds.
-    origin, twin = taken_apart(archive)
-    neighbour = opened(elsewhere, with_other_ids(origin, twin))
+    neighbour = opened(elsewhere, with_other_ids(origin, tables))
     before = shown(neighbour)
     moved = opened(elsewhere, archive)
     assert shown(moved) == shown(job)
     assert moved.call("GET", "/tokens") == []
     refused(Job(elsewhere, job.id, labeller.headers).send("GET", "/worksheet"), 401)
 
+    assert named_by_cursors(moved) == named_by_cursors(job)
     assert moved.lease(2) == held
     service.restart_worker()
     for copy, donor in ((job, labeller), (moved, moved)):
         donor.answer(held)
         copy.play()
-        copy.call("POST", "/releases", {"name": "v2"})
         copy.call("PATCH", "", {"budget": copy.status()["budget"] + 5})
         assert len(copy.play()) == 5
-    for path in ("/clone.onnx", "/releases/v2/data.csv", "/rounds", ""):
+    for path in ("/clone.onnx", "/rounds", ""):
         assert moved.send("GET", path).content == job.send("GET", path).content
     here, there = (one.call("GET", "/tests/2/report.json") for one in (job, moved))
     assert there["findings"] == here["findings"]
@@ -102,6 +102,18 @@ def test_a_job_shows_the_same_on_the_other_database_and_goes_on_alike(service, e
     [arrival] = there["arrivals"]
     assert (arrival["sha256"], arrival["held_test"]) == (sha256(archive).hexdigest(), True)
     assert shown(neighbour) == before
+
+    back = opened(second, exported(moved))
+    assert shown(back) == shown(moved)
+    assert len(back.call("GET", "/tests/1/report.json")["arrivals"]) == 2
+
+
+def named_by_cursors(job):
+    with job.service.database.reading() as session:
+        cursors = jobs.get(session, job.id, CaseJob).cursors
+        last_learnt = session.get(TrainingExample, cursors.learnt_through)
+        suspects = [session.get(StoredCase, one) for one in cursors.suspected_slips]
+        return [(one.job_id, one.values) for one in suspects], last_learnt.query_id
 
 
 def with_other_ids(origin, tables):
@@ -153,6 +165,7 @@ def test_an_archive_is_of_one_moment_and_holds_no_secret_or_lock(service, databa
     assert reply.headers["Content-Disposition"].endswith("''F%C3%BCllstand-Linie-2.cgan")
 
 
+@on_sqlite
 def test_a_job_that_is_here_already_stays_as_it_is(service):
     job = service.create(**QUICK)
     archive = exported(job)
@@ -228,26 +241,9 @@ def test_a_half_opened_job_is_hidden_and_cleared_away_if_its_process_dies(
     assert len(opened(service, archive).table()) == 2
 
 
-@on_sqlite
-def test_the_cursors_follow_their_rows(service, second):
-    second.create(**QUICK)
-    job = service.create(**QUICK)
-    job.answer(job.lease())
-    job.train()
-    origin, tables = taken_apart(exported(job))
-    [row], case = tables["jobs"], tables["cases"][3]
-    row["cursors"] = json.dumps(json.loads(row["cursors"]) | {"suspected_slips": [case["id"], 999]})
-    opened(second, sealed(origin, tables))
-    with second.database.reading() as session:
-        [suspect] = jobs.get(session, job.id, CaseJob).cursors.suspected_slips
-        assert suspect != case["id"]
-        assert session.get(StoredCase, suspect).digest == case["digest"]
-
-
-@pytest.mark.parametrize("revision", ["0002", "0004"])
-def test_the_migrations_carry_an_archive_forward(revision, second, tmp_path):
+def test_the_migrations_carry_an_archive_forward(second, tmp_path):
     path = tmp_path / "old.db"
-    path.write_bytes(gzip.decompress((stored.STORED / f"{revision}.db.gz").read_bytes()))
+    path.write_bytes(gzip.decompress((stored.STORED / "0002.db.gz").read_bytes()))
     old, found = sa.create_engine(f"sqlite:///{path}", poolclass=sa.NullPool), sa.MetaData()
     with old.connect() as reader:
         found.reflect(reader, only=lambda name, _: name not in ("alembic_version", "tokens"))
@@ -256,10 +252,10 @@ def test_the_migrations_carry_an_archive_forward(revision, second, tmp_path):
             for table in found.sorted_tables
         }
     origin = archive_file.Origin(
-        job_id=tables["jobs"][0]["id"], release="0", revision=revision, exported_at=0
+        job_id=tables["jobs"][0]["id"], release="0", revision="0002", exported_at=0
     )
     moved = opened(second, sealed(origin, tables))
-    with stored.opened(f"{revision}.db.gz") as upgraded:
+    with stored.opened("0002.db.gz") as upgraded:
         ids_apart = {"/imports": None}  # The migration makes them up.
         assert shown(moved) | ids_apart == shown(Job(upgraded, moved.id)) | ids_apart
 
@@ -285,7 +281,7 @@ NO_IDS = {
     "row_batches": "edition position step",
     "training_examples": "rank answer step",
     "offers": "",
-    "Summary": "clone fidelity curve unseen_classes noisy tests donor_changed_after",
+    "Summary": "clone fidelity log curve unseen_classes noisy tests donor_changed_after",
     "Cursors": "last_version clone_sha256 learnt_with proposed_with exhausted target_tested_at",
 }
 

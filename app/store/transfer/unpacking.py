@@ -4,12 +4,15 @@ That database is built by this release's migrations, so an archive brings rows a
 """
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from sqlalchemy import URL, MetaData, NullPool, create_engine
+from sqlalchemy import URL, Connection, MetaData, NullPool, Table, create_engine
 
 from app.store.core import copying, schema
 from app.store.core.copying import Page
@@ -19,6 +22,7 @@ from app.store.transfer import checks
 from app.store.transfer.archive_file import NEWER, ArchiveError, Origin, UnsoundError
 from app.store.transfer.contents import SECRET_TABLES
 
+BARRED_TABLES = ("alembic_version", *SECRET_TABLES)
 PRAGMAS = ("journal_mode=OFF", "synchronous=OFF", "foreign_keys=ON")
 logger = logging.getLogger(__name__)
 
@@ -32,29 +36,47 @@ def unpacked(origin: Origin, pages: Iterable[tuple[str, Page]]) -> Iterator[Sess
     """
     if origin.revision not in schema.revisions():
         raise ArchiveError(NEWER)
+    blank = _blank(origin.revision)
+    with _temporary_database(blank.file) as (connection, _), Session(connection) as session:
+        with _blamed_on_the_archive(origin):
+            for name, page in pages:
+                table = blank.tables.get(name)
+                if table is None or page[0].keys() != set(table.columns.keys()):
+                    raise UnsoundError("it has a table or a column that is no part of a job")
+                copying.insert(session, table, page)
+            if origin.revision != schema.revisions()[0]:
+                schema.upgrade(connection)
+            checks.check(session, origin.job_id)
+        yield session
+
+
+class _Blank(NamedTuple):
+    """An empty SQLite database, and those of its tables that an archive may fill."""
+
+    file: bytes
+    tables: Mapping[str, Table]
+
+
+@cache
+def _blank(revision: str) -> _Blank:
+    found = MetaData()
+    with _temporary_database(b"") as (connection, path):
+        schema.upgrade(connection, revision)
+        found.reflect(connection, only=lambda name, _: name not in BARRED_TABLES)
+        connection.commit()
+        return _Blank(path.read_bytes(), found.tables)
+
+
+@contextmanager
+def _temporary_database(file: bytes) -> Iterator[tuple[Connection, Path]]:
     with TemporaryDirectory(prefix="cgan-archive-") as folder:
-        url = URL.create("sqlite", database=f"{folder}/job.db")
-        engine = create_engine(url, poolclass=NullPool, hide_parameters=True)
-        with engine.connect() as connection, Session(connection) as session:
+        path = Path(folder, "job.db")
+        path.write_bytes(file)
+        url = URL.create("sqlite", database=str(path))
+        with create_engine(url, poolclass=NullPool, hide_parameters=True).connect() as connection:
             for pragma in PRAGMAS:
                 connection.exec_driver_sql(f"PRAGMA {pragma}")
-            schema.upgrade(connection, origin.revision)
-            with _blamed_on_the_archive(origin):
-                _fill(session, pages)
-                schema.upgrade(connection)
-                checks.check(session, origin.job_id)
-            yield session
-
-
-def _fill(session: Session, pages: Iterable[tuple[str, Page]]) -> None:
-    found = MetaData()
-    barred = ("alembic_version", *SECRET_TABLES)
-    found.reflect(session.connection(), only=lambda name, _: name not in barred)
-    for name, page in pages:
-        table = found.tables.get(name)
-        if table is None or page[0].keys() != set(table.columns.keys()):
-            raise UnsoundError("it has a table or a column that is no part of a job")
-        copying.insert(session, table, page)
+            yield connection, path
 
 
 @contextmanager
