@@ -73,7 +73,8 @@ def test_a_job_shows_the_same_on_the_other_database_and_goes_on_alike(service, e
     held = labeller.lease(2, lease_seconds=600)
     with service.database.writing() as session:
         row = jobs.get(session, job.id, CaseJob)
-        row.cursors = replace(row.cursors, suspected_slips=(3, 7))
+        suspects = tuple(session.scalars(sa.select(StoredCase.id).limit(2)))
+        row.cursors = replace(row.cursors, suspected_slips=suspects)
     archive = exported(job)
     origin, tables = taken_apart(archive)
     assert {table.name for table in contents.TABLES} - set(tables) == {"episodes", "arrivals"}
