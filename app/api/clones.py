@@ -1,6 +1,8 @@
 """Using the clone: the latest, or with `?release=` a frozen one."""
 
+import base64
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Depends, Response
@@ -8,7 +10,10 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from app.api import guard, problems, uploads
 from app.api.context import TheService
+from app.api.guard import TheCaller
+from app.api.sessions import THE_OWNER
 from app.api.uploads import TheUpload
+from app.store.cases import learnt
 from app.store.cases.clone import CaseClone
 from app.store.core.job_kind import ExportForm
 from cgan.base.errors import InputError
@@ -19,8 +24,8 @@ from cgan.messages.releases import ReleaseName
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.prediction import AnyPrediction
 from cgan.space.reading import UnknownFeatureError
-from cgan.tables import predicted, records
-from cgan.tables.cells import rows_named
+from cgan.tables import records
+from cgan.tables.predicted import PredictedFile
 
 MAX_FIGURES = 3_000_000  # In a reply: probabilities, and numbers with the ends of their intervals.
 FIGURES_OF_A_NUMBER = 3
@@ -83,26 +88,45 @@ def _predicted(clone: CaseClone, cases: list[dict[str, Any]]) -> Sequence[AnyPre
     response_model=PredictedTable,
     openapi_extra=guard.open_to("viewer") | uploads.BODY,
 )
-def predict_file(upload: TheUpload, clone: TheClone) -> PredictedTable | Response:
-    """Predict for each row of a CSV or XLSX file whose features can be read, and name the rest."""
+def predict_file(
+    job_id: str,
+    upload: TheUpload,
+    clone: TheClone,
+    service: TheService,
+    caller: TheCaller,
+    as_file: bool = False,
+) -> PredictedTable | Response:
+    """Predict for each row whose features can be read, and score against any recorded decisions.
+
+    The reply has the table as `csv`, or with `as_file` the file as it came, with columns added.
+    """
     file = clone.file
     found, table = records.to_predict(upload.data, upload.options, file.space, file.output)
     if not found.row_numbers:
         return problems.in_rows(found.first_problems())
     check_count(clone, len(found.row_numbers))
-    rows = predicted.allowing_for_rounding(file.predict_numbers(found.numbers), found, file.space)
-    text = predicted.as_csv(table, found, file.space, file.output, rows)
-    unanswered = sorted({number for number, _ in table.rows} - set(found.row_numbers))
-    if unanswered:
-        found.notes.append(f"No prediction for {rows_named(unanswered)}")
-    return PredictedTable(
+    predicted = PredictedFile(file, table, found)
+    are_learnt = partial(learnt.by_clone, service.database, job_id, clone)
+    # By sending one row at a time, a viewer could else find out what the job's data holds.
+    score = predicted.score(upload.options, are_learnt if caller == THE_OWNER else None)
+    reply = PredictedTable(
         version=clone.version,
-        rows=len(rows),
-        csv=text,
-        unanswered=unanswered,
+        rows=len(found.row_numbers),
+        score=score,
+        unanswered=predicted.unanswered,
         problems=found.first_problems(),
         notes=found.notes,
+        choices=found.choices,
     )
+    if not as_file:
+        reply.csv = predicted.as_csv()
+        return reply
+    returned = predicted.as_it_came(upload.data, upload.name)
+    reply.file = base64.b64encode(returned.content).decode()
+    reply.file_name = returned.name
+    reply.media_type = returned.media_type
+    reply.notes += returned.notes
+    return reply
 
 
 @router.get("/jobs/{job_id}/clone.{form}", response_class=Response)

@@ -8,7 +8,7 @@ from pydantic import Field, FiniteFloat
 
 from cgan.base.model import Model, Name, is_absent
 from cgan.messages.base import MAX_CASES, Reply
-from cgan.messages.files import RowProblem
+from cgan.messages.files import Choice, RowProblem
 from cgan.schema.prediction import AnyPrediction
 
 MAX_CARRIED = 100
@@ -46,14 +46,16 @@ class Score(Reply):
     """Those with a prediction and a recorded decision, without the `learnt`."""
     agreeing: int
     agreement: float | None = None
-    """None without such rows."""
+    """None, as are the next three, unless there are such rows and `learnt` is known."""
     low: float | None = None
-    """With `high`, the interval of the agreement; None for a viewer too."""
+    """With `high`, its 95% interval."""
     high: float | None = None
     baseline: float | None = None
     """The agreement of giving the same decision in every row."""
+    details: list[str] = []
+    """Sentences on each class and output."""
     learnt: LearntRows | None = None
-    """None for a viewer, who is not told which cases were learnt; `rows` then includes them."""
+    """None for a viewer, and while the clone is trained afresh; `rows` then includes them."""
 
 
 class PredictedTable(Reply):
@@ -76,6 +78,8 @@ class PredictedTable(Reply):
     problems: list[RowProblem] = []
     """Why not, for the first of them."""
     notes: list[str] = []
+    choices: list[Choice] = Field(default=[], exclude_if=is_absent)
+    """What was unclear in reading the file, with the answers that were taken."""
 
     @property
     def content(self) -> bytes:

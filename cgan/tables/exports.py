@@ -10,7 +10,10 @@ from cgan.tables.cells import Row, cell_at, folded, free_names, text_of
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.table import LABEL, Table
 
+PREDICTION = "prediction"
 PREDICTED = "predicted_"  # Before the name of an output.
+NO_PREDICTION = "no_prediction"
+IN_RANGE = "in_range"
 PROBABILITY_TITLE = re.compile(r"p\((.+)\)_*", re.IGNORECASE)
 METADATA_TITLES = (
     "query_id",
@@ -52,6 +55,13 @@ def class_in_title(title: str) -> str | None:
     return match[1] if match else None
 
 
+def is_clones(title: str) -> bool:
+    """Whether a prediction adds a column with such a title."""
+    name = title.lower().rstrip("_")
+    is_named = name in (PREDICTION, NO_PREDICTION, IN_RANGE) or name.startswith(PREDICTED)
+    return is_named or class_in_title(title) is not None
+
+
 def probability_columns(
     table: Table, label_column: int, unused: Collection[int], classes: Sequence[str]
 ) -> dict[str, int]:
@@ -61,7 +71,7 @@ def probability_columns(
     matcher = ChoiceMatcher(classes)
     columns: dict[str, int] = {}
     for column, title in enumerate(table.titles):
-        if folded(title) == "prediction" and (column in unused or column == label_column):
+        if folded(title) == PREDICTION and (column in unused or column == label_column):
             break  # Those from here on are a clone's.
         name = class_in_title(title)
         if name is None or column not in unused:

@@ -8,9 +8,9 @@ import pytest
 from cgan import Category, InputError, Integer, Real, Space
 from cgan.messages.files import FileOptions
 from cgan.schema.outputs import output_of
-from cgan.schema.prediction import Prediction
-from cgan.tables import numbers, predicted, proposal, records
+from cgan.tables import numbers, proposal, records
 from cgan.tables.sentinels import sentinels
+from tests.library.predicting import Constant, predicted
 from tests.library.test_tables import workbook
 
 GAP = Real(name="gap", low=-50, high=500, unit="mm")
@@ -46,11 +46,8 @@ def read(data, space=SPACE, classes=CLASSES, **options):
 
 
 def predict(data, space=SPACE):
-    found, table = records.to_predict(as_bytes(data), FileOptions(), space, OUTPUT)
-    said = Prediction(label="keep", probabilities={"keep": 0.75, "drop": 0.25}, in_range=True)
-    return predicted.as_csv(
-        table, found, space, OUTPUT, [said] * len(found.row_numbers)
-    ).splitlines()
+    clone = Constant(OUTPUT.classes, [(0, (0.75, 0.25))], space)
+    return predicted(data, clone)[0].as_csv().splitlines()
 
 
 def styled(rows, number_format):

@@ -9,8 +9,8 @@ from cgan import InputError, Real, Space
 from cgan.messages.files import FileOptions
 from cgan.messages.imports import Row
 from cgan.schema.outputs import output_of
-from cgan.schema.prediction import OutputsPrediction
-from cgan.tables import json_rows, predicted, records
+from cgan.tables import json_rows, records
+from tests.library.predicting import Constant, predicted
 from tests.library.test_misreads import GAPS, LOADS, as_bytes, propose, styled, text
 from tests.library.test_tables import workbook
 
@@ -131,14 +131,8 @@ def test_json_rows_give_every_output_or_none():
 
 
 def predict(data, supply=-1.23456789):
-    found, table = records.to_predict(data.encode(), FileOptions(), SPACE, OUTPUT)
-    said = OutputsPrediction(
-        outputs=FIRST | {"supply": supply},
-        intervals={"supply": (-2.5, 1000)},
-        probabilities={"pump": {"off": 0.25, "on": 0.75}, "alarm": {"false": 1, "true": 0}},
-        in_range=True,
-    )
-    return predicted.as_csv(table, found, SPACE, OUTPUT, [said] * len(found.row_numbers))
+    answers = [(supply, (-2.5, 1000)), (1, (0.25, 0.75)), (0, (1, 0))]
+    return predicted(data, Constant([SUPPLY, PUMP, ALARM], answers, SPACE))[0].as_csv()
 
 
 def test_predictions_stand_beside_the_users_columns_in_their_style():
@@ -157,9 +151,11 @@ def test_predictions_stand_beside_the_users_columns_in_their_style():
         "predicted_alarm": "False",
         "p(alarm = false)": "1,000000",
         "p(alarm = true)": "0,000000",
+        "no_prediction": "",
         "in_range": "True",
     }
-    assert unanswered["predicted_supply"] is None
+    assert unanswered["predicted_supply"] == ""
+    assert unanswered["no_prediction"] == "outside: 'x' is not a number"
 
 
 def test_a_clones_values_are_not_taken_for_the_donors():

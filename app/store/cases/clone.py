@@ -5,7 +5,7 @@ from functools import cached_property
 from app.store.core import clones
 from app.store.core.errors import ConflictError
 from app.store.core.job_kind import ExportForm
-from app.store.core.tables import Clone, Release
+from app.store.core.tables import CaseJob, Clone, Release
 from cgan.evidence.explanation import Explanation, explain
 from cgan.export import source, storage
 from cgan.export.runtime import CloneFile
@@ -13,10 +13,17 @@ from cgan.export.weights import CloneWeights
 
 
 class CaseClone:
-    """Each form is worked out when it is first needed."""
+    """Each form is worked out when it is first needed.
 
-    def __init__(self, stored: Clone | Release) -> None:
+    Attributes:
+        release: Its name; None for the job's latest clone.
+        basis: What the job's latest clone was built on when this one was loaded.
+    """
+
+    def __init__(self, job: CaseJob, stored: Clone | Release) -> None:
         self.version = stored.version
+        self.release = stored.name if isinstance(stored, Release) else None
+        self.basis = job.cursors.learnt_with.basis if job.cursors.learnt_with else None
         self._onnx = clones.onnx_of(stored)
         self._stored_weights = stored.weights
         self._released_explanation = stored.explanation if isinstance(stored, Release) else None

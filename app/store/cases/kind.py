@@ -79,7 +79,7 @@ class CaseKind(JobKind[CaseJob, Description]):
         )
 
     def load_clone(self, job: CaseJob, stored: Clone | Release) -> CaseClone:
-        return CaseClone(stored)
+        return CaseClone(job, stored)
 
 
 def _choice_values(description: Description) -> tuple[str, ...]:

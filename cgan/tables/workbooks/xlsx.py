@@ -52,7 +52,7 @@ DIGITS = b"0123456789"
 def survey(data: bytes, only_sheet: str | None) -> list[Survey]:
     with ZipFile(io.BytesIO(data)) as archive:
         check_unpacked(sum(entry.file_size for entry in archive.infolist()), MAX_UNPACKED_MB)
-        parts = _sheet_parts(archive)
+        parts = sheet_parts(archive)
         surveys = [Survey(name) for name in wanted_sheets(list(parts), only_sheet)]
         text_lengths = _shared_string_lengths(archive)
         # Most that are too large show it at a glance, in a fifth of the time.
@@ -88,26 +88,24 @@ def without_huge_durations(data: bytes) -> bytes:
     copy = io.BytesIO()
     with ZipFile(io.BytesIO(data)) as archive, ZipFile(copy, "w") as changed:
         duration = _cell_with_format(archive, is_timedelta_format)
-        sheet_parts = _sheet_parts(archive).values()
+        paths = sheet_parts(archive).values()
         for name in archive.namelist():
             xml = archive.read(name)
-            changed.writestr(
-                name, duration.sub(shown, xml) if duration and name in sheet_parts else xml
-            )
+            changed.writestr(name, duration.sub(shown, xml) if duration and name in paths else xml)
     return copy.getvalue()
 
 
-def _settings(archive: ZipFile, part: str) -> ElementTree.Element:
+def read_settings(archive: ZipFile, part: str) -> ElementTree.Element:
     check_unpacked(archive.getinfo(part).file_size, MAX_SETTINGS_MB, " of styles or names")
     return ElementTree.fromstring(archive.read(part))
 
 
-def _sheet_parts(archive: ZipFile) -> dict[str, str]:
+def sheet_parts(archive: ZipFile) -> dict[str, str]:
     """The path of each sheet, by its name."""
     paths = {name.lower(): name for name in archive.namelist()}
-    targets = {one.get("Id"): one.attrib["Target"] for one in _settings(archive, RELATIONS)}
+    targets = {one.get("Id"): one.attrib["Target"] for one in read_settings(archive, RELATIONS)}
     parts = {}
-    for sheet in _settings(archive, WORKBOOK).iterfind("{*}sheets/{*}sheet"):
+    for sheet in read_settings(archive, WORKBOOK).iterfind("{*}sheets/{*}sheet"):
         [relation] = [value for key, value in sheet.items() if key.endswith("}id")]
         if relation:  # A macro module has none.
             target = targets[relation]
@@ -137,7 +135,7 @@ def _cell_with_format(
     """Matches a cell with such a number format, up to its value. None if no style has one."""
     if STYLES not in archive.namelist():
         return None
-    styles = _settings(archive, STYLES)
+    styles = read_settings(archive, STYLES)
     formats = {str(number): code for number, code in BUILTIN_FORMATS.items()}
     for custom in styles.iterfind("{*}numFmts/{*}numFmt"):
         formats[custom.attrib["numFmtId"]] = custom.get("formatCode", "")

@@ -1,0 +1,55 @@
+"""Which cases a clone has learnt a decision for. Only the owner may be told."""
+
+import csv
+import io
+
+import numpy as np
+from sqlalchemy import select
+
+from app.store.cases.clone import CaseClone
+from app.store.core import clones, jobs, real_rows, stored_cases
+from app.store.core.database import Database, Session
+from app.store.core.tables import CaseJob, RealRow, StoredCase, TrainingExample
+from app.store.releases import releases
+from cgan.base.arrays import Floats, Mask
+from cgan.schema.labels import Skip
+from cgan.space import Case
+from cgan.tables.cells import as_text
+
+
+def by_clone(database: Database, job_id: str, clone: CaseClone, numbers: Floats) -> Mask | None:
+    """Of [cases, features]; None if the job has taken back examples that the clone may know."""
+    space = clone.file.space
+    if clone.release:
+        written = _released_cases(database, job_id, clone.release, len(space.features))
+        return np.array([_as_written(case) in written for case in space.cases(numbers)])
+    with database.reading() as session:
+        job = jobs.get(session, job_id, CaseJob)
+        if clone.basis is None or clone.basis.withdrawals != job.withdrawals:
+            return None
+        digests = _learnt_digests(session, job)
+    texts = stored_cases.texts(space, numbers)
+    return np.array([stored_cases.digest_of_text(text) in digests for text in texts])
+
+
+def _released_cases(database: Database, job_id: str, name: str, width: int) -> set[tuple[str, ...]]:
+    with database.reading() as session:
+        data = releases.data(clones.release(session, jobs.get(session, job_id, CaseJob), name))
+    return {tuple(row[:width]) for row in csv.reader(io.StringIO(data.decode(), newline=""))}
+
+
+def _learnt_digests(session: Session, job: CaseJob) -> set[bytes]:
+    answers = (
+        select(StoredCase.digest, TrainingExample.answer)
+        .join_from(TrainingExample, StoredCase)
+        .where(TrainingExample.job_id == job.id, TrainingExample.id <= job.cursors.learnt_through)
+    )
+    digests = {
+        key for key, answer in session.execute(answers) if not isinstance(answer, Skip | None)
+    }
+    rows = real_rows.known_to_clone(job, StoredCase.digest).join(StoredCase)
+    return digests.union(session.scalars(rows.where(RealRow.answer.is_not(None))))
+
+
+def _as_written(case: Case) -> tuple[str, ...]:
+    return tuple("" if value is None else str(as_text(value)) for value in case.values())
