@@ -9,6 +9,7 @@ from cgan.tables.profiles import Profile
 from cgan.tables.titles import title_words
 
 MAX_CATEGORIES = 50
+MAX_SPELLINGS = 5000
 FEW_ROWS = 10  # In so few, all values may differ, or count upwards, by chance.
 MOSTLY = 0.9
 NEARLY_EMPTY = 0.98
@@ -51,6 +52,8 @@ def why_no_input(profile: Profile) -> str | None:
         return "it is empty"
     if not profile.numeric and _are_dates(profile.sample):
         return "it holds dates or times"
+    if not profile.numeric and len(set(profile.cells)) > MAX_SPELLINGS:  # Slow to compare.
+        return "it has too many different texts for a category"
     # A tick in some rows does vary.
     is_tick = not profile.numeric and 1 < present < rows
     if profile.level_count < 2 and not is_tick and not profile.strays:

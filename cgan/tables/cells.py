@@ -99,7 +99,9 @@ def shape_of(text: str) -> str:
 
 def is_missing(cell: Cell) -> bool:
     """Whether it is empty, or a marker such as `n/a` or `#DIV/0!`."""
-    return isinstance(cell, str) and bool(MISSING.fullmatch(folded(text_of(cell))))
+    if not isinstance(cell, str) or cell[-1:].isdigit():  # Most cells, and no marker.
+        return False
+    return bool(MISSING.fullmatch(folded(text_of(cell))))
 
 
 def is_no_reading(cell: Cell) -> bool:

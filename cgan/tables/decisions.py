@@ -63,7 +63,7 @@ def ranked_decisions(profiles: Sequence[Profile]) -> list[Candidate]:
         if is_long and not is_dependent:
             weight += INDEPENDENT
         reasons = [*own, "it depends on the other columns"] if is_dependent else [*own]
-        candidates.append(Candidate(profile, weight, ", and ".join(reasons), is_plausible))
+        candidates.append(Candidate(profile, weight, _in_words(reasons), is_plausible))
     return sorted(candidates, key=lambda one: (not one.is_plausible, -one.weight))
 
 
@@ -104,6 +104,11 @@ def overlooked_label_column(
         if is_decision_title(table.titles[column]) and _may_be_classes(Profile(table, column)):
             by_title = column
     return by_title
+
+
+def _in_words(reasons: list[str]) -> str:
+    *others, last = reasons
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _signs(profile: Profile, all_profiles: Sequence[Profile]) -> dict[str, float]:

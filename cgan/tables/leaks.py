@@ -12,6 +12,7 @@ from cgan.tables.profiles import GAP, Profile
 from cgan.tables.titles import title_weight, title_words
 
 MIN_ROWS = 20  # In fewer, two columns may agree by chance.
+SAMPLE_ROWS = 10_000
 MIN_CASES = 3
 SLIPS = 0.05  # Of the rarer side. Even two codings of one decision differ now and then.
 MAX_LEVELS = 256
@@ -36,9 +37,10 @@ def leaks(decision: Profile, inputs: Sequence[Profile]) -> dict[int, str]:
 def decides_alone(profile: Profile, decision: Profile) -> bool:
     """Whether the one follows from the other: as bands of a number, or as a number that rises
     or falls with it. It may be the donor's real rule."""
-    both = (profile.levels != GAP) & (decision.levels != GAP)
+    both = np.flatnonzero((profile.levels != GAP) & (decision.levels != GAP))
+    both = both[:: max(1, len(both) // SAMPLE_ROWS)]
     fine, coarse = sorted((profile, decision), key=lambda one: -one.level_count)
-    if both.sum() < MIN_ROWS or not fine.numeric or np.ptp(coarse.levels[both]) == 0:
+    if len(both) < MIN_ROWS or not fine.numeric or np.ptp(coarse.levels[both]) == 0:
         return False
     ties, order = coarse.levels[both], fine.levels[both]
     if len(np.unique(order * coarse.level_count + ties)) > len(np.unique(order)):

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -95,20 +96,22 @@ def _is_milli_and_mega(first: str, second: str) -> bool:
     return {first[0], second[0]} == {"m", "M"} and len(first) > 1 and first[1:] == second[1:]
 
 
-def _plain_numbers(cells: list[Cell]) -> Floats:
-    """Each cell's value if it is a number and no more, with either decimal mark; else NaN."""
-    numbers = np.array([_plain_number(cell) for cell in cells], dtype=float)
-    numbers[np.isinf(numbers)] = np.nan
-    return numbers
+def _as_python(cell: Cell) -> Cell:
+    """With a decimal point. Python would also read 1_0, which is no number here."""
+    return cell.replace(",", ".").replace("_", "?") if isinstance(cell, str) else cell
 
 
-def _plain_number(cell: Cell) -> float:
-    if not isinstance(cell, str):
-        return cell if isinstance(cell, float) else math.nan
-    try:
-        return float(cell.replace(",", ".")) if cell and "_" not in cell else math.nan
-    except ValueError:
-        return math.nan
+def _floats(cells: Iterable[Any]) -> Floats:
+    """What Python makes of each cell; NaN unless that is a finite number."""
+    floats: list[float] = []
+    rest = iter(cells)
+    while True:
+        try:
+            floats.extend(map(float, rest))  # Several times as fast as a loop over the cells.
+            break
+        except (TypeError, ValueError):
+            floats.append(math.nan)
+    return np.nan_to_num(np.array(floats), nan=np.nan, posinf=np.nan, neginf=np.nan)
 
 
 class NumberColumn:
@@ -129,7 +132,9 @@ class NumberColumn:
         self._role = role
         self._unit = unit
         self.cells = list(cells)
-        self._plain = _plain_numbers(self.cells)
+        joined = "".join([cell for cell in self.cells if isinstance(cell, str)])
+        self._signs = {sign for sign in ".,_" if sign in joined}
+        self._plain = _floats(self.cells if self._signs <= {"."} else map(_as_python, self.cells))
         others = (self.cells[index] for index in np.flatnonzero(np.isnan(self._plain)).tolist())
         self.unusual = {cell: self.readings(cell) for cell in dict.fromkeys(others)}
         self.marks = {mark for mark in OTHER_MARK if self._shows(mark)}
@@ -138,9 +143,9 @@ class NumberColumn:
         """The `number` of every cell, found quickly; NaN where there is none."""
         numbers = self._plain.copy()
         needs_care = np.isnan(numbers)
-        for mark in OTHER_MARK:
+        for mark in self._signs & OTHER_MARK.keys():
             if self.marks != {mark}:
-                needs_care[self._plain_with[mark]] = True
+                needs_care |= [isinstance(cell, str) and mark in cell for cell in self.cells]
         if self._least_percentage:
             needs_care |= np.abs(numbers) <= 1
         cells = [self.cells[index] for index in np.flatnonzero(needs_care).tolist()]
@@ -201,24 +206,13 @@ class NumberColumn:
         except InputError:
             return math.nan
 
-    @cached_property
-    def _plain_with(self) -> dict[str, list[int]]:
-        """By decimal mark, the indices of the plain numbers that are written with it."""
-        texts = [cell if isinstance(cell, str) else "" for cell in self.cells]
-        for index in np.flatnonzero(np.isnan(self._plain)).tolist():
-            texts[index] = ""
-        joined = "".join(texts)
-        return {
-            mark: [i for i, text in enumerate(texts) if mark in text] if mark in joined else []
-            for mark in OTHER_MARK
-        }
-
     def _shows(self, mark: str) -> bool:
         """Whether some cell is a number only with this decimal mark."""
         if any(by_mark.keys() == {mark} for by_mark in self.unusual.values()):
             return True
-        plain = (str(self.cells[index]) for index in self._plain_with[mark])
-        return not all(map(MAY_BE_GROUPED.fullmatch, plain))
+        marked = (cell for cell in self.cells if isinstance(cell, str) and mark in cell)
+        plain = (cell for cell in marked if cell not in self.unusual)
+        return mark in self._signs and not all(map(MAY_BE_GROUPED.fullmatch, plain))
 
     def _refuse_possible_fraction(self, cell: Cell, number: float) -> None:
         """Among percentages, a bare 0.02 may be 2% as well as 0.02%."""

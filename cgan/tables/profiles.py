@@ -75,9 +75,7 @@ class Profile:
             markers = set(filter(_is_no_amount, self.numeric.unusual))
         else:
             markers = gap_markers(set(self.cells), is_feature=True)
-        if not markers:
-            return self._is_code
-        return self._is_code | np.array([cell in markers for cell in self.cells], bool)
+        return self._is_code | self._is_one_of(markers)
 
     @cached_property
     def present(self) -> list[Cell]:
@@ -115,6 +113,12 @@ class Profile:
     def cells_where(self, which: Mask) -> list[Cell]:
         return [self.cells[index] for index in np.flatnonzero(which).tolist()]
 
+    def _is_one_of(self, markers: set[Cell]) -> Mask:
+        places = np.flatnonzero(np.isnan(self._numbers_and_codes))
+        is_marker = np.zeros(len(self.cells), bool)
+        is_marker[places] = [self.cells[place] in markers for place in places.tolist()]
+        return is_marker
+
     @cached_property
     def _numbers_and_codes(self) -> Floats:
         return self.numeric.numbers() if self.numeric else np.full(len(self.cells), np.nan)
@@ -126,10 +130,12 @@ class Profile:
 
 
 def _sample(cells: list[Cell]) -> list[str]:
-    """Texts from all over the column, without those that mean "no value"."""
-    filled = [cell for cell in cells if cell != ""]
-    spread = filled[:: max(1, len(filled) // SAMPLE_CELLS)]
-    return [text_of(cell) for cell in spread if not is_missing(cell)]
+    """Texts from all over the column, without gaps and an instrument's statuses."""
+    spread = cells[:: max(1, len(cells) // SAMPLE_CELLS)]
+    values = [cell for cell in spread if not _is_no_amount(cell)]
+    if len(values) < len(spread) / 2:  # The few values may lie between those cells.
+        values = [cell for cell in dict.fromkeys(cells) if not _is_no_amount(cell)][:SAMPLE_CELLS]
+    return list(map(text_of, values))
 
 
 def _is_no_amount(cell: Cell) -> bool:

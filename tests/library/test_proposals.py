@@ -392,8 +392,7 @@ def test_a_column_read_in_bulk_is_as_read_cell_by_cell(mark):
         numbers, errors = read_column(feature, cells, column)
         for index, cell in enumerate(cells):
             try:
-                number = feature_parser(feature, column)(cell)
+                expected = (feature_parser(feature, column)(cell), None)
             except InputError as error:
-                assert errors[index] == error.message
-            else:
-                np.testing.assert_equal((numbers[index], index in errors), (number, False))
+                expected = (np.nan, error.message)
+            np.testing.assert_equal((numbers[index], errors.get(index)), expected)
