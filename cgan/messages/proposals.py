@@ -52,6 +52,8 @@ class TableView(Reply):
     """The first 20, and the first 100 that are doubtful or left out, in the file's order."""
     doubtful: int
     left_out: int
+    notes: list[str] = []
+    """Those of the proposal's notes that the columns and rows do not show."""
 
 
 class Proposal(Reply):

@@ -36,7 +36,7 @@ class Profile:
     def __init__(self, table: Table, index: int, given_type: ColumnType | None = None) -> None:
         self.index = index
         self.title = table.titles[index]
-        self.is_titled = bool(self.title) and index not in getattr(table, "untitled", ())
+        self.is_titled = table.header_row > 0 and index not in table.untitled
         self.given_type = given_type
         self.cells = table.column(index)
         self.sample = _sample(self.cells)

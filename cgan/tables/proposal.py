@@ -19,11 +19,11 @@ from cgan.tables.decisions import holds_measurements
 from cgan.tables.names import column_names
 from cgan.tables.profiles import Profile
 from cgan.tables.proposed_classes import propose_classes
-from cgan.tables.proposed_features import propose_feature, propose_output
+from cgan.tables.proposed_features import notes_on_gaps, propose_feature, propose_output
 from cgan.tables.roles import NO_DECISION, Roles, Wishes, assign_roles, read_wishes
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table, find_table
-from cgan.tables.table_view import notes_on_ignored, table_view
+from cgan.tables.table_view import notes_on_roles, table_view
 from cgan.tables.titles import columns_called
 
 Proposed = TypeVar("Proposed")
@@ -69,13 +69,16 @@ def propose(data: bytes, options: FileOptions) -> Proposal:
 
     roles = study.roles
     job = _job(study, wishes)
-    reading = _reading(table, options, study, job)
+    reading = _reading(table, study, job)
     columns = [_column(profile, roles, job) for profile in study.profiles]
     found = _trial_import(table, reading, job)
     assert found.table
     view = table_view(found, columns, study.profiles, study.row_numbers)
     used = [*roles.decisions, *roles.inputs]
-    notes += [*roles.notes, *doubts.notes_on_codes(used), *notes_on_ignored(columns)]
+    notes = [*found.table.notes, *notes, *roles.notes, *doubts.notes_on_codes(used)]
+    view.notes = [
+        note for note in notes if not note.startswith(tuple(set(found.table.left_out.values())))
+    ]
     is_lone = len(roles.decisions) == 1 and not wishes.wants_outputs
     return Proposal(
         features=list(job.features.values()),
@@ -83,7 +86,7 @@ def propose(data: bytes, options: FileOptions) -> Proposal:
         label_column=roles.decisions[0].title if is_lone else None,
         outputs=list(job.outputs.values()),
         rows=found.count,
-        notes=[*found.table.notes, *notes],
+        notes=[*notes, *notes_on_roles(columns), *notes_on_gaps(roles.inputs)],
         choices=[*table.choices, *study.choices, *roles.choices, *doubts.missing_choices(used)],
         reading=reading,
         table=view,
@@ -180,7 +183,7 @@ def _propose_each(
     return proposed
 
 
-def _reading(table: Table, options: FileOptions, study: _Study, job: _Job) -> FileOptions:
+def _reading(table: Table, study: _Study, job: _Job) -> FileOptions:
     titles = table.titles
     columns = {
         feature.name: titles[index]
@@ -190,8 +193,7 @@ def _reading(table: Table, options: FileOptions, study: _Study, job: _Job) -> Fi
     columns |= {output.name: titles[index] for index, output in job.outputs.items()}
     if job.classes:
         columns[LABEL] = study.roles.decisions[0].title
-    settled = getattr(table, "options", options)
-    kept = settled.model_dump(exclude={"outputs", "ignore", "inputs", "types"})
+    kept = table.options.model_dump(exclude={"outputs", "ignore", "inputs", "types"})
     return FileOptions.model_validate(kept | {"columns": columns, "decimal": study.decimal})
 
 

@@ -46,15 +46,21 @@ GRADES = tuple(
 
 def propose_feature(profile: Profile, name: str, notes: list[str]) -> Feature:
     """Raises `InputError`, whose message says why the column is no feature."""
-    rows = len(profile.cells)
-    if gaps := _marked_gaps(profile):
-        note = f"{missing_note(profile.title, gaps, rows)}, so it may be missing in the job"
-        if not profile.numeric and any(map(text_of, gaps)):
-            note += "; if that is a real value, add it to the feature"
-        notes.append(note)
     feature = _taking_its_values(profile, name, notes)
     share = float(f"{profile.is_gap.mean():.2g}")
     return feature.model_copy(update={"missing": min(share, MAX_MISSING)}) if share else feature
+
+
+def notes_on_gaps(inputs: Sequence[Profile]) -> list[str]:
+    notes = []
+    for profile in inputs:
+        if gaps := _marked_gaps(profile):
+            note = missing_note(profile.title, gaps, len(profile.cells))
+            note += ", so it may be missing in the job"
+            if not profile.numeric and any(map(text_of, gaps)):
+                note += "; if that is a real value, add it to the feature"
+            notes.append(note)
+    return notes
 
 
 def propose_output(profile: Profile, name: str, notes: list[str]) -> NamedOutput:

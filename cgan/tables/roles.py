@@ -23,7 +23,8 @@ MAX_OFFERED = 5
 MAX_TARGETS = 8
 MAX_UNREADABLE = 0.1  # A column with more would cost too many rows.
 FEW_UNREADABLE = 3
-CHOSEN = "it was chosen"
+CHOSEN = "you chose it"
+CALLED_LABEL = "it is called label"
 NO_DECISION = "No column was taken as the decision, so the classes are still to be filled in"
 
 
@@ -115,12 +116,13 @@ def assign_roles(table: Table, profiles: Sequence[Profile], wishes: Wishes) -> R
     if wishes.decisions:
         roles.decide_by([profiles[index] for index in wishes.decisions], CHOSEN)
     elif called_label and called_label[0].level_count > 1 and not wishes.wants_no_decision:
-        roles.decide_by(called_label[:1], "it is called label")
+        roles.decide_by(called_label[:1], CALLED_LABEL)
 
     wanted = wishes.inputs | wishes.types.keys()
     added = _added_columns(table, [profile.index for profile in roles.inputs])
     added_reasons = dict.fromkeys(added, "it describes an answer, and not the case")
-    roles.ignore(_except(_unusable(roles.inputs) | added_reasons, wanted))
+    untitled = dict.fromkeys(set(table.untitled) - roles.reasons.keys(), "it has no title")
+    roles.ignore(_except(untitled | _unusable(roles.inputs) | added_reasons, wanted))
     if not (roles.decisions or called_label or wishes.wants_no_decision):
         _guess_decision(roles, wishes)
     if not roles.decisions:
@@ -179,12 +181,10 @@ def _guess_decision(roles: Roles, wishes: Wishes) -> None:
     if is_series and len(targets) < len(roles.inputs) / 2:
         targets.sort(key=lambda profile: profile.index)
         roles.decide_by(targets, "it is titled as one of several targets")
-        roles.notes.append(f"{listed([one.title for one in targets])} are taken as the outputs")
         return
     roles.choices.append(_decision_choice(ranked))
     if best.is_plausible:
         roles.decide_by([best.profile], best.reason)
-        roles.notes.append(f"{best.profile.title:.60} is taken as the decision: {best.reason}")
 
 
 def _decision_choice(ranked: list[Candidate]) -> Choice:

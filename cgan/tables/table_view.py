@@ -7,10 +7,12 @@ from cgan.messages.proposals import TableColumn, TableRow, TableView
 from cgan.tables.cells import cell_at, some_of, text_of
 from cgan.tables.profiles import Profile
 from cgan.tables.readings import Records
+from cgan.tables.roles import CALLED_LABEL, CHOSEN
 
 FIRST_ROWS = 20
 MAX_ODD_ROWS = 100
 MAX_TEXT = 100
+ROLE_WORDS = {"ignored": "left out", "decision": "taken as the decision"}
 MAX_SURPLUS = 10  # Cells shown beyond the last title.
 DELIMITER_NAMES = {"\t": "tab", " ": "space"}
 
@@ -59,15 +61,15 @@ def table_view(
     )
 
 
-def notes_on_ignored(columns: Sequence[TableColumn]) -> list[str]:
-    """One for each reason."""
-    titles: dict[str, list[str]] = {}
+def notes_on_roles(columns: Sequence[TableColumn]) -> list[str]:
+    """Why columns are ignored, or were taken for the decision: one note for each reason."""
+    titles: dict[tuple[str, str], list[str]] = {}
     for column in columns:
-        if column.role == "ignored":
-            titles.setdefault(column.reason, []).append(f"{column.title:.60}")
+        if column.role != "input" and column.reason not in (CHOSEN, CALLED_LABEL):
+            titles.setdefault((column.role, column.reason), []).append(f"{column.title:.60}")
     return [
-        f"{some_of(alike)} {'is' if len(alike) == 1 else 'are each'} left out: {reason}"
-        for reason, alike in titles.items()
+        f"{some_of(alike)} {'is' if len(alike) == 1 else 'are each'} {ROLE_WORDS[role]}: {reason}"
+        for (role, reason), alike in titles.items()
     ]
 
 
