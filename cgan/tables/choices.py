@@ -136,4 +136,6 @@ def spellings(cells: Iterable[Cell]) -> dict[str, list[str]]:
     for key, texts in groups.items():
         name = min(texts, key=len) if isinstance(key, float) else texts[0]
         by_name[name] = texts
+    if all(map(WHOLE_NUMBER.fullmatch, by_name)):  # Programs write the class 1 as 1.0.
+        by_name = {re.sub(r"[.,]0*$", "", name): texts for name, texts in by_name.items()}
     return {name: by_name[name] for name in sorted(by_name, key=folded)}

@@ -12,7 +12,7 @@ from cgan.tables.dependence import Dependence
 from cgan.tables.numbers import is_number, settle_marks
 from cgan.tables.profiles import Profile
 from cgan.tables.table import Table
-from cgan.tables.titles import is_decision_title, names_classes, title_weight
+from cgan.tables.titles import is_decision_title, names_a_circumstance, names_classes, title_weight
 
 VERDICT = re.compile(
     r"n?ok|not ok|ng|n?\.? ?i\.? ?o\.?|pass(ed)?|fail(ed)?|accept(ed)?|reject(ed)?|scrap|rework"
@@ -24,6 +24,7 @@ MAX_CODES = 10  # Classes may be codes such as 2.1, but hardly more than this ma
 SAMPLE_ROWS = 1000
 MIN_ROWS_TO_GUESS = 30  # With fewer, a table need not be a log of decisions at all.
 MAX_TESTED = 12
+MAX_GAPS = 0.75
 
 # The weights of the signs, on the scale of `title_weight`.
 VERDICTS = 3.0
@@ -50,8 +51,8 @@ def ranked_decisions(profiles: Sequence[Profile]) -> list[Candidate]:
     varying = [profile for profile in profiles if profile.level_count > 1]
     if len(varying) < 2:
         return []
-    signs = [_signs(profile, varying) for profile in varying]
-    signed = [(profile, own) for profile, own in zip(varying, signs, strict=True) if own]
+    possible = [profile for profile in varying if _may_be_decided(profile)] or varying
+    signed = [(profile, own) for profile in possible if (own := _signs(profile, possible))]
     signed.sort(key=lambda pair: (sum(pair[1].values()), pair[0].index), reverse=True)
     dependence = Dependence(varying)
     candidates = []
@@ -104,6 +105,12 @@ def overlooked_label_column(
         if is_decision_title(table.titles[column]) and _may_be_classes(Profile(table, column)):
             by_title = column
     return by_title
+
+
+def _may_be_decided(profile: Profile) -> bool:
+    is_sparse = profile.is_gap.mean() > MAX_GAPS
+    is_doubted = is_sparse or names_a_circumstance(profile.title)
+    return not is_doubted or names_classes(profile.title) or _are_verdicts(profile)
 
 
 def _in_words(reasons: list[str]) -> str:

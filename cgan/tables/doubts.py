@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from cgan.messages.files import Answer, Choice
 from cgan.tables.cells import DIGITS, folded, some_of, text_of
 from cgan.tables.decisions import MAX_CLASSES, holds_measurements
@@ -14,6 +16,9 @@ MAX_STATUS_WORDS = 10
 MIN_STATUS_ROWS = 3
 STATUS_SHARE = 0.01
 FEW_CODES = 4
+MANY_NUMBERS = 20
+TAIL = 0.05
+FAR = 50  # Times the span of the numbers between the tails.
 LEFT_OUT = "and is left out of the range; if it is real, widen the range"
 KEPT = "but may be real and is within the range; if it is a code, name it as missing"
 
@@ -86,6 +91,21 @@ def notes_on_codes(used: Sequence[Profile]) -> list[str]:
         + (LEFT_OUT if is_certain else KEPT)
         for (number, is_certain), found in counts.items()
     ]
+
+
+def notes_on_outliers(used: Sequence[Profile]) -> list[str]:
+    """A slip or an unknown code may stretch a range until the other numbers are a dot in it."""
+    found = []
+    for profile in used:
+        numbers = profile.measured
+        if len(numbers) < MANY_NUMBERS or profile.codes:
+            continue
+        low, high = np.quantile(numbers, (TAIL, 1 - TAIL))
+        distances = np.maximum(low - numbers, numbers - high)
+        if 0 < FAR * (high - low) < distances.max():
+            found.append(f"{numbers[distances.argmax()]:.15g} in {profile.title:.60}")
+    advice = "if one is a slip, leave out its row or name it as missing"
+    return [f"Far from the rest of their columns: {some_of(found)}; {advice}"] if found else []
 
 
 def kind_choice(decision: Profile) -> list[Choice]:

@@ -202,9 +202,10 @@ class NumberColumn:
 
     def _number_or_nan(self, cell: Cell) -> float:
         try:
-            return self.number(cell)
+            number = self.number(cell)
         except InputError:
             return math.nan
+        return number if math.isfinite(number) else math.nan
 
     def _shows(self, mark: str) -> bool:
         """Whether some cell is a number only with this decimal mark."""

@@ -16,7 +16,7 @@ from cgan.tables.table import Table
 from cgan.tables.titles import split_title
 from cgan.tables.units import is_unit, unit_in_cells
 
-SAMPLE_CELLS = 300
+SAMPLE_CELLS = 200
 MAX_CODES = 12  # With so few whole numbers, a text among them may be one more code.
 RARE = 0.05
 PADDED = re.compile(r"0\d+")
@@ -149,7 +149,7 @@ def _holds_amounts(column: NumberColumn, sample: list[str]) -> bool:
     texts = {text_of(cell): count for cell, count in counts.items() if not _is_no_amount(cell)}
     number_count = len(column.cells) - sum(counts.values())
     text_count = sum(texts.values())
-    numbers = {text for text in sample if column.readings(text)}
+    numbers = set(sample) - set(map(text_of, not_numbers))
     are_whole = all(map(str.isdecimal, numbers))
     if are_whole and len(numbers) <= MAX_CODES:
         # One word alone is more likely a slip, but 316L or a recurring "more" is a value.

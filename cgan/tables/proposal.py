@@ -76,6 +76,7 @@ def propose(data: bytes, options: FileOptions) -> Proposal:
     view = table_view(found, columns, study.profiles, study.row_numbers)
     used = [*roles.decisions, *roles.inputs]
     notes = [*found.table.notes, *notes, *roles.notes, *doubts.notes_on_codes(used)]
+    notes += doubts.notes_on_outliers(used)
     view.notes = [
         note for note in notes if not note.startswith(tuple(set(found.table.left_out.values())))
     ]
@@ -157,6 +158,9 @@ def _job(study: _Study, wishes: Wishes) -> _Job:
     if not job.features:
         ignored = [index for index in roles.reasons if study.profiles[index] not in roles.decisions]
         why = "".join(f"; {titles[index]:.60}: {roles.reasons[index]}" for index in ignored[:5])
+        why += "".join(
+            f"; row {row} {message}" for row, message in study.cases.misshapen_rows()[:1]
+        )
         raise InputError(f"has no column that could be an input{why}", "file")
     return job
 

@@ -85,7 +85,8 @@ def value_names(title: str, cells: Sequence[Cell], notes: list[str]) -> list[str
     """The distinct values of a column. Adds to `notes` which were merged, and which might be."""
     by_name = spellings(cells)
     for name, texts in by_name.items():
-        if merged := [text for text in texts if folded(text) != folded(name)]:
+        merged = [text for text in texts if folded(text) != folded(name)]
+        if merged and len(texts) > 1:
             notes.append(f"{title:.60}: {', '.join(map(repr, merged))} is read as {name!r}")
     first_names: dict[Canonical, str] = {}
     for name in by_name:

@@ -107,11 +107,9 @@ def read_wishes(options: FileOptions, titles: Sequence[str]) -> Wishes:
 def assign_roles(table: Table, profiles: Sequence[Profile], wishes: Wishes) -> Roles:
     roles = Roles(inputs=list(profiles))
     roles.ignore(dict.fromkeys(wishes.ignore, "you chose to ignore it"))
+    given_a_role = wishes.ignore | wishes.inputs
     called_label = [
-        profile
-        for profile in roles.inputs
-        if profile.index in columns_called(LABEL, table.titles)
-        and profile.index not in wishes.inputs
+        profiles[i] for i in columns_called(LABEL, table.titles) if i not in given_a_role
     ]
     if wishes.decisions:
         roles.decide_by([profiles[index] for index in wishes.decisions], CHOSEN)

@@ -72,6 +72,8 @@ def _first_as_sentinel(ordered: Floats, count: int) -> Sentinel | None:
     number, others = float(ordered[0]), ordered[1:]
     if not USUAL_CODES.fullmatch(f"{number:.15g}"):
         return None
+    if number == -others[-1] and _is_common_reading(number):  # A scale from -1 to 1.
+        return None
     nearest = others[0]
     gap = abs(nearest - number)
     span = abs(others[-1] - nearest)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cgan.tables.cells import CAMEL_CASE_JOINT, folded
@@ -28,6 +29,10 @@ RESULT_WORDS = re.compile(
     r"\b(yield|strength|hardness|elongation|roughness|purity|conversion|efficiency|score|output"
     r"|consumption|life|lifetime|rul)\b"
 )
+CIRCUMSTANCE_TITLE = re.compile(
+    r"(.* )?(year|month|week|weekday|day|hour|minute|season|shift|operator|inspector|id|name"
+    r"|jahr|monat|schicht|prüfer)|(clock )?time|machine|line|site|plant|location|source|split|fold"
+)
 TITLE_WEIGHTS = ((DECISION_WORDS, 4.0), (FAULT_WORDS, 2.5), (CLASS_WORDS, 1.5), (RESULT_WORDS, 1.5))
 TARGET_WEIGHT = 3.75
 
@@ -47,11 +52,9 @@ def split_title(title: str) -> Title:
 
 def columns_called(name: str, titles: Sequence[str]) -> list[int]:
     """The columns with this name: exactly, else ignoring case, else also ignoring a unit."""
-    if exact := _indices_of(name.strip(), [title.strip() for title in titles]):
-        return exact
-    if in_any_case := _indices_of(folded(name), [folded(title) for title in titles]):
-        return in_any_case
-    return _indices_of(folded(name), [folded(split_title(title).name) for title in titles])
+    exactly, in_any_case, without_unit = _lookups(tuple(titles))
+    key = folded(name)
+    return list(exactly.get(name.strip()) or in_any_case.get(key) or without_unit.get(key, ()))
 
 
 def is_decision_title(title: str) -> bool:
@@ -73,6 +76,11 @@ def names_classes(title: str) -> bool:
     return any(pattern.search(words) for pattern in (DECISION_WORDS, FAULT_WORDS, CLASS_WORDS))
 
 
+def names_a_circumstance(title: str) -> bool:
+    """Whether it says when, where or by whom, which nobody decides."""
+    return bool(CIRCUMSTANCE_TITLE.fullmatch(title_words(title)))
+
+
 def names_a_result(title: str) -> bool:
     return bool(RESULT_WORDS.search(title_words(title)))
 
@@ -91,5 +99,11 @@ def title_words(title: str) -> str:
     return folded(WORD_JOINT.sub(" ", CAMEL_CASE_JOINT.sub(" ", name)))
 
 
-def _indices_of(wanted: str, texts: list[str]) -> list[int]:
-    return [index for index, text in enumerate(texts) if text == wanted]
+@lru_cache(maxsize=4)  # A wide table is searched once for each of its columns.
+def _lookups(titles: tuple[str, ...]) -> list[dict[str, list[int]]]:
+    lookups: list[dict[str, list[int]]] = [{}, {}, {}]
+    for column, title in enumerate(titles):
+        keys = (title.strip(), folded(title), folded(split_title(title).name))
+        for lookup, key in zip(lookups, keys, strict=True):
+            lookup.setdefault(key, []).append(column)
+    return lookups

@@ -16,7 +16,7 @@ SYMBOL = re.compile(
 )
 POWER = re.compile(r"(?<=[a-z])\^?-?[123]$")
 JOINT = re.compile(r"[/·*. ]+| per ")
-NUMBER_AND_REST = re.compile(r"[<>≤≥]? ?[+\-−]?(?P<number>\d[\d.,]*)(?P<space>\s*)(?P<rest>\D.*)")
+NUMBER_AND_REST = re.compile(r"[<>≤≥]? ?[+\-−]?(?P<number>\d[\d.,]*+)(?P<space>\s*)(?P<rest>\D.*)")
 MAX_LENGTH = 20
 MAX_CODES = 10
 

@@ -122,8 +122,8 @@ def half_last_digit(number: float) -> float:
 def _number(cell: Cell, feature: Numeric, column: NumberColumn) -> float:
     is_fraction = not feature.unit and feature.low >= -1 and feature.high <= 1
     if is_fraction and isinstance(cell, Percent):
-        return feature.number(without_float_noise(cell.shown / 100))
-    return feature.number(column.number(cell))
+        return without_float_noise(cell.shown / 100)
+    return column.number(cell)
 
 
 def _reading_parser(feature: Numeric, column: NumberColumn) -> Parser:
@@ -133,6 +133,7 @@ def _reading_parser(feature: Numeric, column: NumberColumn) -> Parser:
             return math.nan
         if feature.circular and is_code_for(feature, number):  # No bound would catch it.
             raise InputError(f'{number:.15g} looks like a code for "missing"')
+        number = feature.number(number)
         return _before_rounding(number, feature.values) if feature.values else number
 
     return parse

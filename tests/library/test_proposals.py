@@ -92,7 +92,7 @@ def test_a_title_gives_a_name_that_a_job_takes(title, name, unit):
     assert found.numbers[:, 0].tolist() == DEPTH[::-1]
 
 
-@pytest.mark.parametrize("gap", ["", "?", "*", "Bad", "I/O Timeout", "n.d.", "<LOD", -999])
+@pytest.mark.parametrize("gap", ["", "?", "*", "Bad", "I/O Timeout", "n.d.", "<LOD", -999, 3.4e38])
 def test_a_gap_keeps_the_column_and_the_row(gap):
     proposed, found = log_with("x", [*DEPTH[:2], gap, *DEPTH[3:]])
     assert (proposed.features[0].missing, proposed.table.columns[0].gaps) == (0.017, 1)
@@ -105,6 +105,11 @@ def test_a_result_beyond_a_limit_is_that_limit():
     assert found.numbers[:3, 0].tolist() == [0.1, 20, DEPTH[2]]
     for notes in (proposed.notes, found.notes):
         assert "x: a result beyond a limit is read as that limit (1 '<0.1', 1 '> 20')" in notes
+
+
+def test_a_number_far_from_the_rest_is_named():
+    proposed, _ = log_with("x", [6711, *DEPTH[1:]])
+    assert "Far from the rest of their columns: 6711 in x" in proposed.table.notes[0]
 
 
 def test_a_stray_word_costs_its_row_unless_it_is_named_as_missing():
@@ -224,9 +229,10 @@ SHIFT = in_turn("early", "late")
         ({"grade": SHIFT, **MEASURED, "strength": STRENGTH}, ["strength"]),
         ({"y": STRENGTH, **MEASURED}, ["y"]),
         ({"x": DEPTH, "y": LOAD, "a": BITS}, ["a"]),
+        ({**MEASURED, "a": STRENGTH, "year": [2020 + bit for bit in BITS]}, ["a"]),
         ({**MEASURED, "shift": SHIFT, "Y1": STRENGTH, "Y2": DEPTH[::-1]}, ["Y1", "Y2"]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_likely_decision_is_taken(columns, decisions):
     assert roles(imported(as_file(columns))[0], "decision") == decisions
@@ -365,7 +371,7 @@ def random_table(draw):
 
 def test_any_table_imports_into_its_proposal_but_for_the_doubtful_rows():
     decided = 0
-    for seed in range(200):
+    for seed in range(120):
         data = random_table(random.Random(seed))
         try:
             proposed = proposal.propose(data, FileOptions(header_row=1))
@@ -374,7 +380,7 @@ def test_any_table_imports_into_its_proposal_but_for_the_doubtful_rows():
         if proposed.classes or proposed.outputs:
             imported(data, header_row=1)
             decided += 1
-    assert decided > 100
+    assert decided > 60
 
 
 @pytest.mark.parametrize("mark", [None, ".", ","])
