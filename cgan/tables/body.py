@@ -15,7 +15,7 @@ from cgan.tables.table import Table
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 20_000
-BATCH_ROWS = 2000
+BATCH_ROWS = 500
 MAX_ROWS_AT_AN_END = 12  # The most summary rows at the top of a table, or at its bottom.
 MIN_ROWS_SUMMARISED = 3
 DIGIT = re.compile(r"\d")
@@ -133,7 +133,7 @@ class Body:
     def _find_kinds(self) -> dict[Cell, CaptionKind]:
         kinds: dict[Cell, CaptionKind] = {}
         for start in range(0, len(self.rows), BATCH_ROWS):
-            cells = set(chain.from_iterable(self.rows[start : start + BATCH_ROWS]))
+            cells = chain.from_iterable(self.rows[start : start + BATCH_ROWS])
             for text in with_keywords([cell for cell in cells if isinstance(cell, str)]):
                 kind = kinds.get(text) or caption_kind(text)
                 if kind and folded(text) not in self._named_values:

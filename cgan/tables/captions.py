@@ -33,6 +33,7 @@ QUALIFIERS = _words("grand overall standard control value high low hi lo obere u
 IN_BRACKETS = re.compile(r"\([^()]*\)")
 WORD = re.compile(r"\w+")
 LETTERS = re.compile(r"[^\W\d_]{2,}")
+WITHOUT_NUMBERS = bytes.maketrans(b"0123456789.,-:", b" " * 14)
 MAX_LENGTH = 80
 
 
@@ -53,11 +54,14 @@ def words_of(text: str) -> set[str]:
     return set(WORD.findall(folded(plain)))
 
 
-def with_keywords(texts: list[str]) -> list[str]:
+def with_keywords(texts: list[str]) -> set[str]:
     """The texts that may have a keyword. They are searched all at once, as most have none."""
-    words = set(LETTERS.findall("\n".join(texts)))
+    pieces = " ".join(texts).encode(errors="replace").translate(WITHOUT_NUMBERS).split()
+    words = set(LETTERS.findall(b" ".join(set(pieces)).decode()))
     found = {word for word in words if not words_of(word).isdisjoint(KEYWORDS)}
-    return [text for text in texts if not found.isdisjoint(LETTERS.findall(text))] if found else []
+    if not found:
+        return set()
+    return {text for text in set(texts) if not found.isdisjoint(LETTERS.findall(text))}
 
 
 def caption_kind(text: str) -> CaptionKind | None:

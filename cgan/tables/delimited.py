@@ -34,7 +34,7 @@ MARKUP = re.compile(r"\s*(<(!doctype|\?xml|html|table|meta)\b|\[\s*\{|\{\s*\")",
 TOP_BYTES = MEGABYTE
 MAX_LINE_LENGTH = MEGABYTE
 MAX_LINES = 5 * MAX_ROWS  # A cell may have several.
-MAX_SHARED_TEXTS = 200_000
+MAX_SHARED_TEXTS = 30_000  # Among more, looking one up is slow.
 
 
 class TextFile:
@@ -54,7 +54,7 @@ class TextFile:
 
     def previews(self) -> list[Sheet]:
         quotes_first_cells = sum(line.startswith('"') for line in self._top) > len(self._top) / 2
-        return [
+        previews = [
             Sheet(
                 cast(list[Row], list(self._split(self._top, delimiter))),
                 delimiter=delimiter,
@@ -63,6 +63,10 @@ class TextFile:
             )
             for delimiter in self._delimiters()
         ]
+        for preview in previews:
+            if preview.delimiter != BLANKS:
+                check_size(0, 0, columns=max(map(len, preview.rows), default=0))
+        return previews
 
     def read(self, preview: Sheet) -> Sheet:
         _check_lines(self._lines(self._top_encoding, errors="replace"), preview.delimiter)
@@ -73,13 +77,13 @@ class TextFile:
             raise self._unclear_encoding(f"does not fit the file: {error}") from None
         is_guessed = encoding == WESTERN and not self._options.encoding
         rows = _collected(split)
-        is_quoted = isinstance(split, QuotedRows)
+        quoted = split if isinstance(split, QuotedRows) else None
         return replace(
             preview,
             rows=rows,
-            source=Source(self._data, encoding, split.line_counts if is_quoted else {}),
+            source=Source(self._data, encoding, quoted.line_counts if quoted else {}),
             packed=self._packed,
-            unclosed_quotes=frozenset(split.unclosed if is_quoted else ()),
+            unclosed_quotes=frozenset(quoted.unclosed if quoted else ()),
             choices=[encoding_choice(self._data, encoding)] if is_guessed else [],
         )
 
@@ -175,14 +179,11 @@ def _check_line(line: str) -> None:
 
 
 def _collected(split: Iterable[list[str]]) -> list[Row]:
-    """Equal texts become one object, as a log's cells would take ten times its size otherwise."""
+    """Common texts become one object each, as a log would take ten times its size otherwise."""
     rows: list[Row] = []
     texts: dict[str, str] = {}
-    cells = 0
     for row in split:
-        rows.append(list(map(texts.setdefault, row, row)))
-        cells += len(row)
-        if len(texts) > MAX_SHARED_TEXTS:
-            texts.clear()
-    check_size(len(rows), cells)  # Stray quotes may have hidden some from `_check_lines`.
+        shared = texts.setdefault if len(texts) < MAX_SHARED_TEXTS else texts.get
+        rows.append(list(map(shared, row, row)))
+    check_size(len(rows), sum(map(len, rows)))  # Stray quotes may have hidden some until now.
     return rows

@@ -22,6 +22,7 @@ ROWS_SPANNED = re.compile(rb"""rows-spanned=["'](\d+)""")
 COLUMNS_SPANNED = re.compile(rb"""columns-spanned=["'](\d+)""")
 SPACES = re.compile(rb"""text:c=["'](\d+)""")
 VALUE = re.compile(rb"office:(?:[a-z]+-)?value")
+UNUSUAL = (b"-repeated", b"-spanned", b"percentage")
 PERCENTAGE = re.compile(rb"""value-type=["']percentage""")
 
 
@@ -49,6 +50,11 @@ def survey(data: bytes, only_sheet: str | None) -> list[Survey]:
 def _survey_row(sheet: Survey, rows: range, xml: bytes) -> int:
     """Returns about how many bytes of text it stands for, beyond those that it has."""
     if not VALUE.search(xml):
+        return 0
+    # Most rows can be measured without looking at each cell.
+    up_to_last_value = xml[: xml.find(b">", xml.rfind(b"office:value-type"))]
+    if not any(word in up_to_last_value for word in UNUSUAL) and b"text:c=" not in xml:
+        sheet.reach(rows.stop, len(CELL.findall(up_to_last_value)))
         return 0
     column = 0
     text_size = sum(map(int, SPACES.findall(xml)))

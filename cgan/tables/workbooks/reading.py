@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
-import xlrd
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -19,6 +18,8 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlrd.biffh import XLRDError
+from xlrd.compdoc import CompDocError
 
 from cgan.base.errors import InputError
 from cgan.tables.cells import Cell, Percent, Row, cell_at, without_float_noise
@@ -27,13 +28,13 @@ from cgan.tables.sheets import Format, Sheet
 from cgan.tables.workbooks import xlsx
 from cgan.tables.workbooks.surveys import Surveyor
 
-MAX_SHARED_VALUES = 200_000
+MAX_SHARED_VALUES = 30_000
 TOP_CELLS = 100_000
 # Besides their own errors, the readers let Python's through for a damaged part or value.
 UNREADABLE = (
     CalamineError,
-    xlrd.XLRDError,
-    xlrd.compdoc.CompDocError,
+    XLRDError,
+    CompDocError,
     zipfile.BadZipFile,
     zlib.error,
     struct.error,

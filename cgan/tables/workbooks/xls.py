@@ -5,6 +5,7 @@ import re
 import struct
 
 import xlrd
+from xlrd.biffh import XLRDError
 
 from cgan.base.errors import InputError
 from cgan.tables.limits import check_size, check_unpacked
@@ -38,7 +39,7 @@ def survey(data: bytes, only_sheet: str | None) -> list[Survey]:
             on_demand=True,
             ragged_rows=True,
         )
-    except xlrd.XLRDError as error:
+    except XLRDError as error:
         if "encrypted" in str(error):
             raise InputError(HAS_PASSWORD, "file") from None
         raise

@@ -13,7 +13,8 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_timedelta_format
 from openpyxl.utils import column_index_from_string, get_column_letter
 
 from cgan.base.arrays import Indices
-from cgan.tables.limits import MEGABYTE, check_size, check_unpacked
+from cgan.base.errors import InputError
+from cgan.tables.limits import MEGABYTE, check_unpacked
 from cgan.tables.sheets import Merge
 from cgan.tables.workbooks.surveys import (
     MAX_TEXT_MB,
@@ -30,9 +31,10 @@ STYLES = "xl/styles.xml"
 SHARED_STRINGS = "xl/sharedstrings.xml"
 MAX_UNPACKED_MB = 512
 MAX_SHARED_STRINGS_MB = 128
+MAX_SHARED_STRINGS = 3_000_000
 MAX_SETTINGS_MB = 16
 MAX_CELL_BYTES = 2 * MEGABYTE
-GLANCE = 2**13  # Bytes at either end of a piece.
+GLANCE = 2**12  # Bytes at either end of a piece.
 MAX_DAYS = 999_999_999  # Of a Python timedelta.
 
 PREFIX = rb"(?:\w{1,20}:)?"
@@ -125,7 +127,9 @@ def _shared_string_lengths(archive: ZipFile) -> Indices:
                 strings = SHARED_STRING.split(xml)[1:]
                 lengths.append(np.fromiter(map(len, strings), np.intp))
                 count += len(strings)
-                check_size(0, count)
+                if count > MAX_SHARED_STRINGS:
+                    message = f"has more than {MAX_SHARED_STRINGS:,} different texts; split it"
+                    raise InputError(message, "file")
     return np.concatenate(lengths)
 
 
