@@ -118,6 +118,36 @@ class Ramps(_Block):
         return Shape(given.replicas, given.width * self.count)
 
 
+class Warp(_Block):
+    """Puts each value on a scale that is more or less logarithmic, or takes it back (`inverse`).
+
+    A value at the place t of its range, from 0 to 1, moves to `log(1 + (exp(bend) - 1) * t) / bend`,
+    so both ends stay. Beyond them it follows the tangent. A bend of 0 leaves it as it is.
+    """
+
+    kind: Literal["warp"] = "warp"
+    starts: Singles
+    """[width]"""
+    widths: Singles
+    """[width]"""
+    bends: Singles
+    """[width]"""
+    inverse: bool = False
+
+    @model_validator(mode="after")
+    def _check_arrays(self) -> Self:
+        _require_shape("starts", self.starts, None)
+        _require_shape("widths", self.widths, len(self.starts))
+        _require_shape("bends", self.bends, len(self.starts))
+        if not (self.widths > 0).all():
+            raise CompositionError("widths must be above 0")
+        return self
+
+    def output_shape(self, given: Shape) -> Shape:
+        _require_width(given, len(self.starts))
+        return given
+
+
 class Dense(_Block):
     """A fully connected layer: `activation(values @ weights + biases)`."""
 
@@ -274,7 +304,7 @@ class Softmax(_Block):
         return given
 
 
-Block = Stairs | Ramps | Dense | KernelExpansion | Trees | Sum | Softmax
+Block = Stairs | Ramps | Warp | Dense | KernelExpansion | Trees | Sum | Softmax
 Chain = Annotated[tuple[Annotated[Block, Field(discriminator="kind")], ...], Field(min_length=1)]
 Sum.model_rebuild()
 

@@ -24,6 +24,7 @@ from cgan.export.blocks import (
     Stairs,
     Sum,
     Trees,
+    Warp,
 )
 from cgan.export.graph import Graph
 from cgan.space.signals import Signal
@@ -59,6 +60,8 @@ def _apply(g: Graph, block: Block, x: str, shape: Shape, cases: str) -> str:
             return _stairs(g, block, x)
         case Ramps():
             return _ramps(g, block, x, shape)
+        case Warp():
+            return _warp(g, block, x)
         case Dense():
             return _dense(g, block, x, shape)
         case KernelExpansion():
@@ -88,6 +91,25 @@ def _ramps(g: Graph, block: Ramps, x: str, shape: Shape) -> str:
     rises = g("Sub", g.reshaped(places, shape.replicas * shape.width, 1, -1), ramps)
     clipped = g("Clip", rises, np.float32(0), np.float32(1))
     return g.reshaped(clipped, *block.output_shape(shape), -1)
+
+
+def _warp(g: Graph, block: Warp, x: str) -> str:
+    is_straight = block.bends[:, None] == 0
+    bends = np.where(is_straight, 1.0, block.bends[:, None].astype(float))
+    growths = np.expm1(bends)
+    starts, widths = block.starts[:, None].astype(float), block.widths[:, None].astype(float)
+    places = g("Div", g("Sub", g.float64(x), starts), widths)
+    inside = g("Min", g("Max", places, 0.0), 1.0)
+    beyond = g("Sub", places, inside)
+    if block.inverse:
+        tangent = g("Add", g("Mul", beyond, bends), 1.0)
+        risen = g("Mul", g("Exp", g("Mul", inside, bends)), tangent)
+        moved = g("Div", g("Sub", risen, 1.0), growths)
+    else:
+        risen = g("Add", g("Mul", inside, growths), 1.0)
+        tangent = g("Div", g("Mul", beyond, growths), risen)
+        moved = g("Div", g("Add", g("Log", risen), tangent), bends)
+    return g("Where", is_straight, x, g.float32(g("Add", g("Mul", moved, widths), starts)))
 
 
 def _dense(g: Graph, block: Dense, x: str, shape: Shape) -> str:

@@ -24,7 +24,7 @@ from cgan.schema.rules import Rule
 from cgan.space.encoding import Scaling
 from cgan.space.space import space_from_json
 
-FORMAT = 4
+FORMAT = 5
 DAMAGED = "the stored clone is damaged, or in an unknown format"
 
 
@@ -75,6 +75,7 @@ _READERS: dict[int, Callable[[dict[str, Any]], _Decisions]] = {
     2: _from_members,
     3: _from_members,  # It has ramps and the softplus as well.
     4: _Decisions.model_validate,
+    5: _Decisions.model_validate,  # It has warps as well.
 }
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.special import expit, softmax
 
-from cgan.export.blocks import Dense, KernelExpansion, Ramps, Softmax, Stairs, Sum, Trees
+from cgan.export.blocks import Dense, KernelExpansion, Ramps, Softmax, Stairs, Sum, Trees, Warp
 from cgan.export.heads import LIKELY, ChoiceHead, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import output_of
@@ -95,7 +95,11 @@ class Builder:
         networks = (self.dense(self.width, 4, 5, "tanh"), self.dense(4, 1, 5, bias=0.5))
         ramps = Ramps(count=3, starts=-np.ones(self.width), slopes=np.ones(self.width))
         curves = (ramps, self.dense(3 * self.width, 1, size=0.2))
-        process = (Sum(branches=(self.line().blocks, curves, (self.cancelling_kernel(),))),)
+        bends = np.resize([2.5, 0, -0.7], self.width)
+        logs = Warp(starts=-np.ones(self.width), widths=np.full(self.width, 2), bends=bends)
+        line = (logs, *self.line().blocks)
+        back = Warp(starts=[0.2], widths=[0.5], bends=[1.5], inverse=True)
+        process = (Sum(branches=(line, curves, (self.cancelling_kernel(),))), back)
         members = (
             MemberWeights("networks", 0.5, networks),
             MemberWeights("process", 0.4, process),
@@ -143,6 +147,8 @@ def by_definition(chain, x, numbers):
                 places = (x - block.starts) * block.slopes
                 rises = np.clip(places[..., None] - np.arange(block.count), 0, 1)
                 x = rises.reshape(*x.shape[:2], -1)
+            case Warp():
+                x = warped(block, x)
             case Dense():
                 x = x @ block.weights + block.biases[:, None]
                 if block.activation == "silu":
@@ -209,3 +215,16 @@ def clone_by_definition(clone, numbers):
         outputs.append(np.where(np.isnan(known), value, known))
         doubts.append(np.where(np.isnan(known)[:, None], doubt, certain))
     return np.column_stack(outputs), np.hstack(doubts)
+
+
+def warped(block, x):
+    """The curve between the ends, and beyond them its tangent, from a complex step."""
+    bends = np.where(block.bends == 0, 1e-9, block.bends.astype(float))
+    places = (x - block.starts) / block.widths
+    inside = places.clip(0, 1) + 1e-20j
+    if block.inverse:
+        curve = np.expm1(bends * inside) / np.expm1(bends)
+    else:
+        curve = np.log1p(np.expm1(bends) * inside) / bends
+    moved = curve.real + 1e20 * curve.imag * (places - inside.real)
+    return np.where(block.bends == 0, x, block.starts + block.widths * moved)

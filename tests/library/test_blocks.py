@@ -20,6 +20,7 @@ from cgan.export.blocks import (
     Stairs,
     Sum,
     Trees,
+    Warp,
     every_block,
 )
 from cgan.export.heads import ChoiceHead, MemberWeights
@@ -63,6 +64,13 @@ def stairs(width, replicas=1):
 
 def ramps(width):
     return Ramps(count=4, starts=drawn(width) / 2 - 1, slopes=2 + drawn(width, seed=1))
+
+
+def warp(width, inverse=False):
+    bends = 2 * drawn(width, seed=2) * (np.arange(width) > 0)
+    return Warp(
+        starts=drawn(width) / 4 - 1, widths=np.full(width, 1.7), bends=bends, inverse=inverse
+    )
 
 
 def dense(inputs, outputs, replicas=1, activation="none"):
@@ -132,6 +140,7 @@ def test_members_may_share_kinds_of_block_in_any_valid_order(tmp_path):
         shared_head=(dense(INPUTS, 5, 3, "silu"), stairs(5), dense(5, 2), Softmax()),
         shared_stem=(dense(INPUTS, 5), Softmax(), stairs(5, 3), dense(5, 2, 3), Softmax()),
         curves=(dense(INPUTS, 5, 3), ramps(5), dense(20, 2, 3, "softplus"), Softmax()),
+        warped=(warp(INPUTS), dense(INPUTS, 4, 3), warp(4, inverse=True), dense(4, 2), Softmax()),
         boosted=(nested, dense(3, 2), Softmax()),
         # Named like what the generated code defines itself.
         softmax=(stumps(2),),

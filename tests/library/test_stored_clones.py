@@ -46,12 +46,13 @@ def test_a_stored_clone_exports_and_predicts_as_when_it_was_written(number, tmp_
     assert exported.run_structured_text(text, numbers)[0] == then["rule_classes"]
 
 
-def test_a_stored_clone_with_outputs_and_rules_predicts_as_when_it_was_written():
-    then = json.loads((STORED / "clone-format-4.json").read_text("utf-8"))
-    file = CloneFile(to_onnx(storage.load(stored(4))))
+@pytest.mark.parametrize(("number", "curved"), [(4, "outputs"), (5, "power")])
+def test_a_stored_clone_with_outputs_predicts_as_when_it_was_written(number, curved):
+    then = json.loads((STORED / f"clone-format-{number}.json").read_text("utf-8"))
+    file = CloneFile(to_onnx(storage.load(stored(number))))
     for now, expected in zip(file.predict(then["cases"]), then["predictions"], strict=True):
         assert now.outputs == expected["outputs"] | {
-            "outputs": pytest.approx(expected["outputs"]["outputs"], rel=1e-4)
+            curved: pytest.approx(expected["outputs"][curved], rel=1e-4)
         }
         assert now.in_range == expected["in_range"]
         for name, interval in expected["intervals"].items():
