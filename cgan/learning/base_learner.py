@@ -125,7 +125,7 @@ class BaseLearner(ABC, Generic[CloneType]):
         return all_labels.without(self._encode(removed))
 
     def _learn_afresh(self, labels: EncodedLabels) -> None:
-        self._start_anew(self.strategy)
+        self.forget()
         self._learn_in_stages(labels)
 
     def _learn_in_stages(self, labels: EncodedLabels) -> None:
@@ -290,9 +290,21 @@ class BaseLearner(ABC, Generic[CloneType]):
         Raises:
             InputError: If a label does not fit the space or the output.
         """
-        self._start_anew(self.strategy)
+        self.forget()
         for batch in batches:
-            self._state.training_set.add(self._encode(batch))
+            self.recall(batch)
+        self.resume(checkpoint)
+
+    def forget(self) -> None:
+        """The first step of `restore`."""
+        self._start_anew(self.strategy)
+
+    def recall(self, labels: Iterable[Label]) -> None:
+        """The second, for each batch: take labels in without training on them."""
+        self._state.training_set.add(self._encode(labels))
+
+    def resume(self, checkpoint: bytes | None) -> None:
+        """The last."""
         if checkpoint:
             with suppress(checkpoints.UnusableCheckpointError):
                 checkpoints.load(checkpoint, self._state, self._identity())

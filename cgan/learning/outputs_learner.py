@@ -99,7 +99,7 @@ class OutputsLearner:
             return np.concatenate([waiting, self.space.numbers(one.case for one in questions)])
 
         for place in rng.permutation(len(learners)):
-            questions += learners[place].supply(taken()).checks(count - len(questions))
+            questions += learners[place].supply(taken()).checks(count, chosen=questions)
         quotas = self._quotas(count - len(questions), rng)
         for learner, quota in zip(learners, quotas, strict=True):
             questions += learner.supply(taken()).new_questions(quota)
@@ -109,6 +109,8 @@ class OutputsLearner:
 
     def _quotas(self, count: int, rng: np.random.Generator) -> list[int]:
         """Systematic sampling, so that each output's share is right even in small batches."""
+        if len(self._learners) == 1:
+            return [count]
         tuning = self._tuning
         numbers = self.space.sample(tuning.error_sample, rng, independent=False)
         is_open = np.isnan(self._rule_book.decide(numbers)).T
@@ -217,10 +219,15 @@ class OutputsLearner:
     def restore(self, checkpoint: bytes | None, batches: Iterable[Iterable[Label]]) -> None:
         """As `Learner.restore`."""
         self._file = None
-        parts = checkpoints.unbundle(checkpoint, len(self._learners))
-        labels = self._split(label for batch in batches for label in batch)
-        for (name, learner), part in zip(self._learners.items(), parts, strict=True):
-            learner.restore(part, [labels[name]])
+        learners = self._learners.values()
+        for learner in learners:
+            learner.forget()
+        for batch in batches:
+            for name, labels in self._split(batch).items():
+                self._learners[name].recall(labels)
+        parts = checkpoints.unbundle(checkpoint, len(learners))
+        for learner, part in zip(learners, parts, strict=True):
+            learner.resume(part)
 
     @property
     def _first(self) -> ChoiceLearner | NumberLearner:

@@ -1,7 +1,8 @@
 """Fills a batch of questions: first those that check what is known, then the strategy's own."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,9 +52,18 @@ class QuestionSupply:
         questions += self.new_questions(count - len(questions))
         return [questions[place] for place in self._rng.permutation(len(questions))]
 
-    def checks(self, count: int) -> list[Question]:
-        """Those of up to `count` questions that are due to check slips and imported labels."""
-        return self._fill(count, [self._repeats, self._import_checks])
+    def checks(self, count: int, chosen: Sequence[Question] = ()) -> list[Question]:
+        """The questions that are due to check slips and imported labels, in a batch of `count`.
+
+        Those that other outputs have `chosen` for the batch count towards each kind's share.
+        """
+        origins = Counter(question.origin for question in chosen)
+        most_repeats = math.ceil(count * self._tuning.slips.repeat_share) - origins["repeat"]
+        repeats = self._fill(min(most_repeats, count - len(chosen)), [self._repeats])
+        room = count - origins["repeat"] - len(repeats)
+        imports = self._state.trust.imports
+        due = import_checks.due(room, imports, self._candidates, self._tuning.imports)
+        return repeats + self._fill(due - origins["imported"], [self._imported])
 
     def new_questions(self, count: int) -> list[Question]:
         """Up to `count`; fewer only if no case is left."""
@@ -79,13 +89,7 @@ class QuestionSupply:
             return []
         candidates = self._candidates
         cases = [case for case in self._state.trust.repeats() if not candidates.is_taken(case)]
-        most = math.ceil(count * self._tuning.slips.repeat_share)
-        return [Proposal(candidates.take(case[None]), "repeat") for case in cases[:most]]
-
-    def _import_checks(self, count: int) -> list[Proposal]:
-        imports = self._state.trust.imports
-        due = import_checks.due(count, imports, self._candidates, self._tuning.imports)
-        return self._imported(due)
+        return [Proposal(candidates.take(case[None]), "repeat") for case in cases[:count]]
 
     def _opening(self, count: int) -> list[Proposal]:
         """Questions that need no clone, for as long as the clone knows of no boundary."""
