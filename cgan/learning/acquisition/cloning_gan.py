@@ -137,6 +137,7 @@ class CloningGanAcquisition(Acquisition[CloningGan]):
             starts.inputs,
             self.distance,
             self.tuning.cloning_gan,
+            with_hostility=any("hostility" in own for own in weights.values()),
         )
 
         if clone.differentiable_share:

@@ -34,7 +34,10 @@ class TermEstimator:
         starts: Tensor,
         distance: terms.Distance,
         tuning: CloningGanTuning,
+        with_hostility: bool,
     ) -> None:
+        """Hostility is estimated only on request, as for a number it runs the whole clone."""
+        self._with_hostility = with_hostility
         self.relevance = clone.relevance()
         self._clone = clone
         self._distance = distance
@@ -54,14 +57,16 @@ class TermEstimator:
         weights = voter_weights / voter_weights.sum()
         expected = torch.tensordot(weights, votes, 1)
         gaps, neighbours = self._nearest(inputs)
-        neighbours = self._clone.as_outcomes(neighbours, inputs)
         ideal = self._ideal_spacing
-        return {
+        values: TermValues = {
             "turing": weights @ terms.turing(votes, expected, self._distance),
             "challenge": terms.challenge(expected),
             "uniformity": terms.uniformity(gaps.minimum(ideal), ideal),
-            "hostility": terms.hostility(expected, neighbours, self._distance),
         }
+        if self._with_hostility:
+            outcomes = self._clone.as_outcomes(neighbours, inputs)
+            values["hostility"] = terms.hostility(expected, outcomes, self._distance)
+        return values
 
     def _nearest(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The distance to each case's nearest reference row, and that row's answer."""
