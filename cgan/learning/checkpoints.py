@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from cgan.learning.clone import Clone
 from cgan.learning.state import LearnerState
 
-CHECKPOINT_FORMAT = 7
+CHECKPOINT_FORMAT = 8
 """Raise this whenever what is saved, or what it means, changes."""
 
 

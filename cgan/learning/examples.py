@@ -11,6 +11,18 @@ from cgan.base.arrays import Floats, Indices
 RARE_PART = 5  # Thinning sets aside room for each class: one part in this many, for them all.
 
 
+def latest_and_spread(count: int, most: int) -> Indices:
+    """At most `most` of `count` rows: half are the latest, and half are spread over the rest.
+
+    The latest were asked when the clone knew most, so they are the hardest.
+    """
+    if count <= most:
+        return np.arange(count)
+    half = most // 2
+    older = count - half
+    return np.concatenate([np.arange(half) * older // half, np.arange(older, count)])
+
+
 @dataclass(frozen=True)
 class Examples:
     """Training examples, oldest first."""
@@ -37,21 +49,14 @@ class Examples:
         return self.take(self.thinned_rows(most))
 
     def thinned_rows(self, most: int) -> Indices:
-        """About `most` at most: half are the latest, and half are spread evenly over the rest.
-
-        The latest were asked when the clone knew most, so they are the hardest. The first few of
-        each class are kept as well, or a rare one could be lost.
-        """
+        """The `latest_and_spread` rows, and the first few of each class, or a rare one could be lost."""
         if len(self) <= most:
             return np.arange(len(self))
-        half = most // 2
-        older = len(self) - half
         classes = self.classes
         seen = np.unique(classes)
         few = max(1, most // (RARE_PART * len(seen)))
         firsts = [np.flatnonzero(classes == one)[:few] for one in seen]
-        spread = np.arange(half) * older // half
-        return np.unique(np.concatenate([*firsts, spread, np.arange(older, len(self))]))
+        return np.unique(np.concatenate([*firsts, latest_and_spread(len(self), most)]))
 
     def followed_by(self, others: "Examples") -> "Examples":
         return Examples(

@@ -64,6 +64,10 @@ class KrigingTuning:
     """The L2 penalty on the logarithms of the variances, from where they start."""
     scale_penalty: float = 0.15
     """The same for each input's scales."""
+    input_bend_penalty: float = 0.3
+    """The same for each input's bend: the logarithm of the ratio of its scale's slopes at its ends."""
+    answer_bend_penalty: float = 0.12
+    """And for that of the answers."""
     steps: int = 6
     """Gradient steps on the evidence in a round of ordinary effort."""
     early_rows: int = 250
@@ -125,6 +129,8 @@ class RegressionNetworkTuning:
     """But never less."""
     most_decay: float = 0.0005
     """Nor more than this for each example, or the networks would give up on the first few."""
+    noise_decay: float = 20
+    """It grows by this times the variance of the donor's noise."""
     idle_size: float = 0.01
     """A unit is idle if the weights that read it are smaller than this."""
     revived_size: float = 0.7

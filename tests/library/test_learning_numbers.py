@@ -10,6 +10,7 @@ from cgan.export import storage
 from cgan.learning import Learner, OutputsLearner
 from cgan.learning.number_tuning import PlateauTuning
 from cgan.learning.numbers import plateaus
+from cgan.learning.tuning import DEFAULT_TUNING
 from cgan.schema.strategies import Basic, Dynamic, FourMusketeers, Margin, Sobol, ThreeMusketeers
 from tests.library import exported
 from tests.library.cloning import SIDES, SQUARE, ask, circle, labelled, random_cases
@@ -60,6 +61,34 @@ def test_a_smooth_number_is_precise_and_its_intervals_are_narrow_and_hold():
     assert np.quantile(np.abs(given - true), 0.95) < 0.3
     assert np.mean((lows <= true) & (true <= highs)) > 0.85
     assert np.median(highs - lows) < 2
+
+
+def test_a_product_of_powers_is_learnt_from_few_answers_and_exported_as_it_was_learnt(tmp_path):
+    space = Space([Real(name=name, low=0.2, high=2) for name in "abcde"])
+
+    def power_law(case):
+        a, b, c, d, e = case.values()
+        return {"level": 1.5 * a**1.5 * b * c**0.7 * e**0.4 / d**0.8}
+
+    learner = OutputsLearner(space, [LEVEL])
+    asked = ask(learner, power_law, rounds=5, count=12)
+    assert error(learner, power_law, tolerance=0.3) < 0.05
+    cases = [question.case for question in asked]
+    true = [power_law(case)["level"] for case in cases]
+    forms = exported.decide_in_every_form(learner.weights(), space.numbers(cases), tmp_path)
+    for form, found in forms.items():
+        assert found.outputs[:, 0] == pytest.approx(true, abs=0.1), form
+
+
+def test_noise_is_averaged_out():
+    rng = np.random.default_rng(0)
+
+    def line(case):
+        return {"level": 20 + 40 * case["x"] + 20 * case["y"]}
+
+    learner = taught(lambda case: {"level": line(case)["level"] + rng.normal(0, 3)}, 120)
+    _, given, true = levels(learner, line)
+    assert np.abs(given - true).mean() < 0.7
 
 
 def test_a_clamp_and_a_cut_off_come_out_exactly(controller_job):
@@ -228,6 +257,18 @@ def test_a_correction_that_fits_no_other_answer_holds_at_its_case_alone():
     assert away.outputs == pytest.approx(smooth(case | {"x": 0.55}), abs=1)
     assert np.ptp(away.intervals["level"]) < 5
     assert error(learner, smooth) < 0.01
+
+
+def test_outputs_together_keep_to_the_share_of_repeats():
+    outputs = [LEVEL | {"name": name} for name in "abc"]
+    labels = labelled(CUBE, lambda case: dict.fromkeys("abc", smooth(case)["level"]), 100)
+    for place in range(88, 100):
+        labels[place] = Label(labels[place].case, labels[place].answer | {"abc"[place % 3]: place})
+    learner = OutputsLearner(CUBE, outputs, human=True)
+    learner.learn(labels[:88])
+    learner.learn(labels[88:])
+    repeats = [question for question in learner.propose(10) if question.origin == "repeat"]
+    assert len(repeats) == math.ceil(10 * DEFAULT_TUNING.slips.repeat_share)
 
 
 def test_a_constant_comes_out_exactly():

@@ -105,6 +105,7 @@ class NumberEnsemble(nn.Module):
         rng: np.random.Generator,
         ties: Examples | None = None,
     ) -> None:
+        self._keep_only_missed_as_lone(examples)
         learnt = self._without_lone(examples)
         gated_before = self._plateaus.gated
         self._plateaus = self._find_plateaus(learnt)
@@ -131,7 +132,7 @@ class NumberEnsemble(nn.Module):
         self._usual_deviation = float(np.quantile(deviations, self._tuning.survey_quantile))
         self._table = known_answers.find(
             examples,
-            lambda some: self.values(some.numbers, some.inputs),
+            lambda some: self._modelled(some.numbers, some.inputs),
             self._encoding,
             self._output,
             self._open_cases,
@@ -145,9 +146,18 @@ class NumberEnsemble(nn.Module):
         """
         if not 0 < len(self._lone_keys) <= self._all_tuning.clone.lone_answers.most_of_a_class:
             return examples
-        keys = case_keys(examples.numbers)
-        others = np.flatnonzero(~np.isin(keys, self._lone_keys))
+        others = np.flatnonzero(~self._is_lone(examples))
         return examples.take(others) if len(others) else examples
+
+    def _keep_only_missed_as_lone(self, examples: Examples) -> None:
+        """One that the members have come to agree with no longer counts towards a pattern."""
+        if self._lone_keys:
+            lone = examples.take(np.flatnonzero(self._is_lone(examples)))
+            agrees = self._output.agree(self._modelled(lone.numbers, lone.inputs), _answers(lone))
+            self._lone_keys = list(dict.fromkeys(case_keys(lone.numbers[~agrees])))
+
+    def _is_lone(self, examples: Examples) -> Mask:
+        return np.isin(case_keys(examples.numbers), self._lone_keys)
 
     def _find_plateaus(self, examples: Examples) -> Plateaus:
         answers = _answers(examples)
@@ -198,7 +208,15 @@ class NumberEnsemble(nn.Module):
     # Its value, and its doubt
 
     def values(self, numbers: Floats, inputs: Tensor) -> Floats:
-        """The clone's answers but for its table, [cases], in natural units."""
+        """The clone's answers, [cases], in natural units."""
+        values = self._modelled(numbers, inputs)
+        if self._table is None:
+            return values
+        places = self._table.finder.votes(numbers)[0, :, 0].astype(int)
+        return np.where(places == 0, values, np.array([np.nan, *self._table.values])[places])
+
+    def _modelled(self, numbers: Floats, inputs: Tensor) -> Floats:
+        """What they would be without the table."""
         branches, chances = self._branches(
             numbers, inputs, self.regression.opinions(numbers, inputs)
         )
@@ -231,7 +249,7 @@ class NumberEnsemble(nn.Module):
         branches, chances = self._branches(numbers, inputs, opinions)
         value = branches.gather(0, chances.argmax(0, keepdim=True))[0]
         # A threshold that may lie on either side of a case splits the voters evenly.
-        doubts = self.regression.threshold_doubts(numbers, inputs).sum(0)
+        doubts = self.regression.threshold_doubts(numbers, inputs)
         is_moved = (torch.arange(len(opinions.voters), device=doubts.device) % 2 == 1)[:, None]
         voters = (opinions.voters + is_moved * doubts).clamp(*self._unit_limits)
         votes = chances[0, :, None] * self._outcomes(voters, value)

@@ -12,6 +12,7 @@ from cgan.learning.layers import dense_block, descend, to_numpy
 from cgan.learning.members.covariance import MATERN, matern
 from cgan.learning.number_tuning import KrigingTuning
 from cgan.learning.numbers.targets import Targets
+from cgan.learning.numbers.warping import Link, Scales
 from cgan.space.encoding import Encoding
 
 # The parts. Each has a variance, and all but the last have a scale for each input.
@@ -50,11 +51,12 @@ class Posterior:
 
 
 class Kriging(nn.Module):
-    """It takes a case's inputs, and then its switches. All is in float64, on standardised values.
+    """It takes a case's inputs, and then its switches. All is in float64.
 
     The prior is the sum of a linear part, a curve of straight pieces for each input, a *smooth*
     Matérn 5/2 kernel, and a *sharp* Laplace kernel, which is what a sum of random trees looks like.
-    The evidence sets the size of each, and of each input in it.
+    The evidence sets the size of each, and of each input in it. It also warps the scale of each
+    ordered input, and that of the answers (a *warped* Gaussian process).
     """
 
     name = "kriging"
@@ -67,6 +69,8 @@ class Kriging(nn.Module):
         """From where each starts."""
         shape = NOISE, encoding.width + switches
         self.log_scales = nn.Parameter(torch.zeros(shape, dtype=torch.float64))
+        self.input_bends = nn.Parameter(torch.zeros(len(encoding.ordered), dtype=torch.float64))
+        self.answer_bend = nn.Parameter(torch.zeros(1, dtype=torch.float64))
         lows, highs = torch.from_numpy(encoding.bounds()).clamp(-tuning.reach, tuning.reach)
         widths = (highs - lows).clamp_min(1e-3)
         self.ramp_starts = nn.Buffer(lows.float(), persistent=False)
@@ -76,30 +80,44 @@ class Kriging(nn.Module):
         """Raise the evidence, given the noise that each example has besides the common one."""
         tuning = self._tuning
         inputs = targets.inputs.double()
-        values = targets.standardised
+        # An outlier or a censored answer must not choose the scale on which it looks least odd.
+        is_plain = own_noise == 0
 
         def loss(_: Tensor) -> Tensor:
+            link = self.link(targets)
             covariance = self.noisy_covariance(inputs, own_noise)
-            posterior = Posterior(covariance.detach(), values)
+            posterior = Posterior(covariance.detach(), link.latent.detach())
             # This has the gradient of the negative log evidence, and is quicker to differentiate.
             coefficients = posterior.coefficients
             slopes = posterior.precision - torch.outer(coefficients, coefficients)
             return (
                 (slopes * covariance).sum() / 2
+                + coefficients @ link.latent
+                - (is_plain * link.slopes.log()).sum()
                 + tuning.variance_penalty * self.log_variances.square().sum()
                 + tuning.scale_penalty * self.log_scales.square().sum()
+                + tuning.input_bend_penalty * self.input_bends.square().sum()
+                + tuning.answer_bend_penalty * self.answer_bend.square().sum()
             )
 
         haste = min(tuning.early_factor, max(1, tuning.early_rows / len(targets)))
         steps = torch.empty(math.ceil(tuning.steps * effort * haste))
         descend(self.parameters(), loss, steps, tuning.learning_rate)
 
+    def link(self, targets: Targets) -> Link:
+        return Link(targets, self.answer_bend)
+
+    @torch.no_grad()
+    def scatter(self, targets: Targets) -> float:
+        """The standard deviation of the noise on a usual answer, in the unit coordinate."""
+        return float(self._variances()[NOISE].sqrt() / self.link(targets).slopes.median())
+
     @torch.no_grad()
     def own_noise(self, targets: Targets) -> Tensor:
         """[rows]: what keeps outliers from bending the fit, and mutes a censored example that
         the others already put beyond its clamp."""
         covariance = self.noisy_covariance(targets.inputs.double())
-        values = targets.standardised
+        values = self.link(targets).latent
         noise = IGNORED * (targets.sides != 0).double()
         for _ in range(2):
             misses, variances = Posterior(covariance + noise.diag(), values).left_out()
@@ -111,21 +129,24 @@ class Kriging(nn.Module):
     @torch.no_grad()
     def condition(self, targets: Targets) -> None:
         """Get ready to predict."""
-        self._centres = targets.inputs.double()
-        covariance = self.noisy_covariance(self._centres, self.own_noise(targets))
-        coefficients = Posterior(covariance, targets.standardised).coefficients * targets.spread
+        inputs = targets.inputs.double()
+        self._link = self.link(targets)
+        self._centres = self._input_scales().warp(inputs)
+        covariance = self.noisy_covariance(inputs, self.own_noise(targets))
+        coefficients = Posterior(covariance, self._link.latent).coefficients
         self._coefficients = coefficients
-        self._constant = targets.mean + CONSTANT_VARIANCE * coefficients.sum()
+        self._constant = CONSTANT_VARIANCE * coefficients.sum()
         self._slopes = self._linear_variances() * (coefficients @ self._centres)
-        self._heights = self._ramp_variances() * (coefficients @ self._ramps(self._centres))
+        self._heights = self._ramp_variances() * (coefficients @ self._ramps(inputs))
 
     @torch.no_grad()
     def replicas(self, inputs: Tensor) -> Tensor:
         """Its one value for each case, in the unit coordinate: [1, cases]."""
         inputs = inputs.double()
-        local = self._similarities(inputs, self._centres) @ self._coefficients
-        additive = inputs @ self._slopes + self._ramps(inputs) @ self._heights
-        return (local + additive + self._constant)[None]
+        warped = self._input_scales().warp(inputs)
+        local = self._similarities(warped, self._centres) @ self._coefficients
+        additive = warped @ self._slopes + self._ramps(inputs) @ self._heights
+        return self._link.answers(local + additive + self._constant)[None]
 
     @torch.no_grad()
     def blocks(self, columns: list[int]) -> Chain:
@@ -149,7 +170,8 @@ class Kriging(nn.Module):
         # The block's ramps run from 0 to 1, where these run from -0.5 to 0.5.
         constant = self._constant - heights.sum(0) / 2
         linear = dense_block(self._slopes[columns, None], constant)
-        return (Sum(branches=((kernels,), (ramps, dense_block(heights)), (linear,))),)
+        warped = self._input_scales().block(columns), Sum(branches=((kernels,), (linear,)))
+        return Sum(branches=(warped, (ramps, dense_block(heights)))), *self._link.blocks()
 
     def covariance(self, a: Tensor, b: Tensor) -> Tensor:
         """[len(a), len(b)], from inputs in float64."""
@@ -157,6 +179,8 @@ class Kriging(nn.Module):
 
     def switched_part(self, a: Tensor, b: Tensor) -> Tensor:
         """The part of the covariance that depends on the switches."""
+        scales = self._input_scales()
+        a, b = scales.warp(a), scales.warp(b)
         return (a * self._linear_variances()) @ b.T + self._similarities(a, b)
 
     def fixed_part(self, a: Tensor, b: Tensor) -> Tensor:
@@ -176,6 +200,18 @@ class Kriging(nn.Module):
     def reset(self, column: int) -> None:
         """Forget what was learnt of one input."""
         self.log_scales[:, column] = 0
+
+    def _input_scales(self) -> Scales:
+        """Only those of ordered inputs bend. A switch's range is of no account, then."""
+        columns = self.log_scales.shape[1]
+        switches = 0, columns - self._input_count
+        return Scales(
+            starts=nn.functional.pad(self.ramp_starts, switches).double(),
+            widths=nn.functional.pad(
+                self._tuning.ramps / self.ramp_slopes, switches, value=1
+            ).double(),
+            bends=nn.functional.pad(self.input_bends, (0, columns - len(self.input_bends))),
+        )
 
     def _variances(self) -> Tensor:
         first = self.log_variances.new_tensor(self._tuning.first_log_variances)
@@ -199,7 +235,7 @@ class Kriging(nn.Module):
         return first * self.log_scales[SHARP].exp()
 
     def _similarities(self, a: Tensor, b: Tensor) -> Tensor:
-        """The smooth and the sharp part."""
+        """The smooth and the sharp part, from warped inputs."""
         smooth_scales = self._smooth_scales()
         sharp_scales = self._sharp_scales()
         smooth = matern(a * smooth_scales, b * smooth_scales)

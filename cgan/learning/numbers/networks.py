@@ -71,6 +71,7 @@ class Networks(nn.Module):
         self,
         targets: Targets,
         error: float,
+        scatter: float,
         tolerance: float,
         effort: float,
         rng: np.random.Generator,
@@ -81,6 +82,7 @@ class Networks(nn.Module):
             targets: With the switches among their inputs.
             error: The clone's recent error on new answers. It stands for the noise, which the
                 residuals would understate, as these networks can learn anything by heart.
+            scatter: The part of it that is taken for true noise, which calls for far more decay.
         """
         tuning = self._tuning
         targets = targets.thinned(tuning.max_rows)
@@ -88,11 +90,13 @@ class Networks(nn.Module):
         self._revive(weights, rng)
         error = min(error, targets.spread)
         decay = tuning.decay * (error / targets.spread) ** 2
+        decay = max(min(decay, tuning.most_decay * len(targets)), tuning.least_decay)
+        decay += tuning.noise_decay * (min(scatter, error) / targets.spread) ** 2
         fit = _Fit(
             self,
             targets,
             priors=self._priors(),
-            decay=max(min(decay, tuning.most_decay * len(targets)), tuning.least_decay),
+            decay=decay,
             outlier=tuning.outlier_scale * max(error, tolerance) / targets.spread,
         )
         losses = fit.losses(weights)

@@ -102,14 +102,17 @@ class Regression(nn.Module):
         self._stacking.record(by_member.tanh()[..., None].cpu().numpy(), learnt)
 
     def fit(self, targets: Targets, effort: float, rng: np.random.Generator) -> None:
+        scatter = 0.0
         if self.kriging:
             sample = targets.thinned(self._tuning.kriging.max_rows)
             noise = self.kriging.own_noise(self._switched(sample))
             if self._seek_switches(self.kriging, sample, noise, rng):
                 noise = self.kriging.own_noise(self._switched(sample))
             self.kriging.fit(self._switched(sample), noise, effort)
+            # Where the networks lead, the kriging's "noise" is rather what only they can follow.
+            scatter = self.kriging.scatter(sample) * self.shares[self.kriging.name]
         error = self.calibration.recent_error
-        self.networks.fit(self._switched(targets), error, self._tolerance, effort, rng)
+        self.networks.fit(self._switched(targets), error, scatter, self._tolerance, effort, rng)
 
     def condition(self, targets: Targets) -> None:
         if self.kriging:
@@ -126,15 +129,15 @@ class Regression(nn.Module):
 
     @torch.no_grad()
     def threshold_doubts(self, numbers: Floats, inputs: Tensor) -> Tensor:
-        """How the value would change with the thresholds at either end of their doubt, [2, cases]."""
+        """How the value would change if a threshold in doubt lay on its other side, [cases]."""
         switched = with_switches(self._slots, numbers, inputs)
-        changes = inputs.new_zeros(2, len(inputs), dtype=torch.float64)
+        changes = inputs.new_zeros(len(inputs), dtype=torch.float64)
         for end in (0, 1):
             moved = with_switches(self._slots, numbers, inputs, end)
             rows = (moved != switched).any(1)
             both = self.networks.replicas(torch.cat([moved[rows], switched[rows]]))
             after, before = both.median(0).values.view(2, -1)
-            changes[end, rows] = after - before
+            changes[rows] += after - before
         return changes
 
     def smooth_replicas(self, inputs: Tensor) -> Tensor:
@@ -182,7 +185,7 @@ class Regression(nn.Module):
             return False
         before = self._switched(targets).inputs
         # A jump far below the tolerance is not worth a slot, however sure it is.
-        noise = noise + (tuning.least_jump * self._tolerance / targets.spread) ** 2
+        noise = noise + (tuning.least_jump * self._tolerance * kriging.link(targets).slopes) ** 2
         cost = tuning.cost + tuning.trailing_cost * self.shares[self.networks.name]
         search = SwitchSearch(self._slots, kriging, targets, noise, replace(tuning, cost=cost))
         search.move_thresholds()

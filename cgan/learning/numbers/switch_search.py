@@ -12,7 +12,7 @@ from cgan.learning.numbers.switches import Slots, Switch, with_switches
 from cgan.learning.numbers.targets import Targets
 from cgan.space.signals import Signal
 
-JUMP_VARIANCE = 0.5  # The prior on the height of a jump, for standardised values.
+JUMP_VARIANCE = 0.5  # The prior on the height of a jump, in latent values.
 MAX_LOG_RATIO = 12  # No single example, which may be a slip, decides where a threshold lies.
 
 
@@ -36,13 +36,13 @@ class SwitchSearch:
         self._kriging = kriging
         self._targets = targets
         self._tuning = tuning
-        self._values = targets.standardised
+        self._values = kriging.link(targets).latent
         self._input_count = targets.inputs.shape[1]
         inputs = self._inputs(slots)
-        variances = kriging.covariance(inputs, inputs).diagonal()
         self._fixed = kriging.fixed_part(inputs, inputs)
-        self._noise = kriging.noise(variances, own_noise).diag()
-        self._posterior = self._posterior_with(slots)
+        covariance = kriging.switched_part(inputs, inputs) + self._fixed
+        self._noise = kriging.noise(covariance.diagonal(), own_noise).diag()
+        self._posterior = Posterior(covariance + self._noise, self._values)
 
     def move_thresholds(self) -> None:
         """Put each where the examples fit best, each judged by all the others."""

@@ -2,22 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.examples import latest_and_spread
 
 LEAST_SPREAD = 1e-6  # Keeps answers that are all alike from being divided by 0.
-
-
-def thinned_rows(count: int, most: int) -> Indices:
-    """At most `most` rows: half are the latest, and half are spread evenly over the rest."""
-    if count <= most:
-        return np.arange(count)
-    half = most // 2
-    older = count - half
-    return np.concatenate([np.arange(half) * older // half, np.arange(older, count)])
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,7 @@ class Targets:
         )
 
     def thinned(self, most: int) -> "Targets":
-        return self if len(self) <= most else self.take(thinned_rows(len(self), most))
+        return self if len(self) <= most else self.take(latest_and_spread(len(self), most))
 
     @property
     def mean(self) -> float:

@@ -4,9 +4,11 @@ import numpy as np
 import torch
 
 from cgan.base.arrays import Floats, Indices
+from cgan.learning.examples import latest_and_spread
 from cgan.learning.number_tuning import NumberTuning
 from cgan.learning.numbers.kriging import Kriging, Posterior
-from cgan.learning.numbers.targets import Targets, thinned_rows
+from cgan.learning.numbers.targets import Targets
+from cgan.learning.numbers.warping import Link
 
 
 class Trend:
@@ -30,14 +32,16 @@ class Trend:
         They may miss by the tolerance, or by the `allowance` if that is more.
         """
         rows = np.flatnonzero(~np.isin(answers, ignored))
-        rows = rows[thinned_rows(len(rows), self._max_rows)]
+        rows = rows[latest_and_spread(len(rows), self._max_rows)]
         known = self._targets.take(rows)
-        posterior = self._posterior(known)
+        link = self._kriging.link(known)
+        posterior = self._posterior(known, link)
         shares = np.zeros(len(values))
         for place, value in enumerate(values):
             own = np.flatnonzero(answers[rows] == value).tolist()
             if own:
-                misses = known.spread * posterior.left_out_together(own)
+                predicted = link.answers(link.latent[own] - posterior.left_out_together(own))
+                misses = known.values[own] - predicted
                 shares[place] = (misses.abs() <= max(self._tolerance, allowance)).double().mean()
         return shares
 
@@ -47,13 +51,14 @@ class Trend:
         known = self._targets.take(varying).thinned(self._max_rows)
         tested = self._targets.take(clamped).thinned(self._max_rows)
         cases = tested.inputs.double()
-        posterior = self._posterior(known)
+        link = self._kriging.link(known)
+        posterior = self._posterior(known, link)
         crossed = self._kriging.covariance(cases, known.inputs.double())
         explained = ((crossed @ posterior.precision) * crossed).sum(1)
         variances = (self._kriging.noisy_covariance(cases).diagonal() - explained).clamp_min(0)
-        means = known.mean + known.spread * (crossed @ posterior.coefficients)
-        slack = self._deviations * known.spread * variances.sqrt() + self._tolerance
-        return float((side * (tested.values - means) <= slack).double().mean())
+        latent = crossed @ posterior.coefficients + side * self._deviations * variances.sqrt()
+        shortfalls = side * (tested.values - link.answers(latent))
+        return float((shortfalls <= self._tolerance).double().mean())
 
-    def _posterior(self, known: Targets) -> Posterior:
-        return Posterior(self._kriging.noisy_covariance(known.inputs.double()), known.standardised)
+    def _posterior(self, known: Targets, link: Link) -> Posterior:
+        return Posterior(self._kriging.noisy_covariance(known.inputs.double()), link.latent)
