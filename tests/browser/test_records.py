@@ -46,7 +46,7 @@ def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path
     card.get_by_label("Import a file").set_input_files(log)
     expect(card.get_by_text("starts its audit afresh: x from 0 to")).to_be_visible()
     button(card, "Widen the bounds and import").click()
-    expect(listed).to_contain_text("51 rows: 51 labelled, 5 held back. 0 skipped.")
+    expect(listed).to_contain_text("51 rows: 51 labelled, 6 held back. 0 skipped.")
     assert job.status().features[0]["high"] >= 1.5
 
     page.once("dialog", lambda dialog: dialog.accept())

@@ -56,7 +56,7 @@ def test_a_log_is_shown_as_read_corrected_and_cloned(client, owner, log):
     expect(page.get_by_label("Use row 62")).not_to_be_checked()
 
     button(page, "Take “kaputt” as no value").click()
-    expect(table.get_by_role("cell", name="gap: kaputt")).to_be_visible()
+    expect(table.get_by_role("columnheader").filter(has_text=MARKUP)).to_contain_text("2 gaps")
     button(page, "Take back: “kaputt” means no value").click()
     page.get_by_label("Use row 2", exact=True).uncheck()
     page.get_by_label(f"Type of {MARKUP}").select_option("real")
@@ -119,8 +119,8 @@ def test_what_is_unclear_is_asked_and_the_format_can_be_set(owner, tmp_path):
     unclear = tmp_path / "unclear.csv"
     unclear.write_text("gap;label\n" + "".join(f"2{n},02{n};{'ab'[n % 2]}\n" for n in range(9)))
     page = start(owner, unclear)
-    question = page.locator(".question").first
-    for answer in question.get_by_role("button").all() or [question.get_by_role("button").first]:
+    for place in (0, 1):
+        answer = page.locator(".question").get_by_role("button").nth(place)
         answer.click()
         is_read(page)
         expect(answer).to_have_attribute("aria-pressed", "true")
@@ -146,15 +146,15 @@ def test_what_is_unclear_is_asked_and_the_format_can_be_set(owner, tmp_path):
 def test_the_job_can_be_edited_first_and_a_failed_import_leaves_none(client, owner, log):
     page = start(owner, log)
     button(page, "Edit it in the full form first").click()
-    page.get_by_label("Feature name").first.fill("Tiefe")
+    page.get_by_label("Unit").first.fill("kg")
     button(page, "Back to the table").click()
     button(page, "Edit it in the full form first").click()
-    page.get_by_label("Unit").first.fill("kg")
     jobs = len(list(client.jobs()))
     button(page, "Create job").click()
     expect(page.get_by_text("so no job was made")).to_be_visible()
     assert len(list(client.jobs())) == jobs
     page.get_by_label("Unit").first.fill("mm")
+    page.get_by_label("Feature name").first.fill("Tiefe")
     button(page, "Create job").click()
     status = made_job(client, page).status()
     assert (status.features[0]["name"], status.rows) == ("Tiefe", 59)
@@ -172,7 +172,7 @@ def test_500_columns_with_long_names_fit_a_phone(owner, tmp_path):
     expect(page.get_by_text("Columns 1 to 30 of 500")).to_be_visible()
     page.get_by_label("Find a column").fill("fühler431")
     page.get_by_label(f"Role of {titles[431]}").select_option("ignored")
-    expect(page.get_by_text(f"Ignored: {titles[431]}.")).to_be_visible()
+    expect(page.get_by_text(f"Ignored: {titles[431]}")).to_be_visible()
     assert is_no_wider_than_screen(page)
     button(page, "Skip the table").press("Enter")
     expect(page.get_by_label("Name", exact=True)).to_be_focused()

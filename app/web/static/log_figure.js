@@ -6,7 +6,7 @@ import { percent } from "./features.js";
 export function logFigure({ agreement, words, cautions }) {
   const plain = cautions.reduce((text, caution) => text.replace(caution, ""), words);
   return [
-    h("p", { class: "figure" }, percent(agreement), h("small", {}, " agreement with held-back recorded decisions")),
+    h("p", { class: "figure" }, percent(agreement), " ", h("small", { class: "whole" }, "agreement with held-back recorded decisions")),
     h("p", {}, plain.trim()),
     cautions.length > 0 && h("p", { class: "caution" }, `⚠ ${cautions.join(" ")}`),
     hint("This compares the clone with the log. It is no audit: only a donor's own answers can sign a clone off."),

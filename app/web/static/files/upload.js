@@ -3,7 +3,6 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
 
-export const TABLES = ".csv,.tsv,.txt,.dat,.data,.xlsx,.xlsm,.xlsb,.xls,.ods";
 const UPLOAD_SECONDS = 600;
 
 /** A button that opens the file dialog. */

@@ -4,14 +4,14 @@ import { call, jobPath } from "../api.js";
 import { cached, card, form, h, hint, keep, put, redrawing } from "../dom.js";
 import { count, counted } from "../features.js";
 import { problemTable } from "../files/findings.js";
-import { TABLES, fileButton, takeDrops } from "../files/upload.js";
+import { fileButton, takeDrops } from "../files/upload.js";
 import { importForm } from "./import_form.js";
 
 function importItem({ onReplace, onRemove }) {
   let info;
   const [about, problems] = [h("div"), h("div", { class: "stack" })];
   const why = h("details", { class: "minor" }, h("summary", {}, "Why rows were skipped"), problems);
-  const replace = fileButton("Replace", (file) => onReplace(file, info), { accept: TABLES, kind: "quiet" });
+  const replace = fileButton("Replace", (file) => onReplace(file, info), { kind: "quiet" });
   const remove = h("button", { class: "quiet danger" }, "Remove");
   const node = h("li", { class: "item" }, h("div", { class: "picker" }, about, form("row", () => onRemove(info), replace, remove)), why);
   const drawAbout = redrawing(about, ({ name, created_at, rows, labelled, held_back, skipped }) => [
@@ -61,7 +61,7 @@ export function imports({ refresh }) {
   // A file that is chosen again, once mended, still replaces what it was to replace.
   const add = (file) => open(file, importer.replacing(file));
   const itemOf = cached(() => importItem({ onReplace: open, onRemove: remove }));
-  const node = card("Past records", intro, list, h("div", {}, fileButton("Import a file", add, { accept: TABLES })), importer.node, result);
+  const node = card("Past records", intro, list, h("div", {}, fileButton("Import a file", add)), importer.node, result);
   takeDrops(node, add);
 
   async function update(job) {

@@ -5,7 +5,7 @@ import { card, h, hint, put } from "../dom.js";
 import { counted } from "../features.js";
 import { notesList, problemTable } from "../files/findings.js";
 import { newestOnly } from "../files/newest.js";
-import { TABLES, fileButton, takeDrops } from "../files/upload.js";
+import { fileButton, takeDrops } from "../files/upload.js";
 import { fileSource } from "./file_source.js";
 
 function asBlob({ file, media_type }) {
@@ -50,7 +50,7 @@ export function predictFile() {
   source.node.hidden = true;
   const node = card("Decide a file",
     hint("You get the file back as it came, with the clone's decisions added. If it records decisions, the clone is scored on them."),
-    h("div", {}, fileButton("Choose a file to decide", choose, { accept: TABLES })), source.node, result);
+    h("div", {}, fileButton("Choose a file to decide", choose)), source.node, result);
   takeDrops(node, choose);
   return { node, update: source.update };
 }

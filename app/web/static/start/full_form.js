@@ -18,8 +18,9 @@ async function load() {
 function readingFor({ classes }) {
   const { table, rows: { reading } } = current;
   const titles = new Map(table.columns.map(({ name, title }) => [name, title]));
-  const kept = form.variables().filter(({ given }) => titles.has(given.name));
-  const columns = kept.map(({ outline, given }) => [outline.name, titles.get(given.name)]);
+  const needsTitle = ({ outline, given }) => outline.name !== given.name || Object.hasOwn(reading.columns, given.name);
+  const mapped = form.variables().filter((row) => titles.has(row.given.name) && needsTitle(row));
+  const columns = mapped.map(({ outline, given }) => [outline.name, titles.get(given.name)]);
   if (classes) columns.push(["label", table.columns.find(({ role }) => role === "decision")?.title ?? ""]);
   return { ...reading, columns: Object.fromEntries(columns) };
 }

@@ -17,8 +17,8 @@ export function grid(corrections) {
   const kind = choice("Columns", { onchange: filter }, KINDS);
   const whichRows = choice("Rows", { onchange: draw }, [["", "all"], ["odd", "doubtful or left out"]]);
   const place = h("span", { class: "hint", "aria-live": "polite" });
-  const pager = (text, step) => h("button", { type: "button", onclick: () => turn(step) }, text);
-  const pagers = [pager("Earlier columns", -PAGE), pager("Later columns", PAGE)];
+  const pager = (text, step) => h("button", { type: "button", "aria-label": `${text} columns`, onclick: () => turn(step) }, text);
+  const pagers = [pager("Earlier", -PAGE), pager("Later", PAGE)];
   const tools = h("div", { class: "row grid-tools" }, search, kind, whichRows, h("div", { class: "row" }, pagers, place));
 
   const corner = h("th", { scope: "col" }, "Row");

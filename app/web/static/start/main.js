@@ -8,7 +8,7 @@ import { notesList } from "../files/findings.js";
 import { formatFields } from "../files/format.js";
 import { newestOnly } from "../files/newest.js";
 import { questions } from "../files/questions.js";
-import { TABLES, fileButton, takeDrops, upload } from "../files/upload.js";
+import { fileButton, takeDrops, upload } from "../files/upload.js";
 import { create } from "./creation.js";
 import { editInFullForm } from "./full_form.js";
 import { grid } from "./grid.js";
@@ -22,7 +22,7 @@ const tableView = grid(corrections);
 const views = [summary(corrections, tableView.showOddRows), tableView];
 const notes = h("section", { class: "card stack", "aria-label": "Notes" });
 const drawNotes = redrawing(notes, (list) => [h("h2", {}, "Notes"), notesList(list)]);
-const picker = fileButton("Choose a file", choose, { accept: TABLES, kind: "primary" });
+const picker = fileButton("Choose a file", choose, { kind: "primary" });
 const reading = newestOnly(propose, show, refuse);
 const settings = byId("creation").elements;
 

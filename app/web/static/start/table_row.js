@@ -3,7 +3,6 @@
 import { h, put, sentence } from "../dom.js";
 import { takeAsMissing } from "../files/format.js";
 
-const STATES = { doubtful: "Doubtful, so skipped", left_out: "Left out" };
 const MOST_OFFERS = 2;
 
 function cell(row, { index, role }) {
@@ -40,10 +39,11 @@ export function tableRow(number, corrections) {
     node.classList.toggle("after-jump", isAfterJump);
     while (head.nextSibling) head.nextSibling.remove(); // The box stays, and so keeps the focus.
     cells.append(...columns.map((column) => cell(row, column)));
-    remark.hidden = row.state === "case";
+    // A row that was just unticked needs no reason, and one would move the next row from under the pointer.
+    remark.hidden = row.state === "case" || given === "skip_rows";
     const flawed = [...new Set(row.doubtful_cells.map((index) => row.cells[index]?.trim()))].filter(Boolean);
     put(remark, !remark.hidden && h("td", { colspan: columns.length + 1 },
-      h("p", {}, h("strong", {}, `↑ ${STATES[row.state]}: `), sentence(row.reason), " ", flawed.slice(0, MOST_OFFERS).map(offer))));
+      h("p", {}, h("strong", {}, "↑ ", row.state === "doubtful" && "Doubtful, so skipped: "), sentence(row.reason), " ", flawed.slice(0, MOST_OFFERS).map(offer))));
   }
   return { node, update };
 }
