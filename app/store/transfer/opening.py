@@ -28,7 +28,6 @@ PATIENCE_SECONDS = 120  # An opening that has stored nothing for this long has d
 
 def open_archive(database: Database, file: IO[bytes]) -> Job:
     """Raises `ArchiveError` for the file, and `ConflictError` if its job is here already."""
-    sha256 = _sha256(file)
     origin, pages = archive_file.read(file)
     clear_abandoned(database)
     _refuse_if_here(database, origin.job_id)
@@ -36,7 +35,8 @@ def open_archive(database: Database, file: IO[bytes]) -> Job:
         opening = _begin(database, source)
         try:
             opening.store_rows(source)
-            return opening.finish(source, Arrival(exported_at=origin.exported_at, sha256=sha256))
+            arrival = Arrival(exported_at=origin.exported_at, sha256=_sha256(file))
+            return opening.finish(source, arrival)
         except BaseException:
             opening.undo()
             raise
