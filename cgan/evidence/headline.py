@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from cgan.evidence import remarks, tolerances
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import History, TestRecord
-from cgan.evidence.scores import Score
+from cgan.evidence.scores import LogScore
 
 Standing = Literal["unmeasured", "audited", "pass", "fail", "inconclusive", "short"]
 FEWEST_CASES = 20  # For an inconclusive test to give the figure, where there is no audit.
@@ -38,7 +38,7 @@ class LogNews:
     """What a job's imported rows say of its clone. It leads only until the donor's evidence does."""
 
     words: str
-    score: Score | None
+    score: LogScore | None
     has_donor: bool
     """Whether one has answered, so that its audit is worth a mention."""
 
@@ -51,9 +51,9 @@ class LogNews:
         if self.score is None:
             return ""
         label = f"{percent(self.score.agreement)} against the log"
-        if self.score.beats_baseline:
-            return label
-        return f"{label}; a constant gets {percent(self.score.baseline)}"
+        if not self.score.beats_baseline:
+            return f"{label}; a constant gets {percent(self.score.baseline)}"
+        return f"{label}; may flatter" if self.score.twins else label
 
 
 def headline(

@@ -5,17 +5,19 @@ rows have none. That shows in a model that needs no training: copying the most s
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.evidence.agreement import lower_bound
 from cgan.evidence.scores import Twins
+from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import Output
 
 PROBES = 400  # Held-back rows to try.
 NEAR_SHARE = 0.01  # Of a file's rows: those before a row that are its neighbours, and those after.
-NEAR_ALIKE_SHARE = 0.1  # But no more of those with its decision, as a file may be sorted by it.
+NEAR_ALIKE_SHARE = 0.1  # In a file that is sorted by decision: of the rows with the same one.
 FEWEST_NEAR = 2
 LEAST_LOSS = 0.03  # Of agreement, that is worth a warning.
 FALSE_ALARM = 0.01
@@ -47,12 +49,19 @@ def find_twins(rows: FileRows, output: Output) -> Twins | None:
     files, lines = rows.files[learnt], rows.lines[learnt]
     lengths = np.square(known).sum(axis=1)
 
+    @cache
+    def is_sorted(file: int) -> bool:
+        in_file = rows.files == file
+        return _is_sorted(rows.decisions[in_file][rows.lines[in_file].argsort()], output)
+
     outcomes = []
     for probe in np.random.default_rng(0).permutation(np.flatnonzero(rows.held_back))[:PROBES]:
         distances = lengths - 2 * (known @ points[probe])  # Squared, less a constant.
         alike = np.asarray(output.agreeing(decisions, rows.decisions[[probe]]).all(axis=1))
         same_file = files == rows.files[probe]
-        reach = min(NEAR_SHARE * same_file.sum(), NEAR_ALIKE_SHARE * (alike & same_file).sum())
+        reach = NEAR_SHARE * same_file.sum()
+        if is_sorted(rows.files[probe]):  # Or a small class would be hidden whole.
+            reach = min(reach, NEAR_ALIKE_SHARE * (alike & same_file).sum())
         is_near = same_file & (np.abs(lines - rows.lines[probe]) <= max(reach, FEWEST_NEAR))
         far_distances = np.where(is_near, np.inf, distances)
         outcomes.append((alike[distances.argmin()], alike[far_distances.argmin()]))
@@ -63,3 +72,17 @@ def find_twins(rows: FileRows, output: Output) -> Twins | None:
     if is_chance or lost - gained < LEAST_LOSS * len(outcomes):
         return None
     return Twins(with_neighbours=with_near.mean(), without_neighbours=without.mean())
+
+
+def _is_sorted(decisions: Floats, output: Output) -> bool:
+    """Whether, in this order, some number only rises or falls, or each class comes in one run."""
+    for part, values in zip(output.parts, decisions.T, strict=True):
+        steps = np.diff(values)
+        steps = steps[steps != 0]
+        if isinstance(part, NumberOutput):
+            is_in_order = bool(np.all(steps > 0) or np.all(steps < 0))
+        else:
+            is_in_order = len(steps) < len(np.unique(values))
+        if is_in_order and len(steps):
+            return True
+    return False

@@ -148,3 +148,12 @@ def test_twins_are_found_only_where_they_flatter(order):
         assert twins.with_neighbours > 0.95 > 0.7 > twins.without_neighbours
     else:
         assert twins is None
+
+
+def test_a_file_that_is_sorted_into_small_classes_has_no_twins():
+    rng = np.random.default_rng(0)
+    classes = np.repeat(np.arange(60), 15)
+    points = rng.random((60, 4))[classes] + rng.normal(0, 0.02, (900, 4))
+    held_back = rng.random(900) < 0.2
+    rows = FileRows(points, column(classes), np.zeros(900), np.arange(900), held_back)
+    assert find_twins(rows, output_of([str(name) for name in range(60)])) is None

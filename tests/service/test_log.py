@@ -9,6 +9,7 @@ from tests.service.inline import GRID, LINE, decide, refused
 from workers.cases import log_scoring
 
 QUICK = {"strategy": {"name": "sobol"}, "clone_options": {"model": "networks", "width": 8}}
+SHIFT = {"name": "shift", "type": "category", "values": ["day", "night"], "missing": 0.3}
 FLOW = {"name": "flow", "type": "real", "low": 0, "high": 100, "tolerance": 5, "unit": "l/s"}
 
 
@@ -191,6 +192,24 @@ def test_a_large_log_is_scored_in_part_until_the_job_ends(service, monkeypatch):
     assert "random part of the 400" in log["words"]
     job.play()
     assert job.status()["log"]["rows"] == 400
+
+
+@on_sqlite
+def test_a_log_whose_neighbours_are_twins_gets_a_warning_on_every_screen(service):
+    job = service.create(**QUICK, features=[*LINE["features"], SHIFT])
+    rng = np.random.default_rng(0)
+    rows = [
+        {"case": case | {"x": case["x"] * (1 - repeat / 1e4), "shift": shift}, "label": label}
+        for case in cases(50)
+        for shift, label in [(rng.choice(["day", "night", None]), rng.choice(["stop", "go"]))]
+        for repeat in range(3)
+    ]
+    job.call("POST", "/rows", {"rows": rows}, params={"hold_back": 0.4})
+    job.train()
+    status = job.status()
+    assert status["log"]["twins"]["without_neighbours"] < 0.7
+    assert "later period" in status["headline"]["text"]
+    assert ";" in status["headline"]["label"]
 
 
 @on_sqlite
