@@ -9,9 +9,9 @@ from itertools import chain
 from cgan.tables.aggregates import Statistic, is_aggregate, mean
 from cgan.tables.captions import MAXIMA, MINIMA, CaptionKind, caption_kind, with_keywords, words_of
 from cgan.tables.cells import Cell, Row, cell_at, folded, is_missing, text_of
-from cgan.tables.layout import is_value
 from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.table import Table
+from cgan.tables.usual_rows import is_value
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 20_000

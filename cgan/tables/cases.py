@@ -8,17 +8,20 @@ from itertools import islice
 from cgan.base.errors import InputError
 from cgan.messages.files import FileOptions
 from cgan.tables.cells import Cell, NumberedRow, Row, cell_at, folded, is_filled, text_of
-from cgan.tables.layout import Layout, Profile, filled_count, is_comment, is_rule, is_value, is_word
+from cgan.tables.layout import (
+    Layout,
+)
 from cgan.tables.limits import MAX_CELLS
 from cgan.tables.numbers import parse_number
 from cgan.tables.sheets import Merge, Sheet
+from cgan.tables.usual_rows import Profile, filled_count, is_comment, is_rule, is_value, is_word
 
 SKIPPED = "Left out as asked"
 DESCRIPTION = "Left out as descriptions of the columns"
 REPEAT = "Left out as repeats of the header"
 COMMENT = "Left out as comments or ruled lines"
 OTHER_TABLE = "Left out as another table, with other titles"
-SIGNS = tuple("#%/!@-=_*+~")  # One of them begins any comment or ruled line.
+SIGNS = {"", *"#%/!@-=_*+~"}  # One of them begins any comment, ruled line or empty row.
 
 
 @dataclass
@@ -40,20 +43,17 @@ def cases_in(sheet: Sheet, profile: Profile, layout: Layout, options: FileOption
 
 def _sorted_out(sheet: Sheet, profile: Profile, layout: Layout, options: FileOptions) -> Cases:
     skipped, kept = set(options.skip_rows), set(options.keep_rows)
-    first = min([layout.start, *(number - 1 for number in kept)])
-    if layout.header is not None:
-        first = layout.header + 1
+    first = layout.start if layout.header is None else layout.header + 1
     # A logger that starts again writes its whole heading again.
-    heading = {tuple(row) for row in sheet.rows[: layout.start] if is_filled(row)}
-    if layout.header is None:
-        heading = set()
+    above = [] if layout.header is None else sheet.rows[: layout.start]
+    heading = {tuple(row) for row in above if row and not profile.is_plain_case(row)}
     first_cells = {row[0] for row in heading}
     cases = Cases()
     is_after_gap = is_in_other_table = False
     for number, row in enumerate(islice(sheet.rows, first, None), first + 1):
         start = row[0] if row else ""
-        is_text = isinstance(start, str)
-        if isinstance(start, str) and not start.strip() and not is_filled(row):
+        may_be_no_case = isinstance(start, str) and start.lstrip()[:1] in SIGNS
+        if may_be_no_case and not is_filled(row):
             is_after_gap = is_after_gap or bool(cases.rows)
             continue
         reason = None
@@ -65,7 +65,7 @@ def _sorted_out(sheet: Sheet, profile: Profile, layout: Layout, options: FileOpt
         elif is_in_other_table or (is_after_gap and _begins_table(sheet, number, profile, layout)):
             reason = OTHER_TABLE
             is_in_other_table = number not in kept and (is_in_other_table or number not in skipped)
-        elif is_text and str(start).startswith(SIGNS) and _is_remark(row, profile):
+        elif may_be_no_case and _is_remark(row, profile):
             reason = COMMENT
         is_after_gap = is_after_gap and filled_count(row) == 1  # A caption may come between.
         if number in skipped:
@@ -95,6 +95,8 @@ def _begins_table(sheet: Sheet, number: int, profile: Profile, layout: Layout) -
     row = sheet.rows[number - 1]
     cells = [cell_at(row, column) for column in profile.value_columns]
     if any(map(is_value, row)) or sum(map(is_word, cells)) < 2 or is_comment(row):
+        return False
+    if profile.has_usual_text(row):
         return False
     if layout.header is not None and _folded(row) == _folded(sheet.rows[layout.header]):
         return False

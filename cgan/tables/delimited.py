@@ -75,7 +75,7 @@ class TextFile:
             split = self._split(list(self._lines(encoding)), preview.delimiter)
         except UnicodeError as error:
             raise self._unclear_encoding(f"does not fit the file: {error}") from None
-        is_guessed = encoding == WESTERN and not self._options.encoding
+        is_guessed = encoding == WESTERN and not (self._options.encoding or self._data.isascii())
         rows = _collected(split)
         quoted = split if isinstance(split, QuotedRows) else None
         return replace(

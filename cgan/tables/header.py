@@ -3,16 +3,24 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from cgan.base.errors import InputError, UnclearError
 from cgan.messages.files import MAX_HEADER_ROW, Answer, Choice
 from cgan.tables.cells import Row, folded, is_filled, text_of
 from cgan.tables.delimited import DELIMITERS
 from cgan.tables.headings import Headings, headings, titles_in
-from cgan.tables.layout import Layout, Profile, filled_count, is_value
+from cgan.tables.layout import (
+    Layout,
+    has_subtitles,
+    layout_under,
+    layout_without_header,
+    likely_layout,
+)
 from cgan.tables.numbers import is_number
 from cgan.tables.sheets import BLANKS, Sheet
 from cgan.tables.titles import split_title
+from cgan.tables.usual_rows import Profile, filled_count, is_value
 from cgan.tables.workbooks.surveys import sheet_choice
 
 LEGEND_COLUMNS = 2  # A legend has the names that it explains in one of its first columns.
@@ -45,13 +53,32 @@ class Header:
         return _count_names(self.headings.titles, self.wanted)
 
     @property
-    def has_fitting_titles(self) -> bool:
-        """Whether there are as many as the cases have cells, apart from empty ones at the end."""
-        width, titles = self.profile.width, self.headings.titles
+    def has_enough_titles(self) -> bool:
+        """Whether the header has a place for each of the cases' cells, apart from empty ones."""
+        width = len(self.headings.titles)
         has_titles = self.layout.header is not None or bool(self.sheet.declared_titles)
-        cells_beyond = (cell for row in self.profile.sample for cell in row[len(titles) :])
-        titles_beyond = set(range(width, len(titles))) - self.headings.untitled
-        return has_titles and not titles_beyond and not is_filled(cells_beyond)
+        return has_titles and not is_filled(
+            cell for row in self.profile.sample for cell in row[width:]
+        )
+
+    @property
+    def has_fitting_titles(self) -> bool:
+        beyond = set(range(self.profile.width, len(self.headings.titles)))
+        return self.has_enough_titles and beyond <= self.headings.untitled
+
+    @property
+    def may_be_none(self) -> bool:
+        """Whether the file may as well have no header."""
+        if self.layout.header is None or not self.has_enough_titles:
+            return True
+        row = self.sheet.rows[self.layout.header]
+        return sum(map(is_number, row)) >= len(row) / 3
+
+    def with_cases(self, numbers: Collection[int]) -> Self:
+        """With these rows as cases, if they were taken for units or a heading."""
+        top = -1 if self.layout.header is None else self.layout.header
+        start = min([self.layout.start, *(number - 1 for number in numbers if number - 1 > top)])
+        return replace(self, layout=replace(self.layout, start=start))
 
     @cached_property
     def digits_in_numbers(self) -> float:
@@ -82,7 +109,7 @@ def find_header(
     if row_number is None:
         headers = [_likely_header(profile, wanted, label_title) for profile in profiles]
     elif row_number == 0:
-        headers = [Header(profile, profile.without_header(), wanted) for profile in profiles]
+        headers = [Header(profile, layout_without_header(profile), wanted) for profile in profiles]
     else:
         headers = [
             _header_in(profile.sheet, row_number - 1, wanted)
@@ -93,7 +120,7 @@ def find_header(
         raise InputError("is an empty row", "header_row")
     best, choices = (_best_delimiter if headers[0].sheet.delimiter else _best_sheet)(headers)
     is_sure = row_number is not None or best.names_found or best.sheet.declared_titles
-    if not is_sure and (best.layout.other_headers or not best.has_fitting_titles):
+    if not is_sure and (best.layout.other_headers or best.may_be_none):
         choices.append(_header_choice(best))
     return best, choices
 
@@ -105,7 +132,7 @@ def header_answer(index: int, row: Row) -> Answer:
 
 def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -> Header:
     """As a proposal reads it, unless another row has more of the wanted names."""
-    layout = profile.layout(label_title)
+    layout = likely_layout(profile, label_title)
     likely = Header(profile, layout, wanted)
     if layout.header is not None:
         # So that it reads as it will when this row is given.
@@ -129,9 +156,9 @@ def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -
 def _header_in(sheet: Sheet, index: int, wanted: frozenset[str]) -> Header:
     """With the titles in this row, or in the next if that splits them further."""
     profile = Profile(sheet, first=index)
-    if profile.has_subtitles(index):
+    if has_subtitles(profile, index):
         return _header_in(sheet, index + 1, wanted)
-    return Header(profile, profile.under(index), wanted)
+    return Header(profile, layout_under(profile, index), wanted)
 
 
 def _count_names(titles: Iterable[str], wanted: frozenset[str]) -> int:
@@ -146,7 +173,7 @@ def _header_choice(header: Header) -> Choice:
     own = layout.start if layout.header is None else layout.header
     indices = sorted({own, *layout.other_headers[-3:]})
     answers = [header_answer(index, header.sheet.rows[index]) for index in indices]
-    if not header.has_fitting_titles:
+    if header.may_be_none:
         answers.insert(0, Answer(value="0", words="None; the columns are numbered"))
     taken = "0" if layout.header is None else str(own + 1)
     question = "Which row holds the titles of the columns?"
@@ -189,7 +216,8 @@ def _blanks_are_better(blanks: Header, other: Header) -> bool:
         # Some rows are padded with further tabs.
         return blanks.profile.usual_count > other.profile.usual_count + 1
     if other.profile.width == 1:
-        return blanks.has_fitting_titles or blanks.digits_in_numbers > other.digits_in_numbers
+        has_titles = blanks.has_fitting_titles and blanks.layout.header == other.layout.header
+        return has_titles or blanks.digits_in_numbers > other.digits_in_numbers
     return not other.has_fitting_titles and blanks.digits_in_numbers > 1.5 * other.digits_in_numbers
 
 

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from itertools import count
 
 from cgan.tables.cells import Row, free_names, is_filled, is_missing, text_of
-from cgan.tables.layout import Layout, Profile, filled_count, is_comment, is_word
+from cgan.tables.layout import (
+    Layout,
+)
 from cgan.tables.numbers import is_number, same_unit
 from cgan.tables.sheets import BLANKS, Sheet
 from cgan.tables.titles import split_title
 from cgan.tables.unit_rows import describes_columns, says_units, without_brackets
+from cgan.tables.usual_rows import Profile, filled_count, is_comment, is_word
 
 ROW_NAME = "row name"
 MAX_GROUP_ROWS = 2
-COMMENT_SIGN = re.compile(r"(#+|%|//|!)\s+(?!of\b)")  # But not that of "# of pores".
+COMMENT_SIGN = re.compile(r"(#+|%|//|!)\s+")
 NAMES_THE_ROW = re.compile(
     r"(?i)(\b|_)(id|no|nr|num|number|index|serial|sample|part|name|time|date)\b"
 )
@@ -56,7 +59,9 @@ def headings(profile: Profile, layout: Layout) -> Headings:
 def titles_in(sheet: Sheet, index: int) -> list[str]:
     """One row's texts, each on one line, and without the sign that makes a comment of the row."""
     titles = [LINE_BREAK.sub(" ", text_of(cell)) for cell in sheet.rows[index]]
-    if is_comment(sheet.rows[index]) and (sign := COMMENT_SIGN.match(titles[0])):
+    # With no comment above it, the sign may be meant, as in "% Mn" and "# of pores".
+    follows_comment = index > 0 and is_comment(sheet.rows[index - 1])
+    if titles and follows_comment and (sign := COMMENT_SIGN.match(titles[0])):
         titles[0] = titles[0][sign.end() :]
     return titles
 
@@ -68,7 +73,8 @@ def _with_groups(profile: Profile, header: int) -> list[str]:
     if sheet.delimiter == BLANKS and is_comment(sheet.rows[header]):
         titles = titles[1:] if len(titles) > profile.width else [titles[0].lstrip("#"), *titles[1:]]
     for index in range(header - 1, max(header - 1 - MAX_GROUP_ROWS, -1), -1):
-        if not is_filled(sheet.rows[index]) or is_comment(sheet.rows[index]):
+        row = sheet.rows[index]
+        if not is_filled(row) or is_comment(row) or profile.is_plain_case(row):
             break
         counts = Counter(titles)
         for group, columns in _groups(sheet, index, titles):

@@ -75,6 +75,7 @@ def find_table(data: bytes, options: FileOptions, names: Collection[str] = ()) -
     previews = file.previews()
     label_title = options.columns.get(LABEL, LABEL)
     header, choices = find_header(previews, names, options.header_row, label_title)
+    header = header.with_cases(options.keep_rows)
     sheet = file.read(header.sheet)
     found = cases.cases_in(sheet, header.profile, header.layout, options)
     headings = header.headings

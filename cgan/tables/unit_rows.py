@@ -8,15 +8,15 @@ from cgan.tables.units import is_unit
 UNIT_CAPTIONS = re.compile(
     r"(eng(ineering)?\.? ?)?(units?|uom)|einheit(en)?|unit[éeà]s?|unidad(es)?"
 )
-OTHER_CAPTIONS = re.compile(r"descript(ion|or)|beschreibung|(data ?)?type|long name|comments?")
+OTHER_CAPTIONS = re.compile(r"descript(ion|or)|beschreibung|data ?type|long name|comments?")
 IN_BRACKETS = re.compile(r"[\[(]([^\[(]*)[\])]")
-NAME_BEFORE_UNIT = re.compile(r"(?!deg)[^\W\d]{4,}[ _(\[]", re.IGNORECASE)  # As in "Yield %".
+NAME = re.compile(r"(?![Dd]eg)[^\W\d]{4,}[ _(\[]|[A-Z]\d$")  # As "Yield %" and "T2" are.
 MAX_CAPTION_LENGTH = 40
 
 
 def is_only_a_unit(text: str) -> bool:
     """Anything in brackets is taken for one."""
-    return bool(IN_BRACKETS.fullmatch(text)) or (is_unit(text) and not NAME_BEFORE_UNIT.match(text))
+    return bool(IN_BRACKETS.fullmatch(text)) or (is_unit(text) and not NAME.match(text))
 
 
 def without_brackets(unit: str) -> str:

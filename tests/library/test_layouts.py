@@ -74,6 +74,7 @@ ALIKE = {
     "settings": SETTINGS + "\n" + CLEAN,
     "padded settings": SETTINGS.replace("\n", ",,\n") + CLEAN,
     "a summary above": "parts,kept,dropped\n8,4,4\n\n" + CLEAN,
+    "limits above": "Gauge,Bore,Mass,\n10,200,USL,\n0,0,LSL,\n" + CLEAN,
     "a heading as wide": "Plant,North,Line,Three\n\n" + CLEAN,
     "a quote in the heading": '"Line 3\n' + CLEAN,
     "many comments": "# a, b, c, d\n" * 300 + CLEAN,
@@ -109,7 +110,15 @@ def test_with_no_header_the_columns_are_numbered_and_no_case_is_lost(data):
     assert found(data, header_row=0).choices == []
 
 
-@pytest.mark.parametrize("first", [["?", "3", "cast", "rare"], ["Bad", "41", "cast", "keep"]])
+@pytest.mark.parametrize(
+    "first",
+    [
+        ["?", "3", "cast", "rare"],
+        ["Bad", "41", "cast", "keep"],
+        ["ca. 3", "41", "cast", "keep"],
+        ["1.5", "", "", ""],
+    ],
+)
 def test_an_odd_first_case_is_no_header(first):
     assert cells(found(lines(first, *CASES))) == [first, *CASES]
 
@@ -120,10 +129,24 @@ def test_a_table_of_words_alone_may_lack_a_header_too():
     assert found(lines(["steel", "verdict", "side"], *words)).header_row == 1
 
 
-def test_a_row_of_words_among_the_first_cases_is_no_header():
-    rows = [*CASES[:2], ["broken", "lost", "cast", "drop"], *CASES[2:]]
+@pytest.mark.parametrize("place", [0, 2, 5])
+@pytest.mark.parametrize(
+    "words", [["broken", "lost", "cast", "drop"], ["leak", "burr", "", "rare"]]
+)
+def test_a_case_with_words_for_numbers_is_no_header_and_no_row_of_units(words, place):
+    rows = [*CASES[:place], words, *CASES[place:]]
     table = found(lines(TITLES, *rows))
     assert (table.titles, cells(table)) == (TITLES, rows)
+
+
+@pytest.mark.parametrize("above", ["", "Plant,North,Line,\n"])
+@pytest.mark.parametrize(
+    "first", [["1st pass", "2nd pass"], ["C", "N"], ["% C", "% Mn"], ["#", "x"]]
+)
+def test_titles_may_look_like_values_units_or_comments(first, above):
+    titles = [*first, *TITLES[2:]]
+    table = found(above + lines(titles, *CASES))
+    assert (table.titles, cells(table)) == (titles, CASES)
 
 
 def test_a_scale_of_numbers_is_a_header():
