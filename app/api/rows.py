@@ -1,7 +1,9 @@
 """Past records: giving them to a job."""
 
-from collections.abc import Collection, Mapping
+import asyncio
+from collections.abc import AsyncIterator, Collection, Mapping
 from typing import Annotated
+from weakref import WeakValueDictionary
 
 import numpy as np
 from fastapi import Depends, Query, Request, Response
@@ -37,6 +39,7 @@ JSON_ROWS["properties"]["rows"]["items"] = JSON_ROWS.pop("$defs")["Row"]
 BODY = {"required": True, "content": uploads.FORM | {"application/json": {"schema": JSON_ROWS}}}
 
 router = guard.router("rows", guard.TableRoute)
+_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def _given(request: Request) -> Upload | Rows:
@@ -46,11 +49,19 @@ async def _given(request: Request) -> Upload | Rows:
         return await run_in_threadpool(Rows.model_validate_json, await request.body())
 
 
+async def _in_turn(
+    job_id: str, given: Annotated[Upload | Rows, Depends(_given)]
+) -> AsyncIterator[Upload | Rows]:
+    """A job's imports wait for one another here, where they take no thread from answers."""
+    async with _turns.setdefault(job_id, asyncio.Lock()):
+        yield given
+
+
 @router.post("/jobs/{job_id}/rows", response_model=Import, openapi_extra={"requestBody": BODY})
 @collector_paused()
 def add_rows(
     job_id: str,
-    given: Annotated[Upload | Rows, Depends(_given)],
+    given: Annotated[Upload | Rows, Depends(_in_turn)],
     database: TheDatabase,
     dry_run: bool = False,
     hold_back: Annotated[float | None, Query(ge=0, le=1, description=HOLD_BACK)] = None,

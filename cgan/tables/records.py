@@ -35,7 +35,7 @@ from cgan.tables.numbers import NumberColumn, decimal_choice, same_unit, settle_
 from cgan.tables.output_columns import read_outputs
 from cgan.tables.readings import Reason, Records
 from cgan.tables.summaries import without_summaries
-from cgan.tables.table import ALL_TOO_LONG, LABEL, Table
+from cgan.tables.table import LABEL, Table
 from cgan.tables.titles import split_title
 
 FULL_TURN = 360
@@ -115,8 +115,6 @@ def to_predict(
 def _begin(table: Table, located: Located, space: Space) -> tuple[Records, Table]:
     """Records with what is wrong in the table's shape, and the table of the rows to be read."""
     misshapen = {} if located.problems else dict(table.misshapen_rows())
-    if ALL_TOO_LONG in misshapen.values():
-        misshapen = {number: ALL_TOO_LONG for number, _ in table.rows}
     well_shaped = table
     if misshapen:
         well_shaped = replace(table, rows=[row for row in table.rows if row[0] not in misshapen])
@@ -146,7 +144,7 @@ def _read_rows(
 
 def _unused(table: Table, columns: dict[str, int]) -> list[int]:
     used = set(columns.values())
-    return [column for column, title in enumerate(table.titles) if title and column not in used]
+    return [column for column in range(len(table.titles)) if column not in used]
 
 
 def _named_outputs(output: Output) -> list[CategoryOutput | OrdinalOutput]:

@@ -9,7 +9,6 @@ from cgan.tables import cases, shapes
 from cgan.tables.cells import Cell, NumberedRow, is_filled, rows_named
 from cgan.tables.formats import open_file
 from cgan.tables.header import DELIMITER_OPTIONS, Header, find_header, header_answer
-from cgan.tables.shapes import ALL_TOO_LONG as ALL_TOO_LONG
 from cgan.tables.sheets import Sheet
 
 LABEL = "label"

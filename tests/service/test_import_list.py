@@ -11,7 +11,7 @@ from app.store.cases import row_change, row_lock
 from app.store.core import bulk, real_rows, tables
 from app.store.core.tables import RealRow, RowBatch, StoredCase
 from tests.fixtures import on_sqlite
-from tests.service.inline import LINE, Job, refused
+from tests.service.inline import LINE, Job, Service, refused
 
 
 def create(service):
@@ -162,6 +162,9 @@ def test_a_rare_class_keeps_a_row_to_learn_from(service):
     assert send(job, rows, hold_back=0.85).json()["held_back"] == 17
     assert {label for _, label in in_force(job, real_rows.learnt)} == {"alarm", "stop", "go"}
     assert send_json(job, 50, "alarm", hold_back=0.999)["held_back"] == 1
+    first = job.call("GET", "/imports")[0]["id"]
+    send(job, [(n + 60, label) for n, label in rows], replaces=first)
+    assert {label for _, label in in_force(job, real_rows.learnt)} == {"alarm", "stop", "go"}
 
 
 class Crash(Exception):
@@ -194,8 +197,10 @@ def test_a_change_that_breaks_off_shows_nothing_and_is_swept(service, monkeypatc
 
 def test_imports_at_the_same_time_take_turns(service):
     job = create(service)
+    other_process = Service(service.database)
     files = [alternating(range(start, start + 20)) for start in (0, 10, 10, 20)]
-    threads = [threading.Thread(target=send, args=(job, rows)) for rows in files]
+    doors = [job, Job(other_process, job.id), job, job]
+    threads = [threading.Thread(target=send, args=pair) for pair in zip(doors, files, strict=True)]
     for thread in threads:
         thread.start()
     for thread in threads:

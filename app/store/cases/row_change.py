@@ -76,7 +76,7 @@ class Outcome:
 
 
 class RowChange:
-    """Worked out when it is made, written by `stage`, and shown to readers only by `commit`."""
+    """Worked out when it is made, written by the two `stage` methods, and shown by `commit`."""
 
     def __init__(
         self,
@@ -101,8 +101,8 @@ class RowChange:
                 self._add_stored_rows(session)
         for one in self._cases.values():
             one.labels = self._labels_after(one)
-        sides = Sides(lock, job, self._cases)
-        sides.restore(self._dropped)
+        sides = Sides(lock, job, self._cases, self._dropped)
+        sides.restore()
         if hold_back is not None:
             sides.hold_back(hold_back, share_is_demanded)
 

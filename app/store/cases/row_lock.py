@@ -1,7 +1,7 @@
 """One change of a job's real rows at a time, written in many short transactions.
 
 What a change writes stays hidden until its last commit, and what it removes is only hidden at
-first. Whoever holds the lock tidies up: after his own change, or after one whose process died.
+first. Whoever holds the lock tidies up: after its own change, or after one whose process died.
 """
 
 import logging

@@ -34,19 +34,22 @@ def release_count(session: Session, job: CaseJob) -> int:
 class Sides:
     """Sets `held` on the cases of one change, by their digests."""
 
-    def __init__(self, lock: RowLock, job: CaseJob, cases: Mapping[bytes, CaseRows]) -> None:
+    def __init__(
+        self, lock: RowLock, job: CaseJob, cases: Mapping[bytes, CaseRows], dropped: Collection[int]
+    ) -> None:
+        self._dropped = dropped
         self._lock = lock
         self._job = job
         self._cases = cases
         outputs = job.description.outputs
         self._choices = [part.name for part in outputs if not isinstance(part, NumberOutput)]
 
-    def restore(self, dropped: Collection[int]) -> None:
+    def restore(self) -> None:
         """A case that loses its newest request goes back to where the one before left it."""
         for one in self._cases.values():
-            if one.given or one.stored[-1].batch_id not in dropped:
+            if one.given or one.stored[-1].batch_id not in self._dropped:
                 continue
-            if kept := [row for row in one.stored if row.batch_id not in dropped]:
+            if kept := [row for row in one.stored if row.batch_id not in self._dropped]:
                 one.held = kept[-1].held_back and self._may_test(one)
 
     def hold_back(self, share: float, is_demanded: bool) -> None:
@@ -81,7 +84,7 @@ class Sides:
                 continue
             classes = self._classes(one.labels)
             last_of = (name for name in classes if to_learn[name] == 1)
-            if share == 1 or all(map(self._is_learnt_elsewhere, last_of)):
+            if share == 1 or all(name in self._learnt_elsewhere for name in last_of):
                 one.held = True
                 held += 1
                 to_learn.subtract(classes)
@@ -121,12 +124,17 @@ class Sides:
                 found.add(("", top_class(label)))
         return found
 
-    def _is_learnt_elsewhere(self, name: ClassKey) -> bool:
-        """Whether a case that this change does not touch has that class."""
+    @cached_property
+    def _learnt_elsewhere(self) -> set[ClassKey]:
+        """Those of the change's classes that are learnt from a case which it does not touch."""
+        own = self._classes(label for one in self._cases.values() for label in one.labels)
+        unseen = set(own)
         with self._lock.reading() as (session, job):
-            learnt = real_rows.learnt(job, StoredCase.digest, RealRow.answer).join(StoredCase)
-            with session.execute(learnt.execution_options(yield_per=200)) as rows:
-                return any(
-                    digest not in self._cases and name in self._classes([label])
-                    for digest, label in rows
-                )
+            learnt = real_rows.learnt(job, StoredCase.digest, RealRow.batch_id, RealRow.answer)
+            with session.execute(learnt.join(StoredCase).execution_options(yield_per=200)) as rows:
+                for digest, batch_id, label in rows:
+                    if digest not in self._cases and batch_id not in self._dropped:
+                        unseen -= self._classes([label])
+                    if not unseen:
+                        break
+        return own - unseen

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from app.store.core.database import Session, chunks
 
-PAGE = 2000
+PAGE = 4000
 PAUSE_SECONDS = 0.015
 MAX_PARAMETERS = 30_000
 
@@ -42,3 +42,21 @@ def insert(
     for chunk in chunks(rows, MAX_PARAMETERS // len(columns)):
         statement = f"INSERT INTO {target} VALUES {', '.join([one_row] * len(chunk))}"
         connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
+
+
+def look_up(
+    session: Session, table: str, key: str, job_id: str, wanted: Sequence[T]
+) -> dict[T, int]:
+    """The ids of a job's rows by their `key`. SQLAlchemy takes longer over `IN` than the database."""
+    connection = session.connection()
+    found: dict[T, int] = {}
+    for chunk in chunks(wanted):
+        parameters: tuple[object, ...]
+        if connection.dialect.name == "postgresql":
+            condition, parameters = f"job_id = %s AND {key} = ANY(%b)", (job_id, list(chunk))
+        else:
+            marks = ", ".join("?" * len(chunk))
+            condition, parameters = f"job_id = ? AND {key} IN ({marks})", (job_id, *chunk)
+        statement = f"SELECT {key}, id FROM {table} WHERE {condition}"
+        found.update(connection.exec_driver_sql(statement, parameters).all())
+    return found

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 
 import numpy as np
-from sqlalchemy import select
 
 from app.store.core import bulk
-from app.store.core.database import Session, chunks
+from app.store.core.database import Session
 from app.store.core.tables import CaseJob, StoredCase
 from cgan.base.arrays import Floats
 from cgan.space import Case, Feature, Space, Value
@@ -71,9 +70,4 @@ def _value_texts(feature: Feature, numbers: Floats) -> list[str]:
 
 
 def _find(session: Session, job: CaseJob, digests: Sequence[bytes]) -> dict[bytes, int]:
-    known = select(StoredCase.digest, StoredCase.id).where(StoredCase.job_id == job.id)
-    connection = session.connection()
-    found: dict[bytes, int] = {}
-    for chunk in chunks(digests):
-        found.update(connection.execute(known.where(StoredCase.digest.in_(chunk))).all())
-    return found
+    return bulk.look_up(session, StoredCase.__tablename__, "digest", job.id, digests)
