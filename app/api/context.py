@@ -1,7 +1,9 @@
 """What every route has at hand."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Annotated
+from weakref import WeakValueDictionary
 
 from fastapi import Depends, Request
 
@@ -16,6 +18,10 @@ class Service:
     owner_token: str
     watcher: Watcher
     clones: CloneCache
+    import_turns: WeakValueDictionary[str, asyncio.Lock] = field(
+        default_factory=WeakValueDictionary
+    )
+    """By job."""
 
 
 async def _service(request: Request) -> Service:

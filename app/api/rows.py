@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Collection, Mapping
 from typing import Annotated
-from weakref import WeakValueDictionary
 
 import numpy as np
 from fastapi import Depends, Query, Request, Response
@@ -11,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api import guard, problems, uploads
 from app.api.collector import collector_paused
-from app.api.context import TheDatabase
+from app.api.context import TheDatabase, TheService
 from app.api.uploads import Upload
 from app.store.cases import imports
 from app.store.core import jobs
@@ -39,7 +38,6 @@ JSON_ROWS["properties"]["rows"]["items"] = JSON_ROWS.pop("$defs")["Row"]
 BODY = {"required": True, "content": uploads.FORM | {"application/json": {"schema": JSON_ROWS}}}
 
 router = guard.router("rows", guard.TableRoute)
-_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def _given(request: Request) -> Upload | Rows:
@@ -50,10 +48,10 @@ async def _given(request: Request) -> Upload | Rows:
 
 
 async def _in_turn(
-    job_id: str, given: Annotated[Upload | Rows, Depends(_given)]
+    job_id: str, given: Annotated[Upload | Rows, Depends(_given)], service: TheService
 ) -> AsyncIterator[Upload | Rows]:
     """A job's imports wait for one another here, where they take no thread from answers."""
-    async with _turns.setdefault(job_id, asyncio.Lock()):
+    async with service.import_turns.setdefault(job_id, asyncio.Lock()):
         yield given
 
 

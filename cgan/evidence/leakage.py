@@ -14,7 +14,7 @@ FALSE_ALARM = 0.005  # The chance of finding a leak where there is none.
 MAX_AUDITED = 200
 FRESH = 500  # Random cases, which show how near the rows lie by chance.
 FRESH_SEED = (13, 500)  # Not a plain seed, with which the rows themselves may have been made.
-CHUNK = 10_000
+CHUNK = 200  # Rows at a time: their distances then fit in the processor's cache.
 
 
 def leaks(space: Space, audited: Floats, imported: Floats) -> bool:

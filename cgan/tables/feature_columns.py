@@ -27,10 +27,9 @@ def read_features(
     failures: dict[str, dict[int, str]] = {}
     for place, feature in enumerate(space.features):
         if feature.name in records.columns:
-            cells = table.column(records.columns[feature.name])
-            given[:, place], failures[feature.name] = read_column(
-                feature, cells, numeric.get(feature.name)
-            )
+            column = numeric.get(feature.name)
+            cells = column.cells if column else table.column(records.columns[feature.name])
+            given[:, place], failures[feature.name] = read_column(feature, cells, column)
         elif _needs_value_when(feature):
             failures[feature.name] = dict.fromkeys(range(len(given)), "has no column")
     records.numbers = space.completed(given)

@@ -1,7 +1,7 @@
 """Imports as things of their own: listed, repeated, replaced and removed, whole or not at all."""
 
-import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
@@ -200,11 +200,8 @@ def test_imports_at_the_same_time_take_turns(service):
     other_process = Service(service.database)
     files = [alternating(range(start, start + 20)) for start in (0, 10, 10, 20)]
     doors = [job, Job(other_process, job.id), job, job]
-    threads = [threading.Thread(target=send, args=pair) for pair in zip(doors, files, strict=True)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    with ThreadPoolExecutor(len(files)) as pool:
+        assert sum(reply.json()["added"] for reply in pool.map(send, doors, files)) == 40
     assert in_force(job) == Counter(alternating(range(40)))
     assert (job.status()["rows"], listed(job, "rows")) == (40, [(20,)] * 3)
     assert job.send("DELETE").is_success

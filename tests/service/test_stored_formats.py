@@ -189,3 +189,38 @@ def test_the_fourth_format_opens_with_its_outputs_rules_and_nulls(tmp_path):
         job.call("PATCH", "", {"budget": job.status()["budget"] + 5})
         job.train()
         assert len(job.lease()) == 5
+
+
+def test_rows_stored_before_imports_were_listed_become_one_import():
+    with opened("0002.db.gz") as service:
+        [job] = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])
+        [entry] = job.call("GET", "/imports")
+        assert (entry["name"], entry["rows"], entry["labelled"]) == ("Earlier rows", 1, 1)
+        trained_on = job.status()["clone"]["trained_on"]
+        assert job.call("DELETE", f"/imports/{entry['id']}") == {"removed": 1}
+        job.train()
+        assert job.status()["clone"]["trained_on"] == trained_on - 1
+
+
+def test_the_fifth_format_opens_with_its_imports():
+    with opened("0005.db.gz") as service:
+        [job] = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])
+        entries = job.call("GET", "/imports")
+        assert [
+            (one["name"], one["rows"], one["held_back"], one["skipped"]) for one in entries
+        ] == [
+            ("log.csv", 40, 10, 1),
+            ("Rows sent as JSON", 2, 0, 0),
+        ]
+        assert entries[0]["problems"][0]["row"] == 42
+        status = job.status()
+        assert (status["rows"], status["log"]["rows"], status["clone_is_current"]) == (41, 10, True)
+        assert_cases_keep_their_digests(service)
+        assert (
+            job.send("GET", "/releases/v1/data.csv").text.count("alarm") == 2 + 1
+        )  # And p(alarm).
+
+        assert job.call("DELETE", f"/imports/{entries[1]['id']}") == {"removed": 1}
+        job.train()
+        job.call("POST", "/releases", {"name": "v2"})
+        assert job.send("GET", "/releases/v2/data.csv").text.count("alarm") == 1

@@ -1,13 +1,14 @@
 """Imports: giving real rows to a job, replacing them, and taking them away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import delete, select
 
 from app.store.cases import row_lock
-from app.store.cases.row_change import NO_ROWS, GivenRows, Outcome, RowChange
-from app.store.core import jobs, scheduling, stored_cases
+from app.store.cases.given_rows import NO_ROWS, GivenRows
+from app.store.cases.row_change import Outcome, RowChange
+from app.store.core import jobs, scheduling
 from app.store.core.database import Database, Session, as_datetime, now
 from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, Job, RowBatch, RowImport
@@ -64,7 +65,7 @@ def get(session: Session, job: CaseJob, import_id: str, field: str = "import_id"
 
 def add(database: Database, job: CaseJob, records: Records, request: Request) -> Imported:
     """Store all of the rows, or none. A request that was sent before only becomes the newest."""
-    given = _given_rows(job, records)
+    given = GivenRows.of(records, job.description)
     digest = given.digest(salt=request.name if request.is_json else "")
     with row_lock.held(database, job.id) as lock:
         with lock.reading() as (session, job):
@@ -92,13 +93,11 @@ def add(database: Database, job: CaseJob, records: Records, request: Request) ->
             if not is_idle:
                 change.commit(session, job)
             entry = get(session, job, entry.id) if entry else _new_entry(session, job, request)
+            if replaced:
+                _rename(entry, request, now(session))
             if replaced or not request.is_json:
                 _empty(entry)
-            if replaced:
-                entry.name = request.name
-                entry.is_json = request.is_json
-                entry.created_at = now(session)
-            if not entry.rows or not twin:
+            if not (twin and entry.rows):  # Or they are counted already.
                 _count_in(entry, given, change.outcome, request)
             if share is not None:
                 entry.hold_back = share
@@ -143,13 +142,6 @@ def clear_for_deletion(database: Database, job_id: str) -> None:
         remove_all(database, job_id)
 
 
-def _given_rows(job: CaseJob, records: Records) -> GivenRows:
-    output = job.description.output
-    labels = [output.parse(one) if isinstance(one, Mapping) else one for one in records.labels]
-    texts = stored_cases.texts(job.description.space, records.numbers)
-    return GivenRows(records.numbers, texts, labels, records.row_numbers)
-
-
 def _batch_ids(session: Session, entry: RowImport) -> set[int]:
     return set(session.scalars(select(RowBatch.id).where(RowBatch.import_id == entry.id)))
 
@@ -175,13 +167,18 @@ def _entry_to_join(
 
 
 def _new_entry(session: Session, job: CaseJob, request: Request) -> RowImport:
-    entry = RowImport(
-        job_id=job.id, name=request.name, is_json=request.is_json, created_at=now(session)
-    )
+    entry = RowImport(job_id=job.id)
+    _rename(entry, request, now(session))
     _empty(entry)
     session.add(entry)
     session.flush()
     return entry
+
+
+def _rename(entry: RowImport, request: Request, moment: float) -> None:
+    entry.name = request.name
+    entry.is_json = request.is_json
+    entry.created_at = moment
 
 
 def _empty(entry: RowImport) -> None:

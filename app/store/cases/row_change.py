@@ -2,10 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
-from hashlib import blake2b
 from random import Random
 
 import numpy as np
@@ -13,47 +11,21 @@ from sqlalchemy import Text, cast, exists, select, update
 from sqlalchemy.orm import aliased
 
 from app.store.cases import audit, row_merging
+from app.store.cases.given_rows import GivenRows
 from app.store.cases.row_lock import RowLock
 from app.store.cases.row_merging import CaseRows, RowLabel, StoredRow
 from app.store.cases.row_sides import Sides, release_count
 from app.store.core import bulk, real_rows, scheduling, stored_cases
 from app.store.core.database import Session, chunks
 from app.store.core.errors import ConflictError
-from app.store.core.json_columns import answer_text, decision_in
+from app.store.core.json_columns import decision_in
 from app.store.core.tables import CaseJob, RealRow, RowBatch, RowImport, RowRole, StoredCase
-from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.evidence.leakage import leaks
 
 MAX_ROWS = 500_000
 PAGE_BYTES = 400_000  # Of cases' values in one transaction.
 _NEW_COLUMNS = ("batch_id", "case_id", "row_number", "rank", "answer", "held_back", "role")
-
-
-@dataclass(frozen=True)
-class GivenRows:
-    """The rows of one request."""
-
-    numbers: Floats
-    """[rows, features]"""
-    texts: Sequence[str]
-    """Each row's case, as it is stored."""
-    labels: Sequence[RowLabel]
-    row_numbers: Sequence[int]
-
-    @cached_property
-    def answers(self) -> list[str | None]:
-        """Each row's label, as it is stored."""
-        return [answer_text(label) for label in self.labels]
-
-    def digest(self, salt: str) -> bytes:
-        hashed = blake2b(salt.encode(), digest_size=16)
-        for number, text, answer in zip(self.row_numbers, self.texts, self.answers, strict=True):
-            hashed.update(f"{number}{text}{answer}".encode())
-        return hashed.digest()
-
-
-NO_ROWS = GivenRows(np.empty((0, 0)), (), (), ())
 
 
 @dataclass
@@ -90,7 +62,7 @@ class RowChange:
         self._lock = lock
         self._given = given
         self._dropped = set(dropped)
-        self._cases = _by_case(given)
+        self._cases = given.by_case()
         self.outcome = Outcome()
         self._withdraws = False
         with lock.reading() as (session, job):
@@ -316,13 +288,3 @@ class RowChange:
             cases = (stored_cases.named(self._job, json.loads(text)) for text in texts)
             parts.append(space.numbers(cases))
         return leaks(space, space.numbers(self._draws), np.concatenate(parts))
-
-
-def _by_case(given: GivenRows) -> dict[bytes, CaseRows]:
-    places: dict[str, list[int]] = defaultdict(list)
-    for place, text in enumerate(given.texts):
-        places[text].append(place)
-    return {
-        stored_cases.digest_of_text(text): CaseRows(text, given=tuple(own))
-        for text, own in places.items()
-    }
