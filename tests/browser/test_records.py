@@ -22,10 +22,11 @@ def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path
     job.change(paused=True)
     page = owner(f"/jobs/{job.id}", viewport={"width": 320, "height": 640})
     card = page.get_by_label("Past records")
-    listed = card.get_by_label("Imports").get_by_role("listitem")
+    listed = card.get_by_label("Imports").locator("> li")
     log = written(tmp_path / "may.csv", "1,5;0,5;go", "oops;0,5;go", title="Befund")
 
     card.get_by_label("Import a file").set_input_files(log)
+    expect(card.get_by_text("This needs your answer.")).to_be_visible()
     card.locator(".question").get_by_role("button", name="Befund").first.click()
     expect(card.get_by_text("2 of 52 rows cannot be taken")).to_be_visible()
     card.get_by_label("Rows to hold back").fill("10")
@@ -36,7 +37,7 @@ def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path
     button(card, "Take the 50 good rows").click()
     expect(listed).to_contain_text("50 rows: 50 labelled, 5 held back. 2 skipped.")
     listed.get_by_text("Why rows were skipped").click()
-    expect(listed.get_by_role("cell", name="oops")).to_be_visible()
+    expect(listed.get_by_text("Row 53, x: 'oops'")).to_be_visible()
 
     card.get_by_label("Replace may.csv").set_input_files(log)
     expect(card.get_by_text("2 of 52 rows cannot be taken")).to_be_visible()
@@ -67,7 +68,7 @@ def test_a_log_is_scored_checked_predicted_and_moved(client, owner, tmp_path):
     card.get_by_label("Choose a file").set_input_files(written(tmp_path / "new.csv", "0,5;Bad;go"))
     expect(card.get_by_text("50 rows decided")).to_be_visible()
     expect(card.get_by_text("agrees with")).to_be_visible()
-    expect(card.get_by_role("cell", name="Bad")).to_be_visible()
+    expect(card.get_by_label("Problems")).to_contain_text("Row 52, y: 'Bad'")
     with page.expect_download() as download:
         card.get_by_role("link", name="Save new-predicted.csv").click()
     assert download.value.path().read_bytes().startswith(b"x;y;label;prediction;")

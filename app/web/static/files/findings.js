@@ -1,18 +1,21 @@
 // What the service says of a file: its notes, and the problems of its rows.
 
-import { h, hint, sentence, table } from "../dom.js";
+import { h, hint, sentence } from "../dom.js";
 import { count, counted } from "../features.js";
 
 export const notesList = (notes = []) => notes.length > 0 && h("ul", { class: "notes" }, notes.map((note) => h("li", {}, sentence(note))));
 
+function problemItem({ row, column, message }) {
+  const place = [row && `Row ${row}`, column].filter(Boolean).join(", ");
+  return h("li", {}, place !== "" && h("strong", {}, `${place}: `), sentence(message));
+}
+
 /** `total` counts them all, where only the first are listed. */
-export function problemTable(problems, total = problems.length) {
-  const rows = problems.map(({ row, column, message }) => [row, column, message]);
-  return problems.length > 0 && [
-    h("div", { class: "items problems", tabindex: 0, role: "group", "aria-label": "Problems" }, table(["Row", "Column", "Problem"], rows)),
+export const problemList = (problems, total = problems.length) =>
+  problems.length > 0 && [
+    h("ul", { class: "notes", tabindex: 0, "aria-label": "Problems" }, problems.map(problemItem)),
     total > problems.length && hint(`These are the first ${count(problems.length)} of ${count(total)} problems.`),
   ];
-}
 
 export function importInWords({ rows, added, held_back, skipped }) {
   const parts = [

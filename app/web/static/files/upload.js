@@ -56,6 +56,6 @@ export async function upload(path, file, options = {}) {
     return await call("POST", path, asForm(file, options), UPLOAD_SECONDS);
   } catch (error) {
     if (error.status === 0) await requireUnchanged(file); // To `fetch`, that is a network error too.
-    throw error;
+    throw error.status === 413 ? new Error(`${file.name} is too large: ${error.message}`) : error;
   }
 }

@@ -2,7 +2,7 @@
 
 import { field, h, put, sentence } from "../dom.js";
 import { Corrections, isOfRow } from "../files/corrections.js";
-import { problemTable } from "../files/findings.js";
+import { problemList } from "../files/findings.js";
 import { formatFields, onEnter } from "../files/format.js";
 import { questions } from "../files/questions.js";
 import { upload } from "../files/upload.js";
@@ -54,7 +54,7 @@ export function fileSource(onChange) {
 
   function refuse({ message, reply: { choices, problems = [], problem_count } = {} }) {
     asked.show(choices, { refused: true });
-    put(refusal, h("p", { class: "problem" }, problems.length ? "The file's rows cannot be taken." : sentence(message)), problemTable(problems, problem_count));
+    put(refusal, h("p", { class: "problem" }, problems.length ? "The file cannot be taken as it stands." : sentence(message)), problemList(problems, problem_count));
   }
 
   /** A job keeps the names of its features and outputs, so their fields are made once. */

@@ -3,7 +3,7 @@
 import { call, jobPath } from "../api.js";
 import { field, form, h, hint, put, table } from "../dom.js";
 import { choicesOf, count, counted, exactly, reading } from "../features.js";
-import { importInWords, notesList, problemTable } from "../files/findings.js";
+import { importInWords, notesList, problemList } from "../files/findings.js";
 import { newestOnly } from "../files/newest.js";
 import { partsOf } from "../outputs.js";
 import { fileSource } from "./file_source.js";
@@ -43,7 +43,7 @@ function findings({ rows, bad_rows, preview, problems, problem_count, ignored_co
     problems.length
       ? h("p", { class: "caution" }, `⚠ ${count(bad_rows)} of ${counted(rows, "row")} cannot be taken. Nothing is stored yet.`)
       : h("p", {}, `${counted(rows, "row")} read without problems. Nothing is stored yet.`),
-    problemTable(problems, problem_count),
+    problemList(problems, problem_count),
     !problems.length && previewTable(preview.slice(0, PREVIEW), job),
     ignored_columns.length > 0 && hint(`Columns not used: ${ignored_columns.join(", ")}.`),
     notesList(notes),
@@ -77,6 +77,9 @@ export function importForm(onImported, refresh) {
   }
 
   function show(reply) {
+    // A problem of the whole file, such as a missing column, cannot be skipped.
+    const ofFile = reply.problems.filter(({ row }) => row === null);
+    if (ofFile.length) return refuse({ reply: { choices: reply.choices, problems: ofFile } });
     offer(reply);
     source.ask(reply.choices);
     put(found, findings(reply, job));
@@ -98,9 +101,8 @@ export function importForm(onImported, refresh) {
     if (!checked && !check.settled()) checkAgain();
     await check.settled();
     if (button === widen && checked?.widen) {
-      await call("PATCH", jobPath, checked.widen);
+      await call("PATCH", jobPath, checked.widen).finally(checkAgain); // If it fails, the job may have changed.
       refresh();
-      checkAgain();
       await check.settled();
     }
     // No row is skipped that the person has not been told of.

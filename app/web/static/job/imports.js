@@ -3,7 +3,7 @@
 import { call, jobPath } from "../api.js";
 import { cached, card, form, h, hint, keep, put, redrawing } from "../dom.js";
 import { count, counted } from "../features.js";
-import { problemTable } from "../files/findings.js";
+import { problemList } from "../files/findings.js";
 import { fileButton, takeDrops } from "../files/upload.js";
 import { importForm } from "./import_form.js";
 
@@ -21,7 +21,7 @@ function importItem({ onReplace, onRemove }) {
   ]);
   const drawProblems = redrawing(problems, ({ skipped, problems: listed }) => {
     const named = new Set(listed.map(({ row }) => row)).size;
-    return [problemTable(listed), named < skipped && hint(`These are the first ${count(named)} of ${count(skipped)} rows.`)];
+    return [problemList(listed), named < skipped && hint(`These are the first ${count(named)} of ${count(skipped)} rows.`)];
   });
 
   function update(latest) {

@@ -3,7 +3,7 @@
 import { jobPath } from "../api.js";
 import { card, h, hint, put } from "../dom.js";
 import { counted } from "../features.js";
-import { notesList, problemTable } from "../files/findings.js";
+import { notesList, problemList } from "../files/findings.js";
 import { newestOnly } from "../files/newest.js";
 import { fileButton, takeDrops } from "../files/upload.js";
 import { fileSource } from "./file_source.js";
@@ -33,7 +33,7 @@ export function predictFile() {
       h("p", {}, `${counted(rows, "row")} decided by version ${version} of the clone.`),
       score && h("p", {}, score.words),
       notesList(notes),
-      problemTable(problems),
+      problemList(problems),
       h("div", {}, h("a", { class: "button primary wrapping", href, download: file_name }, `Save ${file_name}`)));
   }
 

@@ -3,7 +3,7 @@
 import { call, sleep } from "../api.js";
 import { byId, h, hint, put, redrawing } from "../dom.js";
 import { counted } from "../features.js";
-import { importInWords, notesList, problemTable } from "../files/findings.js";
+import { importInWords, notesList, problemList } from "../files/findings.js";
 import { requireUnchanged, upload } from "../files/upload.js";
 import { logFigure } from "../log_figure.js";
 
@@ -44,7 +44,7 @@ async function firstClone(id, tell) {
 
 function aboutImport({ problems, problem_count, notes }) {
   return [
-    problems.length > 0 && h("details", { class: "minor" }, h("summary", {}, "Why rows were skipped"), problemTable(problems, problem_count)),
+    problems.length > 0 && h("details", { class: "minor" }, h("summary", {}, "Why rows were skipped"), problemList(problems, problem_count)),
     notes.length > 0 && h("details", { class: "minor" }, h("summary", {}, "Notes on the import"), notesList(notes)),
   ];
 }
