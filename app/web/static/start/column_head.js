@@ -26,7 +26,7 @@ export function columnHead(title, corrections) {
     type.hidden = column.role === "ignored";
     node.className = column.role;
     const unit = column.unit && !title.includes(column.unit) && `in ${column.unit}`;
-    put(about, [unit, column.gaps > 0 && counted(column.gaps, "gap"), column.role !== "decision" && column.reason].filter(Boolean).join("; "));
+    put(about, [unit, column.role !== "ignored" && column.gaps > 0 && counted(column.gaps, "gap"), column.role !== "decision" && column.reason].filter(Boolean).join("; "));
   }
   return { node, update };
 }

@@ -51,7 +51,7 @@ export function grid(corrections) {
 
   function filter() {
     const [text, wanted] = [search.control.value.trim().toLowerCase(), kind.control.value];
-    const isWanted = ({ role, gaps }) => !wanted || (wanted === "gaps" ? gaps > 0 : role === wanted);
+    const isWanted = ({ role, gaps }) => !wanted || (wanted === "gaps" ? gaps > 0 && role !== "ignored" : role === wanted);
     matching = table.columns.flatMap((column, index) => (isWanted(column) && column.title.toLowerCase().includes(text) ? [index] : []));
     first = 0;
     draw();
