@@ -60,7 +60,7 @@ def find_twins(rows: FileRows, output: Output) -> Twins | None:
         alike = np.asarray(output.agreeing(decisions, rows.decisions[[probe]]).all(axis=1))
         same_file = files == rows.files[probe]
         reach = NEAR_SHARE * same_file.sum()
-        if is_sorted(rows.files[probe]):  # Or a small class would be hidden whole.
+        if is_sorted(int(rows.files[probe])):  # Or a small class would be hidden whole.
             reach = min(reach, NEAR_ALIKE_SHARE * (alike & same_file).sum())
         is_near = same_file & (np.abs(lines - rows.lines[probe]) <= max(reach, FEWEST_NEAR))
         far_distances = np.where(is_near, np.inf, distances)

@@ -70,8 +70,8 @@ def unlearnt(session: Session, job: CaseJob, share: float) -> Recorded:
         limit = int(share * 256**DIGEST_BYTES).to_bytes(DIGEST_BYTES)
         statement = statement.where(StoredCase.job_id == job.id, StoredCase.digest < limit)
     rows = session.execute(statement.where(IS_LABELLED, ~is_taught)).all()
-    numbers = _numbers(job.description.space, [values for values, _ in rows])
-    return Recorded(numbers, [decision for _, decision in rows])
+    numbers = _numbers(job.description.space, [row.values for row in rows])
+    return Recorded(numbers, [row.answer for row in rows])
 
 
 def file_rows(session: Session, job: CaseJob) -> FileRows:
@@ -82,8 +82,8 @@ def file_rows(session: Session, job: CaseJob) -> FileRows:
     statement = statement.where(IS_LABELLED).order_by(RealRow.id)
     points, decisions, places = [], [], []
     for page in session.execute(statement.execution_options(yield_per=PAGE)).partitions():
-        points.append(space.to_unit(_numbers(space, [row[0] for row in page])))
-        decisions.append(_decision_numbers(output, [row[1] for row in page]))
+        points.append(space.to_unit(_numbers(space, [row.values for row in page])))
+        decisions.append(_decision_numbers(output, [row.answer for row in page]))
         places.append(np.array([tuple(row[2:]) for row in page], np.intp))
     files, lines, held_back = np.concatenate(places).T
     return FileRows(np.concatenate(points), np.concatenate(decisions), files, lines, held_back > 0)

@@ -62,7 +62,7 @@ def comparison(session: Session, job: CaseJob, page: slice) -> DonorComparison:
         .where(IS_LABELLED, RealRow.case_id.in_(select(Query.case_id).where(_is_answered(job))))
         .order_by(RowBatch.id, RealRow.row_number, RealRow.id)
     )
-    rows = [LogRow(*row) for row in session.execute(statement) if row.case_id in answers]
+    rows = [LogRow._make(row) for row in session.execute(statement) if row.case_id in answers]
     imports = select(RowImport.id, RowImport.name).where(RowImport.job_id == job.id)
     comparer = Comparer(rows, answers, job.description.space, job.description.output)
     return comparer.comparison(_checks(session, job), dict(session.execute(imports).all()), page)
@@ -80,7 +80,7 @@ def _draw(session: Session, job: CaseJob, count: int) -> list[_Drawn]:
         if taken[row.case_id]:
             taken[row.case_id] -= 1
         else:
-            free.append(_Drawn(*row))
+            free.append(_Drawn._make(row))
     Random(f"{job.description.seed} log {job.ranks}").shuffle(free)
 
     drawn: list[_Drawn] = []
