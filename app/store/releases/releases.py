@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 
-from sqlalchemy import select, union_all
+from sqlalchemy import select
 
 from app.store.core import clones, real_rows
 from app.store.core.database import Session, as_datetime, now
@@ -115,7 +115,7 @@ def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[object]]:
         .where(TrainingExample.job_id == job.id, TrainingExample.id <= job.cursors.learnt_through)
     )
     rows = real_rows.known_to_clone(job, StoredCase.values, RealRow.answer, RealRow.rank)
-    learnt = union_all(answers, rows.join(StoredCase)).order_by("rank")
+    learnt = answers.union_all(rows.join(StoredCase)).order_by("rank")
     for values, answer, _ in session.execute(learnt.execution_options(yield_per=1000)):
         if answer is not None and not isinstance(answer, Skip):
             yield [*values, *decision_cells(output, answer)]
