@@ -223,9 +223,9 @@ def _is_description(profile: Profile, index: int) -> bool:
         return False
     if profile.has_units(row) or (describes_columns(row) and any(map(is_word, cells))):
         return True
-    # Words elsewhere too may be a case with a rare class, unless units follow.
-    is_over_units = any(map(profile.has_units, profile.rows[index + 1 : index + 2]))
-    return _has_words_alone(profile, index) and (is_over_units or not profile.other_words(row))
+    # Words elsewhere too may be a case with a rare class, unless they stand beside units.
+    is_beside_units = any(map(profile.has_units, profile.rows[index - 1 : index + 2]))
+    return _has_words_alone(profile, index) and (is_beside_units or not profile.other_words(row))
 
 
 def _has_words_alone(profile: Profile, index: int) -> bool:
