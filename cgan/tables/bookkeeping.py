@@ -35,7 +35,7 @@ SERIAL_TITLE = re.compile(
     r"(^| )(id|uid|udi|uuid|nr|idx)$|^(id|unnamed:) |serial|serien|(编|序)号"
     r"|^(index|no|#|n°|row|obs|case|key)$"
     r"|^(s|sl|sr|row|record|part|lot|batch|charge|heat|order|job|sample|specimen|run|test|trial"
-    r"|station|item|probe)( ?(no|num|number|nummer|#|code))$"
+    r"|exp|experiment|std|station|item|probe)( ?(no|num|number|nummer|#|code|order))$"
     r"|^(record|part|lot|batch|order|sample|specimen|run|trial|probe)$"
 )
 REMARK_TITLE = re.compile(
@@ -84,7 +84,8 @@ def _why_no_amount(profile: Profile) -> str | None:
     steps = np.diff(numbers)
     is_long = len(numbers) > FEW_ROWS
     mostly_differ = profile.level_count > MOSTLY * len(numbers)
-    if is_long and profile.are_whole and mostly_differ and np.mean(steps == 1) > MOSTLY:
+    may_count = is_long or (profile.index == 0 and len(numbers) > FEW_ROWS / 2)
+    if may_count and profile.are_whole and mostly_differ and np.mean(steps == 1) > MOSTLY:
         return "it only counts the rows"
     if TIME_TITLE.search(title_words(profile.title)) and profile.level_count > 2:
         # A time that does not run with the rows may be a duration.

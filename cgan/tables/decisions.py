@@ -21,6 +21,7 @@ VERDICT = re.compile(
 )
 MAX_CLASSES = 30
 MAX_CODES = 10  # Classes may be codes such as 2.1, but hardly more than this many.
+FEW_CODES = 5
 SAMPLE_ROWS = 1000
 MIN_ROWS_TO_GUESS = 30  # With fewer, a table need not be a log of decisions at all.
 MAX_TESTED = 12
@@ -60,7 +61,9 @@ def ranked_decisions(profiles: Sequence[Profile]) -> list[Candidate]:
         weight = sum(own.values()) + (0 if holds_measurements(profile) else FEW_VALUES)
         is_dependent = dependence.is_shown_for(profile)
         is_long = len(profile.cells) >= MIN_ROWS_TO_GUESS
-        is_plausible = is_long or weight > SURE or (is_dependent and weight > LAST)
+        # A designed experiment is short, and has its response after two or more factors.
+        is_response = len(varying) > 2 and weight >= LAST and holds_measurements(profile)
+        is_plausible = is_long or is_response or weight > SURE or (is_dependent and weight > LAST)
         if is_long and not is_dependent:
             weight += INDEPENDENT
         reasons = [*own, "it depends on the other columns"] if is_dependent else [*own]
@@ -75,8 +78,7 @@ def holds_measurements(profile: Profile) -> bool:
     if profile.are_whole and names_classes(profile.title) and profile.level_count > MAX_CODES:
         # The numbers of faults all recur, but a count of faults has a thin tail.
         return profile.level_count > MAX_CLASSES or profile.level_counts.min() < 2
-    hardly_repeat = not profile.are_whole and len(profile.cells) > MAX_CODES
-    hardly_repeat &= profile.level_count > len(profile.measured) / 2
+    hardly_repeat = profile.level_count > max(FEW_CODES, len(profile.measured) / 2)
     return profile.level_count > MAX_CODES or hardly_repeat
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cgan.tables.cells import CAMEL_CASE_JOINT, folded
 
-WITH_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
+WITH_UNIT = re.compile(r"(.*\S)\s*[(\[（]([^()\[\]（）]*)[)\]）]", re.DOTALL)
 WORD_JOINT = re.compile(r"[.\-/]")
 MAX_TITLE_LENGTH = 300  # That pattern is slow on a long text.
 DECISION_WORDS = re.compile(

@@ -76,6 +76,7 @@ def test_a_unit_in_the_cells_becomes_the_features(pattern, unit):
     ("title", "name", "unit"),
     [
         ("flow [m³/h]", "flow", "m³/h"),
+        ("深さ（mm）", "深さ", "mm"),
         ("Cr (wt%)", "Cr", "wt%"),
         ("temp (inlet)", "temp (inlet)", ""),
         ("CO(GT)", "CO(GT)", ""),
@@ -84,7 +85,7 @@ def test_a_unit_in_the_cells_becomes_the_features(pattern, unit):
         ("query_id (s)", "query_id_", "s"),
         ("x" * 250, "x" * 190, ""),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_title_gives_a_name_that_a_job_takes(title, name, unit):
     proposed, found = log_with(title, DEPTH[::-1])
@@ -236,6 +237,12 @@ SHIFT = in_turn("early", "late")
 )
 def test_the_likely_decision_is_taken(columns, decisions):
     assert roles(imported(as_file(columns))[0], "decision") == decisions
+
+
+def test_a_short_designed_experiment_has_its_response_as_the_output():
+    factors = {"speed": [90] * 3 + [120] * 3 + [150] * 3, "feed": [0.1, 0.2, 0.3] * 3}
+    proposed, _ = imported(as_file({"a": range(1, 10), **factors, "Ra": STRENGTH[:9]}))
+    assert (roles(proposed, "input"), proposed.outputs[0].name) == (["speed", "feed"], "Ra")
 
 
 def test_the_runners_up_are_offered_and_can_be_chosen():
