@@ -4,7 +4,7 @@
 """
 
 from cgan.base.errors import InputError, ServiceError
-from cgan.client import Client, Job
+from cgan.client import BadRowsError, Client, Job, Started
 from cgan.schema.description import CloneOptions, Description
 from cgan.schema.labels import Label, OutputValues, Skip
 from cgan.schema.named_outputs import (
@@ -18,6 +18,7 @@ from cgan.schema.rules import Rule
 from cgan.space import Boolean, Category, Integer, Ordinal, Real, Space
 
 __all__ = [
+    "BadRowsError",
     "Boolean",
     "BooleanOutput",
     "Category",
@@ -39,4 +40,5 @@ __all__ = [
     "ServiceError",
     "Skip",
     "Space",
+    "Started",
 ]

@@ -4,6 +4,7 @@ from app.settings import Settings
 from app.store.core import schema
 from app.store.core.database import Database
 from tests.programs import Postgres
+from tests.service.commands import serving
 from tests.service.inline import Service
 from tests.service.live import LiveService
 
@@ -39,3 +40,9 @@ def live(database):
     service = LiveService()
     yield service
     service.stop()
+
+
+@pytest.fixture
+def commands(service, capsys, monkeypatch):
+    with serving(service, capsys, monkeypatch) as commands:
+        yield commands

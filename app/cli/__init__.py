@@ -6,8 +6,9 @@ from collections.abc import Callable
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, donor, evidence, jobs, records, service, storage, terminal
+from app.cli import demo, donor, evidence, jobs, service, storage, terminal
 from app.cli.options import ERROR_EXIT_CODE
+from app.cli.records import imports, log, predicting, proposed_job, reading, start
 from cgan.base.errors import InputError, ServiceError, explain
 
 cli = typer.Typer(
@@ -17,6 +18,14 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Records": (
+        start.start,
+        proposed_job.propose,
+        imports.import_,
+        imports.imports,
+        log.log,
+        predicting.predict,
+    ),
     "Service": (
         service.serve,
         service.link,
@@ -24,9 +33,16 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         service.worker,
         demo.demo,
     ),
-    "Jobs": (jobs.create, jobs.jobs, donor.donor, jobs.watch, jobs.download),
+    "Jobs": (
+        jobs.create,
+        jobs.jobs,
+        donor.donor,
+        jobs.watch,
+        jobs.download,
+        jobs.export,
+        jobs.open_,
+    ),
     "Database": (storage.migrate, storage.backup, storage.restore, storage.move),
-    "Records": (records.propose, records.import_, records.predict),
     "Evidence": (
         evidence.release,
         evidence.test,
@@ -37,7 +53,7 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 for panel, commands in PANELS.items():
     for command in commands:
-        name = command.__name__.rstrip("_")  # `import` is a keyword, so its function is `import_`.
+        name = command.__name__.rstrip("_")  # Python has its own `import` and `open`.
         cli.command(name, rich_help_panel=panel)(command)
 
 
@@ -55,4 +71,6 @@ def main() -> None:
 def _fail(*errors: Exception) -> None:
     for error in errors:
         print(f"error: {error}", file=sys.stderr)
+        if isinstance(error, ServiceError):
+            reading.print_choices(error.choices)
     sys.exit(ERROR_EXIT_CODE)

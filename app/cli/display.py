@@ -1,10 +1,13 @@
-"""Jobs on a terminal. Rich's markup is off, so that users' text is shown as it is."""
+"""Jobs and notes on a terminal. Rich's markup is off, so that users' text is shown as it is."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich import progress
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
+from rich.text import Text
 
 from app.cli.terminal import Console
 from cgan.base.printable import one_line
@@ -44,7 +47,14 @@ def short_headline(job: JobStatus) -> str:
     """The agreement and what it rests on, short enough for a column."""
     headline = job.headline
     figure = "-" if headline.agreement is None else percent(headline.agreement)
+    if headline.standing == "unmeasured":  # Its label would be the log's figure.
+        return figure
     return f"{figure} ({headline.label})" if headline.label else figure
+
+
+def short_log_score(job: JobStatus) -> str:
+    """The agreement with held-back recorded decisions."""
+    return f"{percent(job.log.agreement)} of {job.log.rows:,}" if job.log else "-"
 
 
 def summarise(job: JobDetail) -> None:
@@ -54,12 +64,29 @@ def summarise(job: JobDetail) -> None:
     console.print(job.headline.text, soft_wrap=True)
     for line in _output_lines(job):
         console.print(f"  {line}", soft_wrap=True)
+    if job.log and job.log.words not in job.headline.text:
+        console.print(f"Against the log: {job.log.words}", soft_wrap=True)
     if job.clone:
         for name, parameter in job.clone.parameters.items():
             spread = f"{parameter.low:.4g} to {parameter.high:.4g}"
             console.print(f"  {name}: {parameter.value:.4g} {parameter.unit} ({spread})")
     if job.unseen_classes:
         console.print(f"Never seen: {', '.join(job.unseen_classes)}")
+
+
+def print_items(items: Iterable[str]) -> None:
+    """A list, in which each item is wrapped under its own start."""
+    grid = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
+    for item in items:
+        grid.add_row("-", Text(one_line(item)))
+    if grid.rows:
+        console.print(grid)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """To standard error, so that they stay apart from data."""
+    for note in notes:
+        print(f"{one_line(note).removesuffix('.')}.", file=sys.stderr)
 
 
 def _output_lines(job: JobDetail) -> Iterator[str]:
@@ -77,6 +104,11 @@ def _output_lines(job: JobDetail) -> Iterator[str]:
 def _note(job: JobStatus | Progress) -> str:
     if job.state not in ("running", "finished"):
         return f"{job.state}: {job.reason}"
-    if isinstance(job, JobStatus) and job.headline.standing != "unmeasured":
-        return f"agreement {short_headline(job)}"
-    return ""
+    if not isinstance(job, JobStatus):
+        return ""
+    figures = []
+    if job.headline.standing != "unmeasured":
+        figures.append(f"agreement {short_headline(job)}")
+    if job.log:
+        figures.append(f"against the log {percent(job.log.agreement)}")
+    return "; ".join(figures)

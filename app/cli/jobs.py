@@ -11,7 +11,7 @@ from rich.text import Text
 from app.cli import display
 from app.cli.files import read_model
 from app.cli.options import PATIENCE, ExistingFile, JobId, Release, connect
-from cgan import Client
+from cgan import Client, InputError
 from cgan.messages.descriptions import ANY_DESCRIPTION
 
 WATCH_PATIENCE = 60  # Seconds. Once it has begun, watching outlasts a restart of the service.
@@ -28,12 +28,22 @@ def create(file: ExistingFile) -> None:
 
 def jobs() -> None:
     """List the jobs, newest first."""
+    found = list(Client(patience=PATIENCE).jobs())
+    if not found:
+        print("No jobs yet; make one with `cgan start LOG` or `cgan create FILE`.")
+        return
+    has_logs = any(job.log for job in found)
     ids = Column("Id", no_wrap=True, min_width=16)
     table = Table(ids, "Name", "State", "Answers", "Agreement", box=None, pad_edge=False)
-    for job in Client(patience=PATIENCE).jobs():
-        agreement = Text(display.short_headline(job))
-        table.add_row(job.id, Text(job.name), job.state, f"{job.answered}/{job.budget}", agreement)
-    display.console.print(table if table.rows else "No jobs yet; make one with `cgan create FILE`.")
+    if has_logs:
+        table.add_column("Against the log")
+    for job in found:
+        cells = [job.id, job.name, job.state, f"{job.answered}/{job.budget}"]
+        cells.append(display.short_headline(job))
+        if has_logs:
+            cells.append(display.short_log_score(job))
+        table.add_row(*map(Text, cells))
+    display.console.print(table)
 
 
 def watch(job_id: JobId) -> None:
@@ -55,3 +65,16 @@ def watch(job_id: JobId) -> None:
 def download(job_id: JobId, output: Target = Path("clone.onnx"), release: Release = None) -> None:
     """Save the clone as ONNX, C or Python, its rules as Structured Text, or the labels as CSV."""
     print(f"Saved {connect(job_id).download(output, release)}")
+
+
+def export(job_id: JobId, file: Annotated[Path, typer.Argument(help="As in flange.cgan.")]) -> None:
+    """Save a whole job in one new file, for `cgan open` on another installation."""
+    if file.exists():
+        raise InputError(f"{file} exists already")
+    print(f"Saved {connect(job_id).export(file)}")
+
+
+def open_(file: ExistingFile) -> None:
+    """Make a job of a file that `cgan export` saved, and print its id."""
+    print(Client(patience=PATIENCE).open_job(file).id)
+    display.print_notes(["Tokens do not travel: make new ones, under the labellers' old names"])

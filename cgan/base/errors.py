@@ -57,6 +57,7 @@ class ServiceError(Exception):
         status: The HTTP status; None if there was no reply.
         fields: The fields of the request that the service found wrong, as in `labels.0.label`.
         choices: What was unclear in a file, and the answers to choose from.
+        problem: The whole reply, if it was an RFC 9457 problem.
     """
 
     def __init__(
@@ -65,11 +66,13 @@ class ServiceError(Exception):
         status: int | None = None,
         fields: Sequence[str] = (),
         choices: Sequence[Choice] = (),
+        problem: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(message)
         self.status = status
         self.fields = tuple(fields)
         self.choices = tuple(choices)
+        self.problem = problem or {}
 
 
 class FaultError(Exception):

@@ -2,5 +2,7 @@
 
 from cgan.client.client import Client
 from cgan.client.job import Job
+from cgan.client.job.records import BadRowsError
+from cgan.client.starting import Started
 
-__all__ = ["Client", "Job"]
+__all__ = ["BadRowsError", "Client", "Job", "Started"]

@@ -2,7 +2,9 @@
 
 import os
 import time
+from contextlib import closing
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any, Self
 
 import httpx
@@ -10,10 +12,13 @@ from pydantic_core import to_json
 
 from cgan.base import home
 from cgan.base.errors import ServiceError
+from cgan.base.unclear import Choice
+from cgan.client.saving import replacing
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 TIMEOUT = httpx.Timeout(120, connect=5)
+FILE_TIMEOUT = httpx.Timeout(900, connect=5)  # The largest files, on a busy service.
 TRANSIENT_STATUSES = (
     HTTPStatus.BAD_GATEWAY,
     HTTPStatus.SERVICE_UNAVAILABLE,
@@ -75,7 +80,7 @@ class BaseClient:
             body: Sent as JSON. It may hold pydantic models, and NumPy's numbers and arrays.
             repeatable: Whether the request is idempotent. If not, it is retried only when no
                 connection was made, so that it cannot take effect twice.
-            **options: For `httpx.Client.request`, such as `params` or `files`.
+            **options: For `httpx.Client.build_request`, such as `params` or `files`.
 
         Returns:
             The reply, whose status is 2xx.
@@ -86,13 +91,34 @@ class BaseClient:
         if body is not None:
             options["content"] = to_json(body, fallback=_from_numpy)
             options["headers"] = {"Content-Type": "application/json"}
+        return self._send(self._http.build_request(method, path, **options), repeatable)
+
+    def save(self, path: str, target: Path, **options: Any) -> None:
+        """Stream the reply to a GET into a file, which is replaced only once all of it has come.
+
+        Raises:
+            ServiceError: If the service refuses, stays away, or breaks off.
+        """
+        request = self._http.build_request("GET", path, timeout=FILE_TIMEOUT, **options)
+        with (
+            replacing(target) as draft,
+            closing(self._send(request, repeatable=True, stream=True)) as reply,
+        ):
+            try:
+                draft.writelines(reply.iter_bytes())
+            except httpx.TransportError as cause:
+                raise ServiceError(f"the download from {self.url} broke off ({cause})") from None
+
+    def _send(
+        self, request: httpx.Request, repeatable: bool, stream: bool = False
+    ) -> httpx.Response:
         deadline = time.monotonic() + self.patience
         pause = FIRST_RETRY_SECONDS
         while True:
             try:
-                reply = self._http.request(method, path, **options)
+                reply = self._http.send(request, stream=stream)
             except httpx.TransportError as cause:
-                error = ServiceError(f"cannot reach {self.url} ({cause}); is `cgan serve` running?")
+                error = self._unreached(cause)
                 never_sent = isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout)
                 may_retry = repeatable or never_sent
             else:
@@ -104,6 +130,11 @@ class BaseClient:
                 raise error
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_RETRY_SECONDS)
+
+    def _unreached(self, cause: httpx.TransportError) -> ServiceError:
+        if isinstance(cause, httpx.ReadTimeout):
+            return ServiceError(f"{self.url} did not reply in time, and may still be at work")
+        return ServiceError(f"cannot reach {self.url} ({cause}); is `cgan serve` running?")
 
 
 def _is_loopback(url: str) -> bool:
@@ -123,8 +154,10 @@ def _from_numpy(value: Any) -> object:
 
 
 def _refusal(reply: httpx.Response) -> ServiceError:
+    reply.read()  # It may have been asked for as a stream.
     if reply.headers.get("content-type") != "application/problem+json":
         return ServiceError(f"{reply.status_code} {reply.reason_phrase}", reply.status_code)
     problem = reply.json()
     fields = [error["field"] for error in problem["errors"]]
-    return ServiceError(problem["detail"], reply.status_code, fields)
+    choices = [Choice(**choice) for choice in problem.get("choices", ())]
+    return ServiceError(problem["detail"], reply.status_code, fields, choices, problem)

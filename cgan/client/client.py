@@ -1,13 +1,16 @@
 """The entry point of the client: it creates jobs and finds them."""
 
+import math
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from cgan.base.model import Model
 from cgan.client.base import BaseClient
-from cgan.client.encoding import upload
 from cgan.client.job import Job
+from cgan.client.starting import HOLD_BACK, Started, create_from, doubts
+from cgan.client.uploads import upload
 from cgan.messages.jobs import JobPage, JobStatus
 from cgan.messages.proposals import Proposal
 
@@ -41,6 +44,48 @@ class Client(BaseClient):
         reply = self.request("POST", "/v1/jobs", body, repeatable=False)
         return self.job(reply.json()["id"])
 
+    def start(
+        self,
+        path: str | Path,
+        job: Mapping[str, Any] | None = None,
+        hold_back: float = HOLD_BACK,
+        wait: float = math.inf,
+        **options: Any,
+    ) -> Started:
+        """Go from a file of past decisions to a job with its rows in, and a first clone.
+
+        Doubtful rows are skipped, and what is unclear is read in the likely way; it warns of both.
+
+        Args:
+            path: A text table or a workbook.
+            job: Fields of the job's description, such as `name`, `donor` or `budget`.
+            hold_back: The share of the cases that the clone is scored on, and does not learn.
+            wait: The most seconds to wait for the clone.
+            **options: As for `propose`.
+
+        Returns:
+            The `job`, its `status` with the score in `log`, the `proposal`, and what was `imported`.
+
+        Raises:
+            ServiceError: As for `propose`. No job is left behind by a file that is refused.
+            InputError: If no column of decisions was found.
+        """
+        proposal = self.propose(path, **options)
+        created, imported = create_from(self, path, proposal, hold_back, job or {})
+        for doubt in doubts(proposal, imported):
+            warnings.warn(doubt, stacklevel=2)
+        return Started(created, proposal, imported, created.wait_for_clone(wait))
+
+    def open_job(self, path: str | Path) -> Job:
+        """Make a job of a file that `Job.export` saved, here or on another installation.
+
+        Raises:
+            ServiceError: 422 if the file is damaged, or is no such file.
+        """
+        with upload(path) as form:
+            reply = self.request("POST", "/v1/archives", repeatable=False, **form)
+        return self.job(reply.json()["id"])
+
     def job(self, job_id: str) -> Job:
         """The job with this id. Nothing is sent, so an unknown id fails only at its first use."""
         return Job(self, job_id)
@@ -59,15 +104,18 @@ class Client(BaseClient):
         """Propose features and classes that fit a file of past cases. Nothing is stored.
 
         Args:
-            path: A CSV or XLSX file.
-            **options: How to read it: `columns`, `sheet`, `header_row`, `encoding`, `decimal`;
-                and `outputs`, the titles of the columns that are to be outputs.
+            path: A text table or a workbook.
+            **options: Fields of `FileOptions`: how to read it, as with `sheet` or `decimal`, and
+                what its columns are, as with `ignore` or `columns={"label": "Befund"}`.
 
         Returns:
-            The features and the classes or outputs, with `notes` on what was chosen or left out.
+            The features and the classes or outputs, the `table` as it was read, the `choices`
+            that were made for you, and `notes`.
 
         Raises:
-            ServiceError: 422 if the file cannot be read as a table.
+            ServiceError: 422 if the file cannot be read as a table. If it can be read in several
+                ways, the error has `choices`.
         """
-        reply = self.request("POST", "/v1/proposals", **upload(path, options))
+        with upload(path, options) as form:
+            reply = self.request("POST", "/v1/proposals", **form)
         return Proposal(**reply.json())

@@ -1,10 +1,8 @@
 """Puts the client's arguments in the form that the API takes."""
 
-import json
 import math
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -14,19 +12,6 @@ from cgan.schema.labels import Answer, OutputValues, Skip
 from cgan.schema.outputs import ClassOutput, Output
 
 MAX_NOTE_LENGTH = 2000
-
-
-class Upload(TypedDict):
-    """A multipart form, as keyword arguments for httpx."""
-
-    files: dict[str, tuple[str, bytes]]
-    data: dict[str, object]
-
-
-def upload(path: str | Path, options: Mapping[str, Any]) -> Upload:
-    """A CSV or XLSX file, with the fields of `FileOptions` that say how to read it."""
-    fields = {**options, "columns": json.dumps(options.get("columns") or {})}
-    return Upload(files={"file": ("table", Path(path).read_bytes())}, data=without_none(**fields))
 
 
 def without_none(**values: object) -> dict[str, object]:

@@ -25,4 +25,5 @@ class Job(AnsweringCalls, RecordCalls, CloneCalls, EvidenceCalls, PeopleCalls):
         client: The client that it came from.
         id: The job's id.
         path: Its path in the API, `/v1/jobs/ID`, for use with `client.request`.
+        url: The address of its page in the dashboard.
     """

@@ -1,6 +1,7 @@
 """A job's address, its status, and changing it."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from cgan.client.base import BaseClient
@@ -19,6 +20,7 @@ class BaseJob:
         self.client = client
         self.id = job_id
         self.path = f"/v1/jobs/{path_segment(job_id)}"
+        self.url = f"{client.url}/jobs/{path_segment(job_id)}"
 
     def status(self) -> JobDetail:
         """The job's state, counts, measured agreement and learning curve, and its description."""
@@ -38,6 +40,15 @@ class BaseJob:
     def delete(self) -> None:
         """Remove the job for good, with its answers, its clone and its releases."""
         self.client.request("DELETE", self.path, repeatable=False)
+
+    def export(self, path: str | Path) -> Path:
+        """Save the whole job in one file, for `Client.open_job`, and return its path.
+
+        Args:
+            path: As in "flange.cgan". An existing file is overwritten.
+        """
+        self.client.save(f"{self.path}/archive", Path(path))
+        return Path(path)
 
     def rounds(self) -> list[Round]:
         """The figures of each round of training, oldest first."""

@@ -1,5 +1,7 @@
 """Using a job's clone."""
 
+import math
+import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -9,19 +11,34 @@ from typing import Any
 from cgan.base.errors import InputError
 from cgan.client.encoding import (
     path_segment,
-    upload,
     with_nulls,
     without_none,
 )
 from cgan.client.job.base import BaseJob
+from cgan.client.uploads import upload
 from cgan.messages.cases import PredictedTable, Predictions
+from cgan.messages.jobs import JobDetail
 from cgan.schema.prediction import AnyPrediction
 
 CASES_PER_REQUEST = 10_000
+POLL_SECONDS = 0.25
 DOWNLOAD_SUFFIXES = (".onnx", ".c", ".py", ".st", ".csv")
 
 
 class CloneCalls(BaseJob):
+    def wait_for_clone(self, seconds: float = math.inf) -> JobDetail:
+        """Wait until the clone has learnt, or forgotten, every import and change so far.
+
+        Returns:
+            The status. Its `clone_is_current` is false if the time ran out, or the job failed.
+        """
+        deadline = time.monotonic() + seconds
+        while True:
+            status = self.status()
+            if status.clone_is_current or status.state == "failed" or time.monotonic() >= deadline:
+                return status
+            time.sleep(POLL_SECONDS)
+
     def predict(
         self,
         cases: Iterable[Mapping[str, Any]],
@@ -54,24 +71,26 @@ class CloneCalls(BaseJob):
         return predictions
 
     def predict_table(
-        self, path: str | Path, release: str | None = None, **options: Any
+        self, path: str | Path, release: str | None = None, as_file: bool = False, **options: Any
     ) -> PredictedTable:
         """Have the clone decide the rows of a file.
 
         Args:
-            path: A CSV or XLSX file with a column for each feature.
+            path: A text table or a workbook with a column for each feature.
             release: The name of a release to use, in place of the latest clone.
-            **options: How to read it: `columns`, `sheet`, `header_row`, `encoding`, `decimal`.
+            as_file: Give the file as it came, in `content`, and no `csv` text.
+            **options: Fields of `FileOptions`, such as `columns`, `sheet` or `decimal`.
 
         Returns:
-            The file as `csv` text with the decisions added, and the rows that are `unanswered`.
+            The table with the decisions added, the rows that are `unanswered`, and a `score` if
+            the file has recorded decisions.
 
         Raises:
             ServiceError: 422 if no row can be read; 409 if there is no clone yet.
         """
-        params = without_none(release=release)
-        reply = self._json("POST", "/predict/file", params=params, **upload(path, options))
-        return PredictedTable(**reply)
+        params = without_none(release=release, as_file=as_file)
+        with upload(path, options) as form:
+            return PredictedTable(**self._json("POST", "/predict/file", params=params, **form))
 
     def predict_file(self, path: str | Path, release: str | None = None, **options: Any) -> str:
         """As `predict_table`, but return only the CSV text, and warn of unanswered rows."""
@@ -104,7 +123,5 @@ class CloneCalls(BaseJob):
             resource = f"releases/{path_segment(release)}/data.csv"
         else:
             resource = "labels.csv"
-        params = without_none(release=release)
-        reply = self.client.request("GET", f"{self.path}/{resource}", params=params)
-        target.write_bytes(reply.content)
+        self.client.save(f"{self.path}/{resource}", target, params=without_none(release=release))
         return target

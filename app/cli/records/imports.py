@@ -1,0 +1,198 @@
+"""Commands that import rows into a job, list its imports and remove them."""
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+from rich.table import Column, Table
+from rich.text import Text
+
+from app.cli import display
+from app.cli.options import ERROR_EXIT_CODE, DryRun, JobId, connect
+from app.cli.records import widening
+from app.cli.records.reading import READING, print_choices, with_flags
+from cgan import BadRowsError, InputError, Job
+from cgan.base.printable import one_line
+from cgan.evidence.score_words import counted
+from cgan.messages.files import FileOptions
+from cgan.messages.imports import Import, ImportInfo
+
+MOST_SKIPPED = 10  # To name, of the rows that the user has agreed to skip.
+File = Annotated[Path | None, typer.Argument(exists=True, dir_okay=False)]
+HoldBack = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="SHARE", help="Of the cases, to score the clone."),
+]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Store the rows that have no problem.")]
+Widen = Annotated[
+    bool, typer.Option("--widen", help="Add to the job the bounds and values that the rows need.")
+]
+Replace = Annotated[
+    str | None, typer.Option(metavar="IMPORT", help="The id or name of the import to replace.")
+]
+Name = Annotated[str | None, typer.Option(help="The import's name. Default: the file's.")]
+Remove = Annotated[
+    str | None, typer.Option(metavar="IMPORT", help="In place of a file: remove this import.")
+]
+RemoveAll = Annotated[
+    bool, typer.Option("--remove-all", help="In place of a file: remove every imported row.")
+]
+
+
+@with_flags(*READING)
+def import_(
+    job_id: JobId,
+    options: FileOptions,
+    file: File = None,
+    dry_run: DryRun = False,
+    hold_back: HoldBack = None,
+    skip_bad: SkipBad = False,
+    widen: Widen = False,
+    replace: Replace = None,
+    name: Name = None,
+    remove: Remove = None,
+    remove_all: RemoveAll = False,
+) -> None:
+    """Give a job real cases, labelled or not. With a bad row, nothing is stored unless you say so."""
+    if [file is not None, remove is not None, remove_all].count(True) != 1:
+        raise InputError("give one of: a file, --remove IMPORT, --remove-all")
+    job = connect(job_id)
+    if file is None:
+        _remove(job, remove, dry_run)
+        return
+    replaces = None if replace is None else _find(job, replace).id
+    given = {"replaces": replaces, "name": name, **options.model_dump()}
+    send = partial(job.import_file, file, dry_run, hold_back, **given)
+    try:
+        if dry_run:
+            _report_dry_run(job, send(skip_bad=skip_bad), skip_bad, widen)
+        else:
+            _report(_widened(job, send, skip_bad) if widen else send(skip_bad=skip_bad))
+    except BadRowsError as error:
+        _refuse(job, error.result)
+
+
+def imports(job_id: JobId) -> None:
+    """List a job's imports."""
+    found = connect(job_id).imports()
+    if not found:
+        print("No imports yet; make one with `cgan import JOB FILE`.")
+        return
+    counts = (
+        Column(title, justify="right") for title in ("Rows", "Labelled", "Held back", "Skipped")
+    )
+    table = Table(
+        Column("Id", no_wrap=True),
+        Column("Name", overflow="fold"),
+        Column("Date", no_wrap=True),
+        *counts,
+        box=None,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for one in found:
+        numbers = (f"{count:,}" for count in (one.rows, one.labelled, one.held_back, one.skipped))
+        table.add_row(one.id, Text(one.name), f"{one.created_at.astimezone():%Y-%m-%d}", *numbers)
+    display.console.print(table)
+
+
+def _find(job: Job, given: str) -> ImportInfo:
+    """By its id, or by a name that no other import has."""
+    listed = job.imports()
+    found = [one for one in listed if one.id == given] or [
+        one for one in listed if one.name == given
+    ]
+    if len(found) != 1:
+        cause = "is the name of several imports" if found else "is no import of this job"
+        raise InputError(f"{given!r} {cause}; `cgan imports {job.id}` lists their ids")
+    return found[0]
+
+
+def _remove(job: Job, given: str | None, dry_run: bool) -> None:
+    one = None if given is None else _find(job, given)
+    if dry_run:
+        print(f"{one.rows if one else job.status().rows} rows would be removed.")
+    else:
+        print(f"{job.remove_import(one.id) if one else job.remove_rows()} rows removed.")
+
+
+def _widened(job: Job, send: Callable[..., Import], skip_bad: bool) -> Import:
+    """Only a file that is refused goes again, as its refusal says how to widen the job."""
+    try:
+        return send()
+    except BadRowsError as error:
+        result = error.result
+        if result.widenable < result.bad_rows and not skip_bad:
+            raise  # Before the job is widened, as that cannot be undone.
+    if result.widen:
+        changes = _changes(job, result)
+        job.change(**result.widen)
+        print("The job was widened:", *changes, sep="\n  ")
+    return send(skip_bad=skip_bad)
+
+
+def _changes(job: Job, result: Import) -> list[str]:
+    return list(widening.changes(job.status(), result.widen or {}))
+
+
+def _refuse(job: Job, result: Import) -> NoReturn:
+    lines = [f"error: {line}" for line in _problems(result, len(result.problems))]
+    lines.append(f"Nothing was stored. Bad rows: {result.bad_rows:,} of {result.rows:,}.")
+    if sound := result.rows - result.bad_rows:
+        lines.append(f"  --skip-bad  stores the other {counted(sound, 'row')}")
+    if result.widenable:
+        lines.append(
+            f"  --widen     changes the job, to admit {result.widenable:,} of the bad rows:"
+        )
+        lines += [f"                {change}" for change in _changes(job, result)]
+        if result.widenable < result.bad_rows:
+            lines.append("              add --skip-bad for the rest")
+    lines.append("  Or mend the file. --replace IMPORT puts it in place of an earlier import.")
+    print(*lines, sep="\n", file=sys.stderr)
+    print_choices(result.choices)
+    raise typer.Exit(ERROR_EXIT_CODE)
+
+
+def _report_dry_run(job: Job, result: Import, skip_bad: bool, widen: bool) -> None:
+    widenable = result.widenable if widen else 0
+    skipped = result.bad_rows - widenable
+    if skipped and (not skip_bad or skipped == result.rows):
+        _refuse(job, result)
+    _print_unused(result)
+    for row in result.preview:
+        print(row.model_dump_json())
+    if widenable:
+        print("The job would be widened:", *_changes(job, result), sep="\n  ")
+    would_skip = f", and {skipped} would be skipped" if skipped else ""
+    print(f"{result.rows - skipped} rows can be imported{would_skip}.")
+    # With --widen, the problems include those that it mends.
+    display.print_notes([*result.notes, *([] if widenable else _problems(result, MOST_SKIPPED))])
+    print_choices(result.choices)
+
+
+def _report(result: Import) -> None:
+    _print_unused(result)
+    skipped = f", {result.skipped} skipped" if result.skipped else ""
+    removed = f"; {result.removed} earlier rows removed" if result.removed else ""
+    print(f"{result.rows} rows read, {result.added} of them new{skipped}{removed}.")
+    notes = [*result.notes, *(f"Skipped: {line}" for line in _problems(result, MOST_SKIPPED))]
+    if result.held_back:
+        notes.append(f"Held back to score the clone: {result.held_back} of {result.rows} rows")
+    display.print_notes(notes)
+    print_choices(result.choices)
+
+
+def _print_unused(result: Import) -> None:
+    if result.ignored_columns:
+        print("Columns not used:", one_line(", ".join(result.ignored_columns)))
+
+
+def _problems(result: Import, most: int) -> Iterator[str]:
+    shown = result.problems[:most]
+    for problem in shown:
+        yield one_line(f"{problem.place}: {problem.message}")
+    if (more := result.problem_count - len(shown)) > 0:
+        yield f"and {counted(more, 'more problem')}"

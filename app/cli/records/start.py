@@ -1,0 +1,160 @@
+"""From a file of past decisions to a first clone, in one command."""
+
+import shlex
+import sys
+from contextlib import nullcontext, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli import local_service
+from app.cli.display import console
+from app.cli.options import DryRun, ExistingFile
+from app.cli.records import proposed_job, review, table_view
+from app.cli.records.reading import FLAGS, print_choices, spell_all, with_flags
+from cgan import Client, InputError
+from cgan.base.printable import one_line
+from cgan.client.starting import HOLD_BACK, Started, create_from, job_name
+from cgan.evidence.score_words import counted
+from cgan.messages.files import FileOptions
+from cgan.messages.imports import Import
+from cgan.messages.proposals import Proposal
+
+WAIT_SECONDS = 1800
+Name = Annotated[str | None, typer.Option(help="The job's name. Default: the file's.")]
+HoldBack = Annotated[
+    float, typer.Option(min=0, max=0.9, metavar="SHARE", help="Of the cases, to score the clone.")
+]
+Save = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Save the job's YAML in this new file, for `cgan create`."),
+]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, as in a script.")]
+Wait = Annotated[
+    float, typer.Option(min=0, metavar="SECONDS", help="The longest wait for the first clone.")
+]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON, and the rest to standard error.")
+]
+
+
+@with_flags(*FLAGS)
+def start(
+    file: ExistingFile,
+    options: FileOptions,
+    name: Name = None,
+    hold_back: HoldBack = HOLD_BACK,
+    dry_run: DryRun = False,
+    save: Save = None,
+    yes: Yes = False,
+    wait: Wait = WAIT_SECONDS,
+    json: Json = False,
+) -> None:
+    """Go from a file of past decisions to a job, its first clone and that clone's score.
+
+    At a terminal, you can first correct how the file was read.
+    If no service is running on this machine, one is started.
+    """
+    if save and save.exists():
+        raise InputError(f"{save} exists already")
+    name = name or job_name(file)
+    asks = review.is_possible() and not (yes or json)
+    with (
+        local_service.connected(workers=0 if dry_run else 1) as service,
+        redirect_stdout(sys.stderr) if json else nullcontext(),
+    ):
+        client = service.client
+        if asks:
+            proposal = _reviewed(client, file, options, "finish" if dry_run else "create the job")
+        else:
+            proposal = _as_given(client, file, options)
+        if save:
+            with save.open("x", encoding="utf-8") as saved:
+                saved.write(proposed_job.as_yaml(name, proposal))
+            console.print(f"Saved the job's description in {save}", soft_wrap=True)
+        if dry_run:
+            console.print("This was a dry run: no job was created.")
+            result = proposal.model_dump_json(indent=2)
+        else:
+            started = _create(client, file, proposal, name, hold_back, wait)
+            _show_next_steps(started, file)
+            service.hand_over(started.job.id, stay=asks)
+            result = started.to_json()
+    if json:
+        print(result)
+    if not dry_run and started.status.state == "failed":
+        raise typer.Exit(1)
+
+
+def _reviewed(client: Client, file: Path, options: FileOptions, next_step: str) -> Proposal:
+    accepted = review.Review(client, file, next_step).run(options)
+    if accepted.options != options:
+        console.print("To read it this way again:")
+        _print_command(f"cgan start {shlex.quote(str(file))}", *spell_all(accepted.options))
+    return accepted.proposal
+
+
+def _as_given(client: Client, file: Path, options: FileOptions) -> Proposal:
+    proposal = client.propose(file, **options.model_dump())
+    table_view.show(file.name, proposal)
+    print_choices(table_view.open_choices(proposal))
+    if not (proposal.classes or proposal.outputs):
+        raise InputError("name the column of decisions with --decision COLUMN")
+    return proposal
+
+
+def _create(
+    client: Client, file: Path, proposal: Proposal, name: str, hold_back: float, wait: float
+) -> Started:
+    with console.status("Importing the rows"):
+        job, imported = create_from(client, file, proposal, hold_back, {"name": name})
+    console.print(f"\nCreated job {job.id}", style="bold")
+    console.print(_counts(imported))
+    sys.stdout.flush()
+    with console.status("Training the first clone; after Ctrl+C, the job is kept"):
+        status = job.wait_for_clone(wait)
+    console.print()
+    if status.state == "failed":
+        console.print(one_line(f"The job failed: {status.reason}"))
+    elif not status.clone_is_current:
+        console.print(f"The first clone is not ready yet; `cgan log {job.id}` will score it.")
+    else:
+        console.print(job.log().words, style="bold")
+    return Started(job, proposal, imported, status)
+
+
+def _counts(imported: Import) -> str:
+    stored = counted(imported.rows - imported.skipped, "row")
+    among = {"held back to score the clone": imported.held_back, "unlabelled": imported.unlabelled}
+    details = ", ".join(f"{count:,} {what}" for what, count in among.items() if count)
+    skipped = f", and skipped {imported.skipped:,}" if imported.skipped else ""
+    return f"Imported {stored}{f' ({details})' if details else ''}{skipped}."
+
+
+def _show_next_steps(started: Started, file: Path) -> None:
+    job_id = started.job.id
+    new, decided = (shlex.quote(f"{stem}{file.suffix}") for stem in ("NEW", "decided"))
+    alike = list(spell_all(_for_later_files(started.proposal.reading)))
+    steps = {
+        "See the score in detail": ["log", job_id],
+        "Decide the rows of another file": ["predict", job_id, new, decided, *alike],
+        "Add further rows": ["import", job_id, new, *alike],
+        "Have the donor answer, for a better clone and an audit": ["donor", job_id, "DONOR"],
+        "Save the clone": ["download", job_id, "clone.onnx"],
+    }
+    console.print("\nNext", style="bold")
+    for what, words in steps.items():
+        console.print(f"{what}:", style="dim")
+        _print_command("cgan", *words)
+
+
+def _for_later_files(reading: FileOptions) -> FileOptions:
+    """What will hold for the same log's next file too, and cannot be seen in it."""
+    header_row = 0 if reading.header_row == 0 else None
+    return FileOptions(columns=reading.columns, missing=reading.missing, header_row=header_row)
+
+
+def _print_command(*words: str) -> None:
+    """Unbroken, so that it can be copied."""
+    console.print(one_line(f"  {' '.join(words)}"), soft_wrap=True)
