@@ -126,7 +126,7 @@ def _create(
 
 def _counts(imported: Import) -> str:
     stored = counted(imported.rows - imported.skipped, "row")
-    among = {"held back to score the clone": imported.held_back, "unlabelled": imported.unlabelled}
+    among = {"held back": imported.held_back, "unlabelled": imported.unlabelled}
     details = ", ".join(f"{count:,} {what}" for what, count in among.items() if count)
     skipped = f", and skipped {imported.skipped:,}" if imported.skipped else ""
     return f"Imported {stored}{f' ({details})' if details else ''}{skipped}."

@@ -136,7 +136,9 @@ def _why(row: TableRow) -> str:
 def _summary(proposal: Proposal) -> str:
     table = table_of(proposal)
     titles = [column.title for column in _with_role(table, "decision").values()]
-    decides = f"the decision is {' and '.join(titles)}" if titles else "no decision was found"
+    decides = "no decision was found"
+    if titles:
+        decides = f"the {'decisions are' if titles[1:] else 'decision is'} {', '.join(titles)}"
     cases = counted(proposal.rows - table.doubtful, "case")
     skipped = f"; {counted(table.doubtful, 'doubtful row')}" if table.doubtful else ""
     return one_line(f"{cases} with {counted(len(proposal.features), 'input')}; {decides}{skipped}.")
