@@ -4,9 +4,9 @@ import pytest
 
 from cgan import Space
 from cgan.messages.files import FileOptions
-from cgan.schema.prediction import Prediction
-from cgan.tables import predicted, records
+from cgan.tables import records
 from tests.library import test_misreads
+from tests.library.predicting import Threshold, predicted
 from tests.library.test_misreads import GAPS, OUTPUT, propose, text
 from tests.library.test_output_tables import problems
 from tests.library.test_real_rows import column, imported_into_its_proposal
@@ -188,11 +188,7 @@ def test_rounding_alone_breaks_no_equality(constraint, rounded, far):
 def test_a_rounded_mixture_is_predicted_as_in_range():
     space = Space(SHARES, ["a + b + c == 1"])
     data = text(list("abc"), (0.1, 0.2, 0.7), (0.333, 0.333, 0.333), (0.5, 0.5, 0.5))
-    found, _ = records.to_predict(data.encode(), FileOptions(), space, OUTPUT)
-    given = [
-        Prediction(label="ok", probabilities={}, in_range=possible)
-        for possible in space.contains(found.numbers)
-    ]
-    shown = predicted.allowing_for_rounding(given, found, space)
-    assert [one.in_range for one in shown] == [True, True, False]
-    assert [note.split(": ")[-1] for note in found.notes] == ["row 3", "row 4"]
+    file, notes = predicted(data, Threshold(space=space))
+    in_range = [line.rpartition(",")[2] for line in file.as_csv().splitlines()[1:]]
+    assert in_range == ["True", "True", "False"]
+    assert [note.split(": ")[-1] for note in notes] == ["row 3", "row 4"]

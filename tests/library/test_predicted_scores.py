@@ -76,6 +76,7 @@ def test_a_column_of_ones_and_zeros_needs_a_title():
     ("columns", "options", "reason"),
     [
         ({"a": RIGHT, "b": RIGHT}, {}, "may hold the decisions"),
+        ({"Befund": ["keep", "mend"] * 5}, {}, "map it to label"),
         ({"label": list("abcdefghij")}, {}, "holds no decision"),
         ({"label": RIGHT}, {"label": "Urteil"}, "is called 'Urteil'"),
     ],

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cgan import InputError
+from cgan import InputError, Real, Space
 from tests.library.predicting import Constant, Threshold, predicted, returned
 
 TITLES = "prediction,p(keep),p(drop),in_range"
@@ -135,6 +135,23 @@ def test_every_row_without_a_prediction_says_why():
     assert (table[150]["prediction"], table[150]["in_range"]) == ("", "")
     assert "more cells than the header" in table[151]["no_prediction"]
     assert table[151]["prediction"] == ""
+
+
+def test_a_skipped_row_says_so_and_a_comment_is_left_alone():
+    result = lines("gap,load\n1,2\n3,4\n# pause\n7,2\n", skip_rows=[3])
+    assert result[2:4] == ["3,4,,,,Left out as asked,", "# pause"]
+
+
+def test_a_header_that_is_a_comment_shifts_nothing():
+    original = "# gap load\n1 2\n7 3\n"
+    assert lines(original)[1] == "1 2 " + KEEP.replace(",", " ")
+    assert predicted(original)[0].as_csv().splitlines()[:2] == [f"gap,load,{TITLES}", f"1,2,{KEEP}"]
+
+
+def test_only_rounding_leaves_a_row_in_range():
+    space = Space([Real(name="gap", low=0, high=3.175)])
+    result = lines("gap\n1.25\n3.18\n3.19\n", Threshold(space=space))
+    assert [line.rpartition(",")[2] for line in result[1:]] == ["True", "True", "False"]
 
 
 def test_one_very_long_row_cannot_blow_up_the_result():

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from sqlalchemy import select
@@ -13,7 +14,7 @@ from app.store.core.tables import CaseJob, RealRow, StoredCase, TrainingExample
 from app.store.releases import releases
 from cgan.base.arrays import Floats, Mask
 from cgan.schema.labels import Skip
-from cgan.space import Case
+from cgan.space import Value
 from cgan.tables.cells import as_text
 
 
@@ -21,8 +22,11 @@ def by_clone(database: Database, job_id: str, clone: CaseClone, numbers: Floats)
     """Of [cases, features]; None if the job has taken back examples that the clone may know."""
     space = clone.file.space
     if clone.release:
-        written = _released_cases(database, job_id, clone.release, len(space.features))
-        return np.array([_as_written(case) in written for case in space.cases(numbers)])
+        with database.reading() as session:
+            job = jobs.get(session, job_id, CaseJob)
+            data = releases.data(clones.release(session, job, clone.release))
+        written = set(written_cases(data, len(space.features)))
+        return np.array([as_written(case.values()) in written for case in space.cases(numbers)])
     with database.reading() as session:
         job = jobs.get(session, job_id, CaseJob)
         if clone.basis is None or clone.basis.withdrawals != job.withdrawals:
@@ -32,10 +36,14 @@ def by_clone(database: Database, job_id: str, clone: CaseClone, numbers: Floats)
     return np.array([stored_cases.digest_of_text(text) in digests for text in texts])
 
 
-def _released_cases(database: Database, job_id: str, name: str, width: int) -> set[tuple[str, ...]]:
-    with database.reading() as session:
-        data = releases.data(clones.release(session, jobs.get(session, job_id, CaseJob), name))
-    return {tuple(row[:width]) for row in csv.reader(io.StringIO(data.decode(), newline=""))}
+def written_cases(release_data: bytes, width: int) -> Iterator[tuple[str, ...]]:
+    """The cases that a release has learnt, each as `as_written` gives it."""
+    lines = io.TextIOWrapper(io.BytesIO(release_data), "utf-8", newline="")
+    return (tuple(row[:width]) for row in csv.reader(lines))
+
+
+def as_written(values: Iterable[Value | None]) -> tuple[str, ...]:
+    return tuple("" if value is None else str(as_text(value)) for value in values)
 
 
 def _learnt_digests(session: Session, job: CaseJob) -> set[bytes]:
@@ -49,7 +57,3 @@ def _learnt_digests(session: Session, job: CaseJob) -> set[bytes]:
     }
     rows = real_rows.known_to_clone(job, StoredCase.digest).join(StoredCase)
     return digests.union(session.scalars(rows.where(RealRow.answer.is_not(None))))
-
-
-def _as_written(case: Case) -> tuple[str, ...]:
-    return tuple("" if value is None else str(as_text(value)) for value in case.values())

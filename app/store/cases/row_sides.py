@@ -1,7 +1,5 @@
 """Which cases are held back. None that a release has learnt may come to test it."""
 
-import csv
-import io
 import json
 import math
 from collections import Counter
@@ -11,6 +9,7 @@ from random import Random
 
 from sqlalchemy import func, select
 
+from app.store.cases.learnt import as_written, written_cases
 from app.store.cases.row_lock import RowLock
 from app.store.cases.row_merging import CaseRows, RowLabel
 from app.store.core import real_rows
@@ -21,7 +20,6 @@ from app.store.releases import releases
 from cgan.schema.labels import OutputValues, top_class
 from cgan.schema.named_outputs import NumberOutput
 from cgan.space import Value
-from cgan.tables.cells import as_text
 
 ClassKey = tuple[str, Value]
 """An output's name and one of its values. The name is empty in a job with classes."""
@@ -98,9 +96,7 @@ class Sides:
     def _may_test(self, one: CaseRows) -> bool:
         if one.was_held or not self._released:
             return True
-        values = json.loads(one.text)
-        written = tuple("" if value is None else str(as_text(value)) for value in values)
-        return hash(written) not in self._released
+        return hash(as_written(json.loads(one.text))) not in self._released
 
     @cached_property
     def _released(self) -> set[int]:
@@ -109,11 +105,7 @@ class Sides:
             stored = session.scalars(select(Release).where(Release.job_id == job.id))
             files = [releases.data(release) for release in stored]
         width = len(job.description.features)
-        return {
-            hash(tuple(row[:width]))
-            for data in files
-            for row in csv.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""))
-        }
+        return {hash(case) for data in files for case in written_cases(data, width)}
 
     def _classes(self, labels: Iterable[RowLabel]) -> set[ClassKey]:
         found: set[ClassKey] = set()

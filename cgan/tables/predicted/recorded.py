@@ -101,14 +101,22 @@ def _likely_columns(
         least_weight = TARGET_WEIGHT if isinstance(part, NumberOutput) else CLEAR_TITLE_WEIGHT
     else:
         return []
-    weights = {column: title_weight(table.titles[column], table.titles) for column in unused}
-    likely = [
-        column
-        for column in unused
-        if weights[column] >= least_weight
-        and not exports.is_clones(table.titles[column])
-        and (reader.share_fitting(part, table.column(column)) or 0) >= CLEAR_SHARE
-    ]
+    titles = table.titles
+    users_own = [column for column in unused if not exports.is_clones(titles[column])]
+    weights = {column: title_weight(titles[column], titles) for column in users_own}
+    likely = []
+    unfitting = []
+    for column, weight in weights.items():
+        share = reader.share_fitting(part, table.column(column)) if weight >= least_weight else None
+        if share is not None and share >= CLEAR_SHARE:
+            likely.append(column)
+        elif share is not None and weight >= TARGET_WEIGHT:
+            unfitting.append(column)
+    if is_lone and unfitting and not likely:
+        raise _NoScoreError(
+            f"much in {titles[unfitting[0]]!r} is no decision that the clone can give; "
+            f"to score against it even so, map it to {part.name}"
+        )
     most = max((weights[column] for column in likely), default=0)
     return [column for column in likely if weights[column] == most]
 
