@@ -18,10 +18,9 @@ LEARNT = 1000
 def main() -> None:
     space = inspection.DESCRIPTION.space
     cases = space.cases(space.sample(ROWS, np.random.default_rng(0)))
-    rows: list[list[object]] = [
-        [*space.names, "label"],
-        *([*case.values(), inspection.inspect(case)] for case in cases),
-    ]
+    rows: list[list[object]] = [[*space.names, "label"]]
+    for case in cases:
+        rows.append([*case.values(), inspection.inspect(case)])
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
     for row in rows:

@@ -36,7 +36,8 @@ def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, t
     )
     (gaps := tmp_path / "gaps.csv").write_text("x,y\n0.5,\n0.5,0.5\n")
     partly = cgan("predict", job.id, gaps, "--header-row", 1)
-    assert [line.count(",") for line in partly.stdout.splitlines()] == [5, 1, 5]
+    assert [line.count(",") for line in partly.stdout.splitlines()] == [6, 6, 6]
+    assert partly.stdout.splitlines()[1] == "0.5,,,,,y: is empty,"
     assert partly.stderr == "No prediction for row 2.\nrow 2, y: is empty.\n"
     with pytest.warns(UserWarning, match="row 2, y: is empty"):
         assert job.predict_file(gaps).splitlines() == partly.stdout.splitlines()
