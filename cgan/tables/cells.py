@@ -23,7 +23,7 @@ NO_READING = re.compile(
     r"bad( input| data| quality)?|err(or)?|fault|fehler|invalid|no data|off(line)?|over(range|load)"
     r"|(i/o )?timeout|(comm|calc) fail(ed)?|shutdown|scan off|pt created|not connect(ed)?"
     r"|configure|intf shut|no (result|sample|value)|(over|under) ?(range|flow)|out of (range|serv\w*)"
-    r"|-?1\.#(inf|ind|qnan)0*|n\.?[dt]\.?|not (detected|measured|tested)|bdl"
+    r"|-?1\.#(inf|ind|qnan)0*|n\.?d\.?|not (detected|measured|tested)|bdl"
     r"|< ?(lo[dq]|m?dl)"
 )
 CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")

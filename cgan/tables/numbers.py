@@ -111,7 +111,8 @@ def _floats(cells: Iterable[Any]) -> Floats:
             break
         except (TypeError, ValueError):
             floats.append(math.nan)
-    return np.nan_to_num(np.array(floats), nan=np.nan, posinf=np.nan, neginf=np.nan)
+    numbers = np.array(floats, dtype=float)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 class NumberColumn:

@@ -20,6 +20,7 @@ from cgan.tables.names import column_names
 from cgan.tables.profiles import Profile
 from cgan.tables.proposed_classes import propose_classes
 from cgan.tables.proposed_features import notes_on_gaps, propose_feature, propose_output
+from cgan.tables.readings import Records
 from cgan.tables.roles import NO_DECISION, Roles, Wishes, assign_roles, read_wishes
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table, find_table
@@ -201,7 +202,7 @@ def _reading(table: Table, study: _Study, job: _Job) -> FileOptions:
     return FileOptions.model_validate(kept | {"columns": columns, "decimal": study.decimal})
 
 
-def _trial_import(table: Table, reading: FileOptions, job: _Job) -> records.Records:
+def _trial_import(table: Table, reading: FileOptions, job: _Job) -> Records:
     """The import's own reader tells which rows it will skip."""
     with user_input():
         space = Space(list(job.features.values()))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 
 from cgan.messages.proposals import TableColumn, TableRow, TableView
-from cgan.tables.cells import cell_at, some_of, text_of
+from cgan.tables.cells import Row, cell_at, some_of, text_of
 from cgan.tables.profiles import Profile
 from cgan.tables.readings import Records
 from cgan.tables.roles import CALLED_LABEL, CHOSEN
@@ -35,12 +35,11 @@ def table_view(
     odd = zip_longest(sorted(found.reasons)[:MAX_ODD_ROWS], sorted(table.left_out)[:MAX_ODD_ROWS])
     shown = {*first, *islice(filter(None, chain.from_iterable(odd)), MAX_ODD_ROWS)}
     places = {number: place for place, number in enumerate(profiled_rows) if number in shown}
+    as_read = {number: cells for number, cells in table.rows if number in shown}
 
     rows = []
     for number in sorted(shown):
-        cells = table.sheet.rows[number - 1]
-        width = max(len(columns), min(len(cells), len(columns) + MAX_SURPLUS))
-        texts = [text_of(cell_at(cells, column))[:MAX_TEXT] for column in range(width)]
+        texts = _texts(table.sheet.rows[number - 1], as_read.get(number, []), len(columns))
         row = TableRow(number=number, cells=texts)
         if number in table.left_out:
             row.state, row.reason = "left_out", table.left_out[number]
@@ -71,6 +70,13 @@ def notes_on_roles(columns: Sequence[TableColumn]) -> list[str]:
         f"{some_of(alike)} {'is' if len(alike) == 1 else 'are each'} {ROLE_WORDS[role]}: {reason}"
         for (role, reason), alike in titles.items()
     ]
+
+
+def _texts(typed: Row, as_read: Row, title_count: int) -> list[str]:
+    """As they were typed, but a merged cell is shown in each of its rows."""
+    width = max(title_count, min(len(typed), title_count + MAX_SURPLUS))
+    pairs = ((cell_at(typed, column), cell_at(as_read, column)) for column in range(width))
+    return [(text_of(own) or text_of(merged))[:MAX_TEXT] for own, merged in pairs]
 
 
 def _mark_doubtful(row: TableRow, found: Records) -> None:

@@ -54,7 +54,7 @@ def columns_called(name: str, titles: Sequence[str]) -> list[int]:
     """The columns with this name: exactly, else ignoring case, else also ignoring a unit."""
     exactly, in_any_case, without_unit = _lookups(tuple(titles))
     key = folded(name)
-    return list(exactly.get(name.strip()) or in_any_case.get(key) or without_unit.get(key, ()))
+    return list(exactly.get(name.strip()) or in_any_case.get(key) or without_unit.get(key, []))
 
 
 def is_decision_title(title: str) -> bool:

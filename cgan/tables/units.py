@@ -19,6 +19,7 @@ JOINT = re.compile(r"[/·*. ]+| per ")
 NUMBER_AND_REST = re.compile(r"[<>≤≥]? ?[+\-−]?(?P<number>\d[\d.,]*+)(?P<space>\s*)(?P<rest>\D.*)")
 MAX_LENGTH = 20
 MAX_CODES = 10
+USUAL = 0.9
 
 
 def is_unit(text: str) -> bool:
@@ -50,4 +51,6 @@ def unit_in_cells(texts: Sequence[str]) -> str:
         and len(numbers) <= MAX_CODES
         and all(match["number"].isdecimal() and not match["space"] for match in with_unit)
     )
-    return "" if may_be_codes else unit
+    # Among bare numbers, 1.2k is rather another size than 1.2 kelvin.
+    is_usual = len(with_unit) > USUAL * len(texts) or (len(unit) > 1 and len(units) == 1)
+    return unit if is_usual and not may_be_codes else ""

@@ -108,6 +108,11 @@ def test_a_result_beyond_a_limit_is_that_limit():
         assert "x: a result beyond a limit is read as that limit (1 '<0.1', 1 '> 20')" in notes
 
 
+def test_a_rare_letter_after_a_number_is_no_unit():
+    proposed, _ = log_with("x", ["1.2k", *LOAD[1:]])
+    assert (proposed.features[0].unit, proposed.table.rows[0].state) == ("", "doubtful")
+
+
 def test_a_number_far_from_the_rest_is_named():
     proposed, _ = log_with("x", [6711, *DEPTH[1:]])
     assert "Far from the rest of their columns: 6711 in x" in proposed.table.notes[0]
