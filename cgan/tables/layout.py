@@ -7,16 +7,13 @@ above them that has words where they have values.
 from dataclasses import dataclass, replace
 
 from cgan.messages.files import MAX_HEADER_ROW
-from cgan.tables.cells import (
-    cell_at,
-    is_no_reading,
-    text_of,
-)
+from cgan.tables.cells import cell_at, is_no_reading, text_of
 from cgan.tables.likeness import is_like_those_below
 from cgan.tables.numbers import is_number
 from cgan.tables.unit_rows import describes_columns
 from cgan.tables.usual_rows import MAX_ROWS_UNDER_TITLES, Profile, filled_count, is_comment, is_word
 
+MAX_ROWS_ABOVE_TITLES = 12
 RUN = 3  # So many rows like the others show that the cases have begun.
 
 
@@ -39,12 +36,9 @@ def likely_layout(profile: Profile, label_title: str) -> Layout:
     first = _first_case(profile)
     block = _titles_above(profile, first)
     is_under_titles = bool(block) and profile.filled[first - 1] > 0
-    may_be_header = len(profile.rows[first]) >= profile.width - 1 and first < MAX_HEADER_ROW
-    if (
-        may_be_header
-        and not is_under_titles
-        and not is_like_those_below(profile.rows, first, label_title)
-    ):
+    is_as_long = len(profile.rows[first]) >= profile.width - 1
+    may_be_header = is_as_long and first < MAX_HEADER_ROW and not is_under_titles
+    if may_be_header and not is_like_those_below(profile.rows, first, label_title):
         return layout_under(profile, first)
     if not block:
         return layout_without_header(profile)
@@ -80,9 +74,8 @@ def layout_without_header(profile: Profile) -> Layout:
     for index in reversed([above for above in profile.indices if above < start]):
         values, words = profile.values_and_words(profile.rows[index])
         is_sparse_case = values > 0 and not words and profile.filled[index + 1] > 0
-        if len(profile.rows[index]) != profile.width or not (
-            is_sparse_case or profile.is_half_filled(index)
-        ):
+        is_as_long = len(profile.rows[index]) == profile.width
+        if not (is_as_long and (is_sparse_case or profile.is_half_filled(index))):
             break
         start = index
     return Layout(None, start)
@@ -94,12 +87,8 @@ def has_subtitles(profile: Profile, header: int) -> bool:
         return False
     upper, lower = profile.rows[header : header + 2]
     values, words = profile.values_and_words(lower)
-    if (
-        values
-        or words < 2
-        or profile.has_usual_text(lower)
-        or not _may_be_titles(profile, header + 1)
-    ):
+    is_a_case = values > 0 or profile.has_usual_text(lower)
+    if is_a_case or words < 2 or not _may_be_titles(profile, header + 1):
         return False
     return any(
         is_word(cell_at(lower, column)) and not text_of(cell_at(upper, column))
@@ -109,18 +98,39 @@ def has_subtitles(profile: Profile, header: int) -> bool:
 
 def _first_case(profile: Profile) -> int:
     """The first of a run of rows that have values where most have. It may yet be a header."""
+    first = _first_run(profile, profile.indices)
+    # A few such rows above a whole header and many more are limits, or a summary.
+    below = [index for index in profile.indices if index > first]
+    for count, index in enumerate(below[:MAX_ROWS_ABOVE_TITLES], 1):
+        row = profile.rows[index]
+        if (
+            len(below) > 3 * count
+            and _is_whole_header(profile, index)
+            and row not in profile.rows[:first]
+        ):
+            return _first_run(profile, below[count:])
+    return first
+
+
+def _first_run(profile: Profile, indices: list[int]) -> int:
     run: list[int] = []
-    for index in profile.indices:
+    for index in indices:
         if is_comment(profile.rows[index]) and index not in profile.usual:
             continue
         run = [*run, index] if _fits(profile, index) else []
         if len(run) == RUN:
             break
-    return _extended_upwards(profile, run[0]) if run else _first_fitting(profile)
-
-
-def _first_fitting(profile: Profile) -> int:
+    if run:
+        return _extended_upwards(profile, run[0])
     return next((index for index in profile.usual if _fits(profile, index)), profile.usual[0])
+
+
+def _is_whole_header(profile: Profile, index: int) -> bool:
+    """Whether it has a different word for each of the cases' cells, and none of theirs."""
+    row = profile.rows[index]
+    if not _looks_like_titles(profile, index) or is_comment(row) or profile.has_usual_text(row):
+        return False
+    return len(set(filter(is_word, row))) >= max(map(filled_count, profile.sample))
 
 
 def _extended_upwards(profile: Profile, first: int) -> int:
@@ -135,9 +145,7 @@ def _extended_upwards(profile: Profile, first: int) -> int:
 
 def _is_among_cases(profile: Profile, index: int) -> bool:
     """Whether this row of words makes a poor header, and has cases and then titles above it."""
-    row = profile.rows[index]
-    is_complete = len(set(filter(None, row))) >= max(map(filled_count, profile.sample))
-    if is_complete and not profile.has_usual_text(row):
+    if _is_whole_header(profile, index):
         return False
     above = index - 1
     while above >= 0 and profile.is_plain_case(profile.rows[above]):
@@ -197,13 +205,10 @@ def _best_of(profile: Profile, block: list[int]) -> int:
 
 
 def _fullness(profile: Profile, index: int) -> tuple[int, int]:
+    """How many columns of values it has a title for, and how many different titles."""
     row = profile.rows[index]
-    if (
-        profile.sheet.delimiter
-        and len(row) > profile.width + 1
-        and filled_count(row[profile.width :]) > 1
-    ):
-        return 0, 0
+    if filled_count(row[profile.width :]) > 1:
+        return 0, 0  # A line of a heading, cut at its commas.
     over_values = filled_count([cell_at(row, column) for column in profile.value_columns])
     return over_values, len(set(filter(None, map(text_of, row[: profile.width]))))
 

@@ -149,6 +149,14 @@ def test_titles_may_look_like_values_units_or_comments(first, above):
     assert (table.titles, cells(table)) == (titles, CASES)
 
 
+@pytest.mark.parametrize("heading", ["", "Gauge,Bore,Mass\n"])
+def test_limits_above_the_titles_are_named_and_are_no_cases(heading):
+    rows = [[f"P{n}", *row[:2]] for n, row in enumerate(2 * CASES)]
+    table = found(heading + "Nominal,5,50\nUSL,10,200\nLSL,0,0\npart,D1,L1\n" + lines(*rows))
+    assert (table.titles, cells(table)) == (["part", "D1", "L1"], rows)
+    assert "above the titles" in table.notes[0]
+
+
 def test_a_scale_of_numbers_is_a_header():
     rows = [[str((row * 7 + column * 5) % 13) for column in range(9)] for row in range(6)]
     titles = [str(column) for column in range(9)]
