@@ -1,7 +1,9 @@
 """Reads tables of cases as people keep them, in text files and workbooks.
 
-`sheets` opens a file, `header` and `table` find the table in it, and `summaries` drops rows that
-are not cases. Then `records` reads a job's cases from it, or `proposal` proposes a job that fits.
+`formats` opens a file, `header` chooses its sheet or delimiter, `layout` finds the titles, `cases`
+the rows under them, and `table` puts that together. `summaries` drops rows that are not cases.
+Then `records` reads a job's cases from it, or `proposal` proposes a job that fits.
+
 For `records`, `columns` finds the columns, the three `*_columns` modules read them into the
 `Records` of `readings`, and `values` reads their cells. For `proposal`, `profiles` says what each
 column holds, `roles` what it is for, and the `proposed_*` modules what it becomes in the job;
