@@ -46,14 +46,14 @@ def visit(browser):
     assert faults == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def home(tmp_path_factory):
     return tmp_path_factory.mktemp("home")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def client(home):
-    """One service for all tests of a module, as starting it costs more than they do."""
+    """One service for all tests that ask for it, as starting it costs more than they do."""
     live = LiveService()
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("CGAN_")]:
@@ -71,7 +71,7 @@ def owner_token(client, home):
 
 @pytest.fixture
 def owner(client, owner_token, visit):
-    """Opens a page of the module's service, signed in as its owner."""
+    """Opens a page of that service, signed in as its owner."""
 
     def open_page(path, **options):
         page = visit(f"{client.url}/signin?next={path}#{owner_token}", **options)
