@@ -106,6 +106,8 @@ def test_a_job_is_scored_checked_used_and_moved(commands, tmp_path):
     assert commands.run("export", "nothing", archive).code == 2
     assert commands.run("export", job.id, archive).code == 0
     assert "exists already" in commands.run("export", job.id, archive).err
+    assert commands.run("open", archive).code == 2  # It is here already.
+    job.delete()
     opened = commands.client.job(commands.run("open", archive).out.strip())
     assert (opened.status().rows, opened.status().answered) == (60, 10)
     assert commands.run("open", file).code == 2
