@@ -81,7 +81,8 @@ def test_the_example_is_shown_as_read_and_imported_without_its_doubtful_rows(com
     assert (listed.name, listed.rows, listed.skipped) == (LOG.name, 397, 3)
     assert listed.held_back == pytest.approx(0.2 * 397, abs=2)
     decide = runpy.run_path(EXAMPLES / "donors/moulding.py")["decide"]
-    assert decide(result["imported"]["preview"][0]["case"]) == "gut"
+    agrees = [decide(row["case"]) == row["label"] for row in result["imported"]["preview"]]
+    assert sum(agrees) > 0.8 * len(agrees)  # The log has a few slips.
 
 
 @on_sqlite
