@@ -9,7 +9,7 @@ from typing import Any
 from cgan.base.model import Model
 from cgan.client.base import BaseClient
 from cgan.client.job import Job
-from cgan.client.starting import HOLD_BACK, Started, create_from, doubts
+from cgan.client.starting import HOLD_BACK, Started, create_from, doubts, require_clear
 from cgan.client.uploads import upload
 from cgan.messages.jobs import JobPage, JobStatus
 from cgan.messages.proposals import Proposal
@@ -67,10 +67,11 @@ class Client(BaseClient):
             The `job`, its `status` with the score in `log`, the `proposal`, and what was `imported`.
 
         Raises:
-            ServiceError: As for `propose`. No job is left behind by a file that is refused.
+            ServiceError: As for `propose`, and if the decimal mark is unclear. No job is left.
             InputError: If no column of decisions was found.
         """
         proposal = self.propose(path, **options)
+        require_clear(proposal)
         created, imported = create_from(self, path, proposal, hold_back, job or {})
         for doubt in doubts(proposal, imported):
             warnings.warn(doubt, stacklevel=2)

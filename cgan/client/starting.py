@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +85,18 @@ def create_from(
         with suppress(ServiceError):  # The first error says more.
             job.delete()
         raise
+
+
+def require_clear(proposal: Proposal) -> None:
+    """Where nobody is asked, a decimal mark is not guessed: the wrong one leaves no trace.
+
+    Raises:
+        ServiceError: With the choice, as when the service itself cannot go on.
+    """
+    if choices := [choice for choice in proposal.choices if choice.option == "decimal"]:
+        unanswered = [choice.model_copy(update={"taken": None}) for choice in choices]
+        message = "decimal: is needed, as the numbers can be read in two ways"
+        raise ServiceError(message, HTTPStatus.UNPROCESSABLE_ENTITY, ["decimal"], unanswered)
 
 
 def doubts(proposal: Proposal, imported: Import) -> Iterator[str]:

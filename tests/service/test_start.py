@@ -94,8 +94,8 @@ def test_a_hundred_columns_fit_eighty_and_their_text_stays_text(commands, tmp_pa
         numbers = [f"{(n * n * 31 + column * n) % 997 / 7:.3f}" for column in range(99)]
         return ",".join([*numbers, f"{CODES} {n}", verdict(n)])
 
-    file = table(tmp_path / "wide.csv", header, row)
-    code, shown = commands.type("start", file, "--dry-run", lines=["input 100", ""])
+    file = table(tmp_path / f"{CODES}.csv", header, row)
+    code, shown = commands.type("start", file, "--dry-run", lines=[""] * 5)
     assert code == 0
     assert shown.count("[bold]Temperature") >= 99
     assert_spelt_out(shown)
@@ -108,7 +108,7 @@ def test_a_hundred_columns_fit_eighty_and_their_text_stays_text(commands, tmp_pa
 @on_sqlite
 def test_a_script_gets_the_options_to_choose_from_and_each_of_them_works(commands, tmp_path):
     file = ambiguous(tmp_path)
-    ran = commands.run("start", file)
+    ran = commands.run("start", file, "--wait", 0)
     assert (ran.code, list(commands.client.jobs())) == (2, [])
     highs = []
     for option in re.findall(r"^  (--\S+ \S+)", ran.err, re.M):
@@ -122,14 +122,14 @@ def test_a_script_gets_the_options_to_choose_from_and_each_of_them_works(command
 @on_sqlite
 def test_a_terminal_is_asked_what_is_unclear(commands, tmp_path):
     with pytest.raises(ServiceError) as refusal:
-        commands.client.propose(ambiguous(tmp_path))
+        commands.client.start(ambiguous(tmp_path), wait=0)
     [choice] = refusal.value.choices
-    comma = [answer.value for answer in choice.answers].index(",") + 1
-    lines = ["", "9", str(comma), ""]
+    point = [answer.value for answer in choice.answers].index(".") + 1
+    lines = ["9", str(point), ""]
     code, shown = commands.type("start", ambiguous(tmp_path), "--wait", 0, lines=lines)
-    assert (code, shown.count("Type its number")) == (0, 3)
-    assert "--decimal ," in shown
-    assert features(commands.only_job())["depth"]["high"] < 20
+    assert (code, shown.count("Type its number")) == (0, 2)
+    assert "--decimal ." in shown
+    assert features(commands.only_job())["depth"]["high"] > 9000
 
 
 @on_sqlite
@@ -178,7 +178,7 @@ def test_another_sheet_can_be_chosen(commands, tmp_path):
             sheet.append(row)
     book.save(file := tmp_path / "log.xlsx")
     lines = ["q"] * 3
-    assert commands.type("start", file, lines=lines)[0] == 1
+    assert commands.type("start", file, "--wait", 0, lines=lines)[0] == 1
     assert commands.type("start", file, lines=[])[0] == 1
     assert list(commands.client.jobs()) == []
     assert commands.run("start", file, "--sheet", "Line 2", "--wait", 0).code == 0
@@ -187,12 +187,12 @@ def test_another_sheet_can_be_chosen(commands, tmp_path):
 
 @on_sqlite
 def test_no_job_is_made_without_a_decision(commands):
-    ran = commands.run("start", LOG, "--decision", "")
+    ran = commands.run("start", LOG, "--decision", "", "--wait", 0)
     assert (ran.code, "--decision" in ran.err) == (2, True)
     with pytest.raises(InputError, match="no column of decisions"):
         commands.client.start(LOG, columns={"label": ""})
     code, _ = commands.type(
-        "start", LOG, "--decision", "", "--wait", 0, lines=["", "decision 9", ""]
+        "start", LOG, "--decision", "", "--wait", 0, lines=["", "", "decision 9", *[""] * 5]
     )
     assert (code, sorted(commands.only_job().status().classes)) == (
         0,

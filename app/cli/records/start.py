@@ -15,7 +15,7 @@ from app.cli.records import proposed_job, review, table_view
 from app.cli.records.reading import FLAGS, print_choices, spell_all, with_flags
 from cgan import Client, InputError
 from cgan.base.printable import one_line
-from cgan.client.starting import HOLD_BACK, Started, create_from, job_name
+from cgan.client.starting import HOLD_BACK, Started, create_from, job_name, require_clear
 from cgan.evidence.score_words import counted
 from cgan.messages.files import FileOptions
 from cgan.messages.imports import Import
@@ -97,6 +97,7 @@ def _reviewed(client: Client, file: Path, options: FileOptions, next_step: str) 
 
 def _as_given(client: Client, file: Path, options: FileOptions) -> Proposal:
     proposal = client.propose(file, **options.model_dump())
+    require_clear(proposal)
     table_view.show(file.name, proposal)
     print_choices(table_view.open_choices(proposal))
     if not (proposal.classes or proposal.outputs):
