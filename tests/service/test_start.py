@@ -205,8 +205,9 @@ def test_the_client_warns_of_skipped_rows_and_leaves_no_job_after_a_failure(comm
     with pytest.raises(ServiceError, match="hold_back"):
         commands.client.start(LOG, hold_back=2)
     assert list(commands.client.jobs()) == []
-    with pytest.warns(UserWarning, match="Doubtful rows skipped: 3, as row 60"):
+    with pytest.warns(UserWarning, match=r"Doubtful|\?") as warned:
         started = commands.client.start(LOG, {"name": "Line 2", "budget": 50}, hold_back=0, wait=0)
+    assert "Doubtful rows skipped: 3, as row 60" in str(warned[-1].message)
     assert isinstance(started.job, Job)
     assert (started.status.name, started.status.budget, started.status.rows) == ("Line 2", 50, 397)
     assert (started.imported.held_back, started.status.clone_is_current) == (0, False)
