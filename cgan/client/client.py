@@ -83,7 +83,7 @@ class Client(BaseClient):
         Raises:
             ServiceError: 422 if the file is damaged, or is no such file.
         """
-        with upload(path) as form:
+        with upload(path, most_mb=math.inf) as form:
             reply = self.request("POST", "/v1/archives", repeatable=False, **form)
         return self.job(reply.json()["id"])
 

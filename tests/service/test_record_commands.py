@@ -119,3 +119,11 @@ def test_a_refused_download_leaves_the_old_file(commands, tmp_path):
     with pytest.raises(ServiceError) as refusal:
         commands.client.create_job(LINE).download(old)
     assert (refusal.value.status, old.read_bytes(), list(folder.iterdir())) == (409, b"old", [old])
+
+
+def test_a_table_past_the_limit_is_not_sent(commands, tmp_path):
+    with (file := tmp_path / "huge.csv").open("wb") as huge:
+        huge.truncate(129 * 2**20)
+    refusal = commands.run("start", file)
+    assert (refusal.code, refusal.err) == (2, f"error: {file} is larger than 128 MB\n")
+    assert commands.requests == []
