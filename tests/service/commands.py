@@ -1,5 +1,6 @@
 """The `cgan` command in this process, against the real API on a loopback port."""
 
+import asyncio
 import os
 import pty
 import re
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 import pytest
 import uvicorn
+from fastapi import Response
 
 from app import cli
 from app.server import create_app
@@ -33,6 +35,7 @@ class Commands:
     def __init__(self, service, capsys):
         self.service, self.capsys, self.client = service, capsys, Client()
         self.requests = []
+        self.replies_to_lose = 0
 
     def run(self, *arguments):
         """As in a script."""
@@ -82,7 +85,12 @@ def serving(service, capsys, monkeypatch):
 
     async def noting(scope, receive, send):
         commands.requests.append((scope["method"], scope["path"].rpartition("/")[2]))
-        await app(scope, receive, send)
+        if not commands.replies_to_lose:
+            await app(scope, receive, send)
+            return
+        commands.replies_to_lose -= 1
+        await app(scope, receive, lambda _: asyncio.sleep(0))
+        await Response(status_code=502)(scope, receive, send)  # As from a proxy.
 
     server = uvicorn.Server(uvicorn.Config(noting, lifespan="off", log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listening:

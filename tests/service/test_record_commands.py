@@ -70,6 +70,26 @@ def test_imports_are_listed_replaced_and_removed(commands, tmp_path):
     assert ([one.name for one in job.imports()], job.status().rows) == (["april.csv"], 10)
 
 
+def test_an_import_whose_reply_is_lost_is_sent_again_and_stored_once(commands, tmp_path):
+    job = commands.client.create_job(LINE)
+    job.add_rows(CASES[:1], dry_run=True)  # From now on, a call is one request.
+    file = tmp_path / "log.csv"
+    calls = (
+        lambda: job.import_file(write(file, CASES[:40]), hold_back=0.25),
+        lambda: job.import_file(write(file, CASES[:20]), replaces=listed[0].id),
+        lambda: job.add_rows(CASES[40:], name="live"),
+        job.remove_rows,
+    )
+    counts = []
+    for call in calls:
+        commands.replies_to_lose = 1
+        call()
+        listed = job.imports()
+        counts.append([(one.rows, one.held_back) for one in listed])
+    assert counts == [[(40, 10)], [(20, 5)], [(20, 5), (20, 0)], []]
+    assert uploads(commands) == 1 + 3 * 2
+
+
 def test_a_job_is_scored_checked_used_and_moved(commands, tmp_path):
     job = commands.client.create_job(LINE, donor="human", budget=10)
     file = write(tmp_path / "log.csv")

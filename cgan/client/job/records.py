@@ -87,11 +87,11 @@ class RecordCalls(BaseJob):
 
     def remove_import(self, import_id: str) -> int:
         """Remove one import's rows, and return how many. The clone forgets them."""
-        return self._remove(f"/imports/{path_segment(import_id)}")
+        return self._remove(f"/imports/{path_segment(import_id)}", repeatable=False)
 
     def remove_rows(self) -> int:
         """Remove every imported row, and return how many. The clone forgets them."""
-        return self._remove("/rows")
+        return self._remove("/rows", repeatable=True)
 
     def log(self, rows: int = 100) -> LogReport:
         """How the clone agrees with held-back recorded decisions, and where the donor does not.
@@ -118,17 +118,16 @@ class RecordCalls(BaseJob):
     def _import(self, dry_run: bool, params: dict[str, object], **request: Any) -> Import:
         params |= {"dry_run": dry_run}
         try:
-            return Import(
-                **self._json("POST", "/rows", params=params, repeatable=dry_run, **request)
-            )
+            # It may be retried: the same rows again add nothing, and a replaced import keeps its id.
+            return Import(**self._json("POST", "/rows", params=params, **request))
         except ServiceError as error:
             if "preview" not in error.problem:
                 raise
             details = (error.status, error.fields, error.choices, error.problem)
             raise BadRowsError(str(error), *details) from None
 
-    def _remove(self, path: str) -> int:
-        reply = self._json("DELETE", path, repeatable=False, timeout=FILE_TIMEOUT)
+    def _remove(self, path: str, repeatable: bool) -> int:
+        reply = self._json("DELETE", path, repeatable=repeatable, timeout=FILE_TIMEOUT)
         return RemovedRows(**reply).removed
 
     def _log_page(self, offset: int, rows: int) -> LogReport:
