@@ -23,3 +23,5 @@ class Choice(BaseModel):
     answers: list[Answer]
     taken: str | None = None
     """The answer that the reader went on with; null if it could not go on."""
+    is_weak: bool = False
+    """Whether little speaks for `taken`, or nearly as much for another answer."""

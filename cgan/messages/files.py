@@ -54,3 +54,7 @@ class RowProblem(Reply):
     def place(self) -> str:
         parts = (self.row and f"row {self.row}", self.column)
         return ", ".join(part for part in parts if part) or "file"
+
+    @property
+    def words(self) -> str:
+        return f"{self.place}: {self.message}"

@@ -73,3 +73,7 @@ class Proposal(Reply):
     reading: FileOptions = FileOptions()
     """The options with which this very file imports into the proposed job."""
     table: TableView | None = None
+
+    @property
+    def has_decision(self) -> bool:
+        return bool(self.classes or self.outputs)

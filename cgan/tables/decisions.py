@@ -71,6 +71,12 @@ def ranked_decisions(profiles: Sequence[Profile]) -> list[Candidate]:
     return sorted(candidates, key=lambda one: (not one.is_plausible, -one.weight))
 
 
+def is_weak_guess(ranked: Sequence[Candidate]) -> bool:
+    """Whether little more than its position speaks for the first, or another comes close."""
+    best, *others = ranked
+    return best.weight <= SURE or any(best.weight - other.weight < LAST for other in others)
+
+
 def holds_measurements(profile: Profile) -> bool:
     """Whether it has numbers, and too many different ones for them to be classes."""
     if profile.given_type or not profile.numeric:

@@ -12,7 +12,7 @@ from cgan.space.space import MAX_FEATURES, MAX_INPUTS
 from cgan.tables import exports
 from cgan.tables.bookkeeping import is_categorical, why_no_input
 from cgan.tables.cells import folded, tally
-from cgan.tables.decisions import Candidate, ranked_decisions
+from cgan.tables.decisions import Candidate, is_weak_guess, ranked_decisions
 from cgan.tables.leaks import decides_alone, leaks
 from cgan.tables.numbers import decimal_choice
 from cgan.tables.profiles import Profile
@@ -192,6 +192,7 @@ def _decision_choice(ranked: list[Candidate]) -> Choice:
         question="Which column holds the decision?",
         answers=[Answer(value=title, words=title) for title in titles],
         taken=titles[0] if ranked[0].is_plausible else None,
+        is_weak=is_weak_guess(ranked),
     )
 
 
