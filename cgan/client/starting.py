@@ -72,7 +72,7 @@ def create_from(
     Raises:
         InputError: If the proposal has no decision.
     """
-    if not (proposal.classes or proposal.outputs):
+    if not proposal.has_decision:
         raise InputError("no column of decisions was found; name it", "columns", "label")
     if not Path(path).is_file():
         raise InputError(f"{path} is read twice, so it must be a file and not a pipe")
@@ -106,8 +106,7 @@ def doubts(proposal: Proposal, imported: Import) -> Iterator[str]:
         taken = "" if choice.taken is None else f" Taken: {choice.taken!r}."
         yield f"{choice.question}{taken} The option {choice.option} takes {listed(others)}"
     if imported.skipped:
-        first = imported.problems[0]
-        yield f"Doubtful rows skipped: {imported.skipped:,}, as {first.place}: {first.message}"
+        yield f"Doubtful rows skipped: {imported.skipped:,}, as {imported.problems[0].words}"
 
 
 def _fields(described: Sequence[Feature | NamedOutput]) -> list[dict[str, object]]:

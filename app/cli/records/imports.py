@@ -193,6 +193,6 @@ def _print_unused(result: Import) -> None:
 def _problems(result: Import, most: int) -> Iterator[str]:
     shown = result.problems[:most]
     for problem in shown:
-        yield one_line(f"{problem.place}: {problem.message}")
+        yield one_line(problem.words)
     if (more := result.problem_count - len(shown)) > 0:
         yield f"and {counted(more, 'more problem')}"

@@ -38,7 +38,7 @@ def predict(
         with replacing(output) as saved:
             # Excel needs the mark to read UTF-8.
             saved.write(table.csv.encode("utf-8-sig") if wants_text else table.content)
-    problems = [f"{problem.place}: {problem.message}" for problem in table.problems]
+    problems = [problem.words for problem in table.problems]
     score = [table.score.words] if table.score else []
     display.print_notes([*table.notes, *problems, *score])
 

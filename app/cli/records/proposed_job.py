@@ -23,7 +23,7 @@ def propose(file: ExistingFile, options: FileOptions) -> None:
     notes = [f"The ranges are drawn from {rows}; set them to all that can occur", *proposal.notes]
     if any(isinstance(output, NumberOutput) for output in proposal.outputs):
         notes.append("A number agrees within 2% of its range, unless you give it a tolerance")
-    if not (proposal.outputs or proposal.label_column):
+    if not proposal.has_decision:
         notes.append("If a column holds the decision, name it with --decision COLUMN")
     if import_options := _import_options(proposal):
         notes.append(f"Import with `{import_options}`")

@@ -70,7 +70,7 @@ class Review:
             if answer is not None and answer != choice.taken:
                 self._read(corrections.applied(options, choice.option, answer))
             return True
-        if proposal.classes or proposal.outputs:
+        if proposal.has_decision:
             console.print(
                 f"\nEnter to {self._next_step}, or correct it, as in `ignore 3`; ? for help."
             )
@@ -79,7 +79,7 @@ class Review:
         word, _, value = _input("> ").removeprefix("--").partition(" ")
         word = word.lower()
         if word in ACCEPT and not value:
-            return not (proposal.classes or proposal.outputs)
+            return not proposal.has_decision
         if flag := corrections.BY_WORD.get(word):
             columns = table_view.table_of(proposal).columns
             self._read(corrections.typed(options, flag, value.strip(), columns))

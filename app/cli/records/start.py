@@ -100,7 +100,7 @@ def _as_given(client: Client, file: Path, options: FileOptions) -> Proposal:
     require_clear(proposal)
     table_view.show(file.name, proposal)
     print_choices(table_view.open_choices(proposal))
-    if not (proposal.classes or proposal.outputs):
+    if not proposal.has_decision:
         raise InputError("name the column of decisions with --decision COLUMN")
     return proposal
 

@@ -5,10 +5,7 @@ from typing import Any
 
 from cgan.client.answering import OnProgress, answer_queries, play_episodes
 from cgan.client.answers import as_answer
-from cgan.client.encoding import (
-    answer_fields,
-    path_segment,
-)
+from cgan.client.encoding import answer_fields, path_segment
 from cgan.client.job.base import BaseJob
 from cgan.messages.episodes import EpisodeLease, NextStimulus
 from cgan.messages.labels import Lease, Receipt

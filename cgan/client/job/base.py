@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cgan.client.base import BaseClient
-from cgan.client.encoding import (
-    path_segment,
-)
+from cgan.client.encoding import path_segment
 from cgan.messages.jobs import JobDetail, Round
 from cgan.messages.labels import Worksheet
 from cgan.schema.outputs import Output, output_of

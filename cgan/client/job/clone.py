@@ -9,11 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cgan.base.errors import InputError
-from cgan.client.encoding import (
-    path_segment,
-    with_nulls,
-    without_none,
-)
+from cgan.client.encoding import path_segment, with_nulls, without_none
 from cgan.client.job.base import BaseJob
 from cgan.client.uploads import upload
 from cgan.messages.cases import PredictedTable, Predictions
@@ -97,7 +93,7 @@ class CloneCalls(BaseJob):
         table = self.predict_table(path, release, **options)
         if table.unanswered:
             summary = f"No prediction for {len(table.unanswered):,} of the rows"
-            reasons = [f"{problem.place}: {problem.message}" for problem in table.problems]
+            reasons = [problem.words for problem in table.problems]
             warnings.warn("; ".join([summary, *reasons]), stacklevel=2)
         return table.csv
 

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from cgan.client.encoding import (
-    without_none,
-)
+from cgan.client.encoding import without_none
 from cgan.client.job.base import BaseJob
 from cgan.evidence.explanation import Comparison, Explanation
 from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan

@@ -1,8 +1,6 @@
 """Who has access to a job."""
 
-from cgan.client.encoding import (
-    path_segment,
-)
+from cgan.client.encoding import path_segment
 from cgan.client.job.base import BaseJob
 from cgan.messages.people import NewToken, Role, TokenInfo
 
