@@ -13,6 +13,7 @@ from cgan.base.errors import InputError, ServiceError
 from cgan.base.printable import one_line
 from cgan.client.base import BaseClient
 from cgan.client.job import Job
+from cgan.messages.files import Choice
 from cgan.messages.imports import Import
 from cgan.messages.jobs import JobDetail
 from cgan.messages.proposals import Proposal
@@ -99,12 +100,19 @@ def require_clear(proposal: Proposal) -> None:
         raise ServiceError(message, HTTPStatus.UNPROCESSABLE_ENTITY, ["decimal"], unanswered)
 
 
+def alternatives(choice: Choice) -> list[str]:
+    return [answer.value for answer in choice.answers if answer.value != choice.taken]
+
+
 def doubts(proposal: Proposal, imported: Import) -> Iterator[str]:
     """What must not pass in silence, where nobody looks at the table."""
     for choice in proposal.choices:
-        others = [answer.value for answer in choice.answers if answer.value != choice.taken]
-        taken = "" if choice.taken is None else f" Taken: {choice.taken!r}."
-        yield f"{choice.question}{taken} The option {choice.option} takes {listed(others)}"
+        words = choice.question
+        if choice.taken is not None:
+            words += f" {'Only a guess' if choice.is_weak else 'Taken'}: {choice.taken!r}."
+        if others := alternatives(choice):
+            words += f" The option {choice.option} takes {listed(others)}"
+        yield words
     if imported.skipped:
         yield f"Doubtful rows skipped: {imported.skipped:,}, as {imported.problems[0].words}"
 

@@ -1,5 +1,6 @@
 """`cgan start`, in a script and at a terminal, and the client's call for the same."""
 
+import gzip
 import json
 import os
 import pty
@@ -117,6 +118,38 @@ def test_a_script_gets_the_options_to_choose_from_and_each_of_them_works(command
         )
         highs.append(proposal["features"][0]["high"])
     assert min(highs) < 20 < 9000 < max(highs)
+
+
+@on_sqlite
+def test_a_script_is_told_last_that_the_decision_is_only_a_guess(commands, tmp_path):
+    file = table(tmp_path / "runs.csv", "a,b,c", lambda n: f"{n * 7 % 41}.5,{n * n % 37}.5,{n % 3}")
+    ran = commands.run("start", file, "--wait", 0)
+    assert (ran.code, "the decision is c, which is only a guess" in ran.out) == (0, True)
+    warning, _, *answers = ran.err.rpartition("\nwarning: ")[2].splitlines()
+    assert warning.startswith("the decision column is only a guess: 'c'.")
+    assert commands.only_job().id in warning
+    assert answers[0].split() == ["--decision", "c", "c", "(taken)"]
+    for clear in ([file, "--decision", "c"], [LOG]):
+        ran = commands.run("start", *clear, "--dry-run")
+        assert (ran.code, "guess" in ran.out + ran.err) == (0, False)
+
+
+@on_sqlite
+def test_the_next_steps_work_as_printed(commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    depths = [f"{n * 37 % 101 / 7:.2f}" for n in range(40)]
+    rows = [f"{depth},{verdict(n)}" for n, depth in enumerate(depths)]
+    log = gzip.compress("\n".join(["Глубина,Result", *rows]).encode("cp1251"))
+    (tmp_path / "log.gz").write_bytes(log)
+    shown = commands.run("start", "log.gz", "--encoding", "cp1251", "--wait", 0).out
+    commands.train(commands.only_job())
+    predicting, importing = re.findall(r"^  cgan ((?:predict|import) .*)", shown, re.M)
+    undecided = "\n".join(["Глубина", *depths]).encode("cp1251")
+    for command, content in ((predicting, gzip.compress(undecided)), (importing, log)):
+        (tmp_path / "NEW.gz").write_bytes(content)
+        ran = commands.run(*shlex.split(command))
+        assert ran.code == 0, ran.err
+    assert (tmp_path / "decided.csv").read_text("cp1251").startswith("Глубина,prediction")
 
 
 @on_sqlite

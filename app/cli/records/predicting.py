@@ -7,13 +7,14 @@ import typer
 
 from app.cli import display, terminal
 from app.cli.options import ExistingFile, JobId, Release, connect
-from app.cli.records.reading import READING, with_flags
+from app.cli.records.reading import READING, print_choices, with_flags
 from cgan import InputError
 from cgan.client.saving import replacing
 from cgan.messages.cases import PredictedTable
 from cgan.messages.files import FileOptions
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PACKED_SUFFIXES = (".gz", ".zip")
 Output = Annotated[
     Path | None,
     typer.Argument(help="Gets the file as it came, with columns added. Else it is printed as CSV."),
@@ -41,6 +42,15 @@ def predict(
     problems = [problem.words for problem in table.problems]
     score = [table.score.words] if table.score else []
     display.print_notes([*table.notes, *problems, *score])
+    print_choices(table.choices)
+
+
+def returned_suffix(file: Path) -> str:
+    """One that suits what `predict` makes of a file: it unpacks, and writes no older workbook."""
+    suffix = file.suffix.lower()
+    if _is_workbook(file):
+        return ".xlsm" if suffix == ".xlsm" else ".xlsx"
+    return ".csv" if suffix in PACKED_SUFFIXES else file.suffix
 
 
 def _is_workbook(path: Path) -> bool:

@@ -12,8 +12,9 @@ from app.cli import local_service
 from app.cli.display import console
 from app.cli.options import DryRun, ExistingFile
 from app.cli.records import proposed_job, review, table_view
+from app.cli.records.predicting import returned_suffix
 from app.cli.records.reading import FLAGS, print_choices, spell_all, with_flags
-from cgan import Client, InputError
+from cgan import Client, InputError, Job
 from cgan.base.printable import one_line
 from cgan.client.starting import HOLD_BACK, Started, create_from, job_name, require_clear
 from cgan.evidence.score_words import counted
@@ -83,6 +84,8 @@ def start(
             result = started.to_json()
     if json:
         print(result)
+    if not asks:
+        _warn_of_weak_guess(proposal, None if dry_run else started.job)
     if not dry_run and started.status.state == "failed":
         raise typer.Exit(1)
 
@@ -105,6 +108,19 @@ def _as_given(client: Client, file: Path, options: FileOptions) -> Proposal:
     return proposal
 
 
+def _warn_of_weak_guess(proposal: Proposal, job: Job | None) -> None:
+    """Last, as a clone of the wrong column can have a fine score."""
+    choice = table_view.guessed_decision(proposal)
+    if not (choice and choice.is_weak):
+        return
+    sys.stdout.flush()
+    warning = f"warning: the decision column is only a guess: {choice.taken!r}."
+    if job:
+        warning += f" If that is wrong, job {job.id} and its score mean nothing."
+    print(f"\n{warning} Name the column with --decision COLUMN.", file=sys.stderr)
+    print_choices([choice])
+
+
 def _create(
     client: Client, file: Path, proposal: Proposal, name: str, hold_back: float, wait: float
 ) -> Started:
@@ -121,7 +137,7 @@ def _create(
     elif not status.clone_is_current:
         console.print(f"The first clone is not ready yet; `cgan log {job.id}` will score it.")
     else:
-        console.print(job.log().words, style="bold")
+        console.print(job.log(rows=0).words, style="bold")
     return Started(job, proposal, imported, status)
 
 
@@ -135,12 +151,13 @@ def _counts(imported: Import) -> str:
 
 def _show_next_steps(started: Started, file: Path) -> None:
     job_id = started.job.id
-    new, decided = (shlex.quote(f"{stem}{file.suffix}") for stem in ("NEW", "decided"))
-    alike = list(spell_all(_for_later_files(started.proposal.reading)))
+    new, decided = map(shlex.quote, (f"NEW{file.suffix}", f"decided{returned_suffix(file)}"))
+    alike = _for_later_files(started.proposal.reading)
+    undecided = _without_decisions(alike, started.proposal)
     steps = {
         "See the score in detail": ["log", job_id],
-        "Decide the rows of another file": ["predict", job_id, new, decided, *alike],
-        "Add further rows": ["import", job_id, new, *alike],
+        "Decide the rows of another file": ["predict", job_id, new, decided, *spell_all(undecided)],
+        "Add further rows": ["import", job_id, new, *spell_all(alike)],
         "Have the donor answer, for a better clone and an audit": ["donor", job_id, "DONOR"],
         "Save the clone": ["download", job_id, "clone.onnx"],
     }
@@ -153,7 +170,15 @@ def _show_next_steps(started: Started, file: Path) -> None:
 def _for_later_files(reading: FileOptions) -> FileOptions:
     """What will hold for the same log's next file too, and cannot be seen in it."""
     header_row = 0 if reading.header_row == 0 else None
-    return FileOptions(columns=reading.columns, missing=reading.missing, header_row=header_row)
+    lasting = reading.model_dump(include={"columns", "missing", "encoding"})
+    return FileOptions(**lasting, header_row=header_row)
+
+
+def _without_decisions(options: FileOptions, proposal: Proposal) -> FileOptions:
+    """A file that is yet to be decided lacks those columns."""
+    inputs = {feature.name for feature in proposal.features}
+    columns = {name: title for name, title in options.columns.items() if name in inputs}
+    return options.model_copy(update={"columns": columns})
 
 
 def _print_command(*words: str) -> None:

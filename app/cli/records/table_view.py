@@ -9,6 +9,7 @@ from app.cli.display import console, print_items
 from app.cli.records.reading import DECISION
 from cgan import ServiceError
 from cgan.base.printable import one_line
+from cgan.client.starting import alternatives
 from cgan.evidence.score_words import counted
 from cgan.messages.files import Choice
 from cgan.messages.proposals import Proposal, TableColumn, TableRow, TableView
@@ -32,9 +33,8 @@ def show(file_name: str, proposal: Proposal) -> None:
             console.print(one_line(f"Why {column.title}: {column.reason}"))
     if proposal.classes:
         console.print(one_line(f"Classes: {_some(proposal.classes)}"))
-    for choice in filter(_is_shown, proposal.choices):
-        if others := [one.value for one in choice.answers if one.value not in (choice.taken, "")]:
-            console.print(one_line(f"Other candidates: {_some(others)}"))
+    if (guess := guessed_decision(proposal)) and (others := alternatives(guess)):
+        console.print(one_line(f"Other candidates: {_some(others)}"))
     _show_rows("Doubtful rows, which are skipped", table, "doubtful", table.doubtful)
     _show_rows("Left out, as they are no cases", table, "left_out", table.left_out)
     if table.notes:
@@ -51,11 +51,14 @@ def table_of(proposal: Proposal) -> TableView:
 
 def open_choices(proposal: Proposal) -> list[Choice]:
     """Those that `show` does not cover."""
-    return [choice for choice in proposal.choices if not _is_shown(choice)]
+    guess = guessed_decision(proposal)
+    return [choice for choice in proposal.choices if choice is not guess]
 
 
-def _is_shown(choice: Choice) -> bool:
-    return choice.option == DECISION.option and choice.taken is not None
+def guessed_decision(proposal: Proposal) -> Choice | None:
+    """The choice of the decision column, if the service has made it."""
+    made = (choice for choice in proposal.choices if choice.taken is not None)
+    return next((choice for choice in made if choice.option == DECISION.option), None)
 
 
 def _layout(table: TableView) -> str:
@@ -139,6 +142,8 @@ def _summary(proposal: Proposal) -> str:
     decides = "no decision was found"
     if titles:
         decides = f"the {'decisions are' if titles[1:] else 'decision is'} {', '.join(titles)}"
+    if (guess := guessed_decision(proposal)) and guess.is_weak:
+        decides += ", which is only a guess"
     cases = counted(proposal.rows - table.doubtful, "case")
     skipped = f"; {counted(table.doubtful, 'doubtful row')}" if table.doubtful else ""
     return one_line(f"{cases} with {counted(len(proposal.features), 'input')}; {decides}{skipped}.")

@@ -18,13 +18,13 @@ function outputInWords(output) {
 
 function aboutDecision({ table, classes, outputs, choices }) {
   const [first] = decisionsOf(table);
-  const { answers = [], taken } = choices.find(({ option }) => option === DECISION) ?? {};
+  const { answers = [], taken, is_weak } = choices.find(({ option }) => option === DECISION) ?? {};
   const others = someOf(answers.map(({ value }) => value).filter((title) => title && title !== taken));
   if (!first) return [h("p", { class: "caution" }, "⚠ Choose the one that holds what was decided."), others !== "" && hint(`It could be: ${others}.`)];
   return [
     outputs ? outputs.map((output) => hint(outputInWords(output))) : hint(`${count(classes.length)} classes: ${someOf(classes)}.`),
     first.reason !== "" && hint(`Why this one: ${sentence(first.reason)}`),
-    others !== "" && h("p", { class: "hint caution" }, `It could also be: ${others}.`),
+    is_weak && h("p", { class: "caution" }, "⚠ This is only a guess; check it.", others !== "" && ` It could also be: ${others}.`),
   ];
 }
 
