@@ -21,10 +21,11 @@ from cgan.messages.imports import Import, ImportInfo, RemovedRows, Row, Rows
 from cgan.schema.description import Description
 from cgan.schema.labels import Decision, OutputValues, likeliest
 from cgan.space import Case, Space
-from cgan.tables import json_rows, records
+from cgan.tables import records
 from cgan.tables.cells import rows_named
-from cgan.tables.readings import Records
-from cgan.tables.widening import widening
+from cgan.tables.reading import json_rows
+from cgan.tables.reading.readings import Records
+from cgan.tables.reading.widening import widening
 
 PREVIEW = 20
 HOLD_BACK = "The share kept for tests. Without it, rows that the job has stay on their side."

@@ -1,13 +1,13 @@
 """Reads tables of cases as people keep them, in text files and workbooks.
 
-`formats` opens a file, `header` chooses its sheet or delimiter, `layout` finds the titles, `cases`
-the rows under them, and `table` puts that together. `summaries` drops rows that are not cases.
-Then `records` reads a job's cases from it, or `proposal` proposes a job that fits.
+| To | Call | Which is built from |
+| --- | --- | --- |
+| find a file's table | `table` | `files`, `finding` |
+| read a job's cases from it | `records` | `summaries`, `reading` |
+| propose a job that fits it | `proposal` | `profiling`, `proposing` |
+| give it back with a clone's decisions | `predicted` | |
 
-For `records`, `columns` finds the columns, the three `*_columns` modules read them into the
-`Records` of `readings`, and `values` reads their cells. For `proposal`, `profiles` says what each
-column holds, `roles` what it is for, and the `proposed_*` modules what it becomes in the job;
-`table_view` then shows what `records` makes of the table for that job.
+The other modules are what those share: how cells, numbers, units and titles are read.
 
 A `column` or an `index` counts from 0. A row's `number` is the one that its user sees, from 1.
 """

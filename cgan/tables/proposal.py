@@ -13,18 +13,19 @@ from cgan.schema.named_outputs import NamedOutput
 from cgan.schema.outputs import output_of
 from cgan.space import Feature, Space
 from cgan.space.features import listed
-from cgan.tables import doubts, records
+from cgan.tables import records
 from cgan.tables.choices import ChoiceMatcher, spellings, split_missing
-from cgan.tables.decisions import holds_measurements
-from cgan.tables.names import column_names
-from cgan.tables.profiles import Profile
-from cgan.tables.proposed_classes import propose_classes
-from cgan.tables.proposed_features import notes_on_gaps, propose_feature, propose_output
-from cgan.tables.readings import Records
-from cgan.tables.roles import NO_DECISION, Roles, Wishes, assign_roles, read_wishes
+from cgan.tables.profiling.decisions import holds_measurements
+from cgan.tables.profiling.profiles import Profile
+from cgan.tables.proposing import doubts
+from cgan.tables.proposing.names import column_names
+from cgan.tables.proposing.proposed_classes import propose_classes
+from cgan.tables.proposing.proposed_features import notes_on_gaps, propose_feature, propose_output
+from cgan.tables.proposing.roles import NO_DECISION, Roles, Wishes, assign_roles, read_wishes
+from cgan.tables.proposing.table_view import notes_on_roles, table_view
+from cgan.tables.reading.readings import Records
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table, find_table
-from cgan.tables.table_view import notes_on_roles, table_view
 from cgan.tables.titles import columns_called
 
 Proposed = TypeVar("Proposed")

@@ -16,11 +16,13 @@ from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Boolean, Feature, Space
 from cgan.space.features import Numeric
 from cgan.tables import booleans, exports
-from cgan.tables.answers import classes_named
 from cgan.tables.cells import Cell, is_filled
 from cgan.tables.choices import ChoiceMatcher
-from cgan.tables.class_columns import read_classes
-from cgan.tables.columns import (
+from cgan.tables.numbers import NumberColumn, decimal_choice, same_unit, settle_marks
+from cgan.tables.profiling.decisions import likely_decision_column, overlooked_label_column
+from cgan.tables.reading.answers import classes_named
+from cgan.tables.reading.class_columns import read_classes
+from cgan.tables.reading.columns import (
     NO_ROWS,
     Located,
     column_choice,
@@ -29,11 +31,9 @@ from cgan.tables.columns import (
     table_for,
     with_checked_columns,
 )
-from cgan.tables.decisions import likely_decision_column, overlooked_label_column
-from cgan.tables.feature_columns import read_features
-from cgan.tables.numbers import NumberColumn, decimal_choice, same_unit, settle_marks
-from cgan.tables.output_columns import read_outputs
-from cgan.tables.readings import Reason, Records
+from cgan.tables.reading.feature_columns import read_features
+from cgan.tables.reading.output_columns import read_outputs
+from cgan.tables.reading.readings import Reason, Records
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table
 from cgan.tables.titles import split_title

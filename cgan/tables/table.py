@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from cgan.messages.files import MAX_HEADER_ROW, Choice, FileOptions
-from cgan.tables import cases, shapes
 from cgan.tables.cells import Cell, NumberedRow, is_filled, rows_named
-from cgan.tables.formats import open_file
-from cgan.tables.header import DELIMITER_OPTIONS, Header, find_header, header_answer
-from cgan.tables.sheets import Sheet
+from cgan.tables.files.formats import open_file
+from cgan.tables.files.sheets import Sheet
+from cgan.tables.finding import cases, shapes
+from cgan.tables.finding.header import DELIMITER_OPTIONS, Header, find_header, header_answer
 
 LABEL = "label"
 

@@ -9,7 +9,8 @@ from cgan import InputError, Real, Space
 from cgan.messages.files import FileOptions
 from cgan.messages.imports import Row
 from cgan.schema.outputs import output_of
-from cgan.tables import json_rows, records
+from cgan.tables import records
+from cgan.tables.reading import json_rows
 from tests.library.predicting import Constant, predicted
 from tests.library.test_misreads import GAPS, LOADS, as_bytes, propose, styled, text
 from tests.library.test_tables import workbook

@@ -12,8 +12,8 @@ from cgan.messages.files import FileOptions
 from cgan.schema.description import Description
 from cgan.tables import proposal, records
 from cgan.tables.numbers import NumberColumn, settle_marks
-from cgan.tables.ranges import fitting_range
-from cgan.tables.values import feature_parser, read_column
+from cgan.tables.proposing.ranges import fitting_range
+from cgan.tables.reading.values import feature_parser, read_column
 
 COUNT = 60
 DRAW = random.Random(0)

@@ -14,7 +14,7 @@ from app.store.core import stored_cases
 from app.store.core.json_columns import answer_text
 from cgan.base.arrays import Floats
 from cgan.schema.description import Description
-from cgan.tables.readings import Records
+from cgan.tables.reading.readings import Records
 
 
 @dataclass(frozen=True)

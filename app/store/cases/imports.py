@@ -14,7 +14,7 @@ from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, Job, RowBatch, RowImport
 from cgan.messages.files import RowProblem
 from cgan.messages.imports import ImportInfo
-from cgan.tables.readings import MAX_PROBLEMS, Records
+from cgan.tables.reading.readings import MAX_PROBLEMS, Records
 
 
 @dataclass(frozen=True)

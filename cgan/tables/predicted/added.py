@@ -9,12 +9,7 @@ from typing import Literal
 import numpy as np
 
 from cgan.base.arrays import Mask
-from cgan.schema.named_outputs import (
-    DEFAULT_TOLERANCE,
-    BooleanOutput,
-    ChoiceOutput,
-    NumberOutput,
-)
+from cgan.schema.named_outputs import DEFAULT_TOLERANCE, BooleanOutput, ChoiceOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.schema.prediction import Estimate
 from cgan.tables.exports import IN_RANGE, NO_PREDICTION, PREDICTED, PREDICTION

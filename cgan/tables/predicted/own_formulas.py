@@ -8,9 +8,9 @@ from typing import Self
 from cgan.schema.outputs import Output
 from cgan.space import Space
 from cgan.tables.cells import FORMULA_STARTS, Cell
-from cgan.tables.columns import units_of
 from cgan.tables.numbers import is_number, parse_number
-from cgan.tables.readings import Records
+from cgan.tables.reading.columns import units_of
+from cgan.tables.reading.readings import Records
 from cgan.tables.table import Table
 from cgan.tables.titles import columns_called
 

@@ -6,16 +6,16 @@ from cgan.base.arrays import Floats, Mask
 from cgan.evidence.recorded import Clone
 from cgan.messages.cases import Score
 from cgan.messages.files import FileOptions
-from cgan.tables.bounds import onto_bounds
-from cgan.tables.cases import SKIPPED
 from cgan.tables.cells import rows_named
-from cgan.tables.columns import with_checked_columns
-from cgan.tables.equalities import before_rounding
+from cgan.tables.finding.cases import SKIPPED
 from cgan.tables.predicted import files, scoring, text
 from cgan.tables.predicted.added import added_columns
 from cgan.tables.predicted.own_formulas import OwnFormulas
 from cgan.tables.predicted.recorded import recorded_decisions
-from cgan.tables.readings import Records
+from cgan.tables.reading.bounds import onto_bounds
+from cgan.tables.reading.columns import with_checked_columns
+from cgan.tables.reading.equalities import before_rounding
+from cgan.tables.reading.readings import Records
 from cgan.tables.table import Table
 
 Learnt = Callable[[Floats], Mask | None]

@@ -13,7 +13,7 @@ from cgan.tables.booleans import parse_boolean
 from cgan.tables.cells import rows_named
 from cgan.tables.numbers import is_number, same_unit
 from cgan.tables.predicted.recorded_cells import UNKNOWN, CellReader, RecordedValue
-from cgan.tables.readings import Records, Unreadable
+from cgan.tables.reading.readings import Records, Unreadable
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import Table
 from cgan.tables.titles import TARGET_WEIGHT, columns_called, split_title, title_weight

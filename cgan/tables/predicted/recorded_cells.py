@@ -9,12 +9,12 @@ from cgan.schema.labels import OutputValues
 from cgan.schema.named_outputs import BooleanOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Value
-from cgan.tables.answers import LabelParser
 from cgan.tables.cells import Cell
 from cgan.tables.numbers import NumberColumn, settle_marks
-from cgan.tables.readings import Unreadable, parse_cells
+from cgan.tables.reading.answers import LabelParser
+from cgan.tables.reading.readings import Unreadable, parse_cells
+from cgan.tables.reading.values import output_parser
 from cgan.tables.sentinels import is_code_for
-from cgan.tables.values import output_parser
 
 UNKNOWN = "(unknown to the clone)"  # In place of any such class.
 SAMPLE_ROWS = 1000

@@ -8,7 +8,7 @@ from cgan.evidence import scores
 from cgan.evidence.score_words import counted
 from cgan.messages.cases import LearntRows, Score
 from cgan.tables.predicted.recorded import Recorded
-from cgan.tables.readings import Records
+from cgan.tables.reading.readings import Records
 
 CALLED = "recorded decision"
 

@@ -14,12 +14,12 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.workbook.child import INVALID_TITLE_REGEX
 
 from cgan.tables.cells import Cell, Percent
+from cgan.tables.files.sheets import Sheet
+from cgan.tables.files.workbooks.xlsx import WORKBOOK, read_settings, sheet_parts
 from cgan.tables.predicted.added import Added
 from cgan.tables.predicted.filters import Widening
 from cgan.tables.predicted.markup import Area
 from cgan.tables.predicted.sheet_xml import SheetXml
-from cgan.tables.sheets import Sheet
-from cgan.tables.workbooks.xlsx import WORKBOOK, read_settings, sheet_parts
 
 CONTENT_TYPES = "[Content_Types].xml"
 QUICK_COMPRESSION = 3
