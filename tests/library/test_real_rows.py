@@ -178,8 +178,8 @@ def test_titles_may_look_like_values(title):
 
 def test_a_header_that_is_taken_for_values_can_be_named():
     data = text([2, 40], *zip(GAPS, LOADS, strict=True))
-    with pytest.raises(InputError, match="give 1 as the header row"):
-        propose(data)
+    [choice] = [one for one in propose(data).choices if one.option == "header_row"]
+    assert (choice.taken, [answer.value for answer in choice.answers]) == ("0", ["0", "1"])
     assert [feature.name for feature in propose(data, header_row=1).features] == ["2", "40"]
     with pytest.raises(InputError, match="header_row: is an empty row"):
         propose(data, header_row=40)
