@@ -59,10 +59,10 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         releases,
         inference,
         episodes,
+        proposals,
+        archives,
     ):
         app.include_router(resource.router)
-    app.include_router(proposals.router)
-    app.include_router(archives.router)
     app.include_router(inference.public)
     operations.install(app, database)
     routes.install(app)

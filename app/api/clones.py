@@ -9,6 +9,7 @@ from fastapi import Depends, Response
 from pydantic import Field, TypeAdapter, ValidationError
 
 from app.api import guard, problems, uploads
+from app.api.collector import collector_paused
 from app.api.context import TheService
 from app.api.guard import TheCaller
 from app.api.sessions import THE_OWNER
@@ -88,6 +89,7 @@ def _predicted(clone: CaseClone, cases: list[dict[str, Any]]) -> Sequence[AnyPre
     response_model=PredictedTable,
     openapi_extra=guard.open_to("viewer") | uploads.BODY,
 )
+@collector_paused()
 def predict_file(
     job_id: str,
     upload: TheUpload,

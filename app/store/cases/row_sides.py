@@ -124,9 +124,9 @@ class Sides:
         with self._lock.reading() as (session, job):
             learnt = real_rows.learnt(job, StoredCase.digest, RealRow.batch_id, RealRow.answer)
             with session.execute(learnt.join(StoredCase).execution_options(yield_per=200)) as rows:
-                for digest, batch_id, label in rows:
-                    if digest not in self._cases and batch_id not in self._dropped:
-                        unseen -= self._classes([label])
+                for row in rows:
+                    if row.digest not in self._cases and row.batch_id not in self._dropped:
+                        unseen -= self._classes([row.answer])
                     if not unseen:
                         break
         return own - unseen
