@@ -5,6 +5,7 @@ import { card, field, form, h, hint, put, redrawing } from "../dom.js";
 import { count, inWords } from "../features.js";
 import { notesList } from "../files/findings.js";
 import { logFigure } from "../log_figure.js";
+import { paced } from "./paced.js";
 
 const CHECKS = 50;
 const MOST_NAMED = 12;
@@ -37,8 +38,9 @@ function disagreement(one, features) {
 }
 
 export function logAgainstDonor({ refresh }) {
+  let features;
   const summary = h("div", { class: "stack" });
-  const list = h("div", { class: "items", tabindex: 0, role: "group", "aria-label": "Rows that differ" });
+  const list = h("div", { class: "items", tabindex: 0, role: "group", "aria-label": "Rows that differ", hidden: true });
   const receipt = h("p", { class: "outcome", role: "status" });
   async function ask(typed) {
     put(receipt);
@@ -54,13 +56,18 @@ export function logAgainstDonor({ refresh }) {
     rows.map((one) => disagreement(one, features)),
     differing > rows.length && hint(`These are the first ${count(rows.length)} of ${count(differing)}.`),
   ]);
-  async function update(job) {
-    node.hidden = !job.rows;
-    if (node.hidden) return;
+  async function compare() {
     const { donor } = await call("GET", `${jobPath}/log`);
     drawSummary(donor.words, donor.details);
-    drawList(donor.rows, donor.differing, job.features);
+    drawList(donor.rows, donor.differing, features);
     list.hidden = !donor.rows.length;
+  }
+  // It reads every answer of the donor's, and a job that is being answered changes each second.
+  const compareSoon = paced(compare, (error) => drawSummary(`This could not be fetched. ${error.message}`));
+  function update(job) {
+    features = job.features;
+    node.hidden = !job.rows;
+    if (job.rows) compareSoon();
   }
   return { node, update };
 }
