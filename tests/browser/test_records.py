@@ -56,6 +56,31 @@ def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path
     expect(listed).to_have_count(0)
 
 
+def test_a_file_chosen_during_an_import_stays_and_the_log_is_fetched_at_leisure(
+    client, owner, tmp_path
+):
+    job = client.create_job(LINE)
+    job.change(paused=True)
+    page = owner(f"/jobs/{job.id}")
+    card = page.get_by_label("Past records")
+    imports, reports = [], []
+    page.route(lambda url: "hold_back" in url, lambda route: imports.append(route))
+    page.route("**/log", lambda route: reports.append(route))
+    card.get_by_label("Import a file").set_input_files(written(tmp_path / "may.csv"))
+    with page.expect_request(lambda request: "hold_back" in request.url):
+        button(card, "Import").click()
+    card.get_by_label("Import a file").set_input_files(written(tmp_path / "june.csv", "0;0;go"))
+    expect(card.get_by_text("51 rows read without problems")).to_be_visible()
+    imports.pop().continue_()
+    expect(card.get_by_text("50 rows imported")).to_be_visible()
+    expect(card.get_by_role("heading", name="june.csv")).to_be_visible()
+
+    for budget in (71, 72):  # The page goes on while the report is awaited, and asks for no other.
+        job.change(budget=budget)
+        expect(page.get_by_label("Budget")).to_have_value(str(budget))
+    assert len(reports) == 1
+
+
 def test_a_log_is_scored_checked_predicted_and_moved(client, owner, tmp_path):
     job = client.create_job(LINE, name="Moved", budget=20)
     page = owner(f"/jobs/{job.id}")

@@ -73,6 +73,16 @@ def test_a_log_is_shown_as_read_corrected_and_cloned(client, owner, log):
     expect(page.get_by_label("Next step")).to_contain_text("make a link for a labeller")
 
 
+def test_only_a_weak_guess_of_the_decision_is_warned_of(owner, log):
+    page = start(owner, log)
+    is_read(page)
+    expect(page.get_by_text("only a guess")).to_have_count(0)
+    plain = log.with_name("plain.csv")
+    plain.write_text("a;b;c\n" + "".join(f"{n * 7 % 41};{n * n % 37};{n % 3}\n" for n in range(40)))
+    page.get_by_label("Choose a file again").set_input_files(plain)
+    expect(page.get_by_text("only a guess")).to_be_visible()
+
+
 def test_a_slow_reply_never_overwrites_a_newer_choice(owner, log):
     page = start(owner, log)
     is_read(page)

@@ -55,7 +55,7 @@ function findings({ rows, bad_rows, preview, problems, problem_count, ignored_co
 
 /** `onImported(words)` is called once the rows are stored. */
 export function importForm(onImported, refresh) {
-  let job, replaced, checked;
+  let job, opened, replaced, checked;
   const source = fileSource(checkAgain);
   const purpose = hint();
   const found = h("div", { class: "stack", role: "status" });
@@ -93,6 +93,7 @@ export function importForm(onImported, refresh) {
 
   function checkAgain() {
     put(found, hint("Reading…"));
+    widen.hidden = true; // That cannot be undone, so only a change that has been shown is made.
     check.again();
   }
 
@@ -108,11 +109,13 @@ export function importForm(onImported, refresh) {
     // No row is skipped that the person has not been told of.
     if (!checked || checked.bad_rows > agreedToSkip) return;
     put(found, hint("Importing…"));
+    const sent = opened;
     try {
       const imported = await send(typed.get("hold_back") ? { hold_back: typed.get("hold_back") / 100 } : {});
-      node.hidden = true;
+      if (opened === sent) node.hidden = true; // Or another file has been chosen meanwhile.
       onImported([h("p", {}, `${importInWords(imported)}.`), notesList(imported.notes)]);
     } catch (error) {
+      if (opened !== sent) throw new Error(`The earlier file was not imported. ${error.message}`);
       refuse(error);
     }
   }
@@ -121,7 +124,7 @@ export function importForm(onImported, refresh) {
   function open(file, inPlaceOf) {
     if (node.hidden || inPlaceOf?.id !== replaced?.id) holdBack.control.value = inPlaceOf ? "" : HOLD_BACK_PERCENT;
     holdBack.control.placeholder = inPlaceOf ? "as before" : "no more";
-    replaced = inPlaceOf;
+    [opened, replaced] = [file, inPlaceOf];
     put(purpose, replaced && `It will replace ${replaced.name}, whose rows the clone then forgets.`);
     purpose.hidden = !replaced;
     node.hidden = false;
