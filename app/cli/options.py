@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from cgan import Client, InputError, Job
 
 PATIENCE = 3  # Seconds for which a command retries, as someone is waiting for it.
 ERROR_EXIT_CODE = 2  # As for a wrong option. 1 and 3 are a test's verdicts.
+BRACKETS_OR_SIGN = re.compile(r"\([^()]*\)|=")
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id, as `cgan jobs` shows it.")]
 ExistingFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
@@ -24,8 +26,9 @@ def parse_pairs(given: list[str] | None) -> dict[str, str]:
     """The values by name, of an option that is repeated as NAME=VALUE."""
     values = {}
     for text in given or ():
-        if "=" not in text:
+        # One in brackets is part of a title, as in `Shift (1=day)`.
+        signs = [found.start() for found in BRACKETS_OR_SIGN.finditer(text) if found[0] == "="]
+        if not signs:
             raise InputError("must be written NAME=VALUE", text)
-        name, value = text.rsplit("=", 1)
-        values[name] = value
+        values[text[: signs[-1]]] = text[signs[-1] + 1 :]
     return values

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 from openpyxl import Workbook, load_workbook
@@ -70,6 +71,14 @@ def test_imports_are_listed_replaced_and_removed(commands, tmp_path):
     assert ([one.name for one in job.imports()], job.status().rows) == (["april.csv"], 10)
 
 
+def test_a_title_may_have_an_equals_sign(commands, tmp_path):
+    job = commands.client.create_job(LINE)
+    (file := tmp_path / "log.csv").write_text("x,Valve (0=shut)\n0.5,0.25\n")
+    offered = re.findall(r"^  (--column '.*?')", commands.run("import", job.id, file).err, re.M)
+    assert offered == ["--column 'y=Valve (0=shut)'"]
+    assert commands.run("import", job.id, file, *shlex.split(offered[0])).code == 0
+
+
 def test_an_import_whose_reply_is_lost_is_sent_again_and_stored_once(commands, tmp_path):
     job = commands.client.create_job(LINE)
     job.add_rows(CASES[:1], dry_run=True)  # From now on, a call is one request.
@@ -131,6 +140,18 @@ def test_a_job_is_scored_checked_used_and_moved(commands, tmp_path):
     opened = commands.client.job(commands.run("open", archive).out.strip())
     assert (opened.status().rows, opened.status().answered) == (60, 10)
     assert commands.run("open", file).code == 2
+
+
+def test_nobody_waits_for_a_clone_that_a_test_holds_up(commands):
+    job = commands.client.create_job(LINE)
+    rows = [case | {"label": decide(case)} for case in CASES]
+    job.add_rows(rows[:30])
+    commands.train(job)
+    job.release("v1")
+    number = job.test("v1", least_agreement=0.8).number
+    job.add_rows(rows[30:])
+    status = job.wait_for_clone()
+    assert (status.test, status.clone_is_current) == (number, False)
 
 
 def test_a_refused_download_leaves_the_old_file(commands, tmp_path):

@@ -26,12 +26,14 @@ class CloneCalls(BaseJob):
         """Wait until the clone has learnt, or forgotten, every import and change so far.
 
         Returns:
-            The status. Its `clone_is_current` is false if the time ran out, or the job failed.
+            The status. Its `clone_is_current` is false if the time ran out, if the job failed, or
+            if a test is running, as nothing is learnt until the donor has answered that.
         """
         deadline = time.monotonic() + seconds
         while True:
             status = self.status()
-            if status.clone_is_current or status.state == "failed" or time.monotonic() >= deadline:
+            is_held_up = status.state == "failed" or status.test is not None
+            if status.clone_is_current or is_held_up or time.monotonic() >= deadline:
                 return status
             time.sleep(POLL_SECONDS)
 
