@@ -65,12 +65,19 @@ def print_coverage(runs: int, rng: np.random.Generator) -> None:
             print(f"  {name}{remark}: {ours:.1%}; with rows as independent, {naive:.1%}")
 
 
-def is_warned(memory: float, order: str, rng: np.random.Generator) -> bool:
-    """Of a log whose inputs keep this share of their value from one row to the next."""
+def is_warned(memory: float, order: str, copies: int, rng: np.random.Generator) -> bool:
+    """Of a log whose inputs keep this share of their value from one row to the next.
+
+    Each case is read `copies` times, with a little noise; one decision in five is then a whim.
+    """
     points = lfilter(
         [np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=(LOG_ROWS, FEATURES)), 0
     )
     decisions = (points[:, 0] + points[:, 1] * points[:, 2] > 0).astype(float)
+    if copies > 1:
+        cases = rng.integers(LOG_ROWS // copies, size=LOG_ROWS)
+        decisions = np.abs(decisions - (rng.random(LOG_ROWS) < 0.2))[cases]
+        points = points[cases] + rng.normal(0, 0.02, points.shape)
     keys = {"time": np.arange(LOG_ROWS), "decision": decisions, "an input": points[:, 0]}
     lines = keys[order].argsort(kind="stable").argsort()
     held_back = rng.random(LOG_ROWS) < 0.2
@@ -80,10 +87,11 @@ def is_warned(memory: float, order: str, rng: np.random.Generator) -> bool:
 
 def print_warnings(runs: int, rng: np.random.Generator) -> None:
     print(f"Logs of {LOG_ROWS:,} rows that get the warning of twins:")
-    logs = [(0.0, "time"), (0.0, "decision"), (0.0, "an input"), (0.9, "time"), (0.99, "time")]
-    for memory, order in logs:
-        warned = sum(is_warned(memory, order, rng) for _ in range(runs))
-        print(f"  autocorrelation {memory}, in order of {order}: {warned} of {runs}")
+    logs = [(0.0, order, 1) for order in ("time", "decision", "an input")]
+    logs += [(0.9, "time", 1), (0.99, "time", 1), (0.0, "time", 4)]
+    for memory, order, copies in logs:
+        warned = sum(is_warned(memory, order, copies, rng) for _ in range(runs))
+        print(f"  autocorrelation {memory}, {copies} of each, by {order}: {warned} of {runs}")
 
 
 def main() -> None:

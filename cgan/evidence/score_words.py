@@ -50,10 +50,10 @@ def log_cautions(log: LogScore) -> list[str]:
     found = []
     if twins := log.twins:
         found.append(
-            "Rows resemble their neighbours in the file, so the clone may do worse on a later "
-            f"period: copying the most similar learnt row agrees on {twins.with_neighbours:.0%}, "
-            f"but on {twins.without_neighbours:.0%} without the neighbours. To find out, import a "
-            "later period by itself, and hold back all of it."
+            "Many rows have a near twin, from the same batch or minute perhaps, so the clone may "
+            "do worse on new cases: copying the most similar learnt row agrees on "
+            f"{twins.with_neighbours:.0%}, but on {twins.without_neighbours:.0%} without the twins. "
+            "To find out, import a later period by itself, and hold back all of it."
         )
     if log.learnt:
         found.append(

@@ -76,7 +76,7 @@ class Twins(BaseModel):
 
     with_neighbours: float
     without_neighbours: float
-    """If the rows that stood near it in its file do not count."""
+    """If its near copies, and the rows that stood near it in its file, do not count."""
 
 
 class LogScore(Score):
@@ -87,4 +87,4 @@ class LogScore(Score):
     learnt: int
     """Those of them that are left out, as the clone has learnt the donor's answer to their case."""
     twins: Twins | None = None
-    """Present if rows resemble their neighbours in the file so much that the figure may flatter."""
+    """Present if rows have twins so near that the figure may flatter."""

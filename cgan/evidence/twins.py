@@ -1,7 +1,7 @@
-"""Whether a log's neighbouring rows are near twins, so that holding rows back at random flatters.
+"""Whether a log's rows have near twins, so that holding rows back at random flatters.
 
-In a log in time order, a held-back row may have a learnt twin a minute earlier, and tomorrow's
-rows have none. That shows in a model that needs no training: copying the most similar learnt row.
+A held-back row may have a learnt twin, from a minute earlier or the same batch, and tomorrow's rows
+have none. That shows in a model that needs no training: copying the most similar learnt row.
 """
 
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ PROBES = 400  # Held-back rows to try.
 NEAR_SHARE = 0.01  # Of a file's rows: those before a row that are its neighbours, and those after.
 NEAR_ALIKE_SHARE = 0.1  # In a file that is sorted by decision: of the rows with the same one.
 FEWEST_NEAR = 2
+USUAL_RANKS = (10, 50)  # The usual distance is to the learnt row of rank NEAR_SHARE, within these.
+COPY_DISTANCE = 0.15  # Of that: a nearer row is a near copy, wherever it stood.
 LEAST_LOSS = 0.03  # Of agreement, that is worth a warning.
 FALSE_ALARM = 0.01
 
@@ -39,7 +41,7 @@ class FileRows:
 
 
 def find_twins(rows: FileRows, output: Output) -> Twins | None:
-    """None unless copying does clearly worse once a row's neighbours in its file are hidden."""
+    """None unless copying does clearly worse without a row's neighbours and near copies."""
     learnt = ~rows.held_back
     if not learnt.any():
         return None
@@ -48,6 +50,7 @@ def find_twins(rows: FileRows, output: Output) -> Twins | None:
     known, decisions = points[learnt], rows.decisions[learnt]
     files, lines = rows.files[learnt], rows.lines[learnt]
     lengths = np.square(known).sum(axis=1)
+    usual_rank = min(int(np.clip(NEAR_SHARE * len(known), *USUAL_RANKS)), len(known) - 1)
 
     @cache
     def is_sorted(file: int) -> bool:
@@ -56,14 +59,16 @@ def find_twins(rows: FileRows, output: Output) -> Twins | None:
 
     outcomes = []
     for probe in np.random.default_rng(0).permutation(np.flatnonzero(rows.held_back))[:PROBES]:
-        distances = lengths - 2 * (known @ points[probe])  # Squared, less a constant.
+        point = points[probe]
+        distances = np.sqrt((lengths - 2 * (known @ point) + point @ point).clip(0))
+        is_copy = distances < COPY_DISTANCE * np.partition(distances, usual_rank)[usual_rank]
         alike = np.asarray(output.agreeing(decisions, rows.decisions[[probe]]).all(axis=1))
         same_file = files == rows.files[probe]
         reach = NEAR_SHARE * same_file.sum()
         if is_sorted(int(rows.files[probe])):  # Or a small class would be hidden whole.
             reach = min(reach, NEAR_ALIKE_SHARE * (alike & same_file).sum())
         is_near = same_file & (np.abs(lines - rows.lines[probe]) <= max(reach, FEWEST_NEAR))
-        far_distances = np.where(is_near, np.inf, distances)
+        far_distances = np.where(is_near | is_copy, np.inf, distances)
         outcomes.append((alike[distances.argmin()], alike[far_distances.argmin()]))
 
     with_near, without = np.array(outcomes, bool).reshape(-1, 2).T

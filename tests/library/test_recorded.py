@@ -144,10 +144,10 @@ def test_twins_are_found_only_where_they_flatter(order):
     files = (lines >= 800) * (order == "later file")
     held_back = files if order == "later file" else rng.random(1000) < 0.2
     twins = find_twins(FileRows(points, decisions, files, lines, held_back), CLASSES)
-    if order == "time":
-        assert twins.with_neighbours > 0.95 > 0.7 > twins.without_neighbours
-    else:
+    if order == "later file":
         assert twins is None
+    else:
+        assert twins.with_neighbours > 0.95 > 0.7 > twins.without_neighbours
 
 
 def test_a_file_that_is_sorted_into_small_classes_has_no_twins():
