@@ -6,7 +6,7 @@ from pydantic import Field
 
 from cgan.base.model import is_absent
 from cgan.messages.base import Reply
-from cgan.messages.files import Choice, FileOptions
+from cgan.messages.files import Choice, ColumnType, FileOptions
 from cgan.schema.named_outputs import NamedOutput
 from cgan.space import Feature
 
@@ -16,7 +16,7 @@ class TableColumn(Reply):
     role: Literal["decision", "input", "ignored"]
     name: str | None = None
     """Of its feature or output; `label` for the classes. Null if it is ignored."""
-    type: Literal["real", "integer", "category", "ordinal", "boolean"] | None = None
+    type: ColumnType | None = None
     """Null if it is ignored."""
     unit: str = ""
     reason: str = ""

@@ -18,7 +18,7 @@ MISSING = re.compile(
     r"|[-—?*.]+|[,;]+|n[/.]?a\.?|k\.a\.|<na>|nan|\(?null\)?|\\n|missing"
     r"|#(n/[ad]|nv|(div/0|value|wert|ref|bezug|num|zahl|null|spill|calc)!|name\?|#+)"
 )
-# What a historian, a gauge or a laboratory writes in place of a reading. Elsewhere, "bad" may be a class.
+# What an instrument or a laboratory writes in place of a reading. Elsewhere, "bad" may be a class.
 NO_READING = re.compile(
     r"bad( input| data| quality)?|err(or)?|fault|fehler|invalid|no data|off(line)?|over(range|load)"
     r"|(i/o )?timeout|(comm|calc) fail(ed)?|shutdown|scan off|pt created|not connect(ed)?"
@@ -59,12 +59,12 @@ def as_text(value: object) -> object:
 
 def free_names(names: Iterable[str], taken: Collection[str]) -> list[str]:
     """The names, each with as many underscores added as it needs to be new beside `taken`."""
-    free: list[str] = []
+    free: dict[str, None] = {}
     for name in names:
         while name in taken or name in free:
             name += "_"
-        free.append(name)
-    return free
+        free[name] = None
+    return list(free)
 
 
 def text_of(cell: Cell) -> str:
@@ -109,6 +109,11 @@ def is_no_reading(cell: Cell) -> bool:
     return isinstance(cell, str) and bool(NO_READING.fullmatch(folded(cell)))
 
 
+def lacks_reading(cell: Cell) -> bool:
+    """Whether it is a gap, where a number or a switch's position is expected."""
+    return is_missing(cell) or is_no_reading(cell)
+
+
 def no_value(cell: Cell) -> str:
     """What to say of a cell that is empty or holds a marker, where a value is needed."""
     text = text_of(cell)
@@ -128,6 +133,11 @@ def is_filled(row: Iterable[Cell]) -> bool:
 def cell_at(row: Sequence[Cell], column: int) -> Cell:
     """Empty beyond the end of the row."""
     return row[column] if column < len(row) else ""
+
+
+def evenly(length: int, count: int) -> slice:
+    """Takes a sample from all over a sequence: at least `count` items, and under twice as many."""
+    return slice(None, None, max(1, length // count))
 
 
 def tally(cells: Iterable[Cell]) -> str:

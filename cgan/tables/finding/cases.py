@@ -11,7 +11,7 @@ from cgan.tables.cells import Cell, NumberedRow, Row, cell_at, folded, is_filled
 from cgan.tables.files.sheets import Merge, Sheet
 from cgan.tables.finding.layout import Layout
 from cgan.tables.finding.usual_rows import (
-    Profile,
+    SheetProfile,
     filled_count,
     is_comment,
     is_rule,
@@ -36,7 +36,7 @@ class Cases:
     """The reason, by the row's number."""
 
 
-def cases_in(sheet: Sheet, profile: Profile, layout: Layout, options: FileOptions) -> Cases:
+def cases_in(sheet: Sheet, profile: SheetProfile, layout: Layout, options: FileOptions) -> Cases:
     """The sheet's own rows stay as they are; one that needs a change is copied."""
     cases = _sorted_out(sheet, profile, layout, options)
     if sheet.merges:
@@ -46,7 +46,7 @@ def cases_in(sheet: Sheet, profile: Profile, layout: Layout, options: FileOption
     return cases
 
 
-def _sorted_out(sheet: Sheet, profile: Profile, layout: Layout, options: FileOptions) -> Cases:
+def _sorted_out(sheet: Sheet, profile: SheetProfile, layout: Layout, options: FileOptions) -> Cases:
     skipped, kept = set(options.skip_rows), set(options.keep_rows)
     first = layout.start if layout.header is None else layout.header + 1
     # A logger that starts again writes its whole heading again.
@@ -82,7 +82,7 @@ def _sorted_out(sheet: Sheet, profile: Profile, layout: Layout, options: FileOpt
     return cases
 
 
-def _is_remark(row: Row, profile: Profile) -> bool:
+def _is_remark(row: Row, profile: SheetProfile) -> bool:
     if is_value(row[0]):
         return False
     if is_rule(row):
@@ -95,7 +95,7 @@ def _is_remark(row: Row, profile: Profile) -> bool:
     return not has_values and (len(row) != profile.width or filled_count(row) == 1 < len(row))
 
 
-def _begins_table(sheet: Sheet, number: int, profile: Profile, layout: Layout) -> bool:
+def _begins_table(sheet: Sheet, number: int, profile: SheetProfile, layout: Layout) -> bool:
     """Whether the row has other titles than the header, over a row of values."""
     row = sheet.rows[number - 1]
     cells = [cell_at(row, column) for column in profile.value_columns]

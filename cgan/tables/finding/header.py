@@ -19,7 +19,7 @@ from cgan.tables.finding.layout import (
     layout_without_header,
     likely_layout,
 )
-from cgan.tables.finding.usual_rows import Profile, filled_count, is_value
+from cgan.tables.finding.usual_rows import SheetProfile, filled_count, is_value
 from cgan.tables.numbers import is_number
 from cgan.tables.titles import split_title
 
@@ -35,7 +35,7 @@ Rank = tuple[float, ...]
 class Header:
     """How one of a file's previews would be read."""
 
-    profile: Profile
+    profile: SheetProfile
     layout: Layout
     wanted: frozenset[str]
     """The folded names that are looked for."""
@@ -103,7 +103,7 @@ def find_header(
         InputError: If there is no such row, or if several sheets have the names.
     """
     wanted = frozenset(map(folded, names))
-    profiles = [profile for profile in map(Profile, sheets) if not profile.is_empty]
+    profiles = [profile for profile in map(SheetProfile, sheets) if not profile.is_empty]
     if not profiles:
         raise InputError("is empty", "file")
     if row_number is None:
@@ -130,7 +130,7 @@ def header_answer(index: int, row: Row) -> Answer:
     return Answer(value=str(index + 1), words=f"Row {index + 1}: {cells:.60}")
 
 
-def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -> Header:
+def _likely_header(profile: SheetProfile, wanted: frozenset[str], label_title: str) -> Header:
     """As a proposal reads it, unless another row has more of the wanted names."""
     layout = likely_layout(profile, label_title)
     likely = Header(profile, layout, wanted)
@@ -155,7 +155,7 @@ def _likely_header(profile: Profile, wanted: frozenset[str], label_title: str) -
 
 def _header_in(sheet: Sheet, index: int, wanted: frozenset[str]) -> Header:
     """With the titles in this row, or in the next if that splits them further."""
-    profile = Profile(sheet, first=index)
+    profile = SheetProfile(sheet, first=index)
     if has_subtitles(profile, index):
         return _header_in(sheet, index + 1, wanted)
     return Header(profile, layout_under(profile, index), wanted)

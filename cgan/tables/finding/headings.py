@@ -9,7 +9,7 @@ from cgan.tables.cells import Row, free_names, is_filled, is_missing, text_of
 from cgan.tables.files.sheets import BLANKS, Sheet
 from cgan.tables.finding.layout import Layout
 from cgan.tables.finding.unit_rows import describes_columns, says_units, without_brackets
-from cgan.tables.finding.usual_rows import Profile, filled_count, is_comment, is_word
+from cgan.tables.finding.usual_rows import SheetProfile, filled_count, is_comment, is_word
 from cgan.tables.numbers import is_number, same_unit
 from cgan.tables.titles import split_title
 
@@ -32,7 +32,7 @@ class Headings:
     notes: list[str]
 
 
-def headings(profile: Profile, layout: Layout) -> Headings:
+def headings(profile: SheetProfile, layout: Layout) -> Headings:
     sheet = profile.sheet
     if layout.header is None:
         declared = list(sheet.declared_titles) or [""] * profile.width
@@ -64,7 +64,7 @@ def titles_in(sheet: Sheet, index: int) -> list[str]:
     return titles
 
 
-def _with_groups(profile: Profile, header: int) -> list[str]:
+def _with_groups(profile: SheetProfile, header: int) -> list[str]:
     """A title that is empty, a mere number or not unique gets that of its group, from above."""
     sheet = profile.sheet
     titles = titles_in(sheet, header)
@@ -106,7 +106,7 @@ def _groups(sheet: Sheet, index: int, below: list[str]) -> list[tuple[str, range
     return groups
 
 
-def _lacks_title_of_row_names(profile: Profile, layout: Layout, titles: list[str]) -> bool:
+def _lacks_title_of_row_names(profile: SheetProfile, layout: Layout, titles: list[str]) -> bool:
     """As R writes a table. But decimal commas, or an untitled last column, make rows longer too."""
     sheet = profile.sheet
     rows = [row for row in sheet.rows[layout.start :] if len(row) == profile.width]
@@ -125,7 +125,7 @@ def _lacks_title_of_row_names(profile: Profile, layout: Layout, titles: list[str
     return are_whole_numbers or all(map(is_word, names))
 
 
-def _units_row(profile: Profile, layout: Layout) -> int | None:
+def _units_row(profile: SheetProfile, layout: Layout) -> int | None:
     """Of the rows between the titles and the cases, the one that holds units."""
     rows = profile.sheet.rows
     between = [i for i in range((layout.header or 0) + 1, layout.start) if is_filled(rows[i])]
@@ -142,7 +142,7 @@ def _units_row(profile: Profile, layout: Layout) -> int | None:
     return None
 
 
-def _units(profile: Profile, row: Row) -> dict[int, str]:
+def _units(profile: SheetProfile, row: Row) -> dict[int, str]:
     """By column."""
     units = {}
     for column in range(says_units(row), len(row)):

@@ -12,7 +12,7 @@ from cgan.tables.finding.likeness import is_like_those_below
 from cgan.tables.finding.unit_rows import describes_columns
 from cgan.tables.finding.usual_rows import (
     MAX_ROWS_UNDER_TITLES,
-    Profile,
+    SheetProfile,
     filled_count,
     is_comment,
     is_word,
@@ -35,7 +35,7 @@ class Layout:
     """Rows that may be the header as well."""
 
 
-def likely_layout(profile: Profile, label_title: str) -> Layout:
+def likely_layout(profile: SheetProfile, label_title: str) -> Layout:
     """Where the table seems to be. `label_title` is a word that is surely a title."""
     if profile.sheet.declared_titles:
         return layout_without_header(profile)
@@ -59,7 +59,7 @@ def likely_layout(profile: Profile, label_title: str) -> Layout:
     return replace(layout_under(profile, best), other_headers=tuple(others))
 
 
-def layout_under(profile: Profile, header: int) -> Layout:
+def layout_under(profile: SheetProfile, header: int) -> Layout:
     """The layout with its titles in this row."""
     start = header + 1
     below = [index for index in profile.indices if index > header]
@@ -70,7 +70,7 @@ def layout_under(profile: Profile, header: int) -> Layout:
     return Layout(header, start)
 
 
-def layout_without_header(profile: Profile) -> Layout:
+def layout_without_header(profile: SheetProfile) -> Layout:
     """The cases begin with the first row of their shape; what is above it is a heading."""
     if profile.sheet.declared_titles:
         return Layout(None, 0)
@@ -87,7 +87,7 @@ def layout_without_header(profile: Profile) -> Layout:
     return Layout(None, start)
 
 
-def has_subtitles(profile: Profile, header: int) -> bool:
+def has_subtitles(profile: SheetProfile, header: int) -> bool:
     """Whether the next row has words under gaps in this one, as under a title for a group."""
     if header + 2 >= len(profile.rows) or header + 1 >= MAX_HEADER_ROW:
         return False
@@ -102,7 +102,7 @@ def has_subtitles(profile: Profile, header: int) -> bool:
     )
 
 
-def _first_case(profile: Profile) -> int:
+def _first_case(profile: SheetProfile) -> int:
     """The first of a run of rows that have values where most have. It may yet be a header."""
     first = _first_run(profile, profile.indices)
     # A few such rows above a whole header and many more are limits, or a summary.
@@ -118,7 +118,7 @@ def _first_case(profile: Profile) -> int:
     return first
 
 
-def _first_run(profile: Profile, indices: list[int]) -> int:
+def _first_run(profile: SheetProfile, indices: list[int]) -> int:
     run: list[int] = []
     for index in indices:
         if is_comment(profile.rows[index]) and index not in profile.usual:
@@ -131,7 +131,7 @@ def _first_run(profile: Profile, indices: list[int]) -> int:
     return next((index for index in profile.usual if _fits(profile, index)), profile.usual[0])
 
 
-def _is_whole_header(profile: Profile, index: int) -> bool:
+def _is_whole_header(profile: SheetProfile, index: int) -> bool:
     """Whether it has a different word for each of the cases' cells, and none of theirs."""
     row = profile.rows[index]
     if not _looks_like_titles(profile, index) or is_comment(row) or profile.has_usual_text(row):
@@ -139,7 +139,7 @@ def _is_whole_header(profile: Profile, index: int) -> bool:
     return len(set(filter(is_word, row))) >= max(map(filled_count, profile.sample))
 
 
-def _extended_upwards(profile: Profile, first: int) -> int:
+def _extended_upwards(profile: SheetProfile, first: int) -> int:
     """A misshapen or sparse row may have broken the run, or one of words among the cases."""
     for index in reversed([above for above in profile.indices if above < first]):
         if _looks_like_titles(profile, index) and not _is_among_cases(profile, index):
@@ -149,7 +149,7 @@ def _extended_upwards(profile: Profile, first: int) -> int:
     return first
 
 
-def _is_among_cases(profile: Profile, index: int) -> bool:
+def _is_among_cases(profile: SheetProfile, index: int) -> bool:
     """Whether this row of words makes a poor header, and has cases and then titles above it."""
     if _is_whole_header(profile, index):
         return False
@@ -159,7 +159,7 @@ def _is_among_cases(profile: Profile, index: int) -> bool:
     return 0 <= above < index - 1 and _looks_like_titles(profile, above)
 
 
-def _fits(profile: Profile, index: int) -> bool:
+def _fits(profile: SheetProfile, index: int) -> bool:
     row = profile.rows[index]
     if not profile.value_columns:
         # A header may leave the column of the rows' names without a title.
@@ -169,7 +169,7 @@ def _fits(profile: Profile, index: int) -> bool:
     return len(row) >= 0.7 * profile.width and profile.is_half_filled(index) and values > words
 
 
-def _looks_like_titles(profile: Profile, index: int) -> bool:
+def _looks_like_titles(profile: SheetProfile, index: int) -> bool:
     row = profile.rows[index]
     if not profile.is_half_filled(index) or text_of(row[0]).lower().startswith("sep="):
         return False
@@ -181,7 +181,7 @@ def _looks_like_titles(profile: Profile, index: int) -> bool:
     return words > values or (words == values > 0 and not profile.has_usual_text(row))
 
 
-def _titles_above(profile: Profile, first_case: int) -> list[int]:
+def _titles_above(profile: SheetProfile, first_case: int) -> list[int]:
     """The nearest rows of words above the cases, from the top down."""
     block: list[int] = []
     for index in reversed([above for above in profile.indices if above < first_case]):
@@ -197,7 +197,7 @@ def _titles_above(profile: Profile, first_case: int) -> list[int]:
     return [index for index in block if index < MAX_HEADER_ROW]
 
 
-def _best_of(profile: Profile, block: list[int]) -> int:
+def _best_of(profile: SheetProfile, block: list[int]) -> int:
     """The lowest of the fullest rows, above any that says that it describes the columns."""
     best = block[0]
     for index in block[1:]:
@@ -210,7 +210,7 @@ def _best_of(profile: Profile, block: list[int]) -> int:
     return best
 
 
-def _fullness(profile: Profile, index: int) -> tuple[int, int]:
+def _fullness(profile: SheetProfile, index: int) -> tuple[int, int]:
     """How many columns of values it has a title for, and how many different titles."""
     row = profile.rows[index]
     if filled_count(row[profile.width :]) > 1:
@@ -219,12 +219,12 @@ def _fullness(profile: Profile, index: int) -> tuple[int, int]:
     return over_values, len(set(filter(None, map(text_of, row[: profile.width]))))
 
 
-def _may_be_titles(profile: Profile, index: int) -> bool:
+def _may_be_titles(profile: SheetProfile, index: int) -> bool:
     row = profile.rows[index]
     return not describes_columns(row) and not profile.has_units(row)
 
 
-def _is_description(profile: Profile, index: int) -> bool:
+def _is_description(profile: SheetProfile, index: int) -> bool:
     """Whether a row under the titles is no case, as it holds units or descriptions."""
     row = profile.rows[index]
     if all(text_of(cell).strip("[]()-– ") == "" for cell in row):
@@ -239,7 +239,7 @@ def _is_description(profile: Profile, index: int) -> bool:
     return _has_words_alone(profile, index) and (is_beside_units or not profile.other_words(row))
 
 
-def _has_words_alone(profile: Profile, index: int) -> bool:
+def _has_words_alone(profile: SheetProfile, index: int) -> bool:
     """Whether it has words over most columns of values, and nothing that a case has."""
     values, words = profile.values_and_words(profile.rows[index])
     is_mostly_words = words >= max(len(profile.value_columns) / 2, 1) and not values

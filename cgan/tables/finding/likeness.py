@@ -8,7 +8,7 @@ from cgan.tables.cells import (
     cell_at,
     folded,
     is_missing,
-    is_no_reading,
+    lacks_reading,
     shape_of,
     text_of,
 )
@@ -31,7 +31,7 @@ def is_like_those_below(rows: list[Row], index: int, label_title: str) -> bool:
     for column, cell in enumerate(row):
         under = [cell_at(other, column) for other in below]
         under = [other for other in under if not is_missing(other)]
-        if not under or is_missing(cell) or is_no_reading(cell):
+        if not under or lacks_reading(cell):
             continue
         is_bare_word = is_word(cell) and not any(map(str.isdigit, text_of(cell)))
         if is_bare_word and all(map(is_value, under)):

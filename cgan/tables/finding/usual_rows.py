@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from itertools import accumulate, dropwhile
 
-from cgan.tables.cells import Cell, Row, cell_at, is_missing, is_no_reading, text_of
+from cgan.tables.cells import Cell, Row, cell_at, is_missing, is_no_reading, lacks_reading, text_of
 from cgan.tables.files.sheets import Sheet
 from cgan.tables.finding.unit_rows import is_only_a_unit
 from cgan.tables.numbers import is_number
@@ -25,7 +25,7 @@ def is_value(cell: Cell) -> bool:
 
 def is_word(cell: Cell) -> bool:
     """Whether it is text that no column of values would have."""
-    return not (is_value(cell) or is_missing(cell) or is_no_reading(cell))
+    return not (is_value(cell) or lacks_reading(cell))
 
 
 def filled_count(row: Row) -> int:
@@ -43,7 +43,7 @@ def is_rule(row: Row) -> bool:
     return all(isinstance(cell, str) and RULE.fullmatch(cell) for cell in row if cell != "")
 
 
-class Profile:
+class SheetProfile:
     """What the cases in a sheet's first rows are like.
 
     Args:
@@ -114,10 +114,8 @@ class Profile:
         counts = sorted(self.filled[index] for index in as_long)
         weights = list(accumulate(count**2 for count in counts))
         typical = counts[bisect_left(weights, weights[-1] / 2)]
-        if len(counts) > 2:
-            typical = min(
-                typical, counts[-3]
-            )  # A header and its units may be fuller than any case.
+        if len(counts) > 2:  # A header and its units may be fuller than any case.
+            typical = min(typical, counts[-3])
         return [index for index in as_long if self.filled[index] >= 0.7 * typical]
 
     def is_half_filled(self, index: int) -> bool:

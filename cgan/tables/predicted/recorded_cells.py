@@ -9,7 +9,7 @@ from cgan.schema.labels import OutputValues
 from cgan.schema.named_outputs import BooleanOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Value
-from cgan.tables.cells import Cell
+from cgan.tables.cells import Cell, evenly
 from cgan.tables.numbers import NumberColumn, settle_marks
 from cgan.tables.reading.answers import LabelParser
 from cgan.tables.reading.readings import Unreadable, parse_cells
@@ -71,7 +71,7 @@ class CellReader:
     def share_fitting(self, part: NamedOutput, cells: list[Cell]) -> float | None:
         """Of a sample of the values, those that the output can take; None if there are none."""
         filled = [cell for cell in cells if cell != ""]
-        sample = filled[:: max(1, len(filled) // SAMPLE_ROWS)]
+        sample = filled[evenly(len(filled), SAMPLE_ROWS)]
         values = [one for one in self.values(part, sample, strictly=True) if one is not None]
         if not values:
             return None

@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from cgan.base.errors import InputError
+from cgan.tables.limits import MAX_COLUMNS
 from cgan.tables.predicted.added import Added, Column, Kind
 from cgan.tables.predicted.markup import (
     area_of,
@@ -18,7 +19,6 @@ from cgan.tables.predicted.markup import (
     xml_text,
 )
 
-MAX_COLUMNS = 16_384
 NARROWEST, WIDEST = 10, 60  # In characters.
 FILTER_BUTTON = 4  # Its width, likewise.
 SHEET_DATA = re.compile(rb"<(?P<prefix>(?:[\w.-]+:)?)sheetData\b[^<>]*(?<!/)>")

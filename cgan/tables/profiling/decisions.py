@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from cgan.tables.cells import Cell, folded
+from cgan.tables.cells import Cell, evenly, folded
 from cgan.tables.choices import ChoiceMatcher, split_missing
 from cgan.tables.numbers import is_number, settle_marks
 from cgan.tables.profiling.bookkeeping import why_no_input
@@ -90,7 +90,7 @@ def holds_measurements(profile: Profile) -> bool:
 
 def likely_decision_column(table: Table) -> int | None:
     """The likeliest column of classes, if more than its position speaks for it."""
-    sample = replace(table, rows=table.rows[:: max(1, len(table.rows) // SAMPLE_ROWS)])
+    sample = replace(table, rows=table.rows[evenly(len(table.rows), SAMPLE_ROWS)])
     profiles = [Profile(sample, column) for column in range(len(table.titles))]
     settle_marks([one.numeric for one in profiles if one.numeric], table.sheet.delimiter, None)
     usable = [profile for profile in profiles if not why_no_input(profile)]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from cgan.base.arrays import Indices
+from cgan.tables.cells import evenly
 from cgan.tables.profiling.profiles import GAP, Profile
 
 SAMPLE_ROWS = 2000
@@ -38,7 +39,7 @@ def cross_counts(first: Indices, second: Indices) -> Indices:
 
 def _binned(profile: Profile) -> Indices:
     """A sample of its levels. Many numbers are put into bins of about equal counts."""
-    levels = profile.levels[:: max(1, len(profile.levels) // SAMPLE_ROWS)]
+    levels = profile.levels[evenly(len(profile.levels), SAMPLE_ROWS)]
     bins = min(max(2, math.isqrt(len(levels) // ROWS_PER_CELL)), MAX_BINS)
     present = levels[levels != GAP]
     if not profile.numeric or profile.level_count <= bins or not len(present):

@@ -8,7 +8,14 @@ import numpy as np
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.messages.files import ColumnType
-from cgan.tables.cells import DIGITS, Cell, is_missing, is_no_reading, text_of
+from cgan.tables.cells import (
+    DIGITS,
+    Cell,
+    evenly,
+    is_missing,
+    lacks_reading,
+    text_of,
+)
 from cgan.tables.choices import Canonical, canonical, gap_markers
 from cgan.tables.numbers import NumberColumn, parse_number
 from cgan.tables.sentinels import Sentinel, sentinels
@@ -72,7 +79,7 @@ class Profile:
     def is_gap(self) -> Mask:
         """[rows]"""
         if self.numeric:
-            markers = set(filter(_is_no_amount, self.numeric.unusual))
+            markers = set(filter(lacks_reading, self.numeric.unusual))
         else:
             markers = gap_markers(set(self.cells), is_feature=True)
         return self._is_code | self._is_one_of(markers)
@@ -131,22 +138,18 @@ class Profile:
 
 def _sample(cells: list[Cell]) -> list[str]:
     """Texts from all over the column, without gaps and an instrument's statuses."""
-    spread = cells[:: max(1, len(cells) // SAMPLE_CELLS)]
-    values = [cell for cell in spread if not _is_no_amount(cell)]
+    spread = cells[evenly(len(cells), SAMPLE_CELLS)]
+    values = [cell for cell in spread if not lacks_reading(cell)]
     if len(values) < len(spread) / 2:  # The few values may lie between those cells.
-        values = [cell for cell in dict.fromkeys(cells) if not _is_no_amount(cell)][:SAMPLE_CELLS]
+        values = [cell for cell in dict.fromkeys(cells) if not lacks_reading(cell)][:SAMPLE_CELLS]
     return list(map(text_of, values))
-
-
-def _is_no_amount(cell: Cell) -> bool:
-    return is_missing(cell) or is_no_reading(cell)
 
 
 def _holds_amounts(column: NumberColumn, sample: list[str]) -> bool:
     """Whether most of its values are numbers, and those are not codes."""
     not_numbers = {cell for cell, by_mark in column.unusual.items() if not by_mark}
     counts = Counter(cell for cell in column.cells if cell in not_numbers) if not_numbers else {}
-    texts = {text_of(cell): count for cell, count in counts.items() if not _is_no_amount(cell)}
+    texts = {text_of(cell): count for cell, count in counts.items() if not lacks_reading(cell)}
     number_count = len(column.cells) - sum(counts.values())
     text_count = sum(texts.values())
     numbers = set(sample) - set(map(text_of, not_numbers))

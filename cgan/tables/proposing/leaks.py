@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cgan.base.arrays import Indices, Mask
-from cgan.tables.cells import text_of
+from cgan.tables.cells import evenly, text_of
 from cgan.tables.profiling.decisions import holds_measurements
 from cgan.tables.profiling.dependence import cross_counts
 from cgan.tables.profiling.profiles import GAP, Profile
@@ -38,7 +38,7 @@ def decides_alone(profile: Profile, decision: Profile) -> bool:
     """Whether the one follows from the other: as bands of a number, or as a number that rises
     or falls with it. It may be the donor's real rule."""
     both = np.flatnonzero((profile.levels != GAP) & (decision.levels != GAP))
-    both = both[:: max(1, len(both) // SAMPLE_ROWS)]
+    both = both[evenly(len(both), SAMPLE_ROWS)]
     fine, coarse = sorted((profile, decision), key=lambda one: -one.level_count)
     if len(both) < MIN_ROWS or not fine.numeric or np.ptp(coarse.levels[both]) == 0:
         return False

@@ -1,7 +1,6 @@
 """Proposes the feature, the output or the classes that take a column's values."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -161,7 +160,7 @@ def _as_grades(values: list[str]) -> list[str] | None:
         for rank, words in enumerate(GRADES)
         if words.fullmatch(folded(value))
     }
-    is_scale = len(Counter(ranks.values())) == len(values)
+    is_scale = len(set(ranks.values())) == len(values)
     return sorted(values, key=ranks.__getitem__) if is_scale else None
 
 

@@ -154,15 +154,12 @@ def _unreadable(profile: Profile) -> str | None:
 def _added_columns(table: Table, columns: list[int]) -> set[int]:
     """Those that an export or a prediction added."""
     added = set(exports.metadata_columns(table, columns).values())
-    titles = {column: table.titles[column] for column in columns}
-    of_classes = {column for column in columns if exports.class_in_title(titles[column])}
-    predicted = {column for column in columns if titles[column].startswith(exports.PREDICTED)}
-    is_prediction = "in_range" in titles.values() and bool(of_classes or predicted)
+    clones = {one: table.titles[one] for one in columns if exports.is_clones(table.titles[one])}
     # A pressure may be titled p(inlet), too.
-    if is_prediction or (len(of_classes) > 1 and columns_called(LABEL, table.titles)):
-        added |= of_classes | predicted
-        added |= {c for c, title in titles.items() if folded(title) in ("prediction", "in range")}
-    return added
+    is_prediction = exports.IN_RANGE in clones.values() and len(clones) > 1
+    classes = list(filter(exports.class_in_title, clones.values()))
+    is_export = len(classes) > 1 and bool(columns_called(LABEL, table.titles))
+    return added | clones.keys() if is_prediction or is_export else added
 
 
 def _guess_decision(roles: Roles, wishes: Wishes) -> None:

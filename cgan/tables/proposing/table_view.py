@@ -14,7 +14,6 @@ MAX_ODD_ROWS = 100
 MAX_TEXT = 100
 ROLE_WORDS = {"ignored": "left out", "decision": "taken as the decision"}
 MAX_SURPLUS = 10  # Cells shown beyond the last title.
-DELIMITER_NAMES = {"\t": "tab", " ": "space"}
 
 
 def table_view(
@@ -52,7 +51,7 @@ def table_view(
         sheet=table.sheet.name if table.sheet_names else None,
         sheets=table.sheet_names,
         header_row=table.header_row,
-        delimiter=DELIMITER_NAMES.get(table.sheet.delimiter, table.sheet.delimiter) or None,
+        delimiter=table.options.delimiter,
         columns=columns,
         rows=rows,
         doubtful=len(found.reasons),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cgan.schema.outputs import ClassOutput
 from cgan.tables import exports
-from cgan.tables.cells import Cell, rows_named, tally, text_of
+from cgan.tables.cells import Cell, rows_named, text_of
 from cgan.tables.reading.answers import LabelParser, ParsedLabel
 from cgan.tables.reading.readings import Records
 from cgan.tables.table import LABEL, Table
@@ -30,27 +30,18 @@ def read_classes(table: Table, unused: list[int], output: ClassOutput, records: 
         if label is None:
             records.refuse(LABEL, index, text_of(labels[index]))
     records.labels = [label.decision if label else None for label in parsed]
-    records.notes += _notes_on_labels(records.row_numbers, labels, parsed)
+    pairs = zip(labels, parsed, strict=True)
+    records.note_unlabelled([cell for cell, label in pairs if label and label.decision is None])
+    records.notes += _notes_on_probabilities(records.row_numbers, parsed)
 
 
-def _notes_on_labels(
-    row_numbers: Sequence[int], cells: list[Cell], parsed: list[ParsedLabel | None]
+def _notes_on_probabilities(
+    row_numbers: Sequence[int], parsed: list[ParsedLabel | None]
 ) -> list[str]:
-    missing = []
-    overruled = []
-    tied = []
-    for number, cell, label in zip(row_numbers, cells, parsed, strict=True):
-        if label is None:
-            continue
-        if label.decision is None:
-            missing.append(cell)
-        if label.overrules_probabilities:
-            overruled.append(number)
-        if label.names_one_of_a_tie:
-            tied.append(number)
+    labels = {number: label for number, label in zip(row_numbers, parsed, strict=True) if label}
+    overruled = [number for number, label in labels.items() if label.overrules_probabilities]
+    tied = [number for number, label in labels.items() if label.names_one_of_a_tie]
     notes = []
-    if missing:
-        notes.append(f"No label in {len(missing):,} of {len(cells):,} rows ({tally(missing)})")
     if overruled:
         notes.append(
             "The label was taken, and not the p() columns that contradict it: "

@@ -7,7 +7,7 @@ import numpy as np
 
 from cgan.base.arrays import Floats
 from cgan.schema.outputs import Output
-from cgan.tables.cells import no_value, tally, text_of
+from cgan.tables.cells import no_value, text_of
 from cgan.tables.numbers import NumberColumn
 from cgan.tables.reading.readings import Records
 from cgan.tables.reading.values import read_column
@@ -45,10 +45,8 @@ def read_outputs(
         records.add_problems(name, ((i, f"{no_value(cells[i])}; {ALL_OR_NONE}") for i in lacking))
     for index in np.flatnonzero(np.isfinite(numbers).all(axis=1)).tolist():
         records.labels[index] = output.decision(numbers[index].tolist())
-    if is_unlabelled.any():
-        first_column = table.column(records.columns[output.names[0]])
-        gaps = [first_column[index] for index in np.flatnonzero(is_unlabelled)]
-        records.notes.append(f"No label in {len(gaps):,} of {len(numbers):,} rows ({tally(gaps)})")
+    first_column = table.column(records.columns[output.names[0]])
+    records.note_unlabelled([first_column[index] for index in np.flatnonzero(is_unlabelled)])
 
 
 def _refuse_numbers(name: str, stated: Floats, indices: Iterable[int], records: Records) -> None:

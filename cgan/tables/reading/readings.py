@@ -1,7 +1,7 @@
 """What was read from a file or from JSON rows, and what is wrong with it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeVar
 
@@ -13,7 +13,7 @@ from cgan.messages.files import Choice, RowProblem
 from cgan.schema.labels import Decision
 from cgan.space import Space
 from cgan.space.features import Numeric, listed
-from cgan.tables.cells import rows_named
+from cgan.tables.cells import Cell, rows_named, tally
 from cgan.tables.reading.bounds import onto_bounds
 from cgan.tables.reading.equalities import before_rounding
 from cgan.tables.sentinels import sentinels
@@ -140,6 +140,12 @@ class Records:
         if which.any():
             rows = [self.row_numbers[index] for index in np.flatnonzero(which).tolist()]
             self.notes.append(f"{words}: {rows_named(rows)}")
+
+    def note_unlabelled(self, gaps: Collection[Cell]) -> None:
+        """Count the cells that hold no label in a note, if there are any."""
+        if gaps:
+            rows = len(self.row_numbers)
+            self.notes.append(f"No label in {len(gaps):,} of {rows:,} rows ({tally(gaps)})")
 
     def parse_column(
         self, parse: Callable[[Raw], Parsed], cells: Iterable[Raw], name: str

@@ -12,7 +12,14 @@ from cgan.schema.named_outputs import BooleanOutput, ChoiceOutput, NamedOutput, 
 from cgan.space import Boolean, Feature, Integer
 from cgan.space.features import Choice, Numeric, decimal_places, has_formula, is_constant
 from cgan.tables.booleans import parse_boolean
-from cgan.tables.cells import Cell, Percent, is_missing, is_no_reading, refusal, without_float_noise
+from cgan.tables.cells import (
+    Cell,
+    Percent,
+    is_missing,
+    lacks_reading,
+    refusal,
+    without_float_noise,
+)
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.numbers import NumberColumn
 from cgan.tables.sentinels import is_code_for
@@ -88,7 +95,7 @@ def feature_parser(feature: Feature, column: NumberColumn | None) -> Parser:
         assert column
         parse = _reading_parser(feature, column)
     if has_formula(feature) or (feature.missing and not isinstance(feature, Choice)):
-        return _allowing_gaps(parse, _is_missing_reading)
+        return _allowing_gaps(parse, lacks_reading)
     if feature.missing or is_constant(feature):
         return _allowing_gaps(parse, is_missing)
     return parse
@@ -101,7 +108,7 @@ def output_parser(output: NamedOutput, column: NumberColumn | None) -> Parser:
         column: The cells, if the output is a number.
     """
     if isinstance(output, BooleanOutput):
-        return _allowing_gaps(_boolean, _is_missing_reading)
+        return _allowing_gaps(_boolean, lacks_reading)
     if not isinstance(output, NumberOutput):
         return _allowing_gaps(ChoiceMatcher(output.classes).index, is_missing)
     assert column
@@ -111,7 +118,7 @@ def output_parser(output: NamedOutput, column: NumberColumn | None) -> Parser:
         number = _number(cell, feature, column)
         return math.nan if is_code_for(feature, number) else output.number(number)
 
-    return _allowing_gaps(parse, _is_missing_reading)
+    return _allowing_gaps(parse, lacks_reading)
 
 
 def half_last_digit(number: float) -> float:
@@ -153,10 +160,6 @@ def _boolean(cell: Cell) -> float:
     if meaning is None:
         raise refusal(cell, "is not true or false, yes or no, on or off, or 1 or 0")
     return float(meaning)
-
-
-def _is_missing_reading(cell: Cell) -> bool:
-    return is_missing(cell) or is_no_reading(cell)
 
 
 def _allowing_gaps(parse: Parser, is_gap: Callable[[Cell], bool]) -> Parser:

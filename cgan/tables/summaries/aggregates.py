@@ -14,10 +14,6 @@ TOLERANCE = 1e-9
 ENOUGH_TERMS = 100_000
 
 
-def mean(numbers: list[float]) -> float:
-    return sum(numbers) / len(numbers)
-
-
 def is_aggregate(row: Row, others: Sequence[Row], statistics: Collection[Statistic]) -> bool:
     """Whether the row's numbers are statistics of their columns in `others`.
 

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from itertools import chain
+from statistics import fmean
 
-from cgan.tables.cells import Cell, Row, cell_at, folded, is_missing, text_of
+from cgan.tables.cells import Cell, Row, cell_at, evenly, folded, is_missing, text_of
 from cgan.tables.finding.usual_rows import is_value
 from cgan.tables.numbers import is_number, parse_number
-from cgan.tables.summaries.aggregates import Statistic, is_aggregate, mean
+from cgan.tables.summaries.aggregates import Statistic, is_aggregate
 from cgan.tables.summaries.captions import (
     MAXIMA,
     MINIMA,
@@ -105,7 +106,7 @@ class Body:
             if index < len(self.rows) - MAX_ROWS_AT_AN_END:
                 return False
         elif index >= self._tail_start:
-            statistics = [sum, mean, min, max]
+            statistics = [sum, fmean, min, max]
         elif max(self.distances_outside(index), default=0) > 1:
             statistics = [sum]  # A row with no caption that lies at the mean is as likely a case.
         else:
@@ -163,7 +164,7 @@ class Body:
             return [max]
         if words & MINIMA:
             return [min]
-        return [sum, mean]
+        return [sum, fmean]
 
     def _group_above(self, index: int) -> list[Row]:
         """The nearest run of rows with no caption. Other captioned rows may lie in between."""
@@ -180,8 +181,7 @@ def _inner_sample(rows: list[Row]) -> list[Row]:
     """Evenly spaced rows; of all but a short table, without the two at either end."""
     inner = rows[2:-2] if len(rows) > 8 else rows
     count = min(SAMPLE_ROWS, SAMPLE_CELLS // len(inner[0]) + MAX_ROWS_AT_AN_END)
-    stride = max(1, len(inner) // count)
-    return inner[::stride]
+    return inner[evenly(len(inner), count)]
 
 
 def _is_mostly_filled(texts: list[str]) -> bool:
