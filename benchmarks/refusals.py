@@ -152,7 +152,7 @@ def measured(path: Path) -> str:
     began = time.process_time()
     try:
         table = without_summaries(find_table(data, FileOptions()))
-        outcome = f"{len(table.rows) - len(table.misshapen_rows()):,} rows"
+        outcome = f"{len(table.rows) - len(table.misshapen_rows):,} rows"
     except InputError as error:
         outcome = f"{error.message:.48}"
     seconds = time.process_time() - began

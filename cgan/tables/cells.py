@@ -5,8 +5,9 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
 from cgan.base.errors import InputError
 
@@ -30,6 +31,9 @@ CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 DIGITS = re.compile(r"\d+")
 MAX_NAMED = 10
 MAX_TEXTS_TALLIED = 5
+BATCH_SIZE = 500
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -138,6 +142,18 @@ def cell_at(row: Sequence[Cell], column: int) -> Cell:
 def evenly(length: int, count: int) -> slice:
     """Takes a sample from all over a sequence: at least `count` items, and under twice as many."""
     return slice(None, None, max(1, length // count))
+
+
+def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """Several passes over one batch find its cells in the processor's cache."""
+    return (items[start : start + BATCH_SIZE] for start in range(0, len(items), BATCH_SIZE))
+
+
+def texts_among(cells: Sequence[Cell]) -> Sequence[str]:
+    """Without a workbook's numbers."""
+    if set(map(type, cells)) == {str}:  # Only for speed.
+        return cast(Sequence[str], cells)
+    return [cell for cell in cells if isinstance(cell, str)]
 
 
 def tally(cells: Iterable[Cell]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.messages.files import Answer, Choice
-from cgan.tables.cells import Cell, Percent, folded, refusal, tally, text_of
+from cgan.tables.cells import Cell, Percent, batches, folded, refusal, tally, text_of, texts_among
 
 MAX_LENGTH = 80
 OTHER_MARK = {".": ",", ",": "."}
@@ -101,18 +101,29 @@ def _as_python(cell: Cell) -> Cell:
     return cell.replace(",", ".").replace("_", "?") if isinstance(cell, str) else cell
 
 
-def _floats(cells: Iterable[Any]) -> Floats:
-    """What Python makes of each cell; NaN unless that is a finite number."""
+def _floats(cells: Iterable[Any]) -> list[float]:
+    """What Python makes of each cell; NaN if it makes nothing of it."""
     floats: list[float] = []
     rest = iter(cells)
     while True:
         try:
             floats.extend(map(float, rest))  # Several times as fast as a loop over the cells.
-            break
+            return floats
         except (TypeError, ValueError):
             floats.append(math.nan)
-    numbers = np.array(floats, dtype=float)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _plain_numbers(cells: Sequence[Cell]) -> tuple[Floats, set[str]]:
+    """NaN unless a cell is a plain, finite number; and the decimal marks that any cell has."""
+    parts = [np.empty(0)]
+    marks: set[str] = set()
+    for batch in batches(cells):
+        joined = "".join(texts_among(batch))
+        marks.update(mark for mark in OTHER_MARK if mark in joined)
+        is_as_python = "," not in joined and "_" not in joined
+        parts.append(np.array(_floats(batch if is_as_python else map(_as_python, batch))))
+    numbers = np.concatenate(parts)
+    return np.where(np.isfinite(numbers), numbers, np.nan), marks
 
 
 class NumberColumn:
@@ -129,13 +140,11 @@ class NumberColumn:
             read with; `settle_marks` then decides the open cases.
     """
 
-    def __init__(self, cells: Iterable[Cell], unit: str, role: str = "feature") -> None:
+    def __init__(self, cells: list[Cell], unit: str, role: str = "feature") -> None:
         self._role = role
         self._unit = unit
-        self.cells = list(cells)
-        joined = "".join([cell for cell in self.cells if isinstance(cell, str)])
-        self._signs = {sign for sign in ".,_" if sign in joined}
-        self._plain = _floats(self.cells if self._signs <= {"."} else map(_as_python, self.cells))
+        self.cells = cells
+        self._plain, self._signs = _plain_numbers(cells)
         others = (self.cells[index] for index in np.flatnonzero(np.isnan(self._plain)).tolist())
         self.unusual = {cell: self.readings(cell) for cell in dict.fromkeys(others)}
         self.marks = {mark for mark in OTHER_MARK if self._shows(mark)}
@@ -144,7 +153,7 @@ class NumberColumn:
         """The `number` of every cell, found quickly; NaN where there is none."""
         numbers = self._plain.copy()
         needs_care = np.isnan(numbers)
-        for mark in self._signs & OTHER_MARK.keys():
+        for mark in self._signs:
             if self.marks != {mark}:
                 needs_care |= [isinstance(cell, str) and mark in cell for cell in self.cells]
         if self._least_percentage:

@@ -1,7 +1,7 @@
 """Proposes a job's features, and its classes or outputs, from a file of past cases."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -61,13 +61,12 @@ def propose(data: bytes, options: FileOptions) -> Proposal:
     """
     table = find_table(data, options)
     wishes = read_wishes(options, table.titles)
-    study = _study(table, wishes, options)
+    study = _study(table, wishes)
     notes = []
     if words := doubts.status_words(study.profiles):
         notes.append(f'Read as "no value", as it often stands among numbers: {listed(words)}')
-        options = options.model_copy(update={"missing": (*options.missing, *words)})
-        table = find_table(data, options)
-        study = _study(table, wishes, options)
+        table = table.without_values(words)
+        study = _study(table, wishes)
 
     roles = study.roles
     job = _job(study, wishes)
@@ -96,30 +95,35 @@ def propose(data: bytes, options: FileOptions) -> Proposal:
     )
 
 
-def _study(table: Table, wishes: Wishes, options: FileOptions) -> _Study:
+def _study(table: Table, wishes: Wishes) -> _Study:
     if not table.rows:
         raise InputError("has no rows under the header", "file")
     cases = without_summaries(table)
-    study = _study_cases(cases, wishes, options)
+    study = _study_cases(cases, wishes)
     decisions = study.roles.decisions
     if len(cases.rows) == len(table.rows) or not _gives_classes(decisions, wishes):
         return study
     # Now that the classes are known, a row that has one is a case after all.
     matcher = ChoiceMatcher(list(spellings(split_missing(decisions[0].cells).present)))
     more = without_summaries(table, decisions[0].index, lambda cell: matcher.find(cell) is not None)
-    return study if more.left_out == cases.left_out else _study_cases(more, wishes, options)
+    return study if more.left_out == cases.left_out else _study_cases(more, wishes)
 
 
-def _study_cases(cases: Table, wishes: Wishes, options: FileOptions) -> _Study:
-    misshapen = dict(cases.misshapen_rows())
-    well_shaped = replace(cases, rows=[row for row in cases.rows if row[0] not in misshapen])
+def _study_cases(cases: Table, wishes: Wishes) -> _Study:
+    well_shaped = cases.well_shaped()
     if not well_shaped.rows:
-        raise InputError(f"row {min(misshapen)} {misshapen[min(misshapen)]}", "file")
+        raise InputError(_misshapen_row(cases), "file")
     columns = range(len(cases.titles))
+    well_shaped.columns(columns)  # Only for speed.
     profiles = [Profile(well_shaped, column, wishes.types.get(column)) for column in columns]
-    decimal, choices = doubts.settle_decimal(profiles, cases.sheet.delimiter, options.decimal)
+    decimal, choices = doubts.settle_decimal(profiles, cases.sheet.delimiter, cases.options.decimal)
     numbers = [number for number, _ in well_shaped.rows]
     return _Study(cases, profiles, numbers, decimal, assign_roles(cases, profiles, wishes), choices)
+
+
+def _misshapen_row(table: Table) -> str:
+    number = min(table.misshapen_rows)
+    return f"row {number} {table.misshapen_rows[number]}"
 
 
 def _gives_classes(decisions: Sequence[Profile], wishes: Wishes) -> bool:
@@ -160,9 +164,8 @@ def _job(study: _Study, wishes: Wishes) -> _Job:
     if not job.features:
         ignored = [index for index in roles.reasons if study.profiles[index] not in roles.decisions]
         why = "".join(f"; {titles[index]:.60}: {roles.reasons[index]}" for index in ignored[:5])
-        why += "".join(
-            f"; row {row} {message}" for row, message in study.cases.misshapen_rows()[:1]
-        )
+        if study.cases.misshapen_rows:
+            why += f"; {_misshapen_row(study.cases)}"
         raise InputError(f"has no column that could be an input{why}", "file")
     return job
 

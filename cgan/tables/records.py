@@ -114,10 +114,8 @@ def to_predict(
 
 def _begin(table: Table, located: Located, space: Space) -> tuple[Records, Table]:
     """Records with what is wrong in the table's shape, and the table of the rows to be read."""
-    misshapen = {} if located.problems else dict(table.misshapen_rows())
-    well_shaped = table
-    if misshapen:
-        well_shaped = replace(table, rows=[row for row in table.rows if row[0] not in misshapen])
+    misshapen = {} if located.problems else table.misshapen_rows
+    well_shaped = table.well_shaped() if misshapen else table
     records = Records.unread([number for number, _ in well_shaped.rows], space)
     records.table = table
     records.columns = located.columns
@@ -190,6 +188,7 @@ def _number_columns(
 ) -> dict[str, NumberColumn]:
     """The column of each number, by name. They settle their decimal marks together."""
     numeric = {}
+    table.columns(list(records.columns.values()))  # Only for speed.
     for one in described:
         if not isinstance(one, Numeric | NumberOutput) or one.name not in records.columns:
             continue

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import itemgetter
 from typing import Self
 
 from cgan.messages.files import MAX_HEADER_ROW, Choice, FileOptions
-from cgan.tables.cells import Cell, NumberedRow, is_filled, rows_named
+from cgan.tables.cells import Cell, NumberedRow, batches, cell_at, is_filled, rows_named
 from cgan.tables.files.formats import open_file
 from cgan.tables.files.sheets import Sheet
 from cgan.tables.finding import cases, shapes
@@ -39,14 +41,27 @@ class Table:
     units_row: int | None = None
     """The number of a row of units under the header."""
 
-    @property
-    def kept(self) -> frozenset[int]:
-        """The numbers of the rows that the user says are cases."""
-        return frozenset(self.options.keep_rows)
-
     def column(self, column: int) -> list[Cell]:
-        """Its cell in each row; empty where a row is too short."""
-        return [row[column] if column < len(row) else "" for _, row in self.rows]
+        """Its cell in each row; empty where a row is too short. The list is shared."""
+        return self.columns([column])[0]
+
+    def columns(self, wanted: Sequence[int]) -> list[list[Cell]]:
+        """Each `column`. Of a large table, taking several at once is far quicker."""
+        new: dict[int, list[Cell]] = {one: [] for one in wanted if one not in self._columns}
+        for batch in batches(self.rows) if new else ():
+            rows = [row for _, row in batch]
+            shortest = min(map(len, rows))
+            for column, cells in new.items():
+                if column < shortest:
+                    cells += map(itemgetter(column), rows)
+                else:
+                    cells += (cell_at(row, column) for row in rows)
+        self._columns.update(new)
+        return [self._columns[column] for column in wanted]
+
+    @cached_property
+    def _columns(self) -> dict[int, list[Cell]]:
+        return {}
 
     def without_rows(self, numbers: Sequence[int], reason: str) -> Self:
         """A copy without these rows, and with a note that gives the reason and names them."""
@@ -55,9 +70,21 @@ class Table:
         notes = [*self.notes, f"{reason}: {rows_named(numbers)}"]
         return replace(self, rows=rows, notes=notes, left_out=left_out)
 
-    def misshapen_rows(self) -> list[tuple[int, str]]:
-        """The number of each row whose cells may stand under the wrong titles, and the reason."""
+    def without_values(self, missing: Sequence[str]) -> Self:
+        """As it would be found with these further `missing` values."""
+        options = self.options.model_copy(update={"missing": (*self.options.missing, *missing)})
+        return replace(self, rows=cases.without_values(self.rows, missing), options=options)
+
+    @cached_property
+    def misshapen_rows(self) -> dict[int, str]:
+        """By its number, why a row's cells may stand under the wrong titles."""
         return shapes.misshapen(self.sheet, self.rows, len(self.titles))
+
+    def well_shaped(self) -> Self:
+        """Without the `misshapen_rows`."""
+        if not self.misshapen_rows:
+            return self
+        return replace(self, rows=[row for row in self.rows if row[0] not in self.misshapen_rows])
 
 
 def find_table(data: bytes, options: FileOptions, names: Collection[str] = ()) -> Table:

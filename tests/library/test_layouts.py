@@ -95,7 +95,7 @@ ALIKE = {
 @pytest.mark.parametrize("kind", ALIKE)
 def test_a_table_reads_alike_in_any_dress(kind, names):
     table = found(ALIKE[kind], names)
-    assert (table.titles, cells(table), table.misshapen_rows()) == (TITLES, CASES, [])
+    assert (table.titles, cells(table), table.misshapen_rows) == (TITLES, CASES, {})
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_a_historian_describes_its_tags_under_their_names():
 def test_row_names_get_a_title(name, between):
     rows = [[name.format(n), *row] for n, row in enumerate(CASES)]
     table = found(lines(TITLES, *rows, between=between))
-    assert (table.titles, table.misshapen_rows()) == (["row name", *TITLES], [])
+    assert (table.titles, table.misshapen_rows) == (["row name", *TITLES], {})
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_row_names_get_a_title(name, between):
 )
 def test_other_rows_that_are_all_too_long_are_doubtful(data):
     table = found(data)
-    assert len(table.misshapen_rows()) == len(CASES)
+    assert len(table.misshapen_rows) == len(CASES)
     assert "0" in [answer.value for answer in table.choices[0].answers]
 
 
@@ -219,12 +219,12 @@ def test_aligned_cells_may_be_empty_or_have_spaces(pad):
     titles = ["inlet gap", *TITLES[1:]]
     rows = [*CASES, ["2.2", "", "cast", "keep"], ["2.3", "20", "cast iron", "keep"]]
     table = found(aligned(titles, *rows, pad=pad))
-    assert (table.titles, cells(table), table.misshapen_rows()) == (titles, rows, [])
+    assert (table.titles, cells(table), table.misshapen_rows) == (titles, rows, {})
 
 
 def test_a_gap_between_single_spaces_is_doubtful():
     table = found(lines(TITLES, *CASES, ["2.2", "cast", "keep"], between=" "))
-    assert [number for number, _ in table.misshapen_rows()] == [10]
+    assert list(table.misshapen_rows) == [10]
 
 
 @pytest.mark.parametrize("place", [0, 1, 7])
@@ -232,7 +232,7 @@ def test_one_overlong_row_is_the_only_doubtful_one(place):
     rows = [[*row, *"abcdefghij" * 9] if n == place else row for n, row in enumerate(CASES)]
     table = found(lines(TITLES, *rows))
     assert (table.titles, cells(table)) == (TITLES, CASES)
-    assert [number for number, _ in table.misshapen_rows()] == [place + 2]
+    assert list(table.misshapen_rows) == [place + 2]
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,9 @@ def test_a_stray_quote_swallows_no_row(remarks, doubtful):
     data = lines([*TITLES, "remark"], *([*row, remarks.get(n, "")] for n, row in enumerate(CASES)))
     table = found(data)
     assert [row[:4] for row in cells(table)] == CASES
-    assert [n for n, reason in table.misshapen_rows() if "unclosed quote" in reason] == doubtful
+    assert [
+        n for n, reason in table.misshapen_rows.items() if "unclosed quote" in reason
+    ] == doubtful
     texts = list(table.sheet.row_texts())
     assert ("".join(texts), len(texts)) == (data, len(table.sheet.rows))
 

@@ -42,7 +42,7 @@ def cases_in(sheet: Sheet, profile: SheetProfile, layout: Layout, options: FileO
     if sheet.merges:
         cases.rows = _with_merged_values(cases.rows, sheet)
     if options.missing:
-        cases.rows = _without_values(cases.rows, options.missing)
+        cases.rows = without_values(cases.rows, options.missing)
     return cases
 
 
@@ -130,7 +130,7 @@ def _with_merged_values(rows: list[NumberedRow], sheet: Sheet) -> list[NumberedR
     return list(by_number.items())
 
 
-def _without_values(rows: list[NumberedRow], missing: Sequence[str]) -> list[NumberedRow]:
+def without_values(rows: list[NumberedRow], missing: Sequence[str]) -> list[NumberedRow]:
     """The rows, with these texts and numbers emptied, however a number is spelt."""
     texts = set(map(folded, missing))
     numbers = {number for text in missing for number in _sure_number(text)}

@@ -16,10 +16,10 @@ UNCLOSED = "has an unclosed quote; close it or remove it, or put that cell's tex
 SAMPLE_ROWS = 100
 
 
-def misshapen(sheet: Sheet, rows: list[NumberedRow], width: int) -> list[tuple[int, str]]:
-    """The number of each such row, and the reason. `width` is the number of titles."""
+def misshapen(sheet: Sheet, rows: list[NumberedRow], width: int) -> dict[int, str]:
+    """The reason for each such row, by its number. `width` is the number of titles."""
     if not rows or not sheet.delimiter:
-        return []
+        return {}
     too_long = [number for number, row in rows if len(row) > width and is_filled(row[width:])]
     reasons = dict.fromkeys(too_long, ALL_TOO_LONG if len(too_long) == len(rows) > 1 else TOO_LONG)
     lengths = Counter(len(row) for _, row in rows)
@@ -40,4 +40,4 @@ def misshapen(sheet: Sheet, rows: list[NumberedRow], width: int) -> list[tuple[i
             reasons[number] = TOO_LONG
         elif needs_all and len(row) < width:
             reasons[number] = TOO_SHORT
-    return sorted(reasons.items())
+    return dict(sorted(reasons.items()))

@@ -7,7 +7,17 @@ from collections.abc import Collection
 from itertools import chain
 from statistics import fmean
 
-from cgan.tables.cells import Cell, Row, cell_at, evenly, folded, is_missing, text_of
+from cgan.tables.cells import (
+    Cell,
+    Row,
+    batches,
+    cell_at,
+    evenly,
+    folded,
+    is_missing,
+    text_of,
+    texts_among,
+)
 from cgan.tables.finding.usual_rows import is_value
 from cgan.tables.numbers import is_number, parse_number
 from cgan.tables.summaries.aggregates import Statistic, is_aggregate
@@ -23,7 +33,6 @@ from cgan.tables.table import Table
 
 SAMPLE_ROWS = 200
 SAMPLE_CELLS = 20_000
-BATCH_ROWS = 500
 MAX_ROWS_AT_AN_END = 12  # The most summary rows at the top of a table, or at its bottom.
 MIN_ROWS_SUMMARISED = 3
 DIGIT = re.compile(r"\d")
@@ -140,9 +149,8 @@ class Body:
 
     def _find_kinds(self) -> dict[Cell, CaptionKind]:
         kinds: dict[Cell, CaptionKind] = {}
-        for start in range(0, len(self.rows), BATCH_ROWS):
-            cells = chain.from_iterable(self.rows[start : start + BATCH_ROWS])
-            for text in with_keywords([cell for cell in cells if isinstance(cell, str)]):
+        for rows in batches(self.rows):
+            for text in with_keywords(texts_among(list(chain.from_iterable(rows)))):
                 kind = kinds.get(text) or caption_kind(text)
                 if kind and folded(text) not in self._named_values:
                     kinds[text] = kind

@@ -1,6 +1,7 @@
 """Captions: the words that people write beside a row of totals or limits."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from cgan.tables.cells import CAMEL_CASE_JOINT, folded
@@ -54,7 +55,7 @@ def words_of(text: str) -> set[str]:
     return set(WORD.findall(folded(plain)))
 
 
-def with_keywords(texts: list[str]) -> set[str]:
+def with_keywords(texts: Sequence[str]) -> set[str]:
     """The texts that may have a keyword. They are searched all at once, as most have none."""
     pieces = " ".join(texts).encode(errors="replace").translate(WITHOUT_NUMBERS).split()
     words = set(LETTERS.findall(b" ".join(set(pieces)).decode()))

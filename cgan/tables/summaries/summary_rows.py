@@ -40,7 +40,8 @@ def without_summaries(
         }
     texts_of_cases = {text for index, text in body.captions.items() if index not in summaries}
     summaries = {index for index in summaries if body.captions.get(index) not in texts_of_cases}
-    summaries = {index for index in summaries if body.row_numbers[index] not in table.kept}
+    kept = set(table.options.keep_rows)
+    summaries = {index for index in summaries if body.row_numbers[index] not in kept}
     if not summaries or len(summaries) == len(table.rows):
         return table
     numbers = [body.row_numbers[index] for index in sorted(summaries)]
