@@ -18,7 +18,7 @@ from cgan.space.features import Numeric
 from cgan.tables import booleans, exports
 from cgan.tables.cells import Cell, is_filled
 from cgan.tables.choices import ChoiceMatcher
-from cgan.tables.numbers import NumberColumn, decimal_choice, same_unit, settle_marks
+from cgan.tables.numbers import NumberColumn, decimal_choice, settle_marks
 from cgan.tables.profiling.decisions import likely_decision_column, overlooked_label_column
 from cgan.tables.reading.answers import classes_named
 from cgan.tables.reading.class_columns import read_classes
@@ -27,6 +27,7 @@ from cgan.tables.reading.columns import (
     Located,
     column_choice,
     locate_columns,
+    notes_on_unit,
     role_of,
     table_for,
     with_checked_columns,
@@ -36,7 +37,6 @@ from cgan.tables.reading.output_columns import read_outputs
 from cgan.tables.reading.readings import Reason, Records
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table
-from cgan.tables.titles import split_title
 
 FULL_TURN = 360
 
@@ -200,19 +200,11 @@ def _number_columns(
         has_degree_sign = is_in_degrees and any(str(cell).endswith("°") for cell in cells)
         numeric[one.name] = NumberColumn(cells, "°" if has_degree_sign else one.unit, role_of(one))
         records.notes += numeric[one.name].notes(one.name)
-        if one.name in options.columns:
-            _note_other_unit(table.titles[column], one.unit, records)
+        records.notes += notes_on_unit(table.titles[column], one)
     records.decimal_marks = settle_marks(numeric.values(), table.sheet.delimiter, options.decimal)
     if choice := decimal_choice(numeric.values()):
         records.choices.append(choice)
     return numeric
-
-
-def _note_other_unit(title: str, wanted_unit: str, records: Records) -> None:
-    """For a column that the user chose, another unit is not a problem, but is worth a note."""
-    unit = split_title(title).unit
-    if unit and wanted_unit and not same_unit(unit, wanted_unit):
-        records.notes.append(f"{title!r} is read as {wanted_unit}, and not converted")
 
 
 def _look_for_overlooked_labels(

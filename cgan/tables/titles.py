@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cgan.tables.cells import CAMEL_CASE_JOINT, folded
+from cgan.tables.numbers import same_unit
 
 WITH_UNIT = re.compile(r"(.*\S)\s*[(\[（]([^()\[\]（）]*)[)\]）]", re.DOTALL)
 WORD_JOINT = re.compile(r"[.\-/]")
@@ -48,6 +49,12 @@ def split_title(title: str) -> Title:
     if match := WITH_UNIT.fullmatch(title[:MAX_TITLE_LENGTH]):
         return Title(name=match[1], unit=match[2].strip())
     return Title(name=title, unit="")
+
+
+def other_unit(title: str, wanted_unit: str) -> str:
+    """The title's unit, if it is not the wanted one; else empty."""
+    unit = split_title(title).unit
+    return unit if unit and wanted_unit and not same_unit(unit, wanted_unit) else ""
 
 
 def columns_called(name: str, titles: Sequence[str]) -> list[int]:

@@ -105,3 +105,11 @@ def test_outputs_agree_within_their_tolerance_and_all_together():
 
     assert "a column for each" in scored(log({"supply": [40] * 10}), clone)[1][0]
     assert "unit" in scored(log({"supply (degF)": [40] * 10, "pump": pump}), clone)[1][0]
+
+
+def test_a_mapped_column_of_decisions_in_another_unit_is_named():
+    data = log({"supply (degF)": [40] * 10})
+    clone = Constant([SUPPLY], [(40, (39, 41))])
+    score, notes = scored(data, clone, columns={"supply": "supply (degF)"})
+    assert score.rows == 10
+    assert notes[0].startswith("'supply (degF)' is in degF, but supply in degC")

@@ -167,3 +167,11 @@ def test_a_job_is_proposed_from_records():
     ]
     assert (found.classes, found.rows, len(found.notes)) == (CLASSES, 30, 2)
     assert found.label_column == "Label"
+
+
+def test_a_mapped_column_in_another_unit_is_named():
+    data = CLEAN.replace("scratch depth", "Depth (mm)")
+    found = read(data, columns={"scratch depth": "Depth (mm)"})
+    assert not found.problems
+    assert found.notes[0].startswith("'Depth (mm)' is in mm, but scratch depth in µm")
+    assert "is in mm" in read(data, columns={"scratch depth": "Depth"}).problems[0].message

@@ -11,12 +11,13 @@ from cgan.space.features import listed
 from cgan.tables import exports
 from cgan.tables.booleans import parse_boolean
 from cgan.tables.cells import rows_named
-from cgan.tables.numbers import is_number, same_unit
+from cgan.tables.numbers import is_number
 from cgan.tables.predicted.recorded_cells import UNKNOWN, CellReader, RecordedValue
+from cgan.tables.reading.columns import notes_on_unit
 from cgan.tables.reading.readings import Records, Unreadable
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import Table
-from cgan.tables.titles import TARGET_WEIGHT, columns_called, split_title, title_weight
+from cgan.tables.titles import TARGET_WEIGHT, columns_called, title_weight
 
 CLEAR_SHARE = 0.8  # Of a column's values that are the job's, for it to be taken without its name.
 CLEAR_TITLE_WEIGHT = 2.0  # That of "failure", but not that of "status".
@@ -61,6 +62,9 @@ def recorded_decisions(
         return None
     if not columns:
         return None
+    for part, column in zip(output.parts, columns, strict=True):
+        if isinstance(part, NumberOutput):
+            records.notes += notes_on_unit(table.titles[column], part)
     cases = _without_summaries(table, columns, reader)
     if skips := exports.non_answers(cases, unused, columns):
         cases = cases.without_rows(skips, "Skips, or answers that did not count")
@@ -83,7 +87,7 @@ def _column_of(
     if others:
         either = listed((title, *others))
         raise _NoScoreError(f"each of {either} may hold the decisions; map one to {part.name}")
-    if not given and _has_other_unit(title, part):
+    if not given and isinstance(part, NumberOutput) and notes_on_unit(title, part):
         raise _NoScoreError(f"{title!r} is not in the output's unit")
     if reader.share_fitting(part, table.column(candidates[0])) == 0:
         raise _NoScoreError(f"{title!r} holds no decision that the clone can give")
@@ -126,13 +130,6 @@ def _has_own_words(part: NamedOutput) -> bool:
     if isinstance(part, NumberOutput | BooleanOutput):
         return False
     return not all(is_number(name) or parse_boolean(name) is not None for name in part.classes)
-
-
-def _has_other_unit(title: str, part: NamedOutput) -> bool:
-    if not isinstance(part, NumberOutput) or title == part.name:
-        return False
-    unit = split_title(title).unit
-    return bool(unit and part.unit) and not same_unit(unit, part.unit)
 
 
 def _without_summaries(table: Table, columns: list[int], reader: CellReader) -> Table:

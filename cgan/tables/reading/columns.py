@@ -10,9 +10,9 @@ from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Feature, Space
 from cgan.space.features import Numeric, is_implied, listed
 from cgan.tables.cells import folded
-from cgan.tables.numbers import same_unit
 from cgan.tables.table import LABEL, Table, find_table
-from cgan.tables.titles import columns_called, split_title
+from cgan.tables.titles import columns_called, other_unit, split_title
+from cgan.tables.units import is_unit
 
 MAX_ANSWERS = 100
 NO_ROWS = "there are no rows under the header"
@@ -147,8 +147,20 @@ def _candidates(name: str, titles: Mapping[str, str], table: Table) -> list[int]
 def _unit_problem(title: str, wanted_title: str, wanted: Feature | NamedOutput) -> str | None:
     if folded(title) == folded(wanted_title):
         return None  # Any brackets are part of the name that was asked for.
-    unit = split_title(title).unit
     wanted_unit = wanted.unit if isinstance(wanted, Numeric | NumberOutput) else ""
-    if unit and wanted_unit and not same_unit(unit, wanted_unit):
+    if unit := other_unit(title, wanted_unit):
         return f"the column is in {unit}, but the {role_of(wanted)} in {wanted_unit}"
     return None
+
+
+def notes_on_unit(title: str, wanted: Numeric | NumberOutput) -> list[str]:
+    """Whoever maps a column by its whole title may mean another spelling of the unit."""
+    in_name = split_title(wanted.name).unit
+    wanted_unit = wanted.unit or (in_name if is_unit(in_name) else "")
+    unit = other_unit(title, wanted_unit)
+    if not unit or folded(title) == folded(wanted.name):
+        return []
+    return [
+        f"{title!r:.60} is in {unit}, but {wanted.name:.60} in {wanted_unit}; "
+        "its numbers are taken as they stand, and not converted"
+    ]
