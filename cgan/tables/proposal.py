@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from cgan.base.errors import InputError, UnclearError, explain, user_input
+from cgan.base.errors import InputError, UnclearError, user_input
 from cgan.messages.files import Choice, FileOptions
 from cgan.messages.proposals import Proposal, TableColumn
 from cgan.schema.named_outputs import NamedOutput
@@ -27,6 +27,8 @@ from cgan.tables.reading.readings import Records
 from cgan.tables.summaries import without_summaries
 from cgan.tables.table import LABEL, Table, find_table
 from cgan.tables.titles import columns_called
+
+UNFIT = "a job cannot hold its name or its values"
 
 Proposed = TypeVar("Proposed")
 
@@ -183,10 +185,11 @@ def _propose_each(
         try:
             proposed[profile.index] = propose(profile, notes)
         except (InputError, ValidationError) as error:
-            why = error.message if isinstance(error, InputError) else explain(error.errors()[0])
-            if option := wishes.option_naming(profile.index):
-                raise InputError(f"{profile.title!r:.60} will not do, as {why}", *option) from None
-            roles.ignore({profile.index: str(why)})
+            why = error.message if isinstance(error, InputError) else UNFIT
+            if asked := wishes.asked_of(profile.index):
+                message = f"The column {profile.title!r:.60} cannot be {asked}, as {why}"
+                raise InputError(message) from None
+            roles.ignore({profile.index: why})
         else:
             roles.notes += notes
     return proposed

@@ -311,7 +311,10 @@ def test_the_user_has_the_last_word_on_columns():
     [
         ({"ignore": ["width"]}, "ignore: 'width' is not a column"),
         ({"ignore": ["load"], "inputs": ["load"]}, "'load' is given two roles"),
-        ({"types": {"shift": "real"}}, "'shift' will not do, as it holds no numbers"),
+        (
+            {"types": {"shift": "real"}},
+            "^The column 'shift' cannot be read as numbers, as it holds no",
+        ),
         ({"columns": {"label": "site"}}, "fewer than two classes"),
         ({"ignore": ["depth", "load", "shift"]}, "no column that could be an input"),
     ],
@@ -320,6 +323,11 @@ def test_a_wish_that_cannot_be_met_is_refused(options, message):
     data = as_file({**MEASURED, "shift": SHIFT, "site": in_turn("A"), "label": VERDICT})
     with pytest.raises(InputError, match=message):
         imported(data, **options)
+
+
+def test_texts_that_no_job_could_hold_are_refused_in_plain_words():
+    with pytest.raises(InputError, match=r"'x' cannot be an input, as .* control characters$"):
+        log_with("x", in_turn("a\x07", "b\x07"), inputs=["x"])
 
 
 def test_a_table_beyond_a_jobs_limits_is_thinned():

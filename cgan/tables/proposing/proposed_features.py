@@ -117,6 +117,8 @@ def _taking_its_values(profile: Profile, name: str, notes: list[str]) -> Feature
     if not 0 < profile.level_count <= MAX_CHOICES:
         raise InputError(f"it has {profile.level_count:,} values, and not 1 to {MAX_CHOICES}")
     values = value_names(profile.title, profile.present, notes)
+    if not values:
+        raise InputError("its texts are too long for values, or have control characters")
     in_order = _as_grades(values)
     if kind == "ordinal" or (not kind and in_order and len(values) >= MIN_GRADES):
         values = in_order or values

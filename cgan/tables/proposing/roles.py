@@ -23,6 +23,13 @@ MAX_OFFERED = 5
 MAX_TARGETS = 8
 MAX_UNREADABLE = 0.1  # A column with more would cost too many rows.
 FEW_UNREADABLE = 3
+TYPE_WORDS: dict[ColumnType, str] = {
+    "real": "read as numbers",
+    "integer": "read as whole numbers",
+    "category": "read as categories",
+    "ordinal": "read as grades",
+    "boolean": "read as yes or no",
+}
 CHOSEN = "you chose it"
 CALLED_LABEL = "it is called label"
 NO_DECISION = "No column was taken as the decision, so the classes are still to be filled in"
@@ -40,13 +47,13 @@ class Wishes:
     wants_outputs: bool
     wants_no_decision: bool
 
-    def option_naming(self, column: int) -> tuple[str, ...]:
-        """The path of the option that asks for a column to be used; empty if none does."""
+    def asked_of(self, column: int) -> str | None:
+        """What the user wants the column to be, as in "an input"; None if nothing."""
         if column in self.types:
-            return ("types",)
+            return TYPE_WORDS[self.types[column]]
         if column in self.decisions:
-            return ("outputs",) if self.wants_outputs else ("columns", LABEL)
-        return ("inputs",) if column in self.inputs else ()
+            return "an output" if self.wants_outputs else "the decision"
+        return "an input" if column in self.inputs else None
 
 
 @dataclass
