@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cgan.base.errors import InputError
 from cgan.space.features import listed
 from cgan.tables.cells import Cell, folded, is_missing, refusal, text_of
-from cgan.tables.numbers import parse_number
+from cgan.tables.numbers import ACCOUNTING_NEGATIVE, parse_number
 
 PLUSES = re.compile(r"\++")
 STARS = re.compile(r"\*+")
@@ -22,7 +22,8 @@ Canonical = str | float
 
 def canonical(text: str) -> Canonical:
     """A form that is the same for `OK` and `ok.`, and for `1`, `01` and `1.0`."""
-    by_mark = parse_number(text)
+    # As names, (1) and 1- are not -1.
+    by_mark = {} if ACCOUNTING_NEGATIVE.fullmatch(text) else parse_number(text)
     for mark in (".", ","):
         if mark in by_mark:
             return by_mark[mark]

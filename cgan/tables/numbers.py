@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, grouped digits, a trailing unit."""
+"""Numbers as people write them: either decimal mark, grouped digits, a trailing unit or sign."""
 
 import math
 import re
@@ -20,6 +20,11 @@ TO_ASCII_MINUS = str.maketrans({"−": "-"})
 SUPERSCRIPT_OR_SUBSCRIPT = re.compile(r"\d[.,]?[⁰¹²³⁴-⁹₀-₉]")  # Folding would make 103 of 10³.
 MAY_BE_GROUPED = re.compile(r"\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*")
 BEYOND_A_LIMIT = re.compile(r"\s*(?:[<>]=?|[≤≥＜＞])(.+)")  # As a laboratory writes <0.1.
+ACCOUNTING_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")  # (1.5) and 1.5-
+NOTED_FORMS = (
+    (BEYOND_A_LIMIT, "a result beyond a limit is read as that limit"),
+    (ACCOUNTING_NEGATIVE, "a number in brackets, or with a minus after it, is read as negative"),
+)
 PERCENT_UNIT = re.compile(r"%|^(percent|per cent|pct|prozent)$")
 
 ByMark = dict[str, float]
@@ -58,6 +63,8 @@ def parse_number(cell: Cell, unit: str = "") -> ByMark:
     if len(cell) > MAX_LENGTH or SUPERSCRIPT_OR_SUBSCRIPT.search(cell):
         return {}
     text = _without_unit(cell, unit)
+    if negative := ACCOUNTING_NEGATIVE.fullmatch(text):
+        text = "-" + _without_unit(negative[1] or negative[2], unit)
     return {
         mark: float(text.translate(TO_PYTHON[mark]))
         for mark, pattern in PATTERNS.items()
@@ -165,15 +172,13 @@ class NumberColumn:
 
     def notes(self, name: str) -> list[str]:
         """What its reader should know of how the column was read."""
-        limits = {
-            cell
-            for cell, by_mark in self.unusual.items()
-            if by_mark and BEYOND_A_LIMIT.match(text_of(cell))
-        }
-        if not limits:
-            return []
-        found = tally(cell for cell in self.cells if cell in limits)
-        return [f"{name:.60}: a result beyond a limit is read as that limit ({found})"]
+        read = [cell for cell, by_mark in self.unusual.items() if by_mark]
+        notes = []
+        for pattern, words in NOTED_FORMS:
+            if noted := {cell for cell in read if pattern.fullmatch(text_of(cell))}:
+                found = tally(cell for cell in self.cells if cell in noted)
+                notes.append(f"{name:.60}: {words} ({found})")
+        return notes
 
     def ambiguous_cell(self) -> str | None:
         """The first cell whose value depends on the decimal mark."""

@@ -108,6 +108,26 @@ def test_a_result_beyond_a_limit_is_that_limit():
         assert "x: a result beyond a limit is read as that limit (1 '<0.1', 1 '> 20')" in notes
 
 
+@pytest.mark.parametrize("form", ["({})", "{}-", "({}%)"])
+def test_a_negative_may_be_written_as_accountants_do(form):
+    columns = {"a": [form.format(n) for n in DEPTH], "b": [form.format(7.5), *DEPTH[1:]]}
+    proposed, found = imported(as_file({**columns, "label": VERDICT}))
+    assert found.numbers.T.tolist() == [[-n for n in DEPTH], [-7.5, *DEPTH[1:]]]
+    assert any("is read as negative" in note for note in proposed.notes)
+
+
+@pytest.mark.parametrize("values", [("1", "2", "2-"), ("(1)", "(2)", "(3)")])
+def test_a_few_whole_numbers_in_those_forms_are_codes(values):
+    assert log_with("x", in_turn(*values))[0].features[0].values == values
+
+
+def test_a_row_that_numbers_the_columns_is_no_case():
+    columns = {"depth": ["(1)", *DEPTH], "load": ["(2)", *LOAD], "label": ["(3)", *VERDICT]}
+    proposed, found = imported(as_file(columns))
+    assert (found.count, [feature.unit for feature in proposed.features]) == (COUNT, ["", ""])
+    assert found.table.titles == list(columns)
+
+
 def test_a_rare_letter_after_a_number_is_no_unit():
     proposed, _ = log_with("x", ["1.2k", *LOAD[1:]])
     assert (proposed.features[0].unit, proposed.table.rows[0].state) == ("", "doubtful")

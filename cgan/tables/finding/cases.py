@@ -140,7 +140,7 @@ def without_values(rows: list[NumberedRow], missing: Sequence[str]) -> list[Numb
     @lru_cache(maxsize=200_000)
     def emptied(cell: Cell) -> Cell:
         text = text_of(cell)
-        may_be_number = text.lstrip("+-−0.,")[:1] in digits or not text.strip("+-0.,")
+        may_be_number = text.lstrip("(+-−0.,")[:1] in digits or not text.strip("+-0.,")
         if folded(text) in texts or (may_be_number and numbers.intersection(_sure_number(cell))):
             return ""
         return cell

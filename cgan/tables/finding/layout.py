@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from cgan.messages.files import MAX_HEADER_ROW
 from cgan.tables.cells import cell_at, is_no_reading, text_of
 from cgan.tables.finding.likeness import is_like_those_below
-from cgan.tables.finding.unit_rows import describes_columns
+from cgan.tables.finding.unit_rows import describes_columns, numbers_the_columns
 from cgan.tables.finding.usual_rows import (
     MAX_ROWS_UNDER_TITLES,
     SheetProfile,
@@ -228,6 +228,8 @@ def _is_description(profile: SheetProfile, index: int) -> bool:
     """Whether a row under the titles is no case, as it holds units or descriptions."""
     row = profile.rows[index]
     if all(text_of(cell).strip("[]()-– ") == "" for cell in row):
+        return True
+    if numbers_the_columns(row):
         return True
     cells = [cell_at(row, column) for column in profile.value_columns]
     if any(map(is_number, cells)) or any(map(is_no_reading, cells)):

@@ -3,6 +3,7 @@
 import re
 
 from cgan.tables.cells import Row, folded, text_of
+from cgan.tables.numbers import is_number
 from cgan.tables.units import is_unit
 
 UNIT_CAPTIONS = re.compile(
@@ -15,8 +16,10 @@ MAX_CAPTION_LENGTH = 40
 
 
 def is_only_a_unit(text: str) -> bool:
-    """Anything in brackets is taken for one."""
-    return bool(IN_BRACKETS.fullmatch(text)) or (is_unit(text) and not NAME.match(text))
+    """Anything in brackets is taken for one, unless it is a negative number."""
+    if IN_BRACKETS.fullmatch(text):
+        return not is_number(text)
+    return is_unit(text) and not NAME.match(text)
 
 
 def without_brackets(unit: str) -> str:
@@ -29,9 +32,16 @@ def says_units(row: Row) -> bool:
     return bool(UNIT_CAPTIONS.fullmatch(_caption(row)))
 
 
+def numbers_the_columns(row: Row) -> bool:
+    """Whether it is (1), (2) and so on, as under the titles of a printed table."""
+    texts = list(filter(None, map(text_of, row)))
+    return len(texts) > 1 and all(text == f"({n})" for n, text in enumerate(texts, 1))
+
+
 def describes_columns(row: Row) -> bool:
-    """Whether its first cell is a caption such as `Units` or `Description`."""
-    return says_units(row) or bool(OTHER_CAPTIONS.fullmatch(_caption(row)))
+    """Whether it has a caption such as `Units` or `Description`, or numbers the columns."""
+    is_captioned = says_units(row) or bool(OTHER_CAPTIONS.fullmatch(_caption(row)))
+    return is_captioned or numbers_the_columns(row)
 
 
 def _caption(row: Row) -> str:

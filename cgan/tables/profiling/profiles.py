@@ -26,7 +26,8 @@ from cgan.tables.units import is_unit, unit_in_cells
 SAMPLE_CELLS = 200
 MAX_CODES = 12  # With so few whole numbers, a text among them may be one more code.
 RARE = 0.05
-PADDED = re.compile(r"0\d+")
+CODE = re.compile(r"\d+-?|\(\d+\)")
+UNADORNED = re.compile(r"(?!0\d)\d+")  # Unlike the codes 01 and (1), or the grade 2-.
 GAP = -1
 
 
@@ -153,11 +154,11 @@ def _holds_amounts(column: NumberColumn, sample: list[str]) -> bool:
     number_count = len(column.cells) - sum(counts.values())
     text_count = sum(texts.values())
     numbers = set(sample) - set(map(text_of, not_numbers))
-    are_whole = all(map(str.isdecimal, numbers))
-    if are_whole and len(numbers) <= MAX_CODES:
+    if len(numbers) <= MAX_CODES and all(map(CODE.fullmatch, numbers)):
         # One word alone is more likely a slip, but 316L or a recurring "more" is a value.
         are_values = any(count > 1 or DIGITS.search(text) for text, count in texts.items())
-        if any(map(PADDED.fullmatch, numbers)) or (are_values and text_count > RARE * number_count):
+        are_adorned = not all(map(UNADORNED.fullmatch, numbers))
+        if are_adorned or (are_values and text_count > RARE * number_count):
             return False
         if set(filter(is_missing, not_numbers)) - gap_markers(set(column.cells)):
             return False  # A scale such as --, - and 0.
