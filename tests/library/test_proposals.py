@@ -138,6 +138,20 @@ def test_a_number_far_from_the_rest_is_named():
     assert "Far from the rest of their columns: 6711 in x" in proposed.table.notes[0]
 
 
+def test_a_wild_number_does_not_stretch_an_outputs_range():
+    proposed, found = imported(as_file({"load": LOAD, "label": [6711, *DEPTH[1:]]}))
+    [output] = proposed.outputs
+    assert (output.high < 10, output.tolerance, list(found.reasons)) == (True, None, [2])
+
+
+@pytest.mark.parametrize("least", [0, 0.5])
+def test_a_long_tail_does_not_widen_an_outputs_tolerance(least):
+    cells = [4e7, 5e8, least, *DEPTH[3:]]
+    proposed, found = imported(as_file({"load": LOAD, "label": cells}))
+    assert 0.1 < proposed.outputs[0].tolerance < 0.2
+    assert not found.reasons
+
+
 def test_a_stray_word_costs_its_row_unless_it_is_named_as_missing():
     cells = [*DEPTH[:40], "broken", *DEPTH[41:]]
     proposed, _ = log_with("x", cells)

@@ -21,7 +21,7 @@ def propose(file: ExistingFile, options: FileOptions) -> None:
     terminal.print_data(as_yaml(job_name(file), proposal))
     rows = counted(proposal.rows, "row")
     notes = [f"The ranges are drawn from {rows}; set them to all that can occur", *proposal.notes]
-    if any(isinstance(output, NumberOutput) for output in proposal.outputs):
+    if any(isinstance(one, NumberOutput) and not one.tolerance for one in proposal.outputs):
         notes.append("A number agrees within 2% of its range, unless you give it a tolerance")
     if not proposal.has_decision:
         notes.append("If a column holds the decision, name it with --decision COLUMN")

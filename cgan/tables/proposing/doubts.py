@@ -10,15 +10,13 @@ from cgan.tables.cells import DIGITS, folded, some_of, text_of
 from cgan.tables.numbers import OTHER_MARK, decimal_choice, settle_marks
 from cgan.tables.profiling.decisions import MAX_CLASSES, holds_measurements
 from cgan.tables.profiling.profiles import Profile
+from cgan.tables.proposing.ranges import far_from_the_bulk
 
 MAX_ASKED = 3
 MAX_STATUS_WORDS = 10
 MIN_STATUS_ROWS = 3
 STATUS_SHARE = 0.01
 FEW_CODES = 4
-MANY_NUMBERS = 20
-TAIL = 0.05
-FAR = 50  # Times the span of the numbers between the tails.
 LEFT_OUT = "and is left out of the range; if it is real, widen the range"
 KEPT = "but may be real and is within the range; if it is a code, name it as missing"
 
@@ -94,16 +92,12 @@ def notes_on_codes(used: Sequence[Profile]) -> list[str]:
 
 
 def notes_on_outliers(used: Sequence[Profile]) -> list[str]:
-    """A slip or an unknown code may stretch a range until the other numbers are a dot in it."""
     found = []
     for profile in used:
         numbers = profile.measured
-        if len(numbers) < MANY_NUMBERS or profile.codes:
-            continue
-        low, high = np.quantile(numbers, (TAIL, 1 - TAIL))
-        distances = np.maximum(low - numbers, numbers - high)
-        if 0 < FAR * (high - low) < distances.max():
-            found.append(f"{numbers[distances.argmax()]:.15g} in {profile.title:.60}")
+        if len(numbers) and not profile.codes and far_from_the_bulk(numbers).any():
+            farthest = numbers[np.abs(numbers - np.median(numbers)).argmax()]
+            found.append(f"{farthest:.15g} in {profile.title:.60}")
     advice = "if one is a slip, leave out its row or name it as missing"
     return [f"Far from the rest of their columns: {some_of(found)}; {advice}"] if found else []
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cgan.base.arrays import Floats
 from cgan.base.errors import InputError
 from cgan.schema.named_outputs import (
     BooleanOutput,
@@ -22,11 +23,12 @@ from cgan.tables.choices import Canonical, canonical, spellings
 from cgan.tables.profiling.bookkeeping import NEVER_VARIES, is_categorical
 from cgan.tables.profiling.profiles import Profile
 from cgan.tables.proposing.names import as_name
-from cgan.tables.proposing.ranges import fitting_range
+from cgan.tables.proposing.ranges import bulk_tolerance, far_from_the_bulk, fitting_range
 from cgan.tables.sentinels import Sentinel, is_code_for
 
 MAX_MISSING = 0.99
 MIN_GRADES = 3
+RARE = 0.005  # With more far numbers than this share, they are a long tail and no slips.
 GRADES = tuple(
     map(
         re.compile,
@@ -76,8 +78,7 @@ def propose_output(profile: Profile, name: str, notes: list[str]) -> NamedOutput
     if isinstance(like, Choice):
         choice = OrdinalOutput if isinstance(like, Ordinal) else CategoryOutput
         return choice(name=name, values=like.values)
-    number = IntegerOutput if isinstance(like, Integer) else RealOutput
-    return number.model_validate(like.model_dump(include={"name", "low", "high", "scale", "unit"}))
+    return _number_output(profile, like, notes)
 
 
 def value_names(title: str, cells: Sequence[Cell], notes: list[str]) -> list[str]:
@@ -113,7 +114,7 @@ def _taking_its_values(profile: Profile, name: str, notes: list[str]) -> Feature
         return Boolean(name=name)
     if profile.numeric and not is_categorical(profile):
         notes += profile.numeric.notes(name)
-        return _numeric_feature(profile, name)
+        return _numeric_feature(profile, name, profile.measured)
     if not 0 < profile.level_count <= MAX_CHOICES:
         raise InputError(f"it has {profile.level_count:,} values, and not 1 to {MAX_CHOICES}")
     values = value_names(profile.title, profile.present, notes)
@@ -127,8 +128,30 @@ def _taking_its_values(profile: Profile, name: str, notes: list[str]) -> Feature
     return Category(name=name, values=tuple(values))
 
 
-def _numeric_feature(profile: Profile, name: str) -> Real | Integer:
+def _number_output(profile: Profile, like: Feature, notes: list[str]) -> RealOutput | IntegerOutput:
+    """Agreement is judged by its range, so a few wild numbers must not set that."""
     numbers = profile.measured
+    is_far = far_from_the_bulk(numbers)
+    if 0 < is_far.sum() <= max(1, RARE * len(numbers)):
+        numbers = numbers[~is_far]
+        like = _numeric_feature(profile, like.name, numbers)
+        notes.append(
+            f"The range of {like.name:.60} leaves out what is far from the rest, so such rows are "
+            "doubtful; if they are real, widen it and give it a tolerance"
+        )
+    kind = IntegerOutput if isinstance(like, Integer) else RealOutput
+    fields = like.model_dump(include={"name", "low", "high", "scale", "unit"})
+    tolerance = bulk_tolerance(kind.model_validate(fields), numbers)
+    output = kind.model_validate(fields | {"tolerance": tolerance})
+    if tolerance:
+        notes.append(
+            f"{like.name:.60} agrees within {output.tolerance_in_words}, which suits the bulk of "
+            "its values; a few stretch its range"
+        )
+    return output
+
+
+def _numeric_feature(profile: Profile, name: str, numbers: Floats) -> Real | Integer:
     is_integer = profile.given_type == "integer" or (profile.are_whole and not profile.given_type)
     if is_integer:
         numbers = numbers[numbers == np.round(numbers)]

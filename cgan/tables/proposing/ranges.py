@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Floats
+from cgan.base.arrays import Floats, Mask
+from cgan.schema.named_outputs import DEFAULT_TOLERANCE, NumberOutput
 from cgan.space.features import MAX_MAGNITUDE
 
 ROOM = Decimal("0.05")  # At each end: of the span or, on a log scale, of the bound itself.
@@ -15,6 +16,10 @@ MAX_DECIMALS = 15
 FEW_LEVELS = 10
 NATURAL_LOWS = (0, -1)
 NATURAL_HIGHS = (0, 1, 100)
+MANY_NUMBERS = 20  # Fewer have no bulk.
+TAIL = 0.05  # The bulk is what lies between the two.
+FAR = 50  # Times the span of the bulk.
+STRETCHED = 5  # Likewise, but of a whole range.
 
 
 class Range(NamedTuple):
@@ -44,6 +49,27 @@ def fitting_range(numbers: Floats, with_room: bool = True) -> Range:
         step=float(step) if step and (step == 1 or high - low <= MAX_STEPS * step) else None,
         scale="log" if is_log else "linear",
     )
+
+
+def far_from_the_bulk(numbers: Floats) -> Mask:
+    """Those that stretch a range until the others are a dot in it, as a slip or a code may."""
+    low, high = _bulk(numbers)
+    return (np.maximum(low - numbers, numbers - high) > FAR * (high - low)) & (high > low)
+
+
+def bulk_tolerance(output: NumberOutput, numbers: Floats) -> float | None:
+    """In place of the default, if that is so wide that nearly any answer would agree."""
+    bulk = np.array(_bulk(numbers))
+    if not 0 < np.ptp(output.to_unit(bulk)) < 1 / STRETCHED:
+        return None
+    return float(f"{DEFAULT_TOLERANCE * np.ptp(bulk):.2g}")
+
+
+def _bulk(numbers: Floats) -> tuple[float, float]:
+    tail = TAIL if len(numbers) >= MANY_NUMBERS else 0
+    # An end that is interpolated would lie on the way to a far number.
+    low, high = np.quantile(numbers, (tail, 1 - tail), method="nearest")
+    return float(low), float(high)
 
 
 def _step(numbers: Floats) -> Decimal | None:
