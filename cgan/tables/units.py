@@ -35,7 +35,7 @@ def is_unit(text: str) -> bool:
 
 def unit_in_cells(texts: Sequence[str]) -> str:
     """The unit that follows the numbers of a column; empty if there is none."""
-    if any(text.endswith("%") for text in texts):
+    if any(text.rstrip(")").endswith("%") for text in texts):
         return "%"
     matches = list(filter(None, map(NUMBER_AND_REST.fullmatch, texts)))
     units = Counter(match["rest"] for match in matches if is_unit(match["rest"]))

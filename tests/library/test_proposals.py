@@ -361,7 +361,7 @@ def test_a_wish_that_cannot_be_met_is_refused(options, message):
 
 def test_texts_that_no_job_could_hold_are_refused_in_plain_words():
     with pytest.raises(InputError, match=r"'x' cannot be an input, as .* control characters$"):
-        log_with("x", in_turn("a\x07", "b\x07"), inputs=["x"])
+        log_with("x", in_turn("a\x07", "b\x07"), inputs=["x"], encoding="utf-8")
 
 
 def test_a_table_beyond_a_jobs_limits_is_thinned():
