@@ -26,6 +26,7 @@ from cgan.tables.cells import rows_named
 from cgan.tables.reading import json_rows
 from cgan.tables.reading.readings import Records
 from cgan.tables.reading.widening import widening
+from cgan.tables.reading.widening_words import changes_in_words
 
 PREVIEW = 20
 HOLD_BACK = "The share kept for tests. Without it, rows that the job has stay on their side."
@@ -134,6 +135,7 @@ def _read(given: Upload | Rows, job: CaseJob, skip_bad: bool) -> tuple[Records, 
 
     if wider := widening(description, found, read_again):
         result.widen = wider.edits | {"revision": job.revision}
+        result.widen_words = list(changes_in_words(description, wider.edits))
         result.widenable = wider.rows
     return good, result
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field, JsonValue
 
-from cgan.base.model import Model
+from cgan.base.model import Model, is_absent
 from cgan.messages.base import MAX_CASES, Reply
 from cgan.messages.files import Choice, RowProblem
 from cgan.messages.labels import GivenOutputs
@@ -51,6 +51,8 @@ class Import(Reply):
     """What is unclear about the file."""
     widen: dict[str, JsonValue] | None = Field(default=None, exclude_if=lambda body: body is None)
     """A body for `PATCH /v1/jobs/{id}` that would admit the values which the job does not have."""
+    widen_words: list[str] = Field(default=[], exclude_if=is_absent)
+    """What that changes, with a line for each feature or output."""
     ignored_columns: list[str] = []
     notes: list[str] = []
     """What was chosen, left out or changed on the user's behalf. Show them."""

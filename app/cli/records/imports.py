@@ -12,7 +12,6 @@ from rich.text import Text
 
 from app.cli import display
 from app.cli.options import ERROR_EXIT_CODE, DryRun, JobId, connect
-from app.cli.records import widening
 from app.cli.records.reading import READING, print_choices, with_flags
 from cgan import BadRowsError, InputError, Job
 from cgan.base.printable import one_line
@@ -68,11 +67,11 @@ def import_(
     send = partial(job.import_file, file, dry_run, hold_back, **given)
     try:
         if dry_run:
-            _report_dry_run(job, send(skip_bad=skip_bad), skip_bad, widen)
+            _report_dry_run(send(skip_bad=skip_bad), skip_bad, widen)
         else:
             _report(_widened(job, send, skip_bad) if widen else send(skip_bad=skip_bad))
     except BadRowsError as error:
-        _refuse(job, error.result)
+        _refuse(error.result)
 
 
 def imports(job_id: JobId) -> None:
@@ -128,17 +127,12 @@ def _widened(job: Job, send: Callable[..., Import], skip_bad: bool) -> Import:
         if result.widenable < result.bad_rows and not skip_bad:
             raise  # Before the job is widened, as that cannot be undone.
     if result.widen:
-        changes = _changes(job, result)
         job.change(**result.widen)
-        print("The job was widened:", *changes, sep="\n  ")
+        print("The job was widened:", *result.widen_words, sep="\n  ")
     return send(skip_bad=skip_bad)
 
 
-def _changes(job: Job, result: Import) -> list[str]:
-    return list(widening.changes(job.status(), result.widen or {}))
-
-
-def _refuse(job: Job, result: Import) -> NoReturn:
+def _refuse(result: Import) -> NoReturn:
     lines = [f"error: {line}" for line in _problems(result, len(result.problems))]
     lines.append(f"Nothing was stored. Bad rows: {result.bad_rows:,} of {result.rows:,}.")
     if sound := result.rows - result.bad_rows:
@@ -147,7 +141,7 @@ def _refuse(job: Job, result: Import) -> NoReturn:
         lines.append(
             f"  --widen     changes the job, to admit {result.widenable:,} of the bad rows:"
         )
-        lines += [f"                {change}" for change in _changes(job, result)]
+        lines += [f"                {change}" for change in result.widen_words]
         if result.widenable < result.bad_rows:
             lines.append("              add --skip-bad for the rest")
     lines.append("  Or mend the file. --replace IMPORT puts it in place of an earlier import.")
@@ -156,16 +150,16 @@ def _refuse(job: Job, result: Import) -> NoReturn:
     raise typer.Exit(ERROR_EXIT_CODE)
 
 
-def _report_dry_run(job: Job, result: Import, skip_bad: bool, widen: bool) -> None:
+def _report_dry_run(result: Import, skip_bad: bool, widen: bool) -> None:
     widenable = result.widenable if widen else 0
     skipped = result.bad_rows - widenable
     if skipped and (not skip_bad or skipped == result.rows):
-        _refuse(job, result)
+        _refuse(result)
     _print_unused(result)
     for row in result.preview:
         print(row.model_dump_json())
     if widenable:
-        print("The job would be widened:", *_changes(job, result), sep="\n  ")
+        print("The job would be widened:", *result.widen_words, sep="\n  ")
     would_skip = f", and {skipped} would be skipped" if skipped else ""
     print(f"{result.rows - skipped} rows can be imported{would_skip}.")
     # With --widen, the problems include those that it mends.

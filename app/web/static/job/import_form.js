@@ -2,7 +2,7 @@
 
 import { call, jobPath } from "../api.js";
 import { field, form, h, hint, put, table } from "../dom.js";
-import { choicesOf, count, counted, exactly, reading } from "../features.js";
+import { count, counted, exactly, reading } from "../features.js";
 import { importInWords, notesList, problemList } from "../files/findings.js";
 import { newestOnly } from "../files/newest.js";
 import { partsOf } from "../outputs.js";
@@ -23,22 +23,7 @@ function previewTable(rows, { features, outputs }) {
   return table(headings, rows.map((row) => [...decision(row), ...features.map((feature) => shown(feature, row.case[feature.name]))]));
 }
 
-/** As in "depth 0 to 95; label also porous". */
-function wideningInWords(widen, job) {
-  const before = new Map([...job.features, ...partsOf(job)].map((one) => [one.name, one]));
-  const after = [...(widen.features ?? []), ...(widen.outputs || widen.classes ? partsOf(widen) : [])];
-  return after.flatMap((wider) => {
-    const now = before.get(wider.name);
-    const further = choicesOf(wider)?.filter((value) => !choicesOf(now).includes(value)) ?? [];
-    return [
-      further.length > 0 && `${wider.name} also ${further.map(exactly).join(", ")}`,
-      !choicesOf(wider) && (wider.low !== now.low || wider.high !== now.high) && `${wider.name} from ${exactly(wider.low)} to ${exactly(wider.high)}`,
-      wider.missing > 0 && !now.missing && `${wider.name} may be missing`,
-    ].filter(Boolean);
-  }).join("; ");
-}
-
-function findings({ rows, bad_rows, preview, problems, problem_count, ignored_columns, notes, widen, widenable }, job) {
+function findings({ rows, bad_rows, preview, problems, problem_count, ignored_columns, notes, widen, widen_words, widenable }, job) {
   return [
     problems.length
       ? h("p", { class: "caution" }, `⚠ ${count(bad_rows)} of ${counted(rows, "row")} cannot be taken. Nothing is stored yet.`)
@@ -49,7 +34,8 @@ function findings({ rows, bad_rows, preview, problems, problem_count, ignored_co
     notesList(notes),
     widen && hint(
       `Widening admits ${counted(widenable, "more row")}${widenable < bad_rows ? ", and the others are skipped" : ""}. `,
-      `It changes the job, and starts its audit afresh: ${wideningInWords(widen, job)}.`),
+      "It changes the job for good, and starts its audit afresh:"),
+    notesList(widen_words),
   ];
 }
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cgan.messages.jobs import JobDetail
+from cgan.schema.description import Description
 from cgan.space.features import listed
 
 
-def changes(job: JobDetail, widen: Mapping[str, Any]) -> Iterator[str]:
+def changes_in_words(description: Description, widen: Mapping[str, Any]) -> Iterator[str]:
     """A line for each feature or output that changes, and one for the classes."""
-    before = job.model_dump(mode="json")
+    before = description.model_dump(mode="json")
     for field in ("features", "outputs"):
-        by_name = {one["name"]: one for one in before.get(field, ())}
+        by_name = {one["name"]: one for one in before.get(field) or ()}
         for wider in widen.get(field, ()):
             if gains := list(_gains(by_name[wider["name"]], wider)):
                 yield f"{wider['name']}: {'; '.join(gains)}"
-    if classes := _added(before.get("classes", ()), widen.get("classes", ())):
+    if classes := _added(description.classes, widen.get("classes", ())):
         yield f"classes: also {classes}"
 
 
