@@ -43,6 +43,8 @@ class Import(Reply):
     problems: list[RowProblem]
     """The first 100."""
     problem_count: int = 0
+    has_file_problem: bool = False
+    """One such as a missing column, which neither `skip_bad` nor `widen` gets past."""
     bad_rows: int = 0
     """Rows with a problem."""
     widenable: int = 0

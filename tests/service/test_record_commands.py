@@ -39,7 +39,9 @@ def test_a_refusal_names_the_ways_on_and_each_of_them_works(commands, tmp_path):
         job.import_file(file)
     assert (error.value.status, error.value.result.bad_rows, uploads(commands)) == (422, 3, 1)
 
-    assert commands.run("import", job.id, file, "--widen").code == 2
+    too_little = commands.run("import", job.id, file, "--widen")
+    assert (too_little.code, "--widen" in too_little.err) == (2, False)
+    assert "not widened, as 1 row would be bad" in too_little.err
     dry = commands.run("import", job.id, file, "--widen", "--skip-bad", "--dry-run")
     assert "62 rows can be imported, and 1 would be skipped." in dry.out
     assert (job.status().revision, job.status().rows, uploads(commands)) == (0, 0, 2)
@@ -69,6 +71,16 @@ def test_imports_are_listed_replaced_and_removed(commands, tmp_path):
     assert "10 earlier rows removed" in shorter.out
     assert commands.run("import", job.id, "--remove", march.name).out == "40 rows removed.\n"
     assert ([one.name for one in job.imports()], job.status().rows) == (["april.csv"], 10)
+
+
+@pytest.mark.parametrize("options", [[], ["--dry-run"], ["--skip-bad", "--widen"]])
+def test_no_skipping_or_widening_gets_past_an_unmapped_column(commands, tmp_path, options):
+    job = commands.client.create_job(LINE)
+    file = write(tmp_path / "log.csv", more=["1,5;0,5;go"] if "--widen" in options else [])
+    file.write_bytes(file.read_bytes().replace(b"label", b"Result"))
+    ran = commands.run("import", job.id, file, *options)
+    assert (ran.code, ran.out, job.status().revision) == (2, "", 0)
+    assert ("--decision Result" in ran.err, "--skip-bad" in ran.err) == (True, False)
 
 
 def test_a_title_may_have_an_equals_sign(commands, tmp_path):

@@ -1,21 +1,20 @@
 """Commands that import rows into a job, list its imports and remove them."""
 
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 from rich.table import Column, Table
 from rich.text import Text
 
 from app.cli import display
-from app.cli.options import ERROR_EXIT_CODE, DryRun, JobId, connect
+from app.cli.options import DryRun, JobId, connect
 from app.cli.records.reading import READING, print_choices, with_flags
+from app.cli.records.refusal import is_refused, problem_lines, refuse
 from cgan import BadRowsError, InputError, Job
 from cgan.base.printable import one_line
-from cgan.evidence.score_words import counted
 from cgan.messages.files import FileOptions
 from cgan.messages.imports import Import, ImportInfo
 
@@ -71,7 +70,7 @@ def import_(
         else:
             _report(_widened(job, send, skip_bad) if widen else send(skip_bad=skip_bad))
     except BadRowsError as error:
-        _refuse(error.result)
+        refuse(error.result, widen)
 
 
 def imports(job_id: JobId) -> None:
@@ -124,7 +123,7 @@ def _widened(job: Job, send: Callable[..., Import], skip_bad: bool) -> Import:
         return send()
     except BadRowsError as error:
         result = error.result
-        if result.widenable < result.bad_rows and not skip_bad:
+        if is_refused(result, skip_bad, widen=True):
             raise  # Before the job is widened, as that cannot be undone.
     if result.widen:
         job.change(**result.widen)
@@ -132,29 +131,11 @@ def _widened(job: Job, send: Callable[..., Import], skip_bad: bool) -> Import:
     return send(skip_bad=skip_bad)
 
 
-def _refuse(result: Import) -> NoReturn:
-    lines = [f"error: {line}" for line in _problems(result, len(result.problems))]
-    lines.append(f"Nothing was stored. Bad rows: {result.bad_rows:,} of {result.rows:,}.")
-    if sound := result.rows - result.bad_rows:
-        lines.append(f"  --skip-bad  stores the other {counted(sound, 'row')}")
-    if result.widenable:
-        lines.append(
-            f"  --widen     changes the job, to admit {result.widenable:,} of the bad rows:"
-        )
-        lines += [f"                {change}" for change in result.widen_words]
-        if result.widenable < result.bad_rows:
-            lines.append("              add --skip-bad for the rest")
-    lines.append("  Or mend the file. --replace IMPORT puts it in place of an earlier import.")
-    print(*lines, sep="\n", file=sys.stderr)
-    print_choices(result.choices)
-    raise typer.Exit(ERROR_EXIT_CODE)
-
-
 def _report_dry_run(result: Import, skip_bad: bool, widen: bool) -> None:
+    if is_refused(result, skip_bad, widen):
+        refuse(result, widen)
     widenable = result.widenable if widen else 0
     skipped = result.bad_rows - widenable
-    if skipped and (not skip_bad or skipped == result.rows):
-        _refuse(result)
     _print_unused(result)
     for row in result.preview:
         print(row.model_dump_json())
@@ -163,7 +144,9 @@ def _report_dry_run(result: Import, skip_bad: bool, widen: bool) -> None:
     would_skip = f", and {skipped} would be skipped" if skipped else ""
     print(f"{result.rows - skipped} rows can be imported{would_skip}.")
     # With --widen, the problems include those that it mends.
-    display.print_notes([*result.notes, *([] if widenable else _problems(result, MOST_SKIPPED))])
+    display.print_notes(
+        [*result.notes, *([] if widenable else problem_lines(result, MOST_SKIPPED))]
+    )
     print_choices(result.choices)
 
 
@@ -172,7 +155,7 @@ def _report(result: Import) -> None:
     skipped = f", {result.skipped} skipped" if result.skipped else ""
     removed = f"; {result.removed} earlier rows removed" if result.removed else ""
     print(f"{result.rows} rows read, {result.added} of them new{skipped}{removed}.")
-    notes = [*result.notes, *(f"Skipped: {line}" for line in _problems(result, MOST_SKIPPED))]
+    notes = [*result.notes, *(f"Skipped: {line}" for line in problem_lines(result, MOST_SKIPPED))]
     if result.held_back:
         notes.append(f"Held back to score the clone: {result.held_back} of {result.rows} rows")
     display.print_notes(notes)
@@ -182,11 +165,3 @@ def _report(result: Import) -> None:
 def _print_unused(result: Import) -> None:
     if result.ignored_columns:
         print("Columns not used:", one_line(", ".join(result.ignored_columns)))
-
-
-def _problems(result: Import, most: int) -> Iterator[str]:
-    shown = result.problems[:most]
-    for problem in shown:
-        yield one_line(problem.words)
-    if (more := result.problem_count - len(shown)) > 0:
-        yield f"and {counted(more, 'more problem')}"

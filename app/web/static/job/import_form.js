@@ -63,9 +63,7 @@ export function importForm(onImported, refresh) {
   }
 
   function show(reply) {
-    // A problem of the whole file, such as a missing column, cannot be skipped.
-    const ofFile = reply.problems.filter(({ row }) => row === null);
-    if (ofFile.length) return refuse({ reply: { choices: reply.choices, problems: ofFile } });
+    if (reply.has_file_problem) return refuse({ reply });
     offer(reply);
     source.ask(reply.choices);
     put(found, findings(reply, job));
