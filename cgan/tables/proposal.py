@@ -139,20 +139,22 @@ def _job(study: _Study, wishes: Wishes) -> _Job:
     roles, titles = study.roles, study.cases.titles
     names = column_names(titles, wishes.names)
 
-    def each(
-        profiles: Sequence[Profile], propose: Callable[[Profile, list[str]], Proposed]
-    ) -> dict[int, Proposed]:
-        return _propose_each(profiles, propose, roles, wishes)
+    def feature(profile: Profile, notes: list[str]) -> Feature:
+        return propose_feature(profile, names[profile.index], notes)
+
+    def output(profile: Profile, notes: list[str]) -> NamedOutput:
+        return propose_output(profile, names[profile.index], notes)
+
+    def classes(profile: Profile, notes: list[str]) -> list[str]:
+        return propose_classes(profile, titles, notes)
 
     job = _Job()
     had_decisions = bool(roles.decisions)
     if _gives_classes(roles.decisions, wishes):
-        by_column = each(roles.decisions, lambda one, notes: propose_classes(one, titles, notes))
+        by_column = _propose_each(roles.decisions, classes, roles, wishes)
         job.classes = next(iter(by_column.values()), [])
     else:
-        job.outputs = each(
-            roles.decisions, lambda one, notes: propose_output(one, names[one.index], notes)
-        )
+        job.outputs = _propose_each(roles.decisions, output, roles, wishes)
     if had_decisions and not roles.decisions:
         roles.notes.append(NO_DECISION)
     if len(roles.decisions) == 1 and not wishes.wants_outputs:
@@ -160,9 +162,7 @@ def _job(study: _Study, wishes: Wishes) -> _Job:
         roles.choices += doubts.kind_choice(decision)
         if holds_measurements(decision):
             roles.notes.append(f"{decision.title:.60} holds measurements, so it is an output")
-    job.features = each(
-        roles.inputs, lambda one, notes: propose_feature(one, names[one.index], notes)
-    )
+    job.features = _propose_each(roles.inputs, feature, roles, wishes)
     if not job.features:
         ignored = [index for index in roles.reasons if study.profiles[index] not in roles.decisions]
         why = "".join(f"; {titles[index]:.60}: {roles.reasons[index]}" for index in ignored[:5])

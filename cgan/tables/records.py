@@ -18,7 +18,7 @@ from cgan.space.features import Numeric
 from cgan.tables import booleans, exports
 from cgan.tables.cells import Cell, is_filled
 from cgan.tables.choices import ChoiceMatcher
-from cgan.tables.numbers import NumberColumn, decimal_choice, settle_marks
+from cgan.tables.number_columns import NumberColumn, decimal_choice, settle_marks
 from cgan.tables.profiling.decisions import likely_decision_column, overlooked_label_column
 from cgan.tables.reading.answers import classes_named
 from cgan.tables.reading.class_columns import read_classes
@@ -42,7 +42,7 @@ FULL_TURN = 360
 
 
 def from_file(data: bytes, options: FileOptions, space: Space, output: Output) -> Records:
-    """Read the cases and labels of a CSV or XLSX file, for an import.
+    """Read the cases and labels of a file, for an import.
 
     Totals, limits and footers are left out. What is wrong with a column or a row goes in
     `problems`. The features' bounds and the constraints are left to `Records.require_possible`.
@@ -93,7 +93,7 @@ def read_again(
 def to_predict(
     data: bytes, options: FileOptions, space: Space, output: Output
 ) -> tuple[Records, Table]:
-    """Read the cases of a CSV or XLSX file, for a prediction.
+    """Read the cases of a file, for a prediction.
 
     Returns:
         The rows whose features can be read, even totals, with `problems` that say why any other

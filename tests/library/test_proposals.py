@@ -11,7 +11,7 @@ from cgan import InputError, Integer, Real
 from cgan.messages.files import FileOptions
 from cgan.schema.description import Description
 from cgan.tables import proposal, records
-from cgan.tables.numbers import NumberColumn, settle_marks
+from cgan.tables.number_columns import NumberColumn, settle_marks
 from cgan.tables.proposing.ranges import fitting_range
 from cgan.tables.reading.values import feature_parser, read_column
 

@@ -10,7 +10,7 @@ from cgan.schema.named_outputs import BooleanOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Value
 from cgan.tables.cells import Cell, evenly
-from cgan.tables.numbers import NumberColumn, settle_marks
+from cgan.tables.number_columns import NumberColumn, settle_marks
 from cgan.tables.reading.answers import LabelParser
 from cgan.tables.reading.readings import Unreadable, parse_cells
 from cgan.tables.reading.values import output_parser

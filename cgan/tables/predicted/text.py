@@ -12,7 +12,8 @@ from cgan.tables.cells import as_text, text_of
 from cgan.tables.files.sheets import BLANKS
 from cgan.tables.finding.headings import ROW_NAME
 from cgan.tables.limits import check_size
-from cgan.tables.numbers import NumberColumn, is_number
+from cgan.tables.number_columns import NumberColumn
+from cgan.tables.numbers import is_number
 from cgan.tables.predicted.added import Added, Column, Kind
 from cgan.tables.predicted.own_formulas import OwnFormulas
 from cgan.tables.table import Table

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from cgan.tables.cells import Cell, evenly, folded
 from cgan.tables.choices import ChoiceMatcher, split_missing
-from cgan.tables.numbers import is_number, settle_marks
+from cgan.tables.number_columns import settle_marks
+from cgan.tables.numbers import is_number
 from cgan.tables.profiling.bookkeeping import why_no_input
 from cgan.tables.profiling.dependence import Dependence
 from cgan.tables.profiling.profiles import Profile

@@ -17,7 +17,8 @@ from cgan.tables.cells import (
     text_of,
 )
 from cgan.tables.choices import Canonical, canonical, gap_markers
-from cgan.tables.numbers import NumberColumn, parse_number
+from cgan.tables.number_columns import NumberColumn
+from cgan.tables.numbers import parse_number
 from cgan.tables.sentinels import Sentinel, sentinels
 from cgan.tables.table import Table
 from cgan.tables.titles import split_title

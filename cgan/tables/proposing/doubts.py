@@ -7,7 +7,8 @@ import numpy as np
 
 from cgan.messages.files import Answer, Choice
 from cgan.tables.cells import DIGITS, folded, some_of, text_of
-from cgan.tables.numbers import OTHER_MARK, decimal_choice, settle_marks
+from cgan.tables.number_columns import decimal_choice, settle_marks
+from cgan.tables.numbers import OTHER_MARK
 from cgan.tables.profiling.decisions import MAX_CLASSES, holds_measurements
 from cgan.tables.profiling.profiles import Profile
 from cgan.tables.proposing.ranges import far_from_the_bulk

@@ -11,7 +11,7 @@ from cgan.space.features import listed
 from cgan.space.space import MAX_FEATURES, MAX_INPUTS
 from cgan.tables import exports
 from cgan.tables.cells import folded, tally
-from cgan.tables.numbers import decimal_choice
+from cgan.tables.number_columns import decimal_choice
 from cgan.tables.profiling.bookkeeping import is_categorical, why_no_input
 from cgan.tables.profiling.decisions import Candidate, is_weak_guess, ranked_decisions
 from cgan.tables.profiling.profiles import Profile

@@ -8,7 +8,7 @@ from cgan.base.arrays import Floats, Mask
 from cgan.space import Feature, Space
 from cgan.space.features import Choice, is_implied
 from cgan.tables.cells import missing_note, rows_named, text_of
-from cgan.tables.numbers import NumberColumn
+from cgan.tables.number_columns import NumberColumn
 from cgan.tables.reading.formulas import formula_problems
 from cgan.tables.reading.readings import Records
 from cgan.tables.reading.values import read_column

@@ -8,7 +8,7 @@ import numpy as np
 from cgan.base.arrays import Floats
 from cgan.schema.outputs import Output
 from cgan.tables.cells import no_value, text_of
-from cgan.tables.numbers import NumberColumn
+from cgan.tables.number_columns import NumberColumn
 from cgan.tables.reading.readings import Records
 from cgan.tables.reading.values import read_column
 from cgan.tables.sentinels import sentinels

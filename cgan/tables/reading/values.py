@@ -21,7 +21,7 @@ from cgan.tables.cells import (
     without_float_noise,
 )
 from cgan.tables.choices import ChoiceMatcher
-from cgan.tables.numbers import NumberColumn
+from cgan.tables.number_columns import NumberColumn
 from cgan.tables.sentinels import is_code_for
 
 MAX_ROUNDING = 0.015  # Relative. So 0.33 may be a third, but 13 is another size than 12.7.

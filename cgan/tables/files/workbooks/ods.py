@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from cgan.tables.files.sheets import Merge
 from cgan.tables.files.workbooks.surveys import (
-    MAX_TEXT_MB,
+    MAX_CELL_TEXT_MB,
     Survey,
     check_together,
     pieces,
@@ -48,7 +48,7 @@ def survey(data: bytes, only_sheet: str | None) -> list[Survey]:
                     surveys.append(Survey(html.unescape(name[2].decode())))
                     row = 0
             check_together(surveys)
-            check_unpacked(text_size, MAX_TEXT_MB, " of text")
+            check_unpacked(text_size, MAX_CELL_TEXT_MB, " of text")
     wanted = wanted_sheets([sheet.name for sheet in surveys], only_sheet)
     return [sheet for sheet in surveys if sheet.name in wanted]
 

@@ -12,7 +12,7 @@ from cgan.tables.files.sheets import Merge
 from cgan.tables.limits import MAX_CELL_LENGTH, MAX_CELLS, MEGABYTE, check_cell_length, check_size
 
 LITERAL_IN_FORMAT = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
-MAX_TEXT_MB = 256  # calamine copies a text for each cell that has it.
+MAX_CELL_TEXT_MB = 256  # calamine copies a text for each cell that has it.
 
 
 @dataclass

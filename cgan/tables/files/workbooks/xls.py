@@ -10,7 +10,7 @@ from xlrd.biffh import XLRDError
 from cgan.base.errors import InputError
 from cgan.tables.files.sheets import Merge
 from cgan.tables.files.workbooks.surveys import (
-    MAX_TEXT_MB,
+    MAX_CELL_TEXT_MB,
     Survey,
     check_together,
     is_percent_format,
@@ -65,7 +65,7 @@ def _survey_sheet(book: xlrd.Book, name: str) -> Survey:
         if filled:
             found.reach(row + 1, filled[-1] + 1)
         text_size += sum(len(value) for value in values if isinstance(value, str))
-        check_unpacked(text_size, MAX_TEXT_MB, " of text")
+        check_unpacked(text_size, MAX_CELL_TEXT_MB, " of text")
         for column in filled if percent_styles else ():
             if sheet.cell_xf_index(row, column) in percent_styles:
                 found.add_percentage(row, column)

@@ -16,7 +16,7 @@ from cgan.base.arrays import Indices
 from cgan.base.errors import InputError
 from cgan.tables.files.sheets import Merge
 from cgan.tables.files.workbooks.surveys import (
-    MAX_TEXT_MB,
+    MAX_CELL_TEXT_MB,
     Survey,
     check_together,
     is_percent_format,
@@ -74,7 +74,7 @@ def survey(data: bytes, only_sheet: str | None) -> list[Survey]:
                 if len(text_lengths):
                     indices = _whole_numbers(b" ".join(SHARED_INDEX.findall(xml)))
                     text_size += int(text_lengths.take(indices, mode="clip").sum())
-                    check_unpacked(text_size, MAX_TEXT_MB, " of text")
+                    check_unpacked(text_size, MAX_CELL_TEXT_MB, " of text")
         check_together(surveys)
     return surveys
 
