@@ -14,6 +14,7 @@ from cgan.tables import proposal, records
 from cgan.tables.number_columns import NumberColumn, settle_marks
 from cgan.tables.proposing.ranges import fitting_range
 from cgan.tables.reading.values import feature_parser, read_column
+from cgan.tables.reading.widening import widening
 
 COUNT = 60
 DRAW = random.Random(0)
@@ -136,6 +137,18 @@ def test_a_rare_letter_after_a_number_is_no_unit():
 def test_a_number_far_from_the_rest_is_named():
     proposed, _ = log_with("x", [6711, *DEPTH[1:]])
     assert "Far from the rest of their columns: 6711 in x" in proposed.table.notes[0]
+
+
+def test_admitting_a_wild_number_keeps_an_outputs_tolerance():
+    proposed, found = imported(as_file({"load": LOAD, "label": [6711, *DEPTH[1:]]}))
+    job = Description(name="log", features=proposed.features, outputs=proposed.outputs)
+
+    def read_again(wider, only):
+        return records.read_again(found, only, proposed.reading, wider.space, wider.output)
+
+    [wider] = widening(job, found, read_again).edits["outputs"]
+    assert wider["high"] == 6711
+    assert wider["tolerance"] == pytest.approx(proposed.outputs[0].default_tolerance)
 
 
 def test_a_wild_number_does_not_stretch_an_outputs_range():

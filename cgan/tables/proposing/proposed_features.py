@@ -137,7 +137,7 @@ def _number_output(profile: Profile, like: Feature, notes: list[str]) -> RealOut
         like = _numeric_feature(profile, like.name, numbers)
         notes.append(
             f"The range of {like.name:.60} leaves out what is far from the rest, so such rows are "
-            "doubtful; if they are real, widen it and give it a tolerance"
+            "doubtful; if they are real, widen it"
         )
     kind = IntegerOutput if isinstance(like, Integer) else RealOutput
     fields = like.model_dump(include={"name", "low", "high", "scale", "unit"})

@@ -13,12 +13,13 @@ from cgan.schema.named_outputs import CategoryOutput, NamedOutput, NumberOutput
 from cgan.schema.revision import check_revision
 from cgan.space import Category, Feature
 from cgan.space.features import Numeric
-from cgan.tables.cells import is_missing
+from cgan.tables.cells import is_missing, without_float_noise
 from cgan.tables.choices import spellings
 from cgan.tables.reading.readings import Records
 from cgan.tables.table import LABEL
 
 MAX_NEW_VALUES = 20  # More than these suggest a wrong column.
+MAX_STRETCH = 2
 
 Edits = dict[str, Any]
 Wanted = Collection[str | float]
@@ -93,7 +94,16 @@ def _change(column: Feature | NamedOutput, wanted: Wanted) -> Edits:
         change["low"] = feature.value(_step_beyond(feature, numbers[0], math.floor))
     if numbers[-1] > feature.high and "high" not in feature.implied_bounds:
         change["high"] = feature.value(_step_beyond(feature, numbers[-1], math.ceil))
-    return change
+    return change | _kept_tolerance(column, change) if isinstance(column, NumberOutput) else change
+
+
+def _kept_tolerance(output: NumberOutput, bounds: Edits) -> Edits:
+    """The default grows with the range, so that one wild number would make any answer agree."""
+    span = bounds.get("high", output.high) - bounds.get("low", output.low)
+    is_stretched = span > MAX_STRETCH * (output.high - output.low)
+    if is_stretched and output.tolerance is None and output.scale == "linear":
+        return {"tolerance": without_float_noise(output.default_tolerance)}
+    return {}
 
 
 def _step_beyond(feature: Numeric, number: float, outwards: Callable[[Decimal], int]) -> float:
