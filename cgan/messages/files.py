@@ -36,7 +36,7 @@ class FileOptions(Model):
     keep_rows: tuple[PositiveInt, ...] = Field(default=(), max_length=MAX_LISTED)
     """The numbers of rows that are cases, although they look like totals, units or comments."""
     missing: tuple[str, ...] = Field(default=(), max_length=MAX_LISTED)
-    """Further texts or numbers that mean "no value"."""
+    """Further texts or numbers that mean "no value"; as `TITLE=VALUE`, only in that column."""
     ignore: tuple[str, ...] = Field(default=(), max_length=MAX_LISTED)
     """For a proposal: the titles of columns to leave out."""
     inputs: tuple[str, ...] = Field(default=(), max_length=MAX_LISTED)

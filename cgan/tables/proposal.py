@@ -188,11 +188,17 @@ def _propose_each(
             why = error.message if isinstance(error, InputError) else UNFIT
             if asked := wishes.asked_of(profile.index):
                 message = f"The column {profile.title!r:.60} cannot be {asked}, as {why}"
-                raise InputError(message) from None
+                raise InputError(message + _missing_advice(profile, wishes)) from None
             roles.ignore({profile.index: why})
         else:
             roles.notes += notes
     return proposed
+
+
+def _missing_advice(profile: Profile, wishes: Wishes) -> str:
+    if not (wishes.names_missing and profile.is_gap.any()):
+        return ""
+    return "; a value that you name as missing counts in every column, unless written COLUMN=VALUE"
 
 
 def _reading(table: Table, study: _Study, job: _Job) -> FileOptions:

@@ -12,6 +12,7 @@ from cgan.tables.files.formats import open_file
 from cgan.tables.files.sheets import Sheet
 from cgan.tables.finding import cases, shapes
 from cgan.tables.finding.header import DELIMITER_OPTIONS, Header, find_header, header_answer
+from cgan.tables.finding.missing import without_values
 
 LABEL = "label"
 
@@ -73,7 +74,7 @@ class Table:
     def without_values(self, missing: Sequence[str]) -> Self:
         """As it would be found with these further `missing` values."""
         options = self.options.model_copy(update={"missing": (*self.options.missing, *missing)})
-        return replace(self, rows=cases.without_values(self.rows, missing), options=options)
+        return replace(self, rows=without_values(self.rows, missing, self.titles), options=options)
 
     @cached_property
     def misshapen_rows(self) -> dict[int, str]:
@@ -105,6 +106,7 @@ def find_table(data: bytes, options: FileOptions, names: Collection[str] = ()) -
     sheet = file.read(header.sheet)
     found = cases.cases_in(sheet, header.profile, header.layout, options)
     headings = header.headings
+    rows = without_values(found.rows, options.missing, headings.titles)
     header_row = 0 if header.layout.header is None else header.layout.header + 1
     units_row = None if headings.units_row is None else headings.units_row + 1
     if units_row in found.left_out:
@@ -114,12 +116,12 @@ def find_table(data: bytes, options: FileOptions, names: Collection[str] = ()) -
         "delimiter": DELIMITER_OPTIONS.get(sheet.delimiter),
         "header_row": header_row,
     }
-    titles = headings.titles[: _used_width(header, found.rows)]
+    titles = headings.titles[: _used_width(header, rows)]
     return Table(
         sheet,
         header_row,
         titles,
-        found.rows,
+        rows,
         notes=_notes(header, previews, found.left_out, options),
         choices=[*sheet.choices, *_with_other_table(choices, header, sheet, found.left_out)],
         left_out=found.left_out,

@@ -165,6 +165,15 @@ def test_a_long_tail_does_not_widen_an_outputs_tolerance(least):
     assert not found.reasons
 
 
+def test_a_value_may_be_missing_in_one_column_only():
+    data = as_file({"Temp (°C)": ["0.0", *DEPTH[1:]], "load": [0, *LOAD[1:]], "valve": BITS})
+    proposed, found = imported(data, missing=["temp=0"], columns={"label": "valve"})
+    assert [column.gaps for column in proposed.table.columns] == [1, 0, 0]
+    np.testing.assert_equal(found.numbers[0], [np.nan, 0])
+    with pytest.raises(InputError, match="fewer than two classes; a value that you name as miss"):
+        imported(data, missing=["0"], columns={"label": "valve"})
+
+
 def test_a_stray_word_costs_its_row_unless_it_is_named_as_missing():
     cells = [*DEPTH[:40], "broken", *DEPTH[41:]]
     proposed, _ = log_with("x", cells)

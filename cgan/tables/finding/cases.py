@@ -1,13 +1,11 @@
 """Takes the cases from the rows under a header, as a person sees them."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 
 from cgan.base.errors import InputError
 from cgan.messages.files import FileOptions
-from cgan.tables.cells import Cell, NumberedRow, Row, cell_at, folded, is_filled, text_of
+from cgan.tables.cells import NumberedRow, Row, cell_at, folded, is_filled, text_of
 from cgan.tables.files.sheets import Merge, Sheet
 from cgan.tables.finding.layout import Layout
 from cgan.tables.finding.usual_rows import (
@@ -19,7 +17,6 @@ from cgan.tables.finding.usual_rows import (
     is_word,
 )
 from cgan.tables.limits import MAX_CELLS
-from cgan.tables.numbers import parse_number
 
 SKIPPED = "Left out as asked"
 DESCRIPTION = "Left out as descriptions of the columns"
@@ -41,8 +38,6 @@ def cases_in(sheet: Sheet, profile: SheetProfile, layout: Layout, options: FileO
     cases = _sorted_out(sheet, profile, layout, options)
     if sheet.merges:
         cases.rows = _with_merged_values(cases.rows, sheet)
-    if options.missing:
-        cases.rows = without_values(cases.rows, options.missing)
     return cases
 
 
@@ -128,27 +123,3 @@ def _with_merged_values(rows: list[NumberedRow], sheet: Sheet) -> list[NumberedR
                     by_number[number] = list(by_number[number])
                 by_number[number][column] = value
     return list(by_number.items())
-
-
-def without_values(rows: list[NumberedRow], missing: Sequence[str]) -> list[NumberedRow]:
-    """The rows, with these texts and numbers emptied, however a number is spelt."""
-    texts = set(map(folded, missing))
-    numbers = {number for text in missing for number in _sure_number(text)}
-    # Any spelling of a number has its digits, and that is quicker to see.
-    digits = {f"{abs(number):.15g}".strip("0.")[:1] or "0" for number in numbers}
-
-    @lru_cache(maxsize=200_000)
-    def emptied(cell: Cell) -> Cell:
-        text = text_of(cell)
-        may_be_number = text.lstrip("(+-−0.,")[:1] in digits or not text.strip("+-0.,")
-        if folded(text) in texts or (may_be_number and numbers.intersection(_sure_number(cell))):
-            return ""
-        return cell
-
-    return [(number, list(map(emptied, row))) for number, row in rows]
-
-
-def _sure_number(cell: Cell) -> Collection[float]:
-    """Its value, if it has one. `-99.000` is taken as written with a decimal point."""
-    by_mark = parse_number(cell)
-    return [by_mark["."]] if "." in by_mark else by_mark.values()

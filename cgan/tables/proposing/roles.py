@@ -46,6 +46,7 @@ class Wishes:
     names: dict[int, str]
     wants_outputs: bool
     wants_no_decision: bool
+    names_missing: bool
 
     def asked_of(self, column: int) -> str | None:
         """What the user wants the column to be, as in "an input"; None if nothing."""
@@ -108,6 +109,7 @@ def read_wishes(options: FileOptions, titles: Sequence[str]) -> Wishes:
         names={column(title, "columns", name): name for name, title in renamed.items()},
         wants_outputs=bool(options.outputs),
         wants_no_decision=label == "",
+        names_missing=bool(options.missing),
     )
 
 
