@@ -175,3 +175,9 @@ def test_a_mapped_column_in_another_unit_is_named():
     assert not found.problems
     assert found.notes[0].startswith("'Depth (mm)' is in mm, but scratch depth in µm")
     assert "is in mm" in read(data, columns={"scratch depth": "Depth"}).problems[0].message
+
+
+def test_code_pages_that_read_a_file_alike_are_offered_once():
+    [choice] = read(GERMAN.encode("cp1252")).choices
+    offered = {answer.value for answer in choice.answers}
+    assert offered & {"cp1250", "cp1251", "cp1252", "cp1254"} == {"cp1251", "cp1252"}
