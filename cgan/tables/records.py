@@ -97,7 +97,7 @@ def to_predict(
 
     Returns:
         The rows whose features can be read, even totals, with `problems` that say why any other
-        cannot; and the table, which has those others too.
+        case cannot; and the table, which has those others too.
 
     Raises:
         InputError: If the file has no table, or if an option is wrong.
@@ -109,6 +109,10 @@ def to_predict(
     if not located.problems:
         numeric = _number_columns(well_shaped, space.features, options, records)
         read_features(well_shaped, space, numeric, records)
+    if records.reasons:
+        unused = _unused(table, located.columns)
+        summaries = _without_summaries(table, located.columns, unused, space, output).left_out
+        records.excuse(summaries.keys(), "Left as they are, as totals, limits or footers")
     return records.only(records.is_read), table
 
 
@@ -214,7 +218,7 @@ def _look_for_overlooked_labels(
     for part in _named_outputs(output):
         overlooked = overlooked_label_column(table, unused, part.classes)
         if overlooked is not None:
-            advice = f"map it to {part.name}, or map label to nothing"
+            advice = "choose it as their column, or say that there is none"
             message = f"the column {table.titles[overlooked]!r} seems to hold the labels; {advice}"
             records.add_file_problem(part.name, message)
             titles = [table.titles[overlooked]]
@@ -231,7 +235,7 @@ def _look_for_overlooked_labels(
     note = "No column is called label, so no row has one"
     likely = likely_decision_column(table) if unused else None
     if likely is not None and likely in unused:
-        note += f"; if {table.titles[likely]!r} holds the decisions, map it to label"
+        note += f"; if {table.titles[likely]!r} holds the decisions, choose it as their column"
         choice = column_choice(LABEL, [table.titles[likely]], may_be_none=True)
         records.choices.append(choice.model_copy(update={"taken": ""}))
     records.notes.append(note)

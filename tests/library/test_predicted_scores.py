@@ -113,3 +113,13 @@ def test_a_mapped_column_of_decisions_in_another_unit_is_named():
     score, notes = scored(data, clone, columns={"supply": "supply (degF)"})
     assert score.rows == 10
     assert notes[0].startswith("'supply (degF)' is in degF, but supply in degC")
+
+
+def test_a_footer_is_no_row_without_a_prediction():
+    data = log({"part": [f"P{n}" for n in range(10)]}) + "Exported by Miller\n"
+    file, notes = predicted(data)
+    assert (file.unanswered, notes) == (
+        [],
+        ["Left as they are, as totals, limits or footers: row 12"],
+    )
+    assert file.as_csv().splitlines()[-1] == "Exported by Miller"

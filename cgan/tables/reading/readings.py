@@ -1,7 +1,7 @@
 """What was read from a file or from JSON rows, and what is wrong with it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, TypeVar
 
@@ -117,6 +117,15 @@ class Records:
         self.add_row_problems(
             (self.row_numbers[index], Reason(column, message)) for index, message in messages
         )
+
+    def excuse(self, rows: Set[int], words: str) -> None:
+        """Take back the problems of rows that are no cases, and name those rows in a note."""
+        if bad := sorted(rows & self.reasons.keys()):
+            others = [problem for problem in self.problems if problem.row not in rows]
+            self.problem_count -= len(self.problems) - len(others)
+            self.problems = others
+            self.reasons = {row: why for row, why in self.reasons.items() if row not in rows}
+            self.notes.append(f"{words}: {rows_named(bad)}")
 
     def refuse(self, name: str, index: int, value: str | float) -> None:
         self.refused[name][self.row_numbers[index]] = value
