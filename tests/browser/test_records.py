@@ -47,6 +47,10 @@ def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path
     card.get_by_label("Import a file").set_input_files(log)
     expect(card.get_by_text("starts its audit afresh")).to_be_visible()
     expect(card.get_by_text("x: 0 to 1.5, in place of 0 to 1.")).to_be_visible()
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    button(card, "Widen the bounds and import").click()
+    assert job.status().revision == 0
+    page.once("dialog", lambda dialog: dialog.accept())
     button(card, "Widen the bounds and import").click()
     expect(listed).to_contain_text("51 rows: 51 labelled, 6 held back. 0 skipped.")
     assert job.status().features[0]["high"] >= 1.5

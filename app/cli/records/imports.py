@@ -26,7 +26,10 @@ HoldBack = Annotated[
 ]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Store the rows that have no problem.")]
 Widen = Annotated[
-    bool, typer.Option("--widen", help="Add to the job the bounds and values that the rows need.")
+    bool,
+    typer.Option(
+        "--widen", help="Add to the job, for good, the bounds and values that the rows need."
+    ),
 ]
 Replace = Annotated[
     str | None, typer.Option(metavar="IMPORT", help="The id or name of the import to replace.")

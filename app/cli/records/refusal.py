@@ -38,7 +38,7 @@ def _ways_on(result: Import) -> Iterator[str]:
     if sound := result.rows - result.bad_rows:
         yield f"  --skip-bad  stores the other {counted(sound, 'row')}"
     if result.widenable:
-        yield f"  --widen     changes the job, to admit {result.widenable:,} of the bad rows:"
+        yield f"  --widen     changes the job for good, to admit {result.widenable:,} of the bad rows:"
         yield from (f"                {change}" for change in result.widen_words)
         if result.widenable < result.bad_rows:
             yield "              add --skip-bad for the rest"

@@ -77,7 +77,7 @@ export function importForm(onImported, refresh) {
 
   function checkAgain() {
     put(found, hint("Reading…"));
-    widen.hidden = true; // That cannot be undone, so only a change that has been shown is made.
+    widen.hidden = true; // The next reading may need another change, or none.
     check.again();
   }
 
@@ -86,6 +86,7 @@ export function importForm(onImported, refresh) {
     if (!checked && !check.settled()) checkAgain();
     await check.settled();
     if (button === widen && checked?.widen) {
+      if (!confirm(`Widen the job? That cannot be undone, and a typing error in the file would stay in it.\n\n${checked.widen_words.join("\n")}`)) return;
       await call("PATCH", jobPath, checked.widen).finally(checkAgain); // If it fails, the job may have changed.
       refresh();
       await check.settled();
