@@ -21,7 +21,10 @@ const isOfColumn = ({ option }) => ["roles", "types", "columns", "outputs", "ign
 export class Corrections {
   #made = new Map();
   #listeners = [];
-  node = h("ul", { class: "chips", "aria-label": "Your corrections", tabindex: -1 });
+  #list = h("ul", { class: "chips", "aria-label": "Your corrections", tabindex: -1 });
+  #lapsed = [];
+  #lapse = h("p", { class: "hint caution", role: "status", hidden: true });
+  node = h("div", { class: "contents" }, this.#list, this.#lapse);
 
   onChange(listener) {
     this.#listeners.push(listener);
@@ -76,15 +79,20 @@ export class Corrections {
   }
 
   #forgetWhatDependsOn(option) {
-    if (TITLES_DEPEND_ON.includes(option)) this.#drop(isOfColumn);
-    if (ROWS_DEPEND_ON.includes(option)) this.#drop((other) => isOfRow(other) || other.option === "header_row");
+    const dependsOnIt = (other) =>
+      (TITLES_DEPEND_ON.includes(option) && isOfColumn(other)) ||
+      (ROWS_DEPEND_ON.includes(option) && (isOfRow(other) || other.option === "header_row"));
+    this.#lapsed.push(...this.all.filter(dependsOnIt).map(({ words }) => words));
+    this.#drop(dependsOnIt);
   }
 
   #changed() {
     const listed = new Map([...this.#made].map(([key, { words, group }]) => [group || key, [key, words]]));
-    put(this.node, [...listed.values()].map(([key, words]) => {
+    this.#lapse.hidden = !this.#lapsed.length;
+    put(this.#lapse, `⚠ Taken back, as the table may now be another: ${this.#lapsed.splice(0).join("; ")}.`);
+    put(this.#list, [...listed.values()].map(([key, words]) => {
       const onclick = () => {
-        this.node.focus({ preventScroll: true }); // The button is about to go.
+        this.#list.focus({ preventScroll: true }); // The button is about to go.
         this.takeBack(key);
       };
       return h("li", {}, words, h("button", { type: "button", class: "quiet", "aria-label": `Take back: ${words}`, onclick }, "✕"));
