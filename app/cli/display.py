@@ -89,6 +89,13 @@ def print_notes(notes: Iterable[str]) -> None:
         print(f"{one_line(note).removesuffix('.')}.", file=sys.stderr)
 
 
+def note_if_outdated(job: JobStatus) -> None:
+    """The latest clone is served meanwhile, even if it has learnt rows that are removed."""
+    if job.clone and not job.clone_is_current:
+        when = f"once test {job.test} has ended" if job.test else "after its next training"
+        print_notes([f"The clone is from before the job's latest changes, and follows them {when}"])
+
+
 def _output_lines(job: JobDetail) -> Iterator[str]:
     """What the audit found for each output, unless a test has the word."""
     if not job.fidelity or job.headline.standing not in ("audited", "short"):

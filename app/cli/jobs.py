@@ -64,7 +64,11 @@ def watch(job_id: JobId) -> None:
 
 def download(job_id: JobId, output: Target = Path("clone.onnx"), release: Release = None) -> None:
     """Save the clone as ONNX, C or Python, its rules as Structured Text, or the labels as CSV."""
-    print(f"Saved {connect(job_id).download(output, release)}")
+    job = connect(job_id)
+    status = job.status()  # First, as training may end just after the download.
+    print(f"Saved {job.download(output, release)}")
+    if release is None and output.suffix.lower() != ".csv":
+        display.note_if_outdated(status)
 
 
 def export(job_id: JobId, file: Annotated[Path, typer.Argument(help="As in flange.cgan.")]) -> None:

@@ -154,7 +154,7 @@ def test_a_job_is_scored_checked_used_and_moved(commands, tmp_path):
     assert commands.run("open", file).code == 2
 
 
-def test_nobody_waits_for_a_clone_that_a_test_holds_up(commands):
+def test_a_clone_that_a_test_holds_up_is_not_awaited_and_is_called_outdated(commands, tmp_path):
     job = commands.client.create_job(LINE)
     rows = [case | {"label": decide(case)} for case in CASES]
     job.add_rows(rows[:30])
@@ -164,6 +164,12 @@ def test_nobody_waits_for_a_clone_that_a_test_holds_up(commands):
     job.add_rows(rows[30:])
     status = job.wait_for_clone()
     assert (status.test, status.clone_is_current) == (number, False)
+    uses = (["download", tmp_path / "clone.c"], ["predict", write(tmp_path / "new.csv")])
+    note = f"follows them once test {number} has ended"
+    for command, file in uses:
+        assert note in commands.run(command, job.id, file).err
+        assert note not in commands.run(command, job.id, file, "--release", "v1").err
+    assert note in commands.run("import", job.id, "--remove-all").err
 
 
 def test_a_refused_download_leaves_the_old_file(commands, tmp_path):

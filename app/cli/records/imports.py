@@ -118,6 +118,7 @@ def _remove(job: Job, given: str | None, dry_run: bool) -> None:
         print(f"{one.rows if one else job.status().rows} rows would be removed.")
     else:
         print(f"{job.remove_import(one.id) if one else job.remove_rows()} rows removed.")
+        display.note_if_outdated(job.status())
 
 
 def _widened(job: Job, send: Callable[..., Import], skip_bad: bool) -> Import:

@@ -31,7 +31,9 @@ def predict(
 ) -> None:
     """Add the clone's decision to each row of a file, and score it if the file has decisions."""
     wants_text = output is None or (_is_workbook(file) and not _is_workbook(output))
-    table = connect(job_id).predict_table(file, release, not wants_text, **options.model_dump())
+    job = connect(job_id)
+    status = job.status()
+    table = job.predict_table(file, release, not wants_text, **options.model_dump())
     if output is None:
         terminal.print_data(table.csv)
     else:
@@ -42,6 +44,8 @@ def predict(
     problems = [problem.words for problem in table.problems]
     score = [table.score.words] if table.score else []
     display.print_notes([*table.notes, *problems, *score])
+    if release is None:
+        display.note_if_outdated(status)
     print_choices(table.choices)
 
 
