@@ -41,6 +41,7 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         jobs.download,
         jobs.export,
         jobs.open_,
+        jobs.delete,
     ),
     "Database": (storage.migrate, storage.backup, storage.restore, storage.move),
     "Evidence": (

@@ -10,8 +10,9 @@ from rich.text import Text
 
 from app.cli import display
 from app.cli.files import read_model
-from app.cli.options import PATIENCE, ExistingFile, JobId, Release, connect
+from app.cli.options import PATIENCE, ExistingFile, JobId, Release, Yes, connect
 from cgan import Client, InputError
+from cgan.evidence.score_words import counted
 from cgan.messages.descriptions import ANY_DESCRIPTION
 
 WATCH_PATIENCE = 60  # Seconds. Once it has begun, watching outlasts a restart of the service.
@@ -69,6 +70,17 @@ def download(job_id: JobId, output: Target = Path("clone.onnx"), release: Releas
     print(f"Saved {job.download(output, release)}")
     if release is None and output.suffix.lower() != ".csv":
         display.note_if_outdated(status)
+
+
+def delete(job_id: JobId, yes: Yes = False) -> None:
+    """Remove a job for good, with its rows, answers, clone and releases."""
+    job = connect(job_id)
+    status = job.status()
+    what = f"{status.name!r}, with {counted(status.answered, 'answer')}"
+    if not yes:
+        typer.confirm(f"Delete {what}, for good?", abort=True)
+    job.delete()
+    print(f"Deleted {what}.")
 
 
 def export(job_id: JobId, file: Annotated[Path, typer.Argument(help="As in flange.cgan.")]) -> None:

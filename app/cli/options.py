@@ -16,6 +16,7 @@ JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id, as `cga
 ExistingFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
 Release = Annotated[str | None, typer.Option(help="Use this release, not the latest clone.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and stop.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, as in a script.")]
 
 
 def connect(job_id: str) -> Job:

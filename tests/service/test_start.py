@@ -127,7 +127,11 @@ def test_a_script_is_told_last_that_the_decision_is_only_a_guess(commands, tmp_p
     assert (ran.code, "the decision is c, which is only a guess" in ran.out) == (0, True)
     warning, _, *answers = ran.err.rpartition("\nwarning: ")[2].splitlines()
     assert warning.startswith("the decision column is only a guess: 'c'.")
-    assert commands.only_job().id in warning
+    [deleting] = re.findall(r"`cgan (delete \w+)`", warning)
+    assert commands.type(*deleting.split(), lines=["n"])[0] == 1
+    assert commands.only_job().id in deleting
+    assert commands.run(*deleting.split(), "--yes").out == "Deleted 'runs', with 0 answers.\n"
+    assert list(commands.client.jobs()) == []
     assert answers[0].split() == ["--decision", "c", "c", "(taken)"]
     for clear in ([file, "--decision", "c"], [LOG]):
         ran = commands.run("start", *clear, "--dry-run")
@@ -161,7 +165,11 @@ def test_a_terminal_is_asked_what_is_unclear(commands, tmp_path):
     lines = ["9", str(point), ""]
     code, shown = commands.type("start", ambiguous(tmp_path), "--wait", 0, lines=lines)
     assert (code, shown.count("Type its number")) == (0, 2)
-    assert "--decimal ." in shown
+    assert re.findall(r"^  cgan (\w+) .*--decimal \.", shown, re.M) == [
+        "start",
+        "predict",
+        "import",
+    ]
     assert features(commands.only_job())["depth"]["high"] > 9000
 
 

@@ -10,7 +10,7 @@ import typer
 
 from app.cli import local_service
 from app.cli.display import console
-from app.cli.options import DryRun, ExistingFile
+from app.cli.options import DryRun, ExistingFile, Yes
 from app.cli.records import proposed_job, review, table_view
 from app.cli.records.predicting import returned_suffix
 from app.cli.records.reading import FLAGS, print_choices, spell_all, with_flags
@@ -21,6 +21,7 @@ from cgan.evidence.score_words import counted
 from cgan.messages.files import FileOptions
 from cgan.messages.imports import Import
 from cgan.messages.proposals import Proposal
+from cgan.schema.named_outputs import NumberOutput
 
 WAIT_SECONDS = 1800
 Name = Annotated[str | None, typer.Option(help="The job's name. Default: the file's.")]
@@ -31,7 +32,6 @@ Save = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Save the job's YAML in this new file, for `cgan create`."),
 ]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, as in a script.")]
 Wait = Annotated[
     float, typer.Option(min=0, metavar="SECONDS", help="The longest wait for the first clone.")
 ]
@@ -67,7 +67,8 @@ def start(
     ):
         client = service.client
         if asks:
-            proposal = _reviewed(client, file, options, "finish" if dry_run else "create the job")
+            next_step = "finish" if dry_run else "create the job"
+            options, proposal = _reviewed(client, file, options, next_step)
         else:
             proposal = _as_given(client, file, options)
         if save:
@@ -79,7 +80,7 @@ def start(
             result = proposal.model_dump_json(indent=2)
         else:
             started = _create(client, file, proposal, name, hold_back, wait)
-            _show_next_steps(started, file)
+            _show_next_steps(started, file, options)
             service.hand_over(started.job.id, stay=asks)
             result = started.to_json()
     if json:
@@ -90,12 +91,12 @@ def start(
         raise typer.Exit(1)
 
 
-def _reviewed(client: Client, file: Path, options: FileOptions, next_step: str) -> Proposal:
+def _reviewed(client: Client, file: Path, options: FileOptions, next_step: str) -> review.Reading:
     accepted = review.Review(client, file, next_step).run(options)
     if accepted.options != options:
         console.print("To read it this way again:")
         _print_command(f"cgan start {shlex.quote(str(file))}", *spell_all(accepted.options))
-    return accepted.proposal
+    return accepted
 
 
 def _as_given(client: Client, file: Path, options: FileOptions) -> Proposal:
@@ -116,7 +117,7 @@ def _warn_of_weak_guess(proposal: Proposal, job: Job | None) -> None:
     sys.stdout.flush()
     warning = f"warning: the decision column is only a guess: {choice.taken!r}."
     if job:
-        warning += f" If that is wrong, job {job.id} and its score mean nothing."
+        warning += f" If that is wrong, the score means nothing: `cgan delete {job.id}`."
     print(f"\n{warning} Name the column with --decision COLUMN.", file=sys.stderr)
     print_choices([choice])
 
@@ -138,6 +139,9 @@ def _create(
         console.print(f"The first clone is not ready yet; `cgan log {job.id}` will score it.")
     else:
         console.print(job.log(rows=0).words, style="bold")
+        if any(isinstance(output, NumberOutput) for output in proposal.outputs):
+            console.print("A number agrees within its tolerance. To set that to what matters, see")
+            console.print(f"{job.url}/edit", soft_wrap=True)
     return Started(job, proposal, imported, status)
 
 
@@ -149,10 +153,10 @@ def _counts(imported: Import) -> str:
     return f"Imported {stored}{f' ({details})' if details else ''}{skipped}."
 
 
-def _show_next_steps(started: Started, file: Path) -> None:
+def _show_next_steps(started: Started, file: Path, given: FileOptions) -> None:
     job_id = started.job.id
     new, decided = map(shlex.quote, (f"NEW{file.suffix}", f"decided{returned_suffix(file)}"))
-    alike = _for_later_files(started.proposal.reading)
+    alike = _for_later_files(started.proposal.reading, given)
     undecided = _without_decisions(alike, started.proposal)
     steps = {
         "See the score in detail": ["log", job_id],
@@ -167,10 +171,11 @@ def _show_next_steps(started: Started, file: Path) -> None:
         _print_command("cgan", *words)
 
 
-def _for_later_files(reading: FileOptions) -> FileOptions:
+def _for_later_files(reading: FileOptions, given: FileOptions) -> FileOptions:
     """What will hold for the same log's next file too, and cannot be seen in it."""
     header_row = 0 if reading.header_row == 0 else None
-    lasting = reading.model_dump(include={"columns", "missing", "encoding"})
+    lasting = reading.model_dump(include={"columns", "missing"})
+    lasting |= given.model_dump(include={"encoding", "delimiter", "decimal"})
     return FileOptions(**lasting, header_row=header_row)
 
 
