@@ -16,7 +16,9 @@ from app.api.sessions import THE_OWNER
 from app.api.uploads import TheUpload
 from app.store.cases import learnt
 from app.store.cases.clone import CaseClone
+from app.store.core import jobs
 from app.store.core.job_kind import ExportForm
+from app.store.core.tables import CaseJob
 from cgan.base.errors import InputError
 from cgan.evidence import explanation
 from cgan.messages.base import Id
@@ -103,14 +105,16 @@ def predict_file(
     The reply has the table as `csv`, or with `as_file` the file as it came, with columns added.
     """
     file = clone.file
-    found, table = records.to_predict(upload.data, upload.options, file.space, file.output)
+    with service.database.reading() as session:
+        kept = jobs.get(session, job_id, CaseJob).summary.file_options
+    found, table = records.to_predict(upload.data, upload.options, file.space, file.output, kept)
     if not found.row_numbers:
         return problems.in_rows(found.first_problems())
     check_count(clone, len(found.row_numbers))
     predicted = PredictedFile(file, table, found)
     are_learnt = partial(learnt.by_clone, service.database, job_id, clone)
     # By sending one row at a time, a viewer could else find out what the job's data holds.
-    score = predicted.score(upload.options, are_learnt if caller == THE_OWNER else None)
+    score = predicted.score(found.options, are_learnt if caller == THE_OWNER else None)
     reply = PredictedTable(
         version=clone.version,
         rows=len(found.row_numbers),

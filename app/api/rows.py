@@ -102,7 +102,8 @@ def _read(given: Upload | Rows, job: CaseJob, skip_bad: bool) -> tuple[Records, 
     description = job.description
     space = description.space
     if isinstance(given, Upload):
-        found = records.from_file(given.data, given.options, space, description.output)
+        kept = job.summary.file_options
+        found = records.from_file(given.data, given.options, space, description.output, kept)
     else:
         found = json_rows.from_rows(given.rows, space, description.output)
     found.require_possible(space)
@@ -128,7 +129,7 @@ def _read(given: Upload | Rows, job: CaseJob, skip_bad: bool) -> tuple[Records, 
 
     def read_again(wider: Description, only: Collection[int]) -> Records:
         if isinstance(given, Upload):
-            again = records.read_again(found, only, given.options, wider.space, wider.output)
+            again = records.read_again(found, only, wider.space, wider.output)
         else:
             again = json_rows.from_rows(given.rows, wider.space, wider.output, only)
         again.require_possible(wider.space)

@@ -45,6 +45,21 @@ class FileOptions(Model):
     """For a proposal: the type of a column's feature, by its title."""
 
 
+class KeptOptions(Reply, frozen=True):
+    """What a job remembers of the options of its imports, for the files that follow."""
+
+    columns: dict[str, str] = {}
+    missing: tuple[str, ...] = ()
+
+    def after(self, options: FileOptions) -> "KeptOptions":
+        """Once a file was imported with these. That it had no column for a name is not kept."""
+        mapped = {name: title for name, title in options.columns.items() if title}
+        return KeptOptions(columns=self.columns | mapped, missing=options.missing or self.missing)
+
+
+NOTHING_KEPT = KeptOptions()
+
+
 class RowProblem(Reply):
     row: int | None
     column: str | None

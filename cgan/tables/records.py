@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from cgan.messages.files import FileOptions
+from cgan.messages.files import NOTHING_KEPT, FileOptions, KeptOptions
 from cgan.schema.named_outputs import (
     BooleanOutput,
     CategoryOutput,
@@ -20,6 +20,7 @@ from cgan.tables.cells import Cell, is_filled
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.number_columns import NumberColumn, decimal_choice, settle_marks
 from cgan.tables.profiling.decisions import likely_decision_column, overlooked_label_column
+from cgan.tables.reading import kept_options
 from cgan.tables.reading.answers import classes_named
 from cgan.tables.reading.class_columns import read_classes
 from cgan.tables.reading.columns import (
@@ -41,7 +42,13 @@ from cgan.tables.table import LABEL, Table
 FULL_TURN = 360
 
 
-def from_file(data: bytes, options: FileOptions, space: Space, output: Output) -> Records:
+def from_file(
+    data: bytes,
+    options: FileOptions,
+    space: Space,
+    output: Output,
+    kept: KeptOptions = NOTHING_KEPT,
+) -> Records:
     """Read the cases and labels of a file, for an import.
 
     Totals, limits and footers are left out. What is wrong with a column or a row goes in
@@ -51,7 +58,9 @@ def from_file(data: bytes, options: FileOptions, space: Space, output: Output) -
         InputError: If the file has no table, or if an option is wrong.
     """
     options = with_checked_columns(options, space, output)
-    return from_table(table_for(data, options, space, output.parts), options, space, output)
+    table = table_for(data, options, kept, space, output.parts)
+    table, options = kept_options.applied(kept, table, options, {*space.names, *output.names})
+    return from_table(table, options, space, output)
 
 
 def from_table(table: Table, options: FileOptions, space: Space, output: Output) -> Records:
@@ -64,7 +73,7 @@ def from_table(table: Table, options: FileOptions, space: Space, output: Output)
     table = _without_summaries(table, columns, unused, space, output)
     table = _without_non_answers(table, label_columns, unused)
 
-    records, table = _begin(table, located, space)
+    records, table = _begin(table, options, located, space)
     records.ignored_columns = [table.titles[column] for column in unused]
     if not records.count and not located.problems:
         records.add_file_problem(None, NO_ROWS)
@@ -76,11 +85,10 @@ def from_table(table: Table, options: FileOptions, space: Space, output: Output)
     return records
 
 
-def read_again(
-    first: Records, only: Collection[int], options: FileOptions, space: Space, output: Output
-) -> Records:
+def read_again(first: Records, only: Collection[int], space: Space, output: Output) -> Records:
     """Some of the rows that were read `first`, by their numbers, for a wider space or output."""
     assert first.table
+    options = first.options
     table = replace(first.table, rows=[row for row in first.table.rows if row[0] in only])
     if len(first.decimal_marks) == 1:  # These rows alone may not show it.
         options = options.model_copy(update={"decimal": min(first.decimal_marks)})
@@ -91,7 +99,11 @@ def read_again(
 
 
 def to_predict(
-    data: bytes, options: FileOptions, space: Space, output: Output
+    data: bytes,
+    options: FileOptions,
+    space: Space,
+    output: Output,
+    kept: KeptOptions = NOTHING_KEPT,
 ) -> tuple[Records, Table]:
     """Read the cases of a file, for a prediction.
 
@@ -103,9 +115,10 @@ def to_predict(
         InputError: If the file has no table, or if an option is wrong.
     """
     options = with_checked_columns(options, space, output)
-    table = table_for(data, options, space)
+    table = table_for(data, options, kept, space)
+    table, options = kept_options.applied(kept, table, options, {*space.names, *output.names})
     located = locate_columns(table, options, space)
-    records, well_shaped = _begin(table, located, space)
+    records, well_shaped = _begin(table, options, located, space)
     if not located.problems:
         numeric = _number_columns(well_shaped, space.features, options, records)
         read_features(well_shaped, space, numeric, records)
@@ -116,12 +129,15 @@ def to_predict(
     return records.only(records.is_read), table
 
 
-def _begin(table: Table, located: Located, space: Space) -> tuple[Records, Table]:
+def _begin(
+    table: Table, options: FileOptions, located: Located, space: Space
+) -> tuple[Records, Table]:
     """Records with what is wrong in the table's shape, and the table of the rows to be read."""
     misshapen = {} if located.problems else table.misshapen_rows
     well_shaped = table.well_shaped() if misshapen else table
     records = Records.unread([number for number, _ in well_shaped.rows], space)
     records.table = table
+    records.options = options
     records.columns = located.columns
     records.notes = list(table.notes)
     records.choices = [*table.choices, *located.choices]

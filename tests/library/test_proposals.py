@@ -144,7 +144,7 @@ def test_admitting_a_wild_number_keeps_an_outputs_tolerance():
     job = Description(name="log", features=proposed.features, outputs=proposed.outputs)
 
     def read_again(wider, only):
-        return records.read_again(found, only, proposed.reading, wider.space, wider.output)
+        return records.read_again(found, only, wider.space, wider.output)
 
     [wider] = widening(job, found, read_again).edits["outputs"]
     assert wider["high"] == 6711

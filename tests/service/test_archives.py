@@ -282,7 +282,8 @@ NO_IDS = {
     "row_batches": "edition position step",
     "training_examples": "rank answer step",
     "offers": "",
-    "Summary": "clone fidelity log curve unseen_classes noisy tests donor_changed_after",
+    "Summary": """clone fidelity log curve unseen_classes noisy tests donor_changed_after
+        file_options""",
     "Cursors": "last_version clone_sha256 learnt_with proposed_with exhausted target_tested_at",
 }
 

@@ -1,7 +1,7 @@
 """Imports: giving real rows to a job, replacing them, and taking them away."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import delete, select
 
@@ -104,6 +104,8 @@ def add(database: Database, job: CaseJob, records: Records, request: Request) ->
             batch = session.get_one(RowBatch, batch_id)
             batch.import_id = entry.id
             batch.position = job.rows_fence
+            kept = job.summary.file_options.after(records.options)
+            job.summary = replace(job.summary, file_options=kept)
             job.changes += 1
     return Imported(entry.id, change.outcome)
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import TestRecord
 from cgan.evidence.scores import LogScore
+from cgan.messages.files import NOTHING_KEPT, KeptOptions
 from cgan.messages.jobs import CloneSummary, CurvePoint
 from cgan.schema.strategies import Strategy
 
@@ -42,6 +43,7 @@ class Summary:
     """The acceptance tests whose verdicts stand, oldest first."""
     donor_changed_after: int | None = None
     """If the donor has been seen to change: how many tests had ended by then."""
+    file_options: KeptOptions = NOTHING_KEPT
 
     @property
     def clone_version(self) -> int:

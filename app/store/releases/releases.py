@@ -28,6 +28,7 @@ from cgan.tables.cells import csv_text
 from cgan.tables.exports import decision_cells, decision_titles
 
 RETRAINING = "the clone is being trained afresh after a change; try again shortly"
+RETRAINING_AFTER_TEST = "the clone must be trained afresh after a change, once the test has ended"
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def draft(session: Session, job: CaseJob) -> Draft:
     """Read the job's present clone, and the answers that it has learnt."""
     clone = clones.latest(session, job)
     if job.summary.clone is None or not job.clone_is_current:
-        raise ConflictError(RETRAINING)
+        raise ConflictError(RETRAINING_AFTER_TEST if job.running_test else RETRAINING)
     data = csv_text(_learnt_table(session, job)).encode()
     return Draft(job, job.summary.clone, clone.weights, clones.onnx_of(clone), data)
 

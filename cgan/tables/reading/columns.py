@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cgan.base.errors import InputError
-from cgan.messages.files import Answer, Choice, FileOptions, RowProblem
+from cgan.messages.files import Answer, Choice, FileOptions, KeptOptions, RowProblem
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Feature, Space
@@ -50,15 +50,20 @@ def with_checked_columns(options: FileOptions, space: Space, output: Output) -> 
 
 
 def table_for(
-    data: bytes, options: FileOptions, space: Space, outputs: Sequence[NamedOutput] = ()
+    data: bytes,
+    options: FileOptions,
+    kept: KeptOptions,
+    space: Space,
+    outputs: Sequence[NamedOutput] = (),
 ) -> Table:
     """The table in a file that has the features' columns, and those of the `outputs`.
 
     Raises:
         InputError: If the file has no table, or if an option is wrong.
     """
-    titles = _titles([*space.features, *outputs], options).values()
-    return find_table(data, options, [title for title in titles if title])
+    titles = _titles([*space.features, *outputs], options)
+    formerly = [kept.columns[name] for name in titles if name in kept.columns]
+    return find_table(data, options, {*titles.values(), *formerly} - {""})
 
 
 def locate_columns(

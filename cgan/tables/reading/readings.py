@@ -9,7 +9,7 @@ import numpy as np
 
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
-from cgan.messages.files import Choice, RowProblem
+from cgan.messages.files import Choice, FileOptions, RowProblem
 from cgan.schema.labels import Decision
 from cgan.space import Space
 from cgan.space.features import Numeric, listed
@@ -76,6 +76,8 @@ class Records:
     """Of a file: without its totals and the like, but with its misshapen rows."""
     notes: list[str] = field(default_factory=list)
     """What was chosen or left out on the user's behalf."""
+    options: FileOptions = field(default_factory=FileOptions)
+    """Those with which the file was read, the job's own included."""
     ignored_columns: list[str] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)
     """The file's column for each feature, and for the label or each output."""
