@@ -16,7 +16,7 @@ from cgan.schema.outputs import ClassOutput, Output
 from cgan.space import Boolean, Feature, Space
 from cgan.space.features import Numeric
 from cgan.tables import booleans, exports
-from cgan.tables.cells import Cell, is_filled
+from cgan.tables.cells import Cell, Row, is_filled, text_of
 from cgan.tables.choices import ChoiceMatcher
 from cgan.tables.number_columns import NumberColumn, decimal_choice, settle_marks
 from cgan.tables.profiling.decisions import likely_decision_column, overlooked_label_column
@@ -125,8 +125,14 @@ def to_predict(
     if records.reasons:
         unused = _unused(table, located.columns)
         summaries = _without_summaries(table, located.columns, unused, space, output).left_out
-        records.excuse(summaries.keys(), "Left as they are, as totals, limits or footers")
+        # A lone word may as well be a case that was cut off.
+        sure = {row for row in summaries if not _is_lone_word(table.sheet.rows[row - 1])}
+        records.excuse(sure, "Left as they are, as totals, limits or footers")
     return records.only(records.is_read), table
+
+
+def _is_lone_word(row: Row) -> bool:
+    return len(" ".join(map(text_of, row)).split()) == 1
 
 
 def _begin(
