@@ -325,3 +325,22 @@ def test_any_text_is_refused_or_has_distinct_titles_and_loses_no_row(text, heade
     first = table.header_row + 1 if table.header_row else min(known, default=1)
     for number, row in enumerate(table.sheet.rows, 1):
         assert number < first or number in known or not "".join(row).strip()
+
+
+def test_a_header_may_begin_with_the_sign_of_its_section():
+    numbers = [case[:2] for case in CASES]
+    data = "~Well\nNAME . 7: its name\n~A" + aligned(["gap", "load"], *numbers)
+    table = find_table(data.encode(), FileOptions())
+    assert (table.titles, cells(table), table.misshapen_rows) == (["gap", "load"], numbers, {})
+
+
+def test_lines_of_prose_do_not_turn_tabs_into_blanks():
+    prose = [["logger starts again now"]] * 3
+    data = lines(TITLES, *CASES, *prose, *CASES, between="\t")
+    assert find_table(data.encode(), FileOptions()).options.delimiter == "tab"
+
+
+def test_a_sparse_row_beside_a_summary_is_no_case():
+    maxima = ["9.3", "155", "", ""]
+    data = lines(TITLES, *CASES, [], ["", "3", "", ""], maxima)
+    assert cells(without_summaries(find_table(data.encode(), FileOptions()))) == CASES

@@ -214,7 +214,7 @@ def _blanks_are_better(blanks: Header, other: Header) -> bool:
         return blanks.names_found > other.names_found
     if other.sheet.delimiter == "\t" and other.profile.width == blanks.profile.width:
         # Some rows are padded with further tabs.
-        return blanks.profile.usual_count > other.profile.usual_count + 1
+        return blanks.profile.count_cases() > other.profile.count_cases() + 1
     if other.profile.width == 1:
         has_titles = blanks.has_fitting_titles and blanks.layout.header == other.layout.header
         return has_titles or blanks.digits_in_numbers > other.digits_in_numbers

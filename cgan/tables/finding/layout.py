@@ -204,10 +204,16 @@ def _best_of(profile: SheetProfile, block: list[int]) -> int:
         is_under_titles = _fullness(profile, best)[0] >= _fullness(profile, index)[0]
         if is_under_titles and not _may_be_titles(profile, index):
             break
-        is_as_full = _fullness(profile, index) >= _fullness(profile, best)
-        if is_as_full and not profile.has_usual_text(profile.rows[index]):
+        is_as_good = _rank_as_titles(profile, index) >= _rank_as_titles(profile, best)
+        if is_as_good and not profile.has_usual_text(profile.rows[index]):
             best = index
     return best
+
+
+def _rank_as_titles(profile: SheetProfile, index: int) -> tuple[int, ...]:
+    """Of two rows that are as full, one with values is rather a case with a rare class."""
+    values, _ = profile.values_and_words(profile.rows[index])
+    return *_fullness(profile, index), -values
 
 
 def _fullness(profile: SheetProfile, index: int) -> tuple[int, int]:

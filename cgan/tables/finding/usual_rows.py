@@ -9,7 +9,7 @@ from cgan.tables.files.sheets import Sheet
 from cgan.tables.finding.unit_rows import is_only_a_unit
 from cgan.tables.numbers import is_number
 
-COMMENT = re.compile(r'\s*"?(#|%|//|!|@|sep=)', re.IGNORECASE)
+COMMENT = re.compile(r'\s*"?(#|%|//|!|@|~[a-z]|sep=)', re.IGNORECASE)
 RULE = re.compile(r"[-=_*+~#:|\s]*[-=_*~#]{3}[-=_*+~#:|\s]*")
 # A number, a date or a time, with or without a unit.
 VALUE = re.compile(r"[\s<>=≤≥~±+\-−–$€£(']*[.,]?\d")
@@ -86,6 +86,11 @@ class SheetProfile:
     def usual_count(self) -> int:
         """How many of the rows have the usual shape."""
         return len(self.usual)
+
+    def count_cases(self) -> int:
+        """How many of the usual rows have no word in place of a value."""
+        rows = (self.rows[index] for index in self.usual)
+        return sum(not any(is_word(row[column]) for column in self.value_columns) for row in rows)
 
     def holds_numbers(self, column: int) -> bool:
         """Unlike dates and times, they have a unit."""

@@ -88,6 +88,11 @@ class Body:
         """Whether the row leaves empty what the others fill, as a total does the decision."""
         return any(is_missing(cell_at(self.rows[index], column)) for column in self._filled_columns)
 
+    def is_sparse_afterword(self, index: int) -> bool:
+        """Whether it follows a blank line at the end, and lacks most of what the cases have."""
+        gaps = sum(is_missing(cell_at(self.rows[index], column)) for column in self._filled_columns)
+        return index >= self._tail_start and gaps > len(self._filled_columns) / 2
+
     def is_footer(self, index: int) -> bool:
         """Whether the row is a line with no measurement, such as who exported the file."""
         texts = [text_of(cell) for cell in self.rows[index] if not is_missing(cell)]

@@ -86,7 +86,9 @@ def _may_be_summary(body: Body, index: int) -> bool:
         is_unique = body.caption_counts[body.captions[index]] == 1
         if is_unique or body.caption_stands_out(index):
             return True
-    return body.is_footer(index) or _may_be_limit(body, index) or body.is_computed(index)
+    if body.is_footer(index) or body.is_sparse_afterword(index):
+        return True
+    return _may_be_limit(body, index) or body.is_computed(index)
 
 
 def _is_surely_summary(body: Body, index: int) -> bool:
