@@ -122,6 +122,7 @@ class NumberColumn:
         if len(values) == 1:
             [number] = values
             self._refuse_possible_fraction(cell, number)
+            self._refuse_decimal_mark_between_groups(cell, by_mark)
             return number
         if len(self.marks) != 1:
             either = " or ".join(f"{value:.15g}" for value in sorted(values))
@@ -160,6 +161,17 @@ class NumberColumn:
             raise InputError(
                 f"{text_of(cell)} stands among percentages without being one; write it as "
                 f"{100 * number:.12g}% or {number:.12g}%"
+            )
+
+    def _refuse_decimal_mark_between_groups(self, cell: Cell, by_mark: ByMark) -> None:
+        """A spreadsheet that expects decimal commas makes 1.412.698.315 of 1.412698315."""
+        if len(by_mark) > 1:
+            return
+        [mark] = by_mark
+        text, sign = text_of(cell), OTHER_MARK[mark]
+        if sign in self.marks and sign in text and mark not in text:
+            raise refusal(
+                cell, "has the decimal mark more than once; a spreadsheet may have done it"
             )
 
     def _refuse_possible_other_mark(self, cell: Cell, number: float, mark: str) -> None:

@@ -21,6 +21,7 @@ USUAL_CODES = re.compile(
     """,
     re.VERBOSE,
 )
+PLAINEST_CODE = re.compile(r"-9{3,}(\.\d+)?")
 MIN_OTHER_NUMBERS = 4
 MAX_CODES = 4
 NEIGHBOURS = 20  # The usual spacing is that of this many nearest numbers.
@@ -49,6 +50,9 @@ def sentinels(numbers: Iterable[float]) -> list[Sentinel]:
         codes.append(code)
         is_other = rest != code.number
         rest, counts = rest[is_other], counts[is_other]
+    # One other number shows no spacing, so beside it only the plainest code is known.
+    if len(rest) == 2 and rest[1] >= 0 and PLAINEST_CODE.fullmatch(f"{rest[0]:.15g}"):
+        codes.append(Sentinel(float(rest[0]), int(counts[0]), is_certain=True))
     return codes
 
 

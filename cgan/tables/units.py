@@ -28,7 +28,7 @@ def is_unit(text: str) -> bool:
         return False
     plain = folded(text)
     if "%" in plain or "‰" in plain:
-        return True
+        return not plain[0].isdigit()  # As in `Acid (55%)`, which is a name.
     are_symbols = [bool(SYMBOL.fullmatch(POWER.sub("", part))) for part in JOINT.split(plain)]
     return any(are_symbols) if "/" in plain else all(are_symbols)
 

@@ -174,6 +174,47 @@ def test_a_value_may_be_missing_in_one_column_only():
         imported(data, missing=["0"], columns={"label": "valve"})
 
 
+@pytest.mark.parametrize("options", [{}, {"decimal": "."}])
+def test_a_decimal_mark_is_never_taken_between_thousands(options):
+    _, found = log_with("x", ["1.412.698.315", *DEPTH[1:]], **options)
+    assert list(found.reasons) == [2]
+    assert "more than once" in found.reasons[2].message
+
+
+def test_a_code_beside_one_other_number_is_a_gap():
+    proposed, _ = log_with("x", in_turn(-999.25, -999.25, 1))
+    assert (proposed.table.columns[0].gaps, roles(proposed, "ignored")) == (40, ["x"])
+
+
+def test_a_rare_letter_among_numbered_classes_is_a_class():
+    labels = ["U"] * 4 + in_turn(1, 2, 3, 5) * 2
+    proposed, _ = imported(as_file({"load": [*LOAD[:4], *LOAD, *LOAD], "label": labels}))
+    assert proposed.classes == ["1", "2", "3", "5", "U"]
+
+
+def test_a_last_column_that_hardly_varies_is_no_decision():
+    proposed, _ = imported(as_file({**MEASURED, "m": BITS, "es": [7, *[0] * (COUNT - 1)]}))
+    assert proposed.label_column == "m"
+
+
+def test_flags_for_all_of_the_classes_give_them_away():
+    labels = in_turn(1, 2, 3)
+    flags = {name: [int(one == n) for one in labels] for n, name in enumerate("abc", 1)}
+    proposed, _ = imported(as_file({**MEASURED, **flags, "label": labels}))
+    assert roles(proposed, "ignored") == list(flags)
+
+
+def test_a_number_whose_gaps_settle_the_decision_is_named():
+    proposed, _ = log_with("x", ["" if bad else n for bad, n in zip(IS_BAD, LOAD, strict=True)])
+    assert any(note.startswith("Whether x is filled in settles") for note in proposed.notes)
+
+
+def test_a_month_is_a_date_and_a_concentration_is_no_unit():
+    assert roles(log_with("start", in_turn("nov.18", "dec.18"))[0], "ignored") == ["start"]
+    feature = log_with("acid (55%)", DEPTH[::-1])[0].features[0]
+    assert (feature.name, feature.unit) == ("acid (55%)", "")
+
+
 def test_a_stray_word_costs_its_row_unless_it_is_named_as_missing():
     cells = [*DEPTH[:40], "broken", *DEPTH[41:]]
     proposed, _ = log_with("x", cells)

@@ -23,13 +23,13 @@ DATE_OR_TIME = re.compile(
     | ^(19|20)\d\d [-/] [01]\d$
     | (?<![\d:]) \d\d? : [0-5]\d (:[0-5]\d | \ ?[ap]m)
     | ^([01]?\d|2[0-3]) : [0-5]\d$
-    | \d [-/\ .]* {_MONTH} (?![a-z]) | ^{_MONTH} [-/\ ]+ \d
+    | \d [-/\ .]* {_MONTH} (?![a-z]) | ^{_MONTH} ([-/\ ]+|(?<=\.)) \d
     """,
     re.VERBOSE,
 )
 TIME_TITLE = re.compile(
     r"\b(date|datum|fecha|timestamp|time stamp|datetime|zeitstempel|epoch)\b|日期"
-    r"|^((elapsed|clock|unix|log) )?(time|zeit|uhrzeit|tiempo|temps|时间)$"
+    r"|^((elapsed|clock|unix|log) )?(time|(uhr|tages|lauf)?zeit|tiempo|temps|时间)$"
 )
 SERIAL_TITLE = re.compile(
     r"(^| )(id|uid|udi|uuid|nr|idx)$|^(id|unnamed:) |serial|serien|(编|序)号"

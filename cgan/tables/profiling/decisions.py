@@ -27,6 +27,7 @@ SAMPLE_ROWS = 1000
 MIN_ROWS_TO_GUESS = 30  # With fewer, a table need not be a log of decisions at all.
 MAX_TESTED = 12
 MAX_GAPS = 0.75
+MIN_EXCEPTIONS = 3  # Rows that lack the commonest value.
 
 # The weights of the signs, on the scale of `title_weight`.
 VERDICTS = 3.0
@@ -122,6 +123,11 @@ def _may_be_decided(profile: Profile) -> bool:
     return not is_doubted or names_classes(profile.title) or _are_verdicts(profile)
 
 
+def _hardly_varies(profile: Profile) -> bool:
+    exceptions = profile.level_counts.sum() - profile.level_counts.max()
+    return len(profile.cells) >= MIN_ROWS_TO_GUESS and bool(exceptions < MIN_EXCEPTIONS)
+
+
 def _in_words(reasons: list[str]) -> str:
     *others, last = reasons
     return f"{', '.join(others)} and {last}" if others else last
@@ -134,7 +140,7 @@ def _signs(profile: Profile, all_profiles: Sequence[Profile]) -> dict[str, float
     if _are_verdicts(profile):
         weights["its values are verdicts"] = VERDICTS
     if profile is all_profiles[-1]:
-        weights["it comes last"] = LAST
+        weights["it comes last"] = 0 if _hardly_varies(profile) else LAST
     elif profile is all_profiles[0]:
         weights["it comes first"] = _weight_of_first(profile, all_profiles[1:])
     elif profile is all_profiles[-2]:

@@ -26,7 +26,7 @@ from cgan.tables.units import is_unit, unit_in_cells
 
 SAMPLE_CELLS = 200
 MAX_CODES = 12  # With so few whole numbers, a text among them may be one more code.
-RARE = 0.05
+RARE = 0.01
 CODE = re.compile(r"\d+-?|\(\d+\)")
 UNADORNED = re.compile(r"(?!0\d)\d+")  # Unlike the codes 01 and (1), or the grade 2-.
 GAP = -1

@@ -31,6 +31,8 @@ def leaks(decision: Profile, inputs: Sequence[Profile]) -> dict[int, str]:
             found[profile.index] = how.format(title)
     for profile in _one_hot_group(decision, inputs):
         found[profile.index] = f"it and {title} are among columns of which each row marks one"
+    for profile in _flags_of_all_classes(decision, inputs):
+        found[profile.index] = f"it is among columns that each mark one class of {title}"
     return {index: f"{how}, so it gives the decision away" for index, how in found.items()}
 
 
@@ -51,6 +53,14 @@ def decides_alone(profile: Profile, decision: Profile) -> bool:
     return bool(np.count_nonzero(steps) < coarse.level_count)
 
 
+def gaps_decide(profile: Profile, decision: Profile) -> bool:
+    """Whether it is empty in just the rows of one class, or in just the others."""
+    is_labelled = decision.levels != GAP
+    if holds_measurements(decision) or is_labelled.sum() < MIN_ROWS:
+        return False
+    return _coinciding_class(profile.is_gap[is_labelled], decision.levels[is_labelled]) is not None
+
+
 def _how_it_tells(profile: Profile, decision: Profile) -> str | None:
     """For a decision of classes. The words have a place for its title."""
     is_labelled = decision.levels != GAP
@@ -58,8 +68,7 @@ def _how_it_tells(profile: Profile, decision: Profile) -> str | None:
     levels = profile.levels[is_labelled]
     # An interlock implies a trip as well, but a log has causes before the decision.
     follows = profile.index > decision.index
-    gaps_tell = _coinciding_class(profile.is_gap[is_labelled], classes) is not None
-    if gaps_tell and (follows or not profile.numeric):
+    if (follows or not profile.numeric) and gaps_decide(profile, decision):
         return "whether it is filled in follows from {}"
     # A count may be the very thing that the donor goes by.
     if profile.level_count > (decision.level_count if profile.numeric else MAX_LEVELS):
@@ -127,6 +136,21 @@ def _is_titled_alike(profile: Profile, decision: Profile) -> bool:
     # But a pressure alarm does go by the pressure.
     may_be_cause = not holds_measurements(decision) and not title_weight(profile.title, ())
     return own.split()[:1] == other.split()[:1] and not may_be_cause
+
+
+def _flags_of_all_classes(decision: Profile, inputs: Sequence[Profile]) -> list[Profile]:
+    """None unless each class has one. Interlocks are causes, and leave the normal class out."""
+    if decision.level_count < 3 or holds_measurements(decision):
+        return []
+    is_labelled = decision.levels != GAP
+    classes = decision.levels[is_labelled]
+    marked = {
+        flag: _coinciding_class(flag.levels[is_labelled] == 1, classes)
+        for flag in inputs
+        if flag.level_count == 2
+    }
+    flags = {flag: level for flag, level in marked.items() if level is not None}
+    return list(flags) if len(set(flags.values())) == decision.level_count else []
 
 
 def _one_hot_group(decision: Profile, inputs: Sequence[Profile]) -> list[Profile]:

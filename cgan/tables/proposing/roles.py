@@ -15,7 +15,7 @@ from cgan.tables.number_columns import decimal_choice
 from cgan.tables.profiling.bookkeeping import is_categorical, why_no_input
 from cgan.tables.profiling.decisions import Candidate, is_weak_guess, ranked_decisions
 from cgan.tables.profiling.profiles import Profile
-from cgan.tables.proposing.leaks import decides_alone, leaks
+from cgan.tables.proposing.leaks import decides_alone, gaps_decide, leaks
 from cgan.tables.table import LABEL, Table
 from cgan.tables.titles import columns_called, is_target_title, names_a_result
 
@@ -209,6 +209,8 @@ def _note_suspects(decision: Profile, roles: Roles, wishes: Wishes) -> None:
             continue
         if decides_alone(profile, decision):
             finding = f"{profile.title:.60} alone settles {decision.title:.60}"
+        elif gaps_decide(profile, decision):
+            finding = f"Whether {profile.title:.60} is filled in settles {decision.title:.60}"
         elif names_a_result(profile.title) and abs(profile.index - decision.index) <= MAX_OFFERED:
             finding = f"{profile.title:.60} may be a result too"
         else:
