@@ -68,7 +68,9 @@ def _how_it_tells(profile: Profile, decision: Profile) -> str | None:
     levels = profile.levels[is_labelled]
     # An interlock implies a trip as well, but a log has causes before the decision.
     follows = profile.index > decision.index
-    if (follows or not profile.numeric) and gaps_decide(profile, decision):
+    # Of several classes, one may be for a lost reading, and the others go by its value.
+    may_be_cause = profile.numeric and not follows and decision.level_count > 2
+    if not may_be_cause and gaps_decide(profile, decision):
         return "whether it is filled in follows from {}"
     # A count may be the very thing that the donor goes by.
     if profile.level_count > (decision.level_count if profile.numeric else MAX_LEVELS):
