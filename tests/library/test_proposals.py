@@ -207,7 +207,7 @@ def test_flags_for_all_of_the_classes_give_them_away():
 def test_a_number_whose_gaps_settle_two_classes_is_ignored_and_of_more_it_is_named():
     cells = ["" if bad else n for bad, n in zip(IS_BAD, LOAD, strict=True)]
     assert roles(log_with("x", cells)[0], "ignored") == ["x"]
-    labels = ["hold" if cell == "" else "ab"[cell > 50] for cell in cells]
+    labels = ["hold" if cell == "" else "ab"[cell % 2] for cell in cells]
     proposed, _ = imported(as_file({"x": cells, "depth": DEPTH, "label": labels}))
     assert any(note.startswith("Whether x is filled in settles") for note in proposed.notes)
 
