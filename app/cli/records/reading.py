@@ -45,7 +45,7 @@ READING = (
     Flag("delimiter", "delimiter", "MARK", "One of , ; | tab space."),
     Flag("decimal", "decimal", "MARK", "The decimal mark: . or ,"),
     Flag("encoding", "encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252."),
-    Flag("missing", "missing", "TEXT", 'A further text or number that means "no value".'),
+    Flag("missing", "missing", "TEXT", 'It means "no value"; as TITLE=TEXT, only there.'),
     Flag("skip_rows", "skip-row", "ROW", "Leave this row out."),
     Flag("keep_rows", "keep-row", "ROW", "Take this row, although it looks like a total."),
 )

@@ -156,12 +156,11 @@ def _counts(imported: Import) -> str:
 def _show_next_steps(started: Started, file: Path, given: FileOptions) -> None:
     job_id = started.job.id
     new, decided = map(shlex.quote, (f"NEW{file.suffix}", f"decided{returned_suffix(file)}"))
-    alike = _for_later_files(started.proposal.reading, given)
-    undecided = _without_decisions(alike, started.proposal)
+    alike = list(spell_all(_for_later_files(started.proposal.reading, given)))
     steps = {
         "See the score in detail": ["log", job_id],
-        "Decide the rows of another file": ["predict", job_id, new, decided, *spell_all(undecided)],
-        "Add further rows": ["import", job_id, new, *spell_all(alike)],
+        "Decide the rows of another file": ["predict", job_id, new, decided, *alike],
+        "Add further rows": ["import", job_id, new, *alike],
         "Have the donor answer, for a better clone and an audit": ["donor", job_id, "DONOR"],
         "Save the clone": ["download", job_id, "clone.onnx"],
     }
@@ -172,18 +171,11 @@ def _show_next_steps(started: Started, file: Path, given: FileOptions) -> None:
 
 
 def _for_later_files(reading: FileOptions, given: FileOptions) -> FileOptions:
-    """What will hold for the same log's next file too, and cannot be seen in it."""
-    header_row = 0 if reading.header_row == 0 else None
-    lasting = reading.model_dump(include={"columns", "missing"})
-    lasting |= given.model_dump(include={"encoding", "delimiter", "decimal"})
-    return FileOptions(**lasting, header_row=header_row)
-
-
-def _without_decisions(options: FileOptions, proposal: Proposal) -> FileOptions:
-    """A file that is yet to be decided lacks those columns."""
-    inputs = {feature.name for feature in proposal.features}
-    columns = {name: title for name, title in options.columns.items() if name in inputs}
-    return options.model_copy(update={"columns": columns})
+    """How the same log's next file will be written too. The job itself remembers the columns."""
+    lasting = given.model_dump(include={"sheet", "header_row", "encoding", "delimiter", "decimal"})
+    if reading.header_row == 0:
+        lasting["header_row"] = 0
+    return FileOptions(**lasting)
 
 
 def _print_command(*words: str) -> None:
