@@ -49,6 +49,8 @@ def short_headline(job: JobStatus) -> str:
     figure = "-" if headline.agreement is None else percent(headline.agreement)
     if headline.standing == "unmeasured":  # Its label would be the log's figure.
         return figure
+    if headline.is_of_another_clone:
+        return f"{figure} (another clone: {headline.label})"
     return f"{figure} ({headline.label})" if headline.label else figure
 
 

@@ -20,6 +20,8 @@ class Headline(BaseModel):
     label: str = ""
     """The standing in a few words, such as "v1 failed" or "93.0% against the log"; empty
     if only the audit speaks."""
+    is_of_another_clone: bool = False
+    """Whether the `label` names a test of another clone, so that `agreement` is not that test's."""
     agreement: float | None = None
     """Of the present clone: in its last test, or else in the audit. Never against the log."""
     text: str
@@ -102,7 +104,13 @@ def headline(
             standing = "short"
             label = "short of target"
             sentences = [short, missed.advice, *sentences]
-    return Headline(standing=standing, label=label, agreement=agreement, text=" ".join(sentences))
+    return Headline(
+        standing=standing,
+        label=label,
+        is_of_another_clone=bool(leading and leading.version != version and standing != "short"),
+        agreement=agreement,
+        text=" ".join(sentences),
+    )
 
 
 def in_words(fidelity: Fidelity | None) -> str:

@@ -170,6 +170,7 @@ def test_a_fail_leads_until_that_clone_or_a_newer_one_passes(tests, label):
     ]
     past = history.History(records, revision=0, donor_changed_after=None)
     found = headline(None, past, version=2, missed=None)
+    assert found.is_of_another_clone == label.startswith("v1")
     assert found.label == label
     assert "untested" not in found.text
 

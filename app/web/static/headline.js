@@ -7,8 +7,8 @@ import { percent } from "./features.js";
 export const speaksOfLog = (job) => Boolean(job.log) && job.headline.standing === "unmeasured";
 
 export function headline(job) {
-  const { standing, label, agreement, text } = job.headline;
+  const { standing, label, agreement, text, is_of_another_clone } = job.headline;
   if (speaksOfLog(job)) return h("span", { title: text }, label);
-  const badge = label !== "" && [" ", h("span", { class: `badge ${standing}` }, label)];
+  const badge = label !== "" && [" ", h("span", { class: `badge ${standing}` }, is_of_another_clone && "another clone: ", label)];
   return h("span", { title: text }, agreement === null ? "–" : percent(agreement), badge);
 }
