@@ -45,7 +45,7 @@ class FileOptions(Model):
     """For a proposal: the type of a column's feature, by its title."""
 
 
-class KeptOptions(Reply, frozen=True):
+class KeptOptions(Model):
     """What a job remembers of the options of its imports, for the files that follow."""
 
     columns: dict[str, str] = {}

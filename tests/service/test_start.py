@@ -9,6 +9,7 @@ import runpy
 import shlex
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 import yaml
@@ -49,7 +50,10 @@ def test_a_newcomer_with_no_service_gets_a_clone_and_keeps_the_service():
     home.home().mkdir()
     (home.home() / home.ADDRESS_FILE).write_text(f"http://127.0.0.1:{free_port()}")
     screen, line = pty.openpty()
-    with subprocess.Popen([CGAN, "start", LOG], stdin=line, stdout=line, stderr=line) as process:
+    # A test run in a shell's background ignores Ctrl+C, and a child would inherit that.
+    heed_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), line)
+    with subprocess.Popen([CGAN, "start", LOG], preexec_fn=heed_interrupt, **streams) as process:
         os.close(line)
         try:
             os.write(screen, b"\n" * 5)  # Enter, whatever is asked.
