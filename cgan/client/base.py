@@ -18,7 +18,7 @@ from cgan.client.saving import replacing
 DEFAULT_URL = "http://127.0.0.1:8000"
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 TIMEOUT = httpx.Timeout(120, connect=5)
-FILE_TIMEOUT = httpx.Timeout(900, connect=5)  # The largest files, on a busy service.
+FILE_TIMEOUT = (5, 900, 900, 900)  # To connect; then for the largest files, on a busy service.
 TRANSIENT_STATUSES = (
     HTTPStatus.BAD_GATEWAY,
     HTTPStatus.SERVICE_UNAVAILABLE,

@@ -138,7 +138,7 @@ def _job_id(table: str) -> sa.Column[str]:
 
 def _reference(table: str, column: str, target: str) -> sa.Column[int]:
     key = sa.ForeignKey(target, name=f"fk_{table}_{column}", ondelete="CASCADE")
-    return sa.Column(column, sa.BigInteger(), key, nullable=False)
+    return sa.Column(column, SERIAL, key, nullable=False)
 
 
 def _learning(job_id: str) -> dict[str, int | None]:

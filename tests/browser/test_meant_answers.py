@@ -207,6 +207,7 @@ def test_a_class_named_by_a_number_has_that_key(make_job, visit):
         case_on(page, number)
         press(page, key)
     assert stored(page, job) == ["5", "0", "grade 3", "1", "10", "accept", "2", "scrap", "accept"]
+    case_on(page, 10)
     assert [key for key, _ in keys_shown(page)] == ["6", "5", "0", "3", "1", "10", "4", "2"]
 
 

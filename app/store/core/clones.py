@@ -43,7 +43,10 @@ def is_up_to_date(job: CaseJob) -> bool:
     learnt_with = job.cursors.learnt_with
     if learnt_with is None:
         return not job.rows
-    return job.clone_is_current and learnt_with.rows_edition == job.rows_edition
+    # Not by `job.basis`: a status must not need the description, which may be slow or refused.
+    basis = learnt_with.basis
+    learnt = basis.withdrawals, basis.revision, learnt_with.rows_edition
+    return learnt == (job.withdrawals, job.revision, job.rows_edition)
 
 
 def log_score(job: CaseJob) -> LogScore | None:
