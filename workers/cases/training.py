@@ -195,7 +195,7 @@ def _store_batch(session: Session, job: CaseJob, lock: JobLock[CaseJob], work: _
     batches.replace(session, job, work.batch)
     if work.ends_job:
         lock.finish_job(job, _reason_to_end(work))
-    elif not jobs.open_queries(session, job):
+    elif not jobs.open_count(session, job):
         scheduling.request_step(session, job)
 
 

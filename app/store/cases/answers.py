@@ -90,7 +90,7 @@ def _parsed(output: Output, answer: Answer) -> Answer:
 def _delay(session: Session, job: CaseJob) -> float:
     if job.has_human_donor or job.summary.clone is None:
         return 0
-    return QUIET_SECONDS if jobs.open_queries(session, job) else 0
+    return QUIET_SECONDS if jobs.open_count(session, job) else 0
 
 
 class _Ledger:

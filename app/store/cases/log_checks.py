@@ -107,7 +107,7 @@ def _room(session: Session, job: CaseJob) -> int:
     live = audit.draw_counts(session, job).live
     owed = audit_cases_owed(description.audit_share, description.budget - job.test_labels, live)
     kept = 0 if job.reached_target else owed
-    return job.budget_left - len(jobs.open_queries(session, job)) - kept
+    return job.budget_left - jobs.open_count(session, job) - kept
 
 
 def _query(job: CaseJob, row: _Drawn) -> Query:

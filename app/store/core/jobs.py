@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import TypeVar
 
-from sqlalchemy import bindparam, delete, inspect, select
+from sqlalchemy import bindparam, delete, func, inspect, select
 
 from app.store.core.database import Database, Session
 from app.store.core.errors import ConflictError, NotFoundError
@@ -59,6 +59,12 @@ def open_queries(session: Session, job: Job) -> list[Query]:
     """Those that are ready or leased, in order."""
     statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
     return sorted(session.scalars(statement), key=lambda query: query.rank)
+
+
+def open_count(session: Session, job: Job) -> int:
+    """Of the `open_queries`, without loading them."""
+    statement = select(func.count()).where(Query.job_id == job.id, Query.state.in_(OPEN))
+    return session.scalars(statement).one()
 
 
 def _find(session: Session, job_id: str, kind: type[J], for_update: bool) -> J:

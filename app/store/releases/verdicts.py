@@ -100,7 +100,7 @@ def _give_back_unused_budget(
 ) -> None:
     spent = sum(group.agreement.of for group in findings.groups.values())
     unused = sum(test.plan.cases.values()) - spent
-    least_budget = max(job.answered + len(jobs.open_queries(session, job)), 1)
+    least_budget = max(job.answered + jobs.open_count(session, job), 1)
     acceptance_tests.add_to_budget(job, -min(unused, job.description.budget - least_budget))
 
 
