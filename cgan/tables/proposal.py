@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from cgan.base.errors import InputError, UnclearError, user_input
-from cgan.messages.files import Choice, FileOptions
+from cgan.messages.files import Answer, Choice, FileOptions
 from cgan.messages.proposals import Proposal, TableColumn
 from cgan.schema.named_outputs import NamedOutput
 from cgan.schema.outputs import output_of
@@ -114,13 +114,24 @@ def _study(table: Table, wishes: Wishes) -> _Study:
 def _study_cases(cases: Table, wishes: Wishes) -> _Study:
     well_shaped = cases.well_shaped()
     if not well_shaped.rows:
-        raise InputError(_misshapen_row(cases), "file")
+        raise _no_row_fits(cases)
     columns = range(len(cases.titles))
     well_shaped.columns(columns)  # Only for speed.
     profiles = [Profile(well_shaped, column, wishes.types.get(column)) for column in columns]
     decimal, choices = doubts.settle_decimal(profiles, cases.sheet.delimiter, cases.options.decimal)
     numbers = [number for number, _ in well_shaped.rows]
     return _Study(cases, profiles, numbers, decimal, assign_roles(cases, profiles, wishes), choices)
+
+
+def _no_row_fits(table: Table) -> InputError:
+    if not table.header_row:
+        return InputError(_misshapen_row(table), "file")
+    choice = Choice(
+        option="header_row",
+        question=f"No row fits the titles in row {table.header_row}. Does the table have none?",
+        answers=[Answer(value="0", words="None; the columns are numbered")],
+    )
+    return UnclearError(_misshapen_row(table), choice)
 
 
 def _misshapen_row(table: Table) -> str:

@@ -522,3 +522,12 @@ def test_a_column_read_in_bulk_is_as_read_cell_by_cell(mark):
             except InputError as error:
                 expected = (np.nan, error.message)
             np.testing.assert_equal((numbers[index], errors.get(index)), expected)
+
+
+def test_titles_that_fit_no_row_are_put_in_question():
+    rows = "".join(f"  {n % 7}.  {n % 3}.  {n * 0.37 % 5:.3f}\n" for n in range(40))
+    data = f"To read this file, type\nREAD LOG.DAT LOT WAFER SITE WIDTH\n{rows}".encode()
+    with pytest.raises(InputError, match="fewer cells") as refusal:
+        proposal.propose(data, FileOptions())
+    [answer] = refusal.value.choice.answers
+    assert proposal.propose(data, FileOptions(header_row=int(answer.value))).rows == 40
