@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 serve: $(VENV)/.installed
 	$(BIN)/cgan serve
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev tests/browser/node_modules
 	$(BIN)/pytest -n 2
 
 lint: $(VENV)/.installed-dev
@@ -31,3 +31,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
 	touch $@ $(VENV)/.installed
+
+# axe-core. Without npm, the tests that need it are skipped.
+tests/browser/node_modules: tests/browser/package.json
+	-npm install --prefix tests/browser --no-package-lock --no-audit --no-fund --silent && touch $@

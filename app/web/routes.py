@@ -16,12 +16,14 @@ from app.api.sessions import THE_OWNER, Caller
 from app.web import strategy_menu
 
 HERE = Path(__file__).parent
+JOB_SECTIONS = ("answers", "records", "clone", "releases", "settings")
 PAGES = {
     "/": "jobs",
     "/signin": "signin",
     "/start": "start",
     "/new": "describe",
     "/jobs/{job_id}": "job",
+    **{f"/jobs/{{job_id}}/{section}": "job" for section in JOB_SECTIONS},
     "/jobs/{job_id}/edit": "describe",
     "/jobs/{job_id}/label": "label",
 }

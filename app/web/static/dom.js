@@ -62,26 +62,10 @@ export function table(headings, rows) {
   return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
-/** A form that runs `action(values, button)` once at a time, and shows what it throws. */
-export function form(className, action, ...children) {
-  const problem = h("p", { class: "problem", role: "alert" });
-  let busy = false;
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (busy) return;
-    busy = true;
-    problem.textContent = "";
-    try {
-      await action(new FormData(event.target), event.submitter);
-    } catch (error) {
-      problem.textContent = error.message;
-    }
-    busy = false;
-  }
-  return h("form", { class: className, onsubmit }, children, problem);
-}
-
-/** Gives a function that redraws `node` only when its data differ, so focus and typing survive. */
+/**
+ * Gives a function that redraws `node` when its data differ. What is drawn holds no field: make
+ * those once, and keep them current with `following` and `offer` from forms.js.
+ */
 export function redrawing(node, draw) {
   let drawn;
   return (...data) => {

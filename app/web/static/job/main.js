@@ -1,62 +1,36 @@
-// A job's live page. Each section gives a node, and an `update(job)` that is called on changes.
+// A job's live page: its heading, and the section that the address names.
 
 import { call, jobPath, session, sleep } from "../api.js";
 import { byId, h, put } from "../dom.js";
-import { byOutput, contradictedRules } from "./audit.js";
-import { parameters, traces } from "./behaviour.js";
-import { explanation } from "./explanation.js";
-import { generators } from "./generators.js";
-import { imports } from "./imports.js";
-import { flags, labellers, review } from "./labellers.js";
-import { logAgainstDonor, logAgreement } from "./log.js";
-import { curve, heading, nextStep, tiles } from "./overview.js";
-import { predict } from "./predict.js";
-import { predictFile } from "./predict_file.js";
-import { releases } from "./releases.js";
-import { settings } from "./settings.js";
-import { slice } from "./slice.js";
+import { heading } from "./overview/overview.js";
+import { sections } from "./sections.js";
 
 const POLL_MS = 1000;
-// By kind of job and by role: the rows of the page, each with one section or two side by side.
-const LAYOUTS = {
-  cases: {
-    owner: [
-      [heading], [nextStep], [tiles], [logAgreement, logAgainstDonor], [byOutput], [contradictedRules], [curve, slice],
-      [imports, predictFile], [explanation], [releases], [labellers], [review, flags], [predict, settings], [generators],
-    ],
-    viewer: [[heading], [tiles], [logAgreement], [byOutput], [curve, slice], [predict, predictFile]],
-  },
-  behaviour: {
-    owner: [[heading], [nextStep], [tiles], [parameters, curve], [traces], [settings]],
-    viewer: [[heading], [tiles], [parameters, curve]],
-  },
-};
-let shown, sections, wake;
+const LONGEST_UNCHECKED_MS = 5000; // Links, rulings and releases can change while the status does not.
+let shown, shownAt, parts, wake;
 
-/** Sections call this after they have changed something. */
+/** Cards call this after they have changed something. */
 function refresh() {
   shown = null;
   wake?.();
 }
 
 function layout(kind) {
-  const owner = session === "owner";
-  const rows = LAYOUTS[kind][owner ? "owner" : "viewer"];
-  const made = rows.map((row) => row.map((section) => section({ owner, refresh })));
-  const rowNode = (row) => (row.length > 1 ? h("div", { class: "halves" }, row.map(({ node }) => node)) : row[0].node);
-  put(byId("page"), made.map(rowNode));
-  return made.flat();
+  const context = { owner: session === "owner", refresh };
+  const [top, body] = [heading(context), sections(kind, context)];
+  put(byId("page"), top.node, body.menu, body.node);
+  return [top, body];
 }
 
 for (let failed = false; !failed; ) {
   const woken = new Promise((resolve) => (wake = resolve));
   try {
     const job = await call("GET", jobPath);
-    if (JSON.stringify(job) !== shown) {
+    parts ??= layout(job.kind);
+    if (JSON.stringify(job) !== shown || Date.now() - shownAt > LONGEST_UNCHECKED_MS) {
       shown = JSON.stringify(job);
-      document.title = `${job.name} · Cloning-GAN`;
-      sections ??= layout(job.kind);
-      await Promise.all(sections.map((section) => section.update(job)));
+      shownAt = Date.now();
+      await Promise.all(parts.map((part) => part.update(job)));
     }
     put(byId("connection"));
   } catch (error) {

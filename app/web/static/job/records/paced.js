@@ -1,6 +1,6 @@
 // Keeps a part of the page that is costly to fetch from burdening the service.
 
-import { sleep } from "../api.js";
+import { sleep } from "../../api.js";
 
 const LEAST_REST_MS = 3000;
 const MOST_REST_MS = 60_000;

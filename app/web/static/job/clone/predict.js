@@ -1,10 +1,11 @@
 // Asks the clone about a case typed by hand.
 
-import { call, jobPath } from "../api.js";
-import { card, choice, field, form, h, hint, put, redrawing } from "../dom.js";
-import { choicesOf, isFree, percent, reading, titled, withUnit } from "../features.js";
-import { namedValue, namesOf, valueNamed } from "../outputs.js";
-import { inputMode, typedNumber } from "../typed.js";
+import { call, jobPath } from "../../api.js";
+import { card, choice, field, h, hint, put, redrawing } from "../../dom.js";
+import { form } from "../../forms.js";
+import { choicesOf, isFree, percent, reading, titled, withUnit } from "../../features.js";
+import { namedValue, namesOf, valueNamed } from "../../outputs.js";
+import { inputMode, typedNumber } from "../../typed.js";
 import { middleCase } from "./slice_cases.js";
 
 const isNullable = ({ when, missing }) => Boolean(when || missing);

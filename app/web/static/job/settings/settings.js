@@ -1,8 +1,9 @@
 // What the owner can change while a job runs.
 
 import STRATEGIES from "/strategies.js";
-import { call, jobId, jobPath } from "../api.js";
-import { card, choice, field, form, h, put, redrawing } from "../dom.js";
+import { call, jobId, jobPath } from "../../api.js";
+import { card, choice, field, h, put, redrawing } from "../../dom.js";
+import { form } from "../../forms.js";
 
 function strategyForm(current, change) {
   const options = h("div", { class: "columns" });

@@ -1,9 +1,9 @@
 // The fields in which the owner gives a case's right answer. They start empty, so a stray click rules nothing.
 
-import { choice, field, h } from "../dom.js";
-import { isNumber, titled } from "../features.js";
-import { namesOf, partsOf, valueNamed } from "../outputs.js";
-import { inputMode, typedOutput } from "../typed.js";
+import { choice, field, h } from "../../dom.js";
+import { isNumber, titled } from "../../features.js";
+import { namesOf, partsOf, valueNamed } from "../../outputs.js";
+import { inputMode, typedOutput } from "../../typed.js";
 
 function labelFor(part, title) {
   if (isNumber(part)) return field(title, { required: true, autocomplete: "off", inputmode: inputMode(part) });

@@ -1,12 +1,12 @@
 // Has the clone decide each row of a file, and saves the file with its decisions added.
 
-import { jobPath } from "../api.js";
-import { card, h, hint, put } from "../dom.js";
-import { counted } from "../features.js";
-import { notesList, problemList } from "../files/findings.js";
-import { newestOnly } from "../files/newest.js";
-import { fileButton, takeDrops } from "../files/upload.js";
-import { fileSource } from "./file_source.js";
+import { jobPath } from "../../api.js";
+import { card, h, hint, put } from "../../dom.js";
+import { counted } from "../../features.js";
+import { notesList, problemList } from "../../files/findings.js";
+import { newestOnly } from "../../files/newest.js";
+import { fileButton, takeDrops } from "../../files/upload.js";
+import { fileSource } from "../file_source.js";
 
 function asBlob({ file, media_type }) {
   const text = atob(file);

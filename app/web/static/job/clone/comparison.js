@@ -1,9 +1,10 @@
 // Where a release and the present clone, or two releases, decide differently.
 
-import { call, jobId, jobPath } from "../api.js";
-import { choice, form, h, hint, put, table } from "../dom.js";
-import { percent } from "../features.js";
-import { namedValue } from "../outputs.js";
+import { call, jobId, jobPath } from "../../api.js";
+import { choice, h, hint, put, table } from "../../dom.js";
+import { form } from "../../forms.js";
+import { percent } from "../../features.js";
+import { namedValue } from "../../outputs.js";
 
 function findings({ differing, regions, outputs: byOutput = {} }, outputs, names) {
   const each = Object.entries(byOutput).map(([name, share]) => `${name} ${percent(share)}`);

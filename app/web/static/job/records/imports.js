@@ -1,10 +1,11 @@
 // Past records: the job's imports, and adding, replacing or removing one.
 
-import { call, jobPath } from "../api.js";
-import { cached, card, form, h, hint, keep, put, redrawing } from "../dom.js";
-import { count, counted } from "../features.js";
-import { problemList } from "../files/findings.js";
-import { fileButton, takeDrops } from "../files/upload.js";
+import { call, jobPath } from "../../api.js";
+import { cached, card, h, hint, keep, put, redrawing } from "../../dom.js";
+import { form } from "../../forms.js";
+import { count, counted } from "../../features.js";
+import { problemList } from "../../files/findings.js";
+import { fileButton, takeDrops } from "../../files/upload.js";
 import { importForm } from "./import_form.js";
 
 function importItem({ onReplace, onRemove }) {

@@ -1,9 +1,10 @@
 // The clone in words: which features matter, and a short rule list for each output.
 
-import { call, jobPath } from "../api.js";
-import { card, form, h, hint, put, table } from "../dom.js";
-import { percent, roughly, withUnit } from "../features.js";
-import { namedValue } from "../outputs.js";
+import { call, jobPath } from "../../api.js";
+import { card, h, hint, put, table } from "../../dom.js";
+import { form } from "../../forms.js";
+import { percent, roughly, withUnit } from "../../features.js";
+import { namedValue } from "../../outputs.js";
 
 const MOST_FEATURES = 8;
 

@@ -1,11 +1,10 @@
 // The people who answer: their links, their agreement, their disputes and their flags.
 
-import { call, jobPath } from "../api.js";
-import { card, choice, field, form, h, hint, put, redrawing, table } from "../dom.js";
-import { count, inWords, percent, roughly, withUnit } from "../features.js";
+import { call, jobPath } from "../../api.js";
+import { card, choice, field, h, hint, put, redrawing, table } from "../../dom.js";
+import { form } from "../../forms.js";
+import { count, inWords, percent, roughly, withUnit } from "../../features.js";
 import { said } from "./review.js";
-
-export { review } from "./review.js";
 
 const agreementText = (one) => (one ? `${percent(one.agreement, 0)} of ${one.cases}` : "–");
 

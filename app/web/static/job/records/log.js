@@ -1,10 +1,11 @@
 // The job's log, which is its imported rows: against the clone, and against the donor.
 
-import { call, jobPath } from "../api.js";
-import { card, field, form, h, hint, put, redrawing } from "../dom.js";
-import { count, inWords } from "../features.js";
-import { notesList } from "../files/findings.js";
-import { logFigure } from "../log_figure.js";
+import { call, jobPath } from "../../api.js";
+import { card, field, h, hint, put, redrawing } from "../../dom.js";
+import { form } from "../../forms.js";
+import { count, inWords } from "../../features.js";
+import { notesList } from "../../files/findings.js";
+import { logFigure } from "../../log_figure.js";
 import { paced } from "./paced.js";
 
 const CHECKS = 50;

@@ -1,9 +1,9 @@
 // The clone of a donor with memory: its parameters, and an episode with donor beside clone.
 
-import { call, jobPath } from "../api.js";
-import { axis, legend, lines } from "../charts.js";
-import { card, choice, h, hint, put, redrawing, table } from "../dom.js";
-import { percent } from "../features.js";
+import { call, jobPath } from "../../api.js";
+import { axis, legend, lines } from "../../charts.js";
+import { card, choice, h, hint, put, redrawing, table } from "../../dom.js";
+import { percent } from "../../features.js";
 
 const LATEST = 20;
 const WORDS = {

@@ -1,8 +1,9 @@
 // Sets the criteria of a test, and starts it.
 
-import { call, jobPath } from "../api.js";
-import { choice, field, form, h, hint, put, table } from "../dom.js";
-import { choicesOf, count, exactly } from "../features.js";
+import { call, jobPath } from "../../api.js";
+import { choice, field, h, hint, put, table } from "../../dom.js";
+import { form } from "../../forms.js";
+import { choicesOf, count, exactly } from "../../features.js";
 
 const shareIn = (input) => (input.value ? input.value / 100 : null);
 const limitInput = (label, max) => h("input", { type: "number", min: 0.01, max, step: "any", "aria-label": label });

@@ -1,8 +1,8 @@
 // The colours of one output's values. A palette has `fill(value)`, the `opacity` of areas, and a `legend`.
 
-import { colour, legend } from "../charts.js";
-import { h } from "../dom.js";
-import { choicesOf, exactly, isNumber, position, reading, titled, valueAt } from "../features.js";
+import { colour, legend } from "../../charts.js";
+import { h } from "../../dom.js";
+import { choicesOf, exactly, isNumber, position, reading, titled, valueAt } from "../../features.js";
 
 // Viridis, which gets lighter all the way, and so also reads in grey and to the colour-blind.
 const HEAT = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];

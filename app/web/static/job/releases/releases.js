@@ -1,9 +1,10 @@
 // The way to a signed-off clone: releases, tests and reports.
 
-import { call, jobPath } from "../api.js";
-import { card, field, form, h, hint, redrawing, table } from "../dom.js";
-import { count, percent } from "../features.js";
-import { comparison } from "./comparison.js";
+import { call, jobPath } from "../../api.js";
+import { card, field, h, hint, redrawing, table } from "../../dom.js";
+import { form } from "../../forms.js";
+import { count, percent } from "../../features.js";
+import { comparison } from "../clone/comparison.js";
 import { testForm } from "./test_form.js";
 
 const FORMS = { onnx: "ONNX", c: "C", py: "Python", st: "Structured Text" };

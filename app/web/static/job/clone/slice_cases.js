@@ -1,6 +1,6 @@
 // The cases of a slice: a grid over two features, with the others held still.
 
-import { choicesOf, isFree, position, reading, valueAt } from "../features.js";
+import { choicesOf, isFree, position, reading, valueAt } from "../../features.js";
 
 const CELLS = 56;
 const MAX_VALUES = 100_000; // In one request, so that a wide job gets a coarser picture.

@@ -1,7 +1,7 @@
 // What the audit says of each output by itself, and of the owner's rules.
 
-import { card, h, hint, redrawing, table } from "../dom.js";
-import { count, counted, percent, roughly, withUnit } from "../features.js";
+import { card, h, hint, redrawing, table } from "../../dom.js";
+import { count, counted, percent, roughly, withUnit } from "../../features.js";
 
 export function byOutput() {
   const body = h("div", { class: "stack" });

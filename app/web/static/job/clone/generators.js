@@ -1,9 +1,9 @@
 // The inside of the Cloning-GAN, for those who want it. It is read only while it is open.
 
-import { call, jobPath } from "../api.js";
-import { axis, legend, lines } from "../charts.js";
-import { h, hint, put, table } from "../dom.js";
-import { count, percent } from "../features.js";
+import { call, jobPath } from "../../api.js";
+import { axis, legend, lines } from "../../charts.js";
+import { h, hint, put, table } from "../../dom.js";
+import { count, percent } from "../../features.js";
 
 const LATEST = 1000;
 

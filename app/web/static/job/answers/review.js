@@ -1,9 +1,10 @@
 // Disputes and suspected slips, and the owner's rulings on them.
 
-import { call, jobPath } from "../api.js";
-import { card, form, h, hint, redrawing } from "../dom.js";
-import { inWords } from "../features.js";
-import { outputsInWords } from "../outputs.js";
+import { call, jobPath } from "../../api.js";
+import { card, h, hint, redrawing } from "../../dom.js";
+import { form } from "../../forms.js";
+import { inWords } from "../../features.js";
+import { outputsInWords } from "../../outputs.js";
 import { rulingFields } from "./ruling_fields.js";
 
 export function said({ author, label, between, outputs, note }, jobOutputs) {

@@ -1,12 +1,13 @@
 // Importing a file: it is checked first, and its problems can be got round in one step.
 
-import { call, jobPath } from "../api.js";
-import { field, form, h, hint, put, table } from "../dom.js";
-import { count, counted, exactly, reading } from "../features.js";
-import { importInWords, notesList, problemList } from "../files/findings.js";
-import { newestOnly } from "../files/newest.js";
-import { partsOf } from "../outputs.js";
-import { fileSource } from "./file_source.js";
+import { call, jobPath } from "../../api.js";
+import { field, h, hint, put, table } from "../../dom.js";
+import { form } from "../../forms.js";
+import { count, counted, exactly, reading } from "../../features.js";
+import { importInWords, notesList, problemList } from "../../files/findings.js";
+import { newestOnly } from "../../files/newest.js";
+import { partsOf } from "../../outputs.js";
+import { fileSource } from "../file_source.js";
 
 const PREVIEW = 3;
 const HOLD_BACK_PERCENT = 20;

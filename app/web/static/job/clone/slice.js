@@ -1,10 +1,10 @@
 // The clone over two features, with the others held still, and the answers drawn on it.
 
-import { call, jobPath } from "../api.js";
-import { axis, frame, toX, toY } from "../charts.js";
-import { card, choice, h, hint, put, redrawing, svg } from "../dom.js";
-import { choicesOf, exactly, inWords, isFree, position, titled, valueAt, withName, withUnit } from "../features.js";
-import { partsOf, valueOf } from "../outputs.js";
+import { call, jobPath } from "../../api.js";
+import { axis, frame, toX, toY } from "../../charts.js";
+import { card, choice, h, hint, put, redrawing, svg } from "../../dom.js";
+import { choicesOf, exactly, inWords, isFree, position, titled, valueAt, withName, withUnit } from "../../features.js";
+import { partsOf, valueOf } from "../../outputs.js";
 import { palette } from "./palettes.js";
 import { gap, sliceCases } from "./slice_cases.js";
 
