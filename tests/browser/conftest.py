@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.long_names import LONG_NAMES, decide
 from tests.programs import missing
 from tests.service.live import LiveService
 
@@ -79,3 +80,11 @@ def owner(client, owner_token, visit):
         return page
 
     return open_page
+
+
+@pytest.fixture(scope="package")
+def finished_job(client):
+    """A small job with long names, a clone and an audit. It is shared, so no test may change it."""
+    job = client.create_job(LONG_NAMES)
+    job.run(decide)
+    return job

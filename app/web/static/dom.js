@@ -56,10 +56,27 @@ export function choice(label, attributes, options, chosen) {
   return h("label", {}, label, h("select", attributes, items));
 }
 
+const LONGEST_UNBROKEN = 24; // Letters. A longer text may break within a word.
+
+/** Where its columns do not fit side by side, each row becomes a block of headings and values. */
 export function table(headings, rows) {
-  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
-  return h("div", { class: "scroll" }, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
+  function cell(tag, attributes, content) {
+    const node = h(tag, attributes, h("div", {}, content));
+    node.classList.toggle("long", node.textContent.length > LONGEST_UNBROKEN);
+    return node;
+  }
+  // The roles are spelt out, as some browsers forget them once the rows are blocks.
+  const row = (cells) => h("tr", { role: "row" }, cells);
+  const head = headings.map((heading) => cell("th", { scope: "col", role: "columnheader" }, heading));
+  const body = rows.map((cells) =>
+    row(cells.map((content, column) => cell("td", { role: "cell", "data-heading": head[column]?.textContent }, content))));
+  const ruler = h("div"); // Its size changes with the room, but not with the stacking.
+  const node = h("div", { class: "table" }, ruler, h("table", { role: "table" }, h("thead", {}, row(head)), h("tbody", {}, body)));
+  new ResizeObserver(() => {
+    node.classList.remove("stacked");
+    node.classList.toggle("stacked", node.scrollWidth > node.clientWidth);
+  }).observe(ruler);
+  return node;
 }
 
 /**
