@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from app.cli import demo, donor, evidence, jobs, service, storage, terminal
 from app.cli.options import ERROR_EXIT_CODE
 from app.cli.records import imports, log, predicting, proposed_job, reading, start
-from cgan.base.errors import InputError, ServiceError, explain
+from cgan.base.errors import InputError, ServiceError, explain_all
 
 cli = typer.Typer(
     help="Copy a decision-maker into a small model, with few questions.",
@@ -64,7 +64,7 @@ def main() -> None:
     try:
         cli(prog_name="cgan")
     except ValidationError as error:
-        _fail(*map(explain, error.errors()))
+        _fail(*explain_all(error.errors()))
     except (InputError, ServiceError, OSError) as error:
         _fail(error)
 

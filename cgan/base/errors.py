@@ -1,23 +1,25 @@
 """The library's errors, and pydantic's errors in a user's terms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from copy import copy
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import ValidationError
 
+from cgan.base.plain_words import plain_words
 from cgan.base.unclear import Choice
 
 MAX_ERRORS = 20
-_PLAIN_MESSAGES = {"missing": "is missing", "extra_forbidden": "is not a known field"}
+_KEY_MARK = "[key]"  # Ends the path where a mapping's key is wrong, and not its value.
 
 
 class InputError(ValueError):
     """Something that the user gave is wrong.
 
     Attributes:
-        message: What is wrong, worded to follow the field's name, as in "must be above low".
+        message: What is wrong, worded to follow the field's name, as in "must be a number".
         path: The keys and indices that lead to the field; empty for the input as a whole.
     """
 
@@ -97,8 +99,7 @@ def user_input() -> Iterator[None]:
     try:
         yield
     except ValidationError as failure:
-        errors = [explain(error) for error in failure.errors()[:MAX_ERRORS]]
-        raise InvalidFieldsError(errors) from None
+        raise InvalidFieldsError(explain_all(failure.errors())) from None
 
 
 def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
@@ -109,7 +110,7 @@ def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
         skip: How many leading parts of its path to drop, such as FastAPI's "body". They are kept
             if nothing else is left.
     """
-    path = error["loc"][skip:]
+    path = [part for part in error["loc"][skip:] if part != _KEY_MARK]
     context = error.get("ctx") or {}
     cause = context.get("error")
     if isinstance(cause, InputError):
@@ -117,10 +118,18 @@ def explain(error: Mapping[str, Any], skip: int = 0) -> InputError:
     if error["type"] == "json_invalid":
         return InputError(f"is not JSON: {cause}", "body")
     if "discriminator" in context:
-        tags = context.get("expected_tags")
-        message = f"must be one of {tags}" if tags else "is missing"
-        tag_field = context["discriminator"].strip("'")
-        return InputError(message, *path, tag_field)
-    own_message = error["msg"].removeprefix("Value error, ")
-    message = _PLAIN_MESSAGES.get(error["type"], own_message)
-    return InputError(message, *(path or error["loc"][:skip]))
+        path.append(context["discriminator"].strip("'"))
+    return InputError(plain_words(error["type"], context), *(path or error["loc"][:skip]))
+
+
+def explain_all(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> list[InputError]:
+    """`explain` for the first `MAX_ERRORS`, without those that only follow from others."""
+    own = (error for error in errors if not _is_short_of_valid_items(error))
+    return [explain(error, skip) for error in islice(own, MAX_ERRORS)]
+
+
+def _is_short_of_valid_items(error: Mapping[str, Any]) -> bool:
+    """Pydantic counts only a list's valid items, so a list that is long enough can be too short."""
+    if error["type"] != "too_short" or not isinstance(error["input"], Sized):
+        return False
+    return bool(len(error["input"]) >= error["ctx"]["min_length"])

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import httpx
 import numpy as np
@@ -13,6 +13,7 @@ from pydantic import Field
 
 from cgan.base.arrays import Array
 from cgan.base.errors import FaultError, InputError
+from cgan.base.plain_words import refused_with
 from cgan.donors.binding import Binding
 from cgan.donors.class_reader import TensorMeaning
 from cgan.donors.mapping import Inputs, Link, read_secret
@@ -25,7 +26,9 @@ INDEX_OUTPUT = re.compile("index|indices|idx|argmax", re.IGNORECASE)
 
 class Endpoint(ModelMapping):
     protocol: Literal["http"]
-    url: str = Field(pattern=r"^https?://")
+    url: Annotated[
+        str, Field(pattern=r"^https?://"), refused_with("must start with http:// or https://")
+    ]
     format: Literal["json", "kserve", "mlflow"] = "json"
     datatype: Literal["FP32", "FP64"] = "FP64"
     """Of KServe's input tensor."""

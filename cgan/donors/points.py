@@ -7,6 +7,7 @@ from pydantic import AllowInfNan, Field
 
 from cgan.base.errors import FaultError, InputError
 from cgan.base.model import Model
+from cgan.base.plain_words import refused_with
 from cgan.schema.labels import value_in_words
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput
 from cgan.space import Feature, Value
@@ -14,7 +15,9 @@ from cgan.space.features import listed
 
 # In this order, since a YAML file gives each of them as text.
 Placeholder = Annotated[
-    int | Annotated[float, AllowInfNan()] | str, Field(union_mode="left_to_right")
+    int | Annotated[float, AllowInfNan()] | str,
+    Field(union_mode="left_to_right"),
+    refused_with("must be a number or text"),
 ]
 
 

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from cgan.base.errors import InputError
 from cgan.base.model import Model, Name, Prose, is_absent
+from cgan.base.plain_words import refused_with
 from cgan.schema.classes import Classes, ClassName
 from cgan.schema.named_outputs import NamedOutputs
 from cgan.schema.outputs import Output, output_of
@@ -26,7 +27,11 @@ Constraints = Annotated[
     tuple[Annotated[str, Field(max_length=MAX_LENGTH)], ...], Field(max_length=MAX_CONSTRAINTS)
 ]
 Budget = Annotated[int, Field(ge=1, le=MAX_BUDGET, strict=True)]
-Pool = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+Pool = Annotated[
+    str,
+    Field(pattern=r"^[a-z][a-z0-9_]{0,31}$"),
+    refused_with("must start with a letter, and have at most 32 of a to z, 0 to 9 and _"),
+]
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 Target = Annotated[float, Field(gt=0, le=0.999)]
 
@@ -110,17 +115,16 @@ class Description(Model):
     @field_validator("features")
     @classmethod
     def _check_names(cls, features: tuple[Feature, ...]) -> tuple[Feature, ...]:
-        for feature in features:
+        for index, feature in enumerate(features):
             if feature.name in RESERVED_NAMES:
-                raise ValueError(
-                    f"{feature.name!r} names a column of the job's tables; pick another"
-                )
+                message = f"{feature.name!r} names a column of the job's tables; pick another"
+                raise InputError(message, index, "name")
         return features
 
     @model_validator(mode="after")
     def _check_target(self) -> Self:
         if self.target and not self.audit_share:
-            raise InputError("needs an audit; set audit_share above 0", "target")
+            raise InputError("needs an audit, so the audit's share must be above 0", "target")
         return self
 
     @model_validator(mode="after")

@@ -49,7 +49,9 @@ class NumberOutput(_Described):
         if self.tolerance == 0 and not feature.levels:
             raise InputError("must be above 0, unless the output has a step", "tolerance")
         if self.tolerance and self.tolerance >= np.ptp(feature.bounds):
-            raise InputError("must be below high - low, or every answer would agree", "tolerance")
+            raise InputError(
+                "must be smaller than the range, or every answer would agree", "tolerance"
+            )
         return self
 
     @cached_property

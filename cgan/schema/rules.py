@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
 from cgan.base.model import Model
+from cgan.base.plain_words import refused_with
 from cgan.schema.classes import ClassName
 from cgan.schema.outputs import Output
 from cgan.space import Space
@@ -21,7 +22,10 @@ MAX_RULES = 100
 class Rule(Model):
     when: str = Field(max_length=MAX_LENGTH)
     """Written as a constraint is."""
-    then: dict[str, JsonValue] | ClassName
+    then: Annotated[
+        dict[str, JsonValue] | ClassName,
+        refused_with("must be a class, or the values of outputs by their names"),
+    ]
     """A class; or in a job with `outputs`, the values of some or all of them."""
 
 

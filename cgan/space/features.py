@@ -92,7 +92,9 @@ class Numeric(_Feature):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.formula and self.missing:
-            raise InputError("cannot be set with a formula; set it on an input", "missing")
+            raise InputError(
+                "cannot be set with a formula; set it on a feature that the formula uses", "missing"
+            )
         if self.circular and self.scale == "log":
             raise InputError("must be linear for a circular feature", "scale")
         if self.values:
@@ -108,7 +110,7 @@ class Numeric(_Feature):
         neutral = {"step": type(self).model_fields["step"].default, "circular": False}
         for field, implied in (ends | neutral | {"formula": None}).items():
             if field in self.model_fields_set and getattr(self, field) != implied:
-                raise InputError("cannot be given with values", field)
+                raise InputError("cannot be given with a list of values", field)
         if self.scale == "log" and self.values[0] <= 0:
             raise InputError("must be above 0 on a log scale", "values")
         if (np.diff(self.on_scale(self._listed)) < MIN_WIDTH).any():
@@ -119,12 +121,12 @@ class Numeric(_Feature):
         if self.scale == "log" and self.low <= 0:
             raise InputError("must be above 0 on a log scale", "low")
         if self.high <= self.low or np.diff(self.on_scale(self.bounds))[0] < MIN_WIDTH:
-            raise InputError("must be above low", "high")
+            raise InputError(f"must be above the lowest value, {self.low:.12g}", "high")
         if self.step and (self.high - self.low) / self.step > MAX_STEPS:
             raise InputError("is too fine for this range; leave it out", "step")
         if self.levels == 1:
-            limit = "be below" if self.circular else "not exceed"
-            raise InputError(f"must {limit} high - low", "step")
+            limit = "be smaller than" if self.circular else "not exceed"
+            raise InputError(f"must {limit} the range, {self.high - self.low:.12g}", "step")
 
     # With a return type, pydantic would publish that in place of the fields' schema.
     @model_serializer(mode="wrap")

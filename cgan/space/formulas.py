@@ -41,7 +41,7 @@ def _bounds(feature: Numeric, formula: Formula, features: list[Feature]) -> tupl
     if reach == EMPTY:
         raise InputError("has no result within the bounds of its inputs", "formula")
     if reach.width == 0 and feature.implied_bounds:
-        raise InputError(f"is always {reach.low:g}; write values: [{reach.low:g}]", "formula")
+        raise InputError(f"is always {reach.low:g}; list that as the only value instead", "formula")
     low = reach.low if "low" in feature.implied_bounds else feature.low
     high = reach.high if "high" in feature.implied_bounds else feature.high
     for field, bound in (("low", low), ("high", high)):

@@ -58,7 +58,7 @@ def _check_features(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
     texts = [feature.when for feature in features if feature.when]
     texts += [one.formula for one in features if isinstance(one, Numeric) and one.formula]
     if sum(map(len, texts)) > MAX_FEATURE_TEXT:
-        raise ValueError(f"`when`s and formulas exceed {MAX_FEATURE_TEXT} characters in all")
+        raise ValueError(f"conditions and formulas exceed {MAX_FEATURE_TEXT} characters in all")
     return with_formulas_resolved(features) if texts else features
 
 

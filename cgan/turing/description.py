@@ -99,7 +99,9 @@ class BehaviourDescription(Model):
     @model_validator(mode="after")
     def _check_size(self) -> Self:
         if self.budget * self.steps > MAX_TOTAL_STEPS:
-            raise InputError(f"times steps must not exceed {MAX_TOTAL_STEPS:,}", "budget")
+            most = MAX_TOTAL_STEPS // self.steps
+            message = f"must be at most {most:,} with episodes of {self.steps:,} steps"
+            raise InputError(message, "budget")
         return self
 
     @property

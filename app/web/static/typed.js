@@ -39,5 +39,31 @@ export function typedOutput({ type, low, high, unit }, text) {
   return fitting[0];
 }
 
+function limitsInWords({ min, max, above, below }, unit) {
+  const written = (limit) => `${limit.toLocaleString("en")}${unit}`;
+  if (min !== undefined && max !== undefined) return `from ${written(min)} to ${written(max)}`;
+  const limits = [["at least", min], ["above", above], ["at most", max], ["below", below]];
+  return limits.filter(([, limit]) => limit !== undefined).map(([words, limit]) => `${words} ${written(limit)}`).join(" and ");
+}
+
+/** A setting's number. Its limits are any of `min`, `max`, `above` and `below`, and `whole`. */
+export function typedWithin(text, limits, unit = "") {
+  const { min = -Infinity, max = Infinity, above = -Infinity, below = Infinity, whole } = limits;
+  const found = meanings(text);
+  if (!found.length) throw notANumber(text);
+  // Nobody writes a whole number with three decimals, so 1.000 is a thousand.
+  const meant = whole ? found.slice(-1) : found;
+  if (whole && !Number.isInteger(meant[0])) throw new Error("must be a whole number");
+  const fitting = meant.filter((number) => min <= number && number <= max && above < number && number < below);
+  if (!fitting.length) throw new Error(`must be ${limitsInWords(limits, unit)}`);
+  return fitting.length > 1 ? typedNumber(text) : fitting[0];
+}
+
+const withoutNoise = (number) => Number(number.toPrecision(12)); // 99.9 / 100 is above 0.999.
+
+/** A share from 0 to 1 that is typed in percent, as its `limits` are. It is refused in percent too. */
+export const typedShare = (text, limits) => withoutNoise(typedWithin(text.replace(/%\s*$/, ""), limits, "%") / 100);
+export const shareAsTyped = (share) => String(withoutNoise(100 * share));
+
 /** A phone's number pad may have no minus sign. */
 export const inputMode = ({ low }) => (low >= 0 ? "decimal" : "text");
