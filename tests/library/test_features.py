@@ -245,7 +245,7 @@ def test_values_keep_their_kind():
         ([real("a"), formula("b", "1 / a")], "", "features.1.high: is missing, and cannot"),
         ([real("a"), formula("b", "a", low=2, high=3)], "", "features.1: no case meets"),
         ([real("a"), formula("b", "a", missing=0.1)], "", "features.1.missing: cannot be set"),
-        ([real("a", values=[0, 2])], "", "features.0.high: cannot be given with values"),
+        ([real("a", values=[0, 2])], "", "features.0.high: cannot be given with a list"),
         ([{"name": "a", "type": "real", "high": 1}], "", "features.0.low: is missing"),
         ([real("a", 1, 1)], "", "features: must not all be constants"),
         (

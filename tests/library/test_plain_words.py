@@ -44,7 +44,7 @@ SOUND = [
     (people.TokenRequest, {"name": "day", "role": "viewer"}),
     (people.Ruling, {"label": "go"}),
     (releases.ReleaseRequest, {"name": "v1"}),
-    (releases.TestRequest, {"least_agreement": 0.9, "classes": LIMITS}),
+    (releases.TestRequest, {"release": "v1", "least_agreement": 0.9, "classes": LIMITS}),
 ]
 WRONG = [
     *(None, True, -1, 0, 0.5, 10**30, float("nan"), float("inf")),
