@@ -17,6 +17,7 @@ from app.store.core import jobs
 from app.store.core.tables import CaseJob
 from cgan.base.errors import user_input
 from cgan.base.model import Name
+from cgan.messages.files import NOTHING_KEPT, KeptOptions
 from cgan.messages.imports import Import, ImportInfo, RemovedRows, Row, Rows
 from cgan.schema.description import Description
 from cgan.schema.labels import Decision, OutputValues, likeliest
@@ -74,7 +75,10 @@ def add_rows(
         job = jobs.get(session, job_id, CaseJob)
         if replaces is not None:
             imports.get(session, job, replaces, "replaces")
-    good, result = _read(given, job, skip_bad)
+        kept = NOTHING_KEPT
+        if isinstance(given, Upload):
+            kept = imports.kept_options(session, job, given.data)
+    good, result = _read(given, job, kept, skip_bad)
     if dry_run:
         return result
     if result.problems and not result.skipped:
@@ -97,12 +101,13 @@ def add_rows(
     return result
 
 
-def _read(given: Upload | Rows, job: CaseJob, skip_bad: bool) -> tuple[Records, Import]:
+def _read(
+    given: Upload | Rows, job: CaseJob, kept: KeptOptions, skip_bad: bool
+) -> tuple[Records, Import]:
     """The good rows, and the reply as far as it is known before they are stored."""
     description = job.description
     space = description.space
     if isinstance(given, Upload):
-        kept = job.summary.file_options
         found = records.from_file(given.data, given.options, space, description.output, kept)
     else:
         found = json_rows.from_rows(given.rows, space, description.output)

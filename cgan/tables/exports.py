@@ -93,6 +93,16 @@ def metadata_columns(table: Table, unused: Collection[int]) -> dict[str, int]:
     return columns if is_export else {}
 
 
+def is_export(table: Table) -> bool:
+    """Whether its titles are those of a `labels.csv`, or of a `data.csv` with classes."""
+    if metadata_columns(table, range(len(table.titles))):
+        return True
+    if LABEL not in table.titles:
+        return False
+    after_label = table.titles[table.titles.index(LABEL) + 1 :]
+    return len(after_label) > 1 and all(map(class_in_title, after_label))
+
+
 def non_answers(table: Table, unused: Collection[int], label_columns: Collection[int]) -> list[int]:
     """The numbers of an export's rows that are skips, or answers that did not count."""
     metadata = metadata_columns(table, unused)

@@ -49,6 +49,26 @@ def test_a_code_is_a_value_in_the_jobs_own_export(job):
     assert checked(job, text)[0] == [(-1, "open")]
 
 
+def test_a_code_is_a_value_in_the_data_of_a_release_but_not_in_a_predicted_file(job):
+    rows, notes = checked(job, "temp,label,p(shut),p(open)\n-1,open,0,1\n")
+    assert rows == [(-1, "open")]
+    assert any("-1 is a value" in note for note in notes)
+    predicted = "temp,label,prediction,p(shut),p(open)\n-1,open,open,0,1\n"
+    assert checked(job, predicted)[0] == [(None, "open")]
+
+
+def test_a_code_is_a_value_in_the_data_of_a_release_with_outputs(service):
+    described = {name: VALVE[name] for name in ("name", "features", "donor")}
+    job = service.create(described, outputs=[{"name": "open", "type": "boolean"}])
+    post(job, "/rows", "temp,open\n-1,true\n5,false\n")
+    post(job, "/rows", "temp,open\n-1,false\n6,false\n", missing="-1")
+    job.train()
+    job.call("POST", "/releases", {"name": "v1"})
+    data = job.send("GET", "/releases/v1/data.csv").text
+    assert [temp for temp, _ in checked(job, data)[0]] == [-1, 5, None, 6]
+    assert [temp for temp, _ in checked(job, f"{data}7,true")[0]] == [None, 5, None, 6, 7]
+
+
 def test_a_prediction_reads_the_code_as_a_gap(job):
     job.train()
     reply = post(job, "/predict/file", "T1,State\n-1,shut\n-1.5,open\n")

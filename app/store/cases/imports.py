@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 from sqlalchemy import delete, select
 
@@ -11,8 +12,8 @@ from app.store.cases.row_change import Outcome, RowChange
 from app.store.core import jobs, scheduling
 from app.store.core.database import Database, Session, as_datetime, now
 from app.store.core.errors import NotFoundError
-from app.store.core.tables import CaseJob, Job, RowBatch, RowImport
-from cgan.messages.files import RowProblem
+from app.store.core.tables import CaseJob, Job, Release, RowBatch, RowImport
+from cgan.messages.files import KeptOptions, RowProblem
 from cgan.messages.imports import ImportInfo
 from cgan.tables.reading.readings import MAX_PROBLEMS, Records
 
@@ -54,6 +55,20 @@ def listed(session: Session, job: CaseJob) -> list[ImportInfo]:
         )
         for entry in session.scalars(statement.order_by(RowImport.created_at, RowImport.id))
     ]
+
+
+def kept_options(session: Session, job: CaseJob, file: bytes) -> KeptOptions:
+    """What the job remembers of reading files, as far as it holds for this one.
+
+    A release's data has no codes for missing values. With `outputs` it looks like any other table,
+    so it is known by its checksum.
+    """
+    kept = job.summary.file_options
+    if not kept.missing:
+        return kept
+    is_its_data = Release.about["data_sha256"].as_string() == sha256(file).hexdigest()
+    release = session.scalar(select(Release.name).where(is_its_data).limit(1))
+    return kept if release is None else kept.model_copy(update={"missing": ()})
 
 
 def get(session: Session, job: CaseJob, import_id: str, field: str = "import_id") -> RowImport:

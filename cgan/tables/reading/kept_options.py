@@ -26,9 +26,11 @@ def applied(
         and not columns_called(name, table.titles)
         and columns_called(title, table.titles)
     }
-    # The job's own exports write a gap as an empty cell, so there a code is a real value.
-    is_export = bool(exports.metadata_columns(table, range(len(table.titles))))
-    missing = () if options.missing or is_export else kept.missing
+    missing = () if options.missing else kept.missing
+    if missing and exports.is_export(table):  # It has an empty cell for a gap.
+        note = f"The file has the form of a job's export, so {', '.join(missing):.200} is a value"
+        table = replace(table, notes=[*table.notes, note])
+        missing = ()
     told = [f"{title!r:.60} holds {name:.60}" for name, title in columns.items()]
     if missing:
         table = table.without_values(missing)
