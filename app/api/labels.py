@@ -18,6 +18,7 @@ from app.store.core.tables import CaseJob
 from cgan.messages import labels as messages
 from cgan.messages.base import Id
 from cgan.messages.labels import LabelBatch, Receipt
+from cgan.messages.people import AnswerSearch, RecordedAnswer
 from cgan.schema.description import Description
 from cgan.schema.labels import Skip
 from cgan.schema.outputs import Output
@@ -26,6 +27,8 @@ from cgan.tables.exports import decision_cells, decision_titles
 
 LEDGER_COLUMNS = ("skip", "purpose", "origin", "author", "counts", "answered_at", "note")
 CHUNK = 2**18
+BYTE_ORDER_MARK = "\ufeff"
+BOM = "Begin with a byte-order mark, without which Excel does not read the file as UTF-8."
 
 router = guard.router("queries and labels")
 
@@ -56,21 +59,25 @@ def correct_label(
 
 @router.get("/jobs/{job_id}/labels")
 def list_labels(
-    job_id: str,
-    database: TheDatabase,
-    skips: bool = False,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> list[messages.GivenAnswer]:
+    job_id: str, database: TheDatabase, search: Annotated[AnswerSearch, Query()]
+) -> list[RecordedAnswer]:
     """The latest answers, or with `skips` the latest skips, newest first."""
     with database.reading() as session:
-        return listing.latest(session, jobs.get(session, job_id, CaseJob), skips, limit)
+        return listing.latest(session, jobs.get(session, job_id, CaseJob), search)
 
 
 @router.get("/jobs/{job_id}/labels.csv", response_class=StreamingResponse)
-def download_labels(job_id: str, database: TheDatabase, skips: bool = False) -> StreamingResponse:
+def download_labels(
+    job_id: str,
+    database: TheDatabase,
+    skips: bool = False,
+    bom: Annotated[bool, Query(description=BOM)] = False,
+) -> StreamingResponse:
     """One row for each current answer; with `skips`, one for each skip too."""
     # Through a file, so that a slow reader holds neither memory nor a transaction.
     file = TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115
+    if bom:
+        file.write(BYTE_ORDER_MARK)
     with database.reading() as session:
         job = jobs.get(session, job_id, CaseJob)
         output = job.description.output

@@ -1,14 +1,20 @@
 """Tokens, labellers and the review list."""
 
+from typing import Annotated
+
+from fastapi import Query
+
 from app.api import guard
 from app.api.context import TheDatabase
 from app.store.access import tokens
 from app.store.cases import listing, review
 from app.store.core import jobs
 from app.store.core.tables import CaseJob, Job, Token
-from cgan.messages.base import Id
+from cgan.messages.base import MAX_CASES, Id
 from cgan.messages.labels import Receipt
 from cgan.messages.people import Labellers, NewToken, ReviewItem, Ruling, TokenInfo, TokenRequest
+
+REVIEW_LIMIT = f"By default {review.MAX_ITEMS}, and with `ruled` all."
 
 router = guard.router("people")
 
@@ -43,11 +49,16 @@ def read_labellers(job_id: str, database: TheDatabase) -> Labellers:
 
 
 @router.get("/jobs/{job_id}/review")
-def list_review(job_id: str, database: TheDatabase, ruled: bool = False) -> list[ReviewItem]:
+def list_review(
+    job_id: str,
+    database: TheDatabase,
+    ruled: bool = False,
+    limit: Annotated[int | None, Query(ge=1, le=MAX_CASES, description=REVIEW_LIMIT)] = None,
+) -> list[ReviewItem]:
     """Disputes and suspected slips that await a ruling, or with `ruled` have one; newest first."""
     with database.reading() as session:
         job = jobs.get(session, job_id, CaseJob)
-        return review.rulings(session, job) if ruled else review.items(session, job)
+        return review.rulings(session, job, limit) if ruled else review.items(session, job, limit)
 
 
 @router.put("/jobs/{job_id}/review/{query_id}")

@@ -1,15 +1,16 @@
 """Tokens, labellers, and the review of their answers."""
 
+from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from cgan.base.model import Model, Name, is_absent
 from cgan.evidence.labellers import LabellerAgreement
 from cgan.messages.base import Reply
 from cgan.messages.labels import GivenAnswer, GivenOutputs
 from cgan.schema.classes import ClassName
-from cgan.schema.labels import Decision, OutputValues
+from cgan.schema.labels import Decision, OutputValues, SkipReason
 from cgan.space import Value
 
 Role = Literal["labeller", "viewer"]
@@ -40,6 +41,32 @@ class Labellers(Reply):
     """How many each author gave."""
     with_themselves: list[LabellerAgreement]
     with_each_other: list[LabellerAgreement]
+
+
+class AnswerSearch(BaseModel):
+    """Which of a job's current answers to list."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    skips: bool = False
+    """List skips, in place of decisions."""
+    skip: SkipReason | None = None
+    """Only the skips for this reason."""
+    label: ClassName | None = None
+    """Only the answers with this `label`."""
+    author: Name | None = None
+    purpose: Literal["training", "audit", "repeat", "test"] | None = None
+    before: int | None = Field(default=None, ge=0, le=2**62)
+    """For the next page: the `id` of the last answer on this one."""
+    limit: int = Field(default=100, ge=1, le=1000)
+
+
+class RecordedAnswer(GivenAnswer):
+    id: int
+    """Later answers and corrections have higher ones."""
+    counts: bool
+    """False for an opinion, and for a query that was only handed back."""
+    answered_at: datetime
 
 
 class ReviewItem(Reply):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import select, update
 
-from app.store.cases import budget, training_examples
+from app.store.cases import budget, listing, training_examples
 from app.store.core import jobs, scheduling
 from app.store.core.database import Session, now
 from app.store.core.errors import ConflictError, NotFoundError
@@ -24,6 +24,7 @@ MAX_POSTPONEMENTS = 3
 POSTPONED_SECONDS = 60
 MAX_SKIPS_IN_A_ROW = 50
 QUIET_SECONDS = 2  # A system's half-answered batch is learnt only if the donor falls silent.
+NO_ROOM = "a skip holds no place in the budget, which is spent; it has to be raised first"
 
 
 def post(session: Session, job: CaseJob, author: str, entries: Sequence[LabelEntry]) -> Receipt:
@@ -149,7 +150,7 @@ class _Ledger:
             return False
         needs_room = counts and not isinstance(answer, Skip) and query.state != "answered"
         if needs_room and not budget.make_room(self.session, self.job, self.author):
-            raise ConflictError("is spent, and a skip holds no place in it; raise it", "budget")
+            raise ConflictError(NO_ROOM, "budget")
         entry = self._append(query, answer, note or None, supersedes=earlier)
         entry.counts = counts
         if counts and answer != query.answer:
@@ -217,15 +218,23 @@ class _Ledger:
         )
         self.session.add(entry)
         self.entries[query.id].append(entry)
+        self._count_skips(entry)
         if supersedes and supersedes.answer == answer:
             return entry  # Only the note is new.
         if isinstance(answer, Skip):
-            self.job.skips += 1
             self.job.skips_in_a_row += 1
             self._last_skip = f"{answer.reason!r}: {note}" if note else repr(answer.reason)
         else:
             self.job.skips_in_a_row = 0
         return entry
+
+    def _count_skips(self, new: LedgerEntry) -> None:
+        if new.supersedes is None:
+            if isinstance(new.answer, Skip):
+                self.job.skips += 1
+        elif any(isinstance(entry.answer, Skip) for entry in self.entries[new.query_id]):
+            # Under a ruling, one entry can outdate two others, or none.
+            self.job.skips = listing.skip_count(self.session, self.job)
 
     def _postpone(self, query: Query, skip: Answer, note: str | None) -> bool:
         offer = self.offers[query.id]

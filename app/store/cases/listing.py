@@ -7,12 +7,12 @@ from sqlalchemy import ColumnElement, Select, exists, func, select
 from sqlalchemy.orm import aliased
 
 from app.store.core import stored_cases
-from app.store.core.database import Session
+from app.store.core.database import Session, as_datetime
 from app.store.core.errors import NotFoundError
 from app.store.core.tables import CaseJob, LedgerEntry, Query, StoredCase
 from cgan.evidence.labellers import agreements
 from cgan.messages.labels import GivenAnswer, StoredAnswer
-from cgan.messages.people import Labellers
+from cgan.messages.people import AnswerSearch, Labellers, RecordedAnswer
 from cgan.schema.labels import Answer, OutputValues, Skip, likeliest, top_class
 from cgan.space import Value
 
@@ -20,6 +20,7 @@ from cgan.space import Value
 class ListedAnswer(NamedTuple):
     """An entry of the ledger, with its query and its case."""
 
+    id: int
     query_id: str
     case_id: int
     values: list[Value | None]
@@ -35,6 +36,7 @@ class ListedAnswer(NamedTuple):
 
 
 _COLUMNS = (
+    LedgerEntry.id,
     LedgerEntry.query_id,
     StoredCase.id,
     StoredCase.values,
@@ -47,25 +49,18 @@ _COLUMNS = (
     LedgerEntry.note,
     LedgerEntry.created_at,
 )
+_SKIP_REASON = LedgerEntry.answer["skip"].as_string()
 
 
 def current(
     session: Session, job: CaseJob, *conditions: ColumnElement[bool], latest: int | None = None
 ) -> Iterator[ListedAnswer]:
     """The answers and skips that no correction supersedes: all in order, or the `latest` first."""
-    later = aliased(LedgerEntry)
-    superseded = exists().where(later.supersedes == LedgerEntry.id)
-    # A correction made under a ruling is stored again when the ruling is taken back.
-    restated = LedgerEntry.supersedes.is_not(None) & exists().where(
-        later.query_id == LedgerEntry.query_id,
-        later.author == LedgerEntry.author,
-        later.id > LedgerEntry.id,
-    )
     statement = (
         select(*_COLUMNS)
         .join_from(LedgerEntry, Query)
         .join(StoredCase)
-        .where(LedgerEntry.job_id == job.id, ~superseded, ~restated, *conditions)
+        .where(_is_current(job), *conditions)
         .order_by(LedgerEntry.id.desc() if latest else LedgerEntry.id)
         .limit(latest)
     )
@@ -101,11 +96,23 @@ def own_answer(session: Session, job: CaseJob, author: str, query_id: str) -> St
     raise NotFoundError("has no answer of yours", "query_id")
 
 
-def latest(session: Session, job: CaseJob, skips: bool, limit: int) -> list[GivenAnswer]:
-    """The newest skips, or else the newest decisions."""
-    is_skip = LedgerEntry.answer["skip"].as_string().is_not(None)
-    which = is_skip if skips else ~is_skip
-    return [shown(job, listed) for listed in current(session, job, which, latest=limit)]
+def latest(session: Session, job: CaseJob, search: AnswerSearch) -> list[RecordedAnswer]:
+    """The newest answers that fit."""
+    return [
+        RecordedAnswer(
+            **dict(shown(job, listed)),
+            id=listed.id,
+            counts=listed.counts,
+            answered_at=as_datetime(listed.created_at),
+        )
+        for listed in current(session, job, *_conditions(search), latest=search.limit)
+    ]
+
+
+def skip_count(session: Session, job: CaseJob) -> int:
+    """Of the skips that no correction supersedes."""
+    skips = select(func.count(LedgerEntry.id)).where(_is_current(job), _SKIP_REASON.is_not(None))
+    return session.scalar(skips) or 0
 
 
 def shown(job: CaseJob, listed: ListedAnswer) -> GivenAnswer:
@@ -159,6 +166,33 @@ def labellers(session: Session, job: CaseJob) -> Labellers:
         with_themselves=[pair for pair in pairs if pair.names[0] == pair.names[1]],
         with_each_other=[pair for pair in pairs if pair.names[0] != pair.names[1]],
     )
+
+
+def _is_current(job: CaseJob) -> ColumnElement[bool]:
+    later = aliased(LedgerEntry)
+    superseded = exists().where(later.supersedes == LedgerEntry.id)
+    # A correction made under a ruling is stored again when the ruling is taken back.
+    restated = LedgerEntry.supersedes.is_not(None) & exists().where(
+        later.query_id == LedgerEntry.query_id,
+        later.author == LedgerEntry.author,
+        later.id > LedgerEntry.id,
+    )
+    return (LedgerEntry.job_id == job.id) & ~superseded & ~restated
+
+
+def _conditions(search: AnswerSearch) -> Iterator[ColumnElement[bool]]:
+    if search.skip:
+        yield _SKIP_REASON.in_([search.skip])
+    else:
+        yield _SKIP_REASON.is_not(None) if search.skips else _SKIP_REASON.is_(None)
+    if search.label is not None:
+        yield LedgerEntry.answer["label"].as_string() == search.label
+    if search.author is not None:
+        yield LedgerEntry.author == search.author
+    if search.purpose is not None:
+        yield Query.purpose == search.purpose
+    if search.before is not None:
+        yield LedgerEntry.id < search.before
 
 
 def _as_message(listed: ListedAnswer) -> StoredAnswer:

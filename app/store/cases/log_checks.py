@@ -43,7 +43,7 @@ def ask(database: Database, job_id: str, count: int) -> CheckReceipt:
         batches.discard_replaceable(session, job)
         room = _room(session, job)
         if room < 1:
-            raise ConflictError("is spent, or kept for the audit; raise it", "budget")
+            raise ConflictError("the budget is spent, or kept for the audit; raise it", "budget")
         session.add_all([_query(job, row) for row in drawn[:room]])
         scheduling.request_step(session, job)
     asked = min(room, len(drawn))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from sqlalchemy import select
 
@@ -18,25 +19,25 @@ MAX_ITEMS = 100
 _REVIEWABLE = Query.purpose.in_(("training", "repeat"))
 
 
-def items(session: Session, job: CaseJob) -> list[ReviewItem]:
-    """The cases that await a ruling."""
+def items(session: Session, job: CaseJob, limit: int | None = None) -> list[ReviewItem]:
+    """The newest cases that await a ruling: by default, up to `MAX_ITEMS`."""
     suspects = job.cursors.suspected_slips
     doubtful = Query.case_id.in_(suspects) | Query.case_id.in_(listing.cases_answered_twice(job))
     found = []
     for case_id, given in _by_case(listing.current(session, job, doubtful, _REVIEWABLE)).items():
         is_open = not all(listed.reviewed for listed in given)
         if is_open and (case_id in suspects or _clashes(job, given)):
-            found.append(_item(job, given))
-    return found[:MAX_ITEMS]
+            found.append(given)
+    return [_item(job, given) for given in found[: limit or MAX_ITEMS]]
 
 
-def rulings(session: Session, job: CaseJob) -> list[ReviewItem]:
-    """The cases that were ruled on or let stand: all of them, so that any can be changed."""
+def rulings(session: Session, job: CaseJob, limit: int | None = None) -> list[ReviewItem]:
+    """The cases that were ruled on or let stand: by default all, so that any can be changed."""
     standing = _by_case(listing.current(session, job, Query.reviewed.is_(True)))
     as_given = _by_case(listing.last_words(session, job, Query.reviewed.is_(True)))
     return [
         _item(job, given, ruling=_single_decision(standing.get(case_id, [])))
-        for case_id, given in as_given.items()
+        for case_id, given in islice(as_given.items(), limit)
     ]
 
 
