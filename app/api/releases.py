@@ -33,8 +33,9 @@ def create_release(job_id: str, asked: ReleaseRequest, database: TheDatabase) ->
         draft = releases.draft(session, jobs.get(session, job_id, CaseJob))
     release = draft.finish(asked.name)
     with database.writing() as session:
-        releases.add(session, jobs.get_for_update(session, job_id, CaseJob), draft, release)
-    return releases.info(release)
+        job = jobs.get_for_update(session, job_id, CaseJob)
+        releases.add(session, job, draft, release)
+        return releases.info(job, release)
 
 
 @router.get("/jobs/{job_id}/releases")
@@ -89,7 +90,7 @@ def stop_test(job_id: str, number: Number, database: TheDatabase) -> TestInfo:
         job = jobs.get_for_update(session, job_id, CaseJob)
         if job.running_test == number:
             acceptance_tests.stop(session, job)
-        return acceptance_tests.info(job, acceptance_tests.get(session, job, number))
+        return acceptance_tests.info(session, job, acceptance_tests.get(session, job, number))
 
 
 @router.get("/jobs/{job_id}/tests/{number}/report.json")

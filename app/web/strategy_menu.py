@@ -3,14 +3,17 @@
 import json
 from typing import TypedDict, get_args
 
+from pydantic import JsonValue
+
 from cgan.base.model import Model
-from cgan.schema.strategies import AnyStrategy, CloningGan
+from cgan.schema.strategies import AnyStrategy
 
 
 class Entry(TypedDict):
     title: str
-    options: dict[str, float]
-    """Its own options that are numbers, with their defaults."""
+    description: str
+    options: dict[str, JsonValue]
+    """The JSON Schema of each: its title, default, and bounds or choices."""
 
 
 def as_module() -> str:
@@ -24,12 +27,9 @@ def _name(strategy: type[Model]) -> str:
 
 
 def _entry(strategy: type[Model]) -> Entry:
-    title = _name(strategy).replace("_", " ").title()
-    if not issubclass(strategy, CloningGan):
-        title += " (baseline)"
-    options = {
-        name: field.default
-        for name, field in strategy.model_fields.items()
-        if field.annotation in (int, float) and name not in CloningGan.model_fields
-    }
-    return Entry(title=title, options=options)
+    schema = strategy.model_json_schema()
+    return Entry(
+        title=_name(strategy).replace("_", " ").capitalize(),
+        description=schema.get("description", ""),
+        options={name: option for name, option in schema["properties"].items() if name != "name"},
+    )

@@ -1,6 +1,6 @@
 """A job's acceptance tests together: which one leads, and which passes are superseded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
@@ -72,6 +72,13 @@ class History:
         if not candidates:
             candidates = [test for test in self.tests if test.revision == self.revision]
         return max(candidates, key=lambda test: (test.version, test.number), default=None)
+
+    def leading_of_clone(self, version: int) -> TestRecord | None:
+        """The test that speaks for one clone, even if the job has changed since."""
+        own = self.of_clone(version)
+        if not own:
+            return None
+        return replace(self, tests=own).leading() or own[-1]
 
     def _has_passed_since(self, failed: TestRecord) -> bool:
         return any(

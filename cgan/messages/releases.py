@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, computed_field
 
 from cgan.base.model import Model, is_absent
+from cgan.base.plain_words import refused_with
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
 from cgan.evidence.explanation import Explanation
 from cgan.evidence.findings import Findings, Group, Verdict
@@ -17,7 +18,11 @@ from cgan.schema.named_outputs import NamedOutput
 
 MODE_CASES = 5
 RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
-ReleaseName = Annotated[str, Field(pattern=RELEASE_NAME)]
+ReleaseName = Annotated[
+    str,
+    Field(pattern=RELEASE_NAME),
+    refused_with("must start with a letter or digit, and have at most 64 of A to Z, 0 to 9, . _ -"),
+]
 TestPurpose = Literal["release", "target"]
 """Whether the owner began a test, or the job itself, to see if it has reached its target."""
 
@@ -43,6 +48,9 @@ class ReleaseInfo(Reply):
     """Of its `data.csv`: all that it learnt from."""
     log: LogScore | None = Field(default=None, exclude_if=is_absent)
     """Against the recorded decisions that were held back when it was made. It is no test."""
+    leading_test: int | None = None
+    """The number of the test whose `result` is its standing: a fail until the same clone passes,
+    else the newest. It may have been made of the same clone under another name."""
 
 
 class TestRequest(Criteria):
@@ -72,6 +80,14 @@ class TestPlan(Reply):
     """Within which each number agrees, in words. They are the release's."""
 
 
+class TestSummary(Reply):
+    agreeing: int
+    decided: int
+    """The random cases that the donor decided."""
+    remarks: list[str]
+    """The first of the report's reasons and caveats."""
+
+
 class TestInfo(TestPlan):
     purpose: TestPurpose
     created_at: datetime
@@ -84,6 +100,10 @@ class TestInfo(TestPlan):
     """Why its verdict, reached under earlier rules or on answers corrected since, is void."""
     superseded: list[str] = []
     """Why a pass no longer speaks for the job: newer evidence, or a change to it."""
+    answered: int | None = None
+    """While it runs: how many of its cases have an answer or a skip."""
+    summary: TestSummary | None = None
+    """Once it has ended, unless it is withdrawn or no random case was decided."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -13,8 +13,9 @@ from app.store.core.tables import AcceptanceCase, AcceptanceTest, CaseJob, Query
 from app.store.releases import history
 from cgan.base.errors import InputError
 from cgan.evidence.findings import Group
+from cgan.evidence.history import TestRecord
 from cgan.evidence.scope import Scope
-from cgan.messages.releases import TestInfo, TestPlan, TestPurpose
+from cgan.messages.releases import TestInfo, TestPlan, TestPurpose, TestSummary
 from cgan.schema.description import MAX_BUDGET
 from cgan.schema.labels import Answer
 from cgan.space import Case, Value
@@ -40,7 +41,8 @@ class AskedCase(NamedTuple):
 
 def listed(session: Session, job: CaseJob) -> list[TestInfo]:
     statement = select(AcceptanceTest).where(AcceptanceTest.job_id == job.id)
-    return [info(job, test) for test in session.scalars(statement.order_by(AcceptanceTest.number))]
+    tests = session.scalars(statement.order_by(AcceptanceTest.number)).all()
+    return [info(session, job, test) for test in tests]
 
 
 def get(session: Session, job: CaseJob, number: int | None) -> AcceptanceTest:
@@ -50,7 +52,7 @@ def get(session: Session, job: CaseJob, number: int | None) -> AcceptanceTest:
     return test
 
 
-def info(job: CaseJob, test: AcceptanceTest) -> TestInfo:
+def info(session: Session, job: CaseJob, test: AcceptanceTest) -> TestInfo:
     past = history.of(job)
     record = next((one for one in past.tests if one.number == test.number), None)
     return TestInfo(
@@ -62,6 +64,8 @@ def info(job: CaseJob, test: AcceptanceTest) -> TestInfo:
         stopped=test.stopped,
         withdrawn=test.withdrawn,
         superseded=past.overtaken(record) if record else [],
+        answered=_answered(session, job) if test.number == job.running_test else None,
+        summary=_summary(record) if record else None,
     )
 
 
@@ -150,6 +154,15 @@ def add_to_budget(job: CaseJob, count: int) -> None:
     """Make room for a test's answers; a negative `count` gives back what it did not use."""
     job.describe_as(job.description.model_copy(update={"budget": job.description.budget + count}))
     job.test_budget = max(0, job.test_budget + count)
+
+
+def _answered(session: Session, job: CaseJob) -> int:
+    answered = _cases_and_answers(job).where(Query.blind_answer.is_not(None))
+    return session.scalar(select(func.count()).select_from(answered.subquery())) or 0
+
+
+def _summary(record: TestRecord) -> TestSummary:
+    return TestSummary(agreeing=record.agreeing, decided=record.cases, remarks=record.remarks)
 
 
 def _query_for(job: CaseJob, entry: AcceptanceCase) -> Query:

@@ -18,6 +18,7 @@ from app.store.core.tables import (
     StoredCase,
     TrainingExample,
 )
+from app.store.releases import history
 from cgan.evidence import explanation
 from cgan.export import storage
 from cgan.export.runtime import CloneFile
@@ -88,14 +89,16 @@ def add(session: Session, job: CaseJob, draft: Draft, release: Release) -> None:
 
 def listed(session: Session, job: CaseJob) -> list[ReleaseInfo]:
     statement = select(Release).where(Release.job_id == job.id).order_by(Release.created_at)
-    return [info(release) for release in session.scalars(statement)]
+    return [info(job, release) for release in session.scalars(statement)]
 
 
-def info(release: Release) -> ReleaseInfo:
+def info(job: CaseJob, release: Release) -> ReleaseInfo:
+    leading = history.of(job).leading_of_clone(release.version)
     return ReleaseInfo(
         name=release.name,
         created_at=as_datetime(release.created_at),
         version=release.version,
+        leading_test=leading.number if leading else None,
         **asdict(release.about),
     )
 

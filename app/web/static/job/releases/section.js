@@ -1,3 +1,26 @@
-import { releases } from "./releases.js";
+// The way to a signed-off clone: releases, their tests, and the reports of those.
 
-export default { address: "releases", title: "Releases", rows: ({ kind, owner }) => (owner && kind === "cases" ? [[releases]] : []) };
+import { call, jobPath } from "../../api.js";
+import { h } from "../../dom.js";
+import { releaseForm } from "./release_form.js";
+import { releaseList } from "./release_list.js";
+import { runningTest } from "./running_test.js";
+import { testForm } from "./test_form.js";
+
+/** Its parts share one reading of the releases and the tests, each newest first. */
+function releasesAndTests({ refresh }) {
+  const running = runningTest({ refresh });
+  const tester = testForm({ refresh });
+  const maker = releaseForm({ refresh, onMade: tester.choose });
+  const list = releaseList({ onTest: tester.turnTo });
+
+  async function update(job) {
+    const lists = await Promise.all([call("GET", `${jobPath}/releases`), call("GET", `${jobPath}/tests`)]);
+    const [releases, tests] = lists.map((oldestFirst) => oldestFirst.toReversed());
+    for (const part of [running, list, maker, tester]) part.update({ job, releases, tests });
+  }
+  const forms = h("div", { class: "stack" }, maker.node, tester.node);
+  return { node: h("div", { class: "stack" }, running.node, h("div", { class: "releases" }, list.node, forms)), update };
+}
+
+export default { address: "releases", title: "Releases", rows: ({ kind, owner }) => (owner && kind === "cases" ? [[releasesAndTests]] : []) };

@@ -1,75 +1,90 @@
-// Sets the criteria of a test, and starts it.
+// Sets the criteria of a test, and shows its plan. Only a plan that is on screen can be started.
 
 import { call, jobPath } from "../../api.js";
-import { choice, field, h, hint, put, table } from "../../dom.js";
-import { form } from "../../forms.js";
-import { choicesOf, count, exactly } from "../../features.js";
+import { card, h, hint, put } from "../../dom.js";
+import { choiceEntry, numberEntry, percentEntry } from "../../entries.js";
+import { clearProblems, form, offer } from "../../forms.js";
+import { AGREEMENT, limits } from "./limits.js";
+import { MOST_CASES, planInWords } from "./test_words.js";
 
-const shareIn = (input) => (input.value ? input.value / 100 : null);
-const limitInput = (label, max) => h("input", { type: "number", min: 0.01, max, step: "any", "aria-label": label });
+const USUAL_AGREEMENT = 0.9;
+const SIZES = {
+  cases: { label: "Random cases", min: 1, max: MOST_CASES, ifEmpty: "as advised", help: "The criteria are judged on these." },
+  mode_cases: { label: "Least cases of each mode", min: 0, max: 100, ifEmpty: "5", help: "More are drawn for a rare category, or for a rare yes or no." },
+  real_cases: { label: "Most held-back records", min: 0, max: MOST_CASES, ifEmpty: "100", help: "Imported rows that the clone never saw, asked anew." },
+  boundary_cases: { label: "Cases in doubt", min: 0, max: 1000, ifEmpty: "30", help: "Where the clone is least sure. They are only reported." },
+};
 
-/** The most misses and false alarms of each of these values. `of` says whose they are. */
-function classLimits(values, heading, of = "") {
-  const rows = values.map((value) => {
-    const name = `${of}${exactly(value)}`;
-    return [exactly(value), limitInput(`Most misses of ${name}`, 100), limitInput(`Most false alarms of ${name}`, 100)];
-  });
-  function read() {
-    const limits = rows.map(([, misses, alarms], index) => [String(values[index]), { most_misses: shareIn(misses), most_false_alarms: shareIn(alarms) }]);
-    return Object.fromEntries(limits.filter(([, limit]) => limit.most_misses || limit.most_false_alarms));
-  }
-  return { node: table([heading, "Most misses, %", "Most false alarms, %"], rows), read };
-}
-
-function limitsForClasses(classes) {
-  const limits = classLimits(classes, "Class");
-  const node = h("details", { class: "minor" }, h("summary", {}, "Limits for single classes"),
-    hint("To accept that the clone never gives a class, set its most misses to 100."), limits.node);
-  return { node, read: () => ({ classes: limits.read() }) };
-}
-
-function limitsForOutputs(outputs) {
-  const parts = outputs.map((output) => ({
-    name: output.name,
-    least: limitInput(`Least agreement of ${output.name}`, 99.99),
-    values: choicesOf(output) && classLimits(choicesOf(output), output.name, `${output.name} = `),
-  }));
-  function read() {
-    const limits = parts.map(({ name, least, values }) => [name, { least_agreement: shareIn(least), classes: values?.read() ?? {} }]);
-    return { outputs: Object.fromEntries(limits.filter(([, limit]) => limit.least_agreement || Object.keys(limit.classes).length)) };
-  }
-  const node = h("details", { class: "minor" }, h("summary", {}, "Limits for single outputs"),
-    table(["Output", "Least agreement, %"], parts.map(({ name, least }) => [name, least])),
-    parts.some(({ values }) => values) && hint("To accept that the clone never gives a value, set its most misses to 100."),
-    parts.map(({ values }) => values?.node));
+function sizes() {
+  const entries = Object.entries(SIZES).map(([key, { label, ...rules }]) => [key, numberEntry(label, key, { ...rules, whole: true })]);
+  const node = h("details", { class: "minor" }, h("summary", {}, "Numbers of cases"), h("div", { class: "stack" }, entries.map(([, entry]) => entry.node)));
+  const read = () => Object.fromEntries(entries.map(([key, entry]) => [key, entry.read()]).filter(([, size]) => size !== null));
   return { node, read };
 }
 
-function planInWords({ needs, cases, left_out, tolerances = {} }) {
-  const total = Object.values(cases).reduce((a, b) => a + b);
-  const within = Object.entries(tolerances).map(([name, tolerance]) => `${name} within ${tolerance}`);
-  return [
-    `This test asks ${count(total)} answers, on top of the budget. `,
-    `${count(needs.advised)} are uniform cases; a flawless clone would need ${count(needs.least)}.`,
-    within.length > 0 && ` It takes as agreeing: ${within.join(", ")}.`,
-    left_out.length > 0 && ` The release was not made for, and is not tested on: ${left_out.join("; ")}.`,
-  ];
-}
+export function testForm({ refresh }) {
+  const release = choiceEntry("Release", "release");
+  const least = percentEntry("Least agreement", "least_agreement", { ...AGREEMENT, help: "The share of all cases on which clone and donor must be shown to agree." });
+  const [singleLimits, caseCounts] = [limits(), sizes()];
+  const planned = h("div", { class: "stack", role: "status" });
+  const planButton = h("button", {}, "Plan the test");
+  const startButton = h("button", { class: "primary", hidden: true }, "Start the test");
+  let changes = 0; // Counted, so that a plan which arrives after one is dropped.
+  least.reset(USUAL_AGREEMENT);
 
-export function testForm(releases, { classes, outputs }, refresh) {
-  const plan = h("p", { role: "status" });
-  const limits = outputs ? limitsForOutputs(outputs) : limitsForClasses(classes);
-  async function send(typed, { value: action }) {
-    const asked = { release: typed.get("release"), least_agreement: typed.get("least") / 100, ...limits.read() };
-    put(plan, planInWords(await call("POST", `${jobPath}/tests?dry_run=${action === "size"}`, asked)));
-    refresh();
+  function dropPlan() {
+    changes += 1;
+    put(planned);
+    startButton.hidden = true;
   }
-  return form("stack", send,
-    h("h3", {}, "Test a release"),
-    h("div", { class: "columns" },
-      choice("Release", { name: "release" }, releases, releases.at(-1)),
-      field("Least agreement, %", { name: "least", type: "number", min: 1, max: 99.99, step: "any", value: 90, required: true })),
-    limits.node,
-    h("div", { class: "row" }, h("button", { value: "size" }, "How many answers?"), h("button", { value: "start" }, "Start test")),
-    plan);
+
+  async function plan(asked) {
+    const changesBefore = changes;
+    const found = await call("POST", `${jobPath}/tests?dry_run=true`, asked);
+    if (changes !== changesBefore) return;
+    startButton.hidden = found.cases.uniform > MOST_CASES;
+    put(planned, planInWords(found), !startButton.hidden && hint("Once started, it stays on record whatever comes of it."));
+  }
+
+  function send(_, button) {
+    const asked = { release: release.read(), least_agreement: least.read(), ...singleLimits.read(), ...caseCounts.read() };
+    dropPlan();
+    return button === startButton ? call("POST", `${jobPath}/tests`, asked).then(refresh) : plan(asked);
+  }
+
+  const fields = form("stack", send, release.node, least.node, singleLimits.node, caseCounts.node, h("div", {}, planButton), planned, h("div", {}, startButton));
+  fields.addEventListener("input", dropPlan);
+  const obstacle = h("p", { role: "status" });
+  const node = card("Test a release", obstacle, fields);
+  node.hidden = true;
+  let lastBasis;
+
+  function update({ job, releases, tests }) {
+    const running = tests.find(({ result }) => result === "running")?.number;
+    offer(release.input, releases.map(({ name }) => name));
+    singleLimits.update(job);
+    planButton.disabled = Boolean(running);
+    node.hidden = !releases.length;
+
+    const basis = JSON.stringify([job.revision, job.rows, tests.length, running]);
+    if (basis === lastBasis) return;
+    lastBasis = basis;
+    // A plan, or a refusal, held only for the job as it was.
+    dropPlan();
+    clearProblems(fields);
+    put(obstacle, running && `Test ${running} is still running. The next can be planned once it has ended.`);
+  }
+
+  function choose(name) {
+    const offered = [...release.input.options].map(({ value }) => value);
+    if (!offered.includes(name)) offer(release.input, [name, ...offered]); // It was made just now.
+    release.input.value = name;
+    release.input.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  function turnTo(name) {
+    choose(name);
+    least.input.focus();
+  }
+  return { node, update, choose, turnTo };
 }

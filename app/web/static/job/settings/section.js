@@ -1,3 +1,11 @@
-import { settings } from "./settings.js";
+import { description, general, workers } from "./general.js";
+import { copies, deletion, pause } from "./lifecycle.js";
+import { strategy } from "./strategy.js";
 
-export default { address: "settings", title: "Settings", rows: ({ owner }) => (owner ? [[settings]] : []) };
+function rows({ kind, owner }) {
+  if (!owner) return [];
+  if (kind !== "cases") return [[general], [pause, workers], [copies, deletion]];
+  return [[general], [description], [pause, workers], [strategy], [copies, deletion]];
+}
+
+export default { address: "settings", title: "Settings", rows };

@@ -1,0 +1,81 @@
+// Each release: what it is, how it stands, and its files.
+
+import { jobId, jobPath } from "../../api.js";
+import { cached, card, h, hint, keep, redrawing } from "../../dom.js";
+import { counted } from "../../features.js";
+import { moment, standingBadge, testItem } from "./test_words.js";
+
+const FORMS = { onnx: "ONNX", c: "C", py: "Python", st: "Structured Text (its rules only)" };
+const OPEN_AT_FIRST = 2; // The newest.
+
+function whose({ clone_of }, donor) {
+  if (clone_of) return `One person: ${clone_of}`;
+  return donor === "human" ? "The consensus of all labellers" : "The system that answers this job";
+}
+
+/** Pairs of a title and what to say. One with nothing to say is left out. */
+function facts(release, donor) {
+  const { name, outputs, unseen_classes } = release;
+  const download = (path, text) => h("a", { href: `${jobPath}/${path}` }, text);
+  const files = Object.entries(FORMS).map(([form, text]) => download(`clone.${form}?release=${name}`, text));
+  const pairs = [
+    ["Made", `${moment(release.created_at)}, from version ${release.version} of the clone`],
+    ["Clone of", whose(release, donor)],
+    ["Learnt from", [`${counted(release.trained_on, "example")}: `, download(`releases/${name}/data.csv`, "data.csv")]],
+    ["Decides", (outputs?.map((output) => output.name) ?? release.classes).join(", ")],
+    ["Learnt no example of", unseen_classes.join(", ")],
+    ["Against the log", release.log?.words],
+    ["Download", h("div", { class: "links" }, files)],
+    ["SHA-256 of clone.onnx", h("code", {}, release.clone_sha256)],
+    ["SHA-256 of data.csv", h("code", {}, release.data_sha256)],
+  ];
+  return h("dl", { class: "release-facts" }, pairs.map(([title, said]) => said && [h("dt", {}, title), h("dd", {}, said)]).filter(Boolean));
+}
+
+function testsOf(release, tests) {
+  if (!tests.length) return hint("No test has been made of it.");
+  const leads = (test) => tests.length > 1 && test.number === release.leading_test;
+  return tests.map((test) => testItem(test, { leads: leads(test), isOfAnotherName: test.release !== release.name }));
+}
+
+function releaseCard(name, onTest) {
+  const [standing, about, tested] = [h("span"), h("div"), h("div", { class: "stack" })];
+  const node = h("details", { class: "card release", "aria-label": `Release ${name}` },
+    h("summary", {}, h("h2", {}, name), standing),
+    h("div", { class: "stack" },
+      about,
+      h("div", { class: "row" },
+        h("a", { class: "button", href: `/jobs/${jobId}/clone#release=${name}` }, "Try it, read its rules, compare it"),
+        h("button", { type: "button", onclick: () => onTest(name) }, "Test it")),
+      tested));
+  const drawStanding = redrawing(standing, (release, tests, isPresent) => [
+    " ", standingBadge(release, tests), isPresent && [" ", h("span", { class: "hint" }, "the present clone")],
+  ]);
+  const drawAbout = redrawing(about, facts);
+  const drawTests = redrawing(tested, testsOf);
+  function update(job, release, tests) {
+    drawStanding(release, tests, release.version === job.clone?.version);
+    drawAbout(release, job.donor);
+    drawTests(release, tests);
+  }
+  return { node, update };
+}
+
+export function releaseList({ onTest }) {
+  const none = card("No release yet",
+    h("p", {}, "A release freezes the clone under a name, with the data that it learnt from. Test it on fresh cases, sign the report, and put that very file to work."));
+  const cardOf = cached((name) => releaseCard(name, onTest));
+  const node = h("div", { class: "stack" });
+  function update({ job, releases, tests }) {
+    const versionOf = new Map(releases.map(({ name, version }) => [name, version]));
+    const nodes = releases.map((release, place) => {
+      const shown = cardOf(release.name);
+      if (!shown.node.isConnected) shown.node.open = place < OPEN_AT_FIRST;
+      // A clone keeps its tests under a new name.
+      shown.update(job, release, tests.filter((test) => versionOf.get(test.release) === release.version));
+      return shown.node;
+    });
+    keep(node, nodes.length ? nodes : [none]);
+  }
+  return { node, update };
+}

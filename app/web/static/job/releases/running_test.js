@@ -1,0 +1,35 @@
+// How far the running test has got, and the way to stop it.
+
+import { call, jobPath } from "../../api.js";
+import { h, redrawing } from "../../dom.js";
+import { count } from "../../features.js";
+import { form } from "../../forms.js";
+import { totalCases } from "./test_words.js";
+
+export function runningTest({ refresh }) {
+  let running, stoppedNumber;
+  async function stop() {
+    const { number } = running;
+    if (!confirm(`Stop test ${number}? It stays on record, cannot be resumed, and makes every later test of this job larger.`)) return;
+    await call("POST", `${jobPath}/tests/${number}/stop`);
+    stoppedNumber = number;
+    refresh();
+  }
+  const progress = h("div", { class: "stack" });
+  const drawProgress = redrawing(progress, (test, isEnding) => [
+    h("h2", {}, `Test ${test.number} of ${test.release} is ${isEnding ? "ending" : "running"}`),
+    h("progress", { value: test.answered, max: totalCases(test), "aria-label": "Cases answered" }),
+    h("p", {}, `${count(test.answered)} of ${count(totalCases(test))} cases are answered. Until it ends, the job asks nothing else and learns nothing.`),
+  ]);
+  const stopper = form("row", stop, h("button", { class: "danger" }, "Stop the test"));
+  const node = h("section", { class: "card stack", "aria-label": "Running test", hidden: true }, progress, stopper);
+  function update({ tests }) {
+    running = tests.find(({ result }) => result === "running");
+    node.hidden = !running;
+    if (!running) return;
+    const isEnding = running.number === stoppedNumber || running.answered === totalCases(running);
+    drawProgress(running, isEnding);
+    stopper.hidden = isEnding;
+  }
+  return { node, update };
+}

@@ -1,0 +1,100 @@
+// A test's plan and its result, in words.
+
+import { jobPath } from "../../api.js";
+import { h, hint, sentence } from "../../dom.js";
+import { count, counted, percent, roughly } from "../../features.js";
+import { shareAsTyped } from "../../typed.js";
+
+export const MOST_CASES = 50_000;
+const RESULTS = { pass: "passed", fail: "failed", "partial pass": "passed in part" };
+const GROUPS = { uniform: "at random", modes: "for rare modes", real: "from held-back records", boundary: "where the clone is in doubt" };
+
+const exactPercent = (share) => `${shareAsTyped(share)}%`;
+export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const totalCases = ({ cases }) => Object.values(cases).reduce((sum, size) => sum + size);
+
+function resultBadge({ result }) {
+  const look = ["pass", "fail", "running"].includes(result) ? result : "inconclusive";
+  return h("span", { class: `badge ${look}` }, RESULTS[result] ?? result);
+}
+
+/** `tests` are those of the release's clone. */
+export function standingBadge({ leading_test }, tests) {
+  const leading = tests.find(({ number }) => number === leading_test);
+  if (leading) return resultBadge(leading);
+  if (tests.some(({ result }) => result === "running")) return h("span", { class: "badge" }, "being tested");
+  return h("span", { class: "badge untested" }, tests.length ? "no valid test" : "untested");
+}
+
+function classCriteria(classes, whose = "") {
+  return Object.entries(classes).flatMap(([name, { most_misses, most_false_alarms }]) => [
+    most_misses && `misses of ${whose}${name} at most ${exactPercent(most_misses)}`,
+    most_false_alarms && `false alarms of ${whose}${name} at most ${exactPercent(most_false_alarms)}`,
+  ]);
+}
+
+function criteriaInWords({ least_agreement, classes, outputs = {} }) {
+  const ofOutputs = Object.entries(outputs).flatMap(([name, limits]) => [
+    limits.least_agreement && `agreement on ${name} at least ${exactPercent(limits.least_agreement)}`,
+    ...classCriteria(limits.classes, `${name} = `),
+  ]);
+  return [`agreement at least ${exactPercent(least_agreement)}`, ...classCriteria(classes), ...ofOutputs].filter(Boolean).join("; ");
+}
+
+/** What was fixed before any case was asked. */
+function terms({ criteria, cases, alpha, tolerances = {} }) {
+  const sizes = Object.entries(GROUPS).filter(([group]) => cases[group]).map(([group, text]) => `${count(cases[group])} ${text}`);
+  const within = Object.entries(tolerances).map(([name, tolerance]) => `${name} within ${tolerance}`);
+  return [
+    h("p", {}, `Criteria: ${criteriaInWords(criteria)}.`),
+    hint(
+      within.length > 0 && `Taken as agreeing: ${within.join(", ")}. `,
+      `Cases: ${sizes.join(", ")}. The chance of a wrong pass is at most ${roughly(100 * alpha, 2)}%.`),
+  ];
+}
+
+const caution = (text) => h("p", { class: "caution" }, text);
+const leftOut = ({ left_out }) => left_out.length > 0 && caution(`The release was not made for, and the test does not cover: ${left_out.join("; ")}.`);
+
+function sizeAdvice({ cases, needs }) {
+  const advised = `${count(needs.advised)} are advised`;
+  if (cases.uniform > MOST_CASES) return caution(`A test can ask ${count(MOST_CASES)} random cases at most. Loosen the limits, or give a number of cases.`);
+  if (cases.uniform < needs.least) return caution(`Not even a flawless clone can pass: that takes ${counted(needs.least, "random case")}, and ${advised}.`);
+  return cases.uniform < needs.advised && caution(`A good clone may well end inconclusive with so few random cases; ${advised}.`);
+}
+
+export function planInWords(plan) {
+  return [
+    h("p", {}, h("strong", {}, `Test ${plan.number} of ${plan.release} will take ${counted(totalCases(plan), "answer")}`), ", on top of the budget."),
+    terms(plan),
+    sizeAdvice(plan),
+    leftOut(plan),
+  ];
+}
+
+function outcome({ summary, withdrawn, superseded, stopped }) {
+  const agreed = ({ agreeing, decided }) => `It agreed on ${count(agreeing)} of ${counted(decided, "random case")} (${percent(agreeing / decided)}).`;
+  return [
+    withdrawn && caution(`Its verdict no longer stands: ${withdrawn}.`),
+    superseded.length > 0 && caution(`It passed, but that no longer speaks for the job: ${superseded.join("; ")}.`),
+    stopped && h("p", {}, "It ended before all its cases were answered."),
+    summary && h("p", {}, agreed(summary)),
+    summary?.remarks.length > 0 && h("ul", {}, summary.remarks.map((remark) => h("li", {}, sentence(remark[0].toUpperCase() + remark.slice(1))))),
+  ];
+}
+
+export function testItem(test, { leads, isOfAnotherName }) {
+  const report = `${jobPath}/tests/${test.number}/report`;
+  const ended = test.ended_at ? `, ended ${moment(test.ended_at)}` : "";
+  return h("section", { class: "item test", "aria-label": `Test ${test.number}` },
+    h("div", { class: "row" }, h("h3", {}, `Test ${test.number}`), resultBadge(test), leads && hint("This is the test that counts.")),
+    hint(
+      `Begun ${moment(test.created_at)}${test.purpose === "target" ? " by the job, for its target" : ""}${ended}.`,
+      isOfAnotherName && ` It tested this same clone, under the name ${test.release}.`),
+    outcome(test),
+    terms(test),
+    leftOut(test),
+    test.verdict && h("div", { class: "links" },
+      h("a", { href: `${report}.html` }, "Report, to print and sign"),
+      h("a", { href: `${report}.json`, download: `report-${test.number}.json` }, "As JSON")));
+}

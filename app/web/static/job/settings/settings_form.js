@@ -1,0 +1,42 @@
+// A form of settings. Its fields follow the job, except those in which a person has entered something.
+
+import { call, jobPath } from "../../api.js";
+import { h } from "../../dom.js";
+import { form } from "../../forms.js";
+
+/**
+ * `shown(job)` gives the entries that are on screen, each with the job's value: [entry, value].
+ * `change(edited, job)` gives what to send for the entries that differ, or null to send nothing.
+ */
+export function settingsForm({ refresh, shown, change, buttonText }, ...children) {
+  const receipt = h("p", { class: "hint", role: "status" });
+  const node = form("stack", save, children, h("div", { class: "row" }, h("button", {}, buttonText), receipt));
+  const valuesIn = (job) => JSON.stringify(shown(job).map(([, value]) => value));
+  const edited = () => shown(job).filter(([entry, value]) => !entry.shows(value)).map(([entry]) => entry);
+  let job, saved;
+
+  function showReceipt() {
+    const text = edited().length ? "Not saved yet." : saved === valuesIn(job) ? "Saved." : "";
+    if (receipt.textContent !== text) receipt.textContent = text;
+  }
+
+  async function save() {
+    const sentTexts = new Map(edited().map((entry) => [entry, entry.input.value]));
+    const asked = change([...sentTexts.keys()], job);
+    if (!asked) return;
+    const changed = await call("PATCH", jobPath, asked);
+    // "99,90" is stored as 99.9. Shown so, the field counts as untouched again.
+    for (const [entry, value] of shown(changed)) if (sentTexts.get(entry) === entry.input.value) entry.reset(value);
+    saved = valuesIn(changed);
+    update(changed);
+    refresh();
+  }
+
+  function update(latest) {
+    job = latest;
+    for (const [entry, value] of shown(job)) entry.follow(value);
+    showReceipt();
+  }
+  node.addEventListener("input", () => update(job));
+  return { node, update };
+}

@@ -1,0 +1,106 @@
+"""From a clone to its releases, and their tests."""
+
+import re
+from hashlib import sha256
+
+from playwright.sync_api import expect
+
+from tests.browser.long_names import BAD, GOOD, LONG_NAMES, decide
+from tests.browser.screens import check_screen
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def downloaded_hash(page, link):
+    with page.expect_download() as download:
+        link.click()
+    return sha256(download.value.path().read_bytes()).hexdigest()
+
+
+def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, owner):
+    job = client.create_job(LONG_NAMES, budget=20, batch_size=20, audit_share=0)
+    page = owner(f"/jobs/{job.id}/releases")
+    name = page.get_by_label("Name of the release")
+    expect(page.get_by_text("There is no clone to release yet.")).to_be_visible()
+    expect(name).to_be_hidden()
+    job.run(decide)
+    name.fill("first try")
+    press(page, "Release the clone")
+    expect(name).to_have_accessible_description(re.compile("^Must start with a letter or digit"))
+    name.fill("v1")
+    press(page, "Release the clone")
+
+    first = page.get_by_label("Release v1")
+    for fact in ("untested", "The system that answers this job", "20 examples"):
+        expect(first).to_contain_text(fact)
+    for file in ("data.csv", "ONNX"):
+        expect(first).to_contain_text(downloaded_hash(page, first.get_by_role("link", name=file)))
+
+    tester = page.get_by_label("Test a release")
+    least = tester.get_by_label("Least agreement")
+    misses = tester.get_by_role("group", name=BAD).get_by_label("Most misses")
+    start = tester.get_by_role("button", name="Start the test")
+    tester.get_by_text("Limits for single classes").click()
+    least.fill("100")
+    misses.fill("0")
+    press(tester, "Plan the test")
+    expect(least).to_have_accessible_description("Must be above 0% and at most 99.99%.")
+    expect(misses).to_have_accessible_description("Must be from 0.01% to 100%.")
+    least.fill("99,9")
+    misses.fill("90")
+    tester.get_by_text("Numbers of cases").click()
+    tester.get_by_label("Random cases").fill("12")
+    tester.get_by_label("Cases in doubt").fill("2")
+    press(tester, "Plan the test")
+    expect(tester).to_contain_text(f"agreement at least 99.9%; misses of {BAD} at most 90%")
+    expect(tester).to_contain_text("Not even a flawless clone can pass")
+    least.fill("20")
+    expect(start).to_be_hidden()  # That plan was of other criteria.
+    tester.get_by_label("Random cases").fill("30")
+    press(tester, "Plan the test")
+    expect(tester).to_contain_text("Test 1 of v1 will take 32 answers")
+    start.click()
+
+    running = page.get_by_label("Running test")
+    expect(running).to_contain_text("0 of 32 cases are answered")
+    job.label({query.id: decide(query.case) for query in job.lease(3, wait=60).queries})
+    expect(running).to_contain_text("3 of 32 cases are answered")
+    expect(tester).to_contain_text("Test 1 is still running")
+    job.run(decide)
+    expect(first.locator("summary")).to_contain_text("passed")
+    expect(page.get_by_text("still running")).to_have_count(0)
+    expect(first.get_by_label("Test 1")).to_contain_text("of 30 random cases")
+
+    # Under a new name, the same clone keeps its record; and a fail outranks the earlier pass.
+    misses.focus()
+    job.release("v2")
+    job.test("v2", least_agreement=0.9, cases=10, boundary_cases=0)
+    job.run(lambda case: GOOD if decide(case) == BAD else BAD)
+    expect(first.locator("summary")).to_contain_text("failed")
+    expect(first.get_by_label("Test 1")).to_contain_text("no longer speaks for the job")
+    expect(first.get_by_label("Test 2")).to_contain_text("this same clone, under the name v2")
+    expect(tester.get_by_label("Release")).to_have_value("v1")
+    press(tester, "Plan the test")
+    expect(start).to_be_visible()
+    misses.focus()
+    job.change(classes=["hold", GOOD, BAD])
+    expect(tester.get_by_role("group", name="hold")).to_be_visible()
+    expect(start).to_be_hidden()
+    expect(misses).to_have_value("90")
+    expect(misses).to_be_focused()
+
+    press(page.get_by_label("Release v2"), "Test it")
+    press(tester, "Plan the test")
+    start.click()
+    expect(running).to_contain_text("Test 3 of v2 is running")
+    check_screen(page, "releases")
+    page.once("dialog", lambda question: question.dismiss())
+    press(running, "Stop the test")
+    assert job.tests()[-1].result == "running"
+    page.once("dialog", lambda question: question.accept())
+    press(running, "Stop the test")
+    expect(first.get_by_label("Test 3")).to_contain_text("stopped")
+    expect(running).to_be_hidden()
+    expect(first.locator("summary")).to_contain_text("failed")
