@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from app.api import guard
+from app.api import guard, long_polls
 from app.api.context import TheDatabase, TheService
 from app.store.core import clones, jobs
 from app.store.core.tables import EpisodeJob
@@ -31,8 +31,8 @@ async def lease_episodes(
     """Wait up to `wait` seconds for an episode. Each step renews its lease."""
     asked = asked or EpisodeRequest()
     attempt = partial(ledger.lease, service.database, job_id, caller.name, asked)
-    return await service.watcher.until(
-        job_id, attempt, lambda lease: lease.episodes, asked.wait, request
+    return await long_polls.lease(
+        service, job_id, caller.name, attempt, lambda lease: lease.episodes, asked.wait, request
     )
 
 

@@ -10,10 +10,11 @@ from app.api.context import TheDatabase
 from app.store.cases import imports
 from app.store.core import clones, jobs
 from app.store.core.tables import Job
-from app.store.lifecycle import changes, status
+from app.store.lifecycle import changes, situation, status
 from app.store.lifecycle.kinds import KINDS
 from cgan.messages.descriptions import AnyDescription
 from cgan.messages.jobs import JobChange, JobDetail, JobPage, Preview, Round
+from cgan.messages.situation import Situation
 from cgan.schema.description import Description
 from cgan.schema.rule_coverage import rule_shares
 
@@ -75,6 +76,13 @@ def read_job(
         return Response(status_code=304, headers=headers)
     body = status.detail(job).model_dump_json()
     return Response(body, headers=headers, media_type="application/json")
+
+
+@router.get("/jobs/{job_id}/situation")
+def read_situation(job_id: str, database: TheDatabase) -> Situation:
+    """Why the job is where it is, and what to do next. It also changes as time passes."""
+    with database.reading() as session:
+        return situation.for_owner(session, jobs.get(session, job_id, Job))
 
 
 @router.patch("/jobs/{job_id}")

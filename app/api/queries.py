@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import Request
 
-from app.api import guard
+from app.api import guard, long_polls
 from app.api.context import TheDatabase, TheService
 from app.store.cases import leases, listing
 from app.store.core import jobs
@@ -24,11 +24,11 @@ async def lease_queries(
     request: Request,
     asked: LeaseRequest | None = None,
 ) -> Lease:
-    """Wait up to `wait` seconds for a query. An empty list while `running` means: ask again."""
+    """Wait up to `wait` seconds for a query. If none comes, `waiting` says why; ask again."""
     asked = asked or LeaseRequest()
     attempt = partial(leases.lease, service.database, job_id, caller.name, asked)
-    return await service.watcher.until(
-        job_id, attempt, lambda lease: lease.queries, asked.wait, request
+    return await long_polls.lease(
+        service, job_id, caller.name, attempt, lambda lease: lease.queries, asked.wait, request
     )
 
 

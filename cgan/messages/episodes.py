@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from cgan.base.model import Model
-from cgan.messages.base import Reply, State
-from cgan.messages.labels import Note, Waiting
+from cgan.messages.base import Reply
+from cgan.messages.labels import LeaseReply, LongPoll, Note
 from cgan.space import Case
 
 
-class EpisodeRequest(Waiting):
+class EpisodeRequest(LongPoll):
     count: int = Field(default=1, ge=1, le=100)
 
 
@@ -20,9 +20,7 @@ class Episode(Reply):
     """Reset the donor, apply this, and post what is observed as step 0."""
 
 
-class EpisodeLease(Reply):
-    state: State
-    reason: str | None = None
+class EpisodeLease(LeaseReply):
     episodes: list[Episode]
 
 

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from cgan.base.model import Model, is_absent
 from cgan.messages.base import Id, Reply, State
+from cgan.messages.situation import Waiting
 from cgan.schema.classes import MAX_CLASSES, ClassName
 from cgan.schema.description import MAX_BATCH
 from cgan.schema.labels import Answer, OutputValues, Skip, SkipReason
@@ -21,17 +22,19 @@ GivenOutputs = Annotated[dict[str, Any], Field(max_length=2 * MAX_OUTPUTS)]
 """Values by name, as yet unchecked: the job's `Output` says what is wrong with each."""
 
 
-class Waiting(Model):
+class LongPoll(Model):
     wait: float = Field(default=0, ge=0, le=MAX_WAIT)
     """Seconds to wait for at least one query."""
     lease_seconds: float | None = Field(default=None, gt=0, le=MAX_LEASE_SECONDS)
     """By default 30 for a system, 600 for a human, and 60 for a step of an episode."""
 
 
-class LeaseRequest(Waiting):
+class LeaseRequest(LongPoll):
     count: int = Field(default=10, ge=1, le=MAX_BATCH)
     resume: bool = False
     """Give the queries that you already hold first, and renew their leases."""
+    present: bool = False
+    """With `resume`: the person has touched your page since its last lease, and so is not idle."""
 
 
 class Query(Reply):
@@ -41,9 +44,14 @@ class Query(Reply):
     """The features that are null because they do not apply. Any other null is missing."""
 
 
-class Lease(Reply):
+class LeaseReply(Reply):
     state: State
     reason: str | None = None
+    waiting: Waiting | None = Field(default=None, exclude_if=is_absent)
+    """Why there is nothing to answer, if there is not."""
+
+
+class Lease(LeaseReply):
     queries: list[Query]
 
 

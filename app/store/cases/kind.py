@@ -1,7 +1,7 @@
 """The kind of job whose donor answers single cases."""
 
 from app.store.access import tokens
-from app.store.cases import audit, listing, training_examples
+from app.store.cases import audit, disputes, holders, listing, training_examples
 from app.store.cases.clone import CaseClone
 from app.store.core import jobs, stored_cases
 from app.store.core.database import Session
@@ -16,6 +16,7 @@ from cgan.schema.description import Description
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.revision import check_revision, differ_in_space
 from cgan.schema.rule_coverage import check_something_is_left
+from cgan.situation.facts import Disputes, Questions
 
 
 class CaseKind(JobKind[CaseJob, Description]):
@@ -59,6 +60,12 @@ class CaseKind(JobKind[CaseJob, Description]):
         if another_aim:
             job.reached_target = False
         return another_aim
+
+    def disputes(self, session: Session, job: CaseJob) -> Disputes | None:
+        return disputes.open_disputes(session, job) if job.has_human_donor else None
+
+    def questions(self, session: Session, job: CaseJob, moment: float) -> Questions:
+        return holders.questions(session, job, moment)
 
     def open_work(self, session: Session, job: CaseJob) -> list[Query]:
         """Leased queries before ready ones, and of each the audit's before the learner's."""

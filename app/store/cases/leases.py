@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 from sqlalchemy import select
 
-from app.store.cases import labeller_checks
+from app.store.cases import handover, holders, labeller_checks
 from app.store.core import jobs, scheduling, stored_cases
 from app.store.core.database import Database, Session, now
 from app.store.core.tables import CaseJob, Offer, Query
@@ -42,7 +42,7 @@ def lease(
 def _has_work(session: Session, job: CaseJob, author: str, request: messages.LeaseRequest) -> bool:
     if job.state != "running":
         return False
-    if _available(session, job, author, request.resume, now(session)):
+    if _available(session, job, jobs.open_queries(session, job), author, request, now(session)):
         return True
     return labeller_checks.due(session, job, author) is not None
 
@@ -52,30 +52,44 @@ def _hand_out(
 ) -> list[Query]:
     moment = now(session)
     labeller_checks.add(session, job, author)
-    available = _available(session, job, author, request.resume, moment)
+    open_queries = jobs.open_queries(session, job)
+    available = _available(session, job, open_queries, author, request, moment)
     queries = available[: request.count]
+    held = [one for one in open_queries if one.holder == author and one.leased_until > moment]
     takes_new = any(query.state == "ready" for query in queries)
     seconds = request.lease_seconds or LEASE_SECONDS[job.description.donor]
     _offer(session, queries, author, until=moment + seconds)
-    if job.has_human_donor and takes_new and len(available) - len(queries) < FEW_LEFT:
-        scheduling.request_step(session, job)
+    if job.has_human_donor:
+        record = handover.record(job, author, held, queries, request, moment)
+        holders.keep(job, record, open_queries)
+        if takes_new and len(available) - len(queries) < FEW_LEFT:
+            scheduling.request_step(session, job)
     return queries
 
 
 def _available(
-    session: Session, job: CaseJob, author: str, resume: bool, moment: float
+    session: Session,
+    job: CaseJob,
+    open_queries: list[Query],
+    author: str,
+    request: messages.LeaseRequest,
+    moment: float,
 ) -> list[Query]:
-    """The queries that this author may have, in turn."""
+    """The queries that this author may have, in turn. Failing all, one of an idle colleague's."""
     by_turn: dict[_Turn, list[Query]] = {turn: [] for turn in _Turn}
-    for query in jobs.open_queries(session, job):
-        if turn := _turn(job, query, author, resume, lapsed=query.leased_until <= moment):
+    for query in open_queries:
+        if turn := _turn(job, query, author, request.resume, lapsed=query.leased_until <= moment):
             by_turn[turn].append(query)
-    return [query for queries in by_turn.values() for query in queries]
+    if available := [query for queries in by_turn.values() for query in queries]:
+        return available
+    idle = handover.idle_query(session, job, open_queries, author, request, moment)
+    return [idle] if idle else []
 
 
 def _turn(job: CaseJob, query: Query, author: str, resume: bool, lapsed: bool) -> _Turn | None:
     # A check passes to others once its labeller has left, or the job could never end.
-    checked_labeller = None if lapsed else query.only_for
+    has_passed = lapsed or query.holder not in (None, query.only_for)
+    checked_labeller = None if has_passed else query.only_for
     reserved_for = checked_labeller or job.description.clone_of
     if reserved_for not in (None, author):
         return None

@@ -11,6 +11,7 @@ from app.store.core.tables import Clone, Episode, Query, Release
 from cgan.base.model import Model
 from cgan.messages.jobs import JobChange
 from cgan.messages.labels import Progress, Worksheet
+from cgan.situation.facts import Disputes, Questions
 
 D = TypeVar("D", bound=Model)
 ExportForm = Literal["onnx", "c", "py", "st"]
@@ -56,6 +57,14 @@ class JobKind(ABC, Generic[J, D]):
             Whether the job has a new aim, so that it runs again even if it had finished.
         """
         return False
+
+    def disputes(self, session: Session, job: J) -> Disputes | None:
+        """Those that await the owner's ruling. It is polled, so it must be quick in any job."""
+        return None
+
+    @abstractmethod
+    def questions(self, session: Session, job: J, moment: float) -> Questions:
+        """Where the open work is. It is polled, so it must be quick in any job, and take no lock."""
 
     @abstractmethod
     def open_work(self, session: Session, job: J) -> Sequence[Query | Episode]:

@@ -66,6 +66,7 @@ class JobLock(Generic[J]):
         job.last_error = None
         job.changes += 1
         if job.wanted > job.done:
+            job.due_at = max(job.due_at, now(session))  # It begins to wait for a worker only now.
             scheduling.enqueue(session, job)
 
     def finish_job(self, job: J, reason: str) -> None:

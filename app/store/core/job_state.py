@@ -17,7 +17,7 @@ from cgan.schema.strategies import Strategy
 
 
 class Outline(BaseModel):
-    """The few fields of a description that the job list and the queue need.
+    """The few fields of a description that the job list, the queue and the account need.
 
     They are quick to read, and can be read even if this release refuses the rest.
     """
@@ -26,6 +26,8 @@ class Outline(BaseModel):
     budget: int
     donor: Literal["human", "system"] = "system"
     target: float | None = None
+    audit_share: float = 0
+    clone_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,19 @@ class RoundSettings:
 
 
 @dataclass(frozen=True)
+class Holder:
+    """A person who holds queries."""
+
+    name: str
+    since: float
+    """When they began to hold any, or were last known to be there without answering."""
+    renewed: tuple[str, ...] = ()
+    """The ids of those whose leases they renew."""
+
+
+@dataclass(frozen=True)
 class Cursors:
-    """Where the workers' last step left off. None of it is in the job's status."""
+    """Where the workers' last step, and the last lease, left off. None of it is in the status."""
 
     last_version: int = 0
     """The highest number given to a clone, even to one that was taken back since."""
@@ -91,3 +104,4 @@ class Cursors:
     """Whether the last round found no case left to ask."""
     target_tested_at: int = 0
     """How many answers the job had when its target was last put to the test."""
+    holders: tuple[Holder, ...] = ()

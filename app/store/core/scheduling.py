@@ -6,8 +6,10 @@ from sqlalchemy import ColumnElement, and_, func, select
 
 from app.store.core.database import Database, Session, now, queue_after_commit
 from app.store.core.tables import Job
+from cgan.situation.facts import Step
 
 REQUEUE_SECONDS = 5
+UNATTENDED_SECONDS = 30  # Longer than a worker takes to start.
 
 
 class PoolCounts(NamedTuple):
@@ -31,7 +33,7 @@ def request_step(session: Session, job: Job, delay: float = 0, reopen: bool = Tr
     """
     job.wanted += 1
     job.changes += 1
-    job.due_at = now(session) + delay if delay else 0
+    job.due_at = now(session) + delay
     if reopen and job.state == "finished":
         job.state = "running"
         job.reason = None
@@ -52,6 +54,14 @@ def is_due(moment: float) -> ColumnElement[bool]:
         Job.due_at <= moment,
         Job.locked_until < moment,
     )
+
+
+def step_of(job: Job, moment: float) -> Step:
+    """Even a busy worker sweeps, so a due job that is not queued again has none."""
+    if job.wanted <= job.done:
+        return "none"
+    last_attended = max(job.due_at, job.queued_at, job.locked_until, job.opened_at)
+    return "unattended" if moment - last_attended > UNATTENDED_SECONDS else "coming"
 
 
 def sweep(database: Database, pool: str) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from app.store.core.database import Session
 from app.store.core.job_kind import JobKind
 from app.store.core.tables import Clone, Episode, EpisodeJob, Release
-from app.store.episodes import ledger
+from app.store.episodes import holders, ledger
 from app.store.episodes.clone import EpisodeClone
 from cgan.messages.labels import Progress, Worksheet
+from cgan.situation.facts import Questions
 from cgan.turing.description import BehaviourDescription
 
 
@@ -15,6 +16,9 @@ class EpisodeKind(JobKind[EpisodeJob, BehaviourDescription]):
     row_type = EpisodeJob
     description_type = BehaviourDescription
     export_forms = ("py",)
+
+    def questions(self, session: Session, job: EpisodeJob, moment: float) -> Questions:
+        return holders.questions(session, job, moment)
 
     def open_work(self, session: Session, job: EpisodeJob) -> Sequence[Episode]:
         return ledger.waiting(session, job, lock=True)

@@ -8,6 +8,7 @@ from app.store.lifecycle.kinds import KINDS
 from cgan.base.errors import InputError, user_input
 from cgan.messages.descriptions import AnyDescription
 from cgan.messages.jobs import JobChange
+from cgan.situation.facts import PAUSED_BY_OWNER
 
 
 def create(database: Database, description: AnyDescription) -> Job:
@@ -34,7 +35,7 @@ def change(database: Database, job_id: str, asked: JobChange) -> Job:
         if description != job.description:
             _redescribe(session, job, description)
         if asked.paused and job.state == "running":
-            jobs.pause(job, "paused by the owner")
+            jobs.pause(job, PAUSED_BY_OWNER)
         elif asked.paused is False and job.state in ("paused", "failed"):
             _resume(session, job)
     return job

@@ -8,6 +8,7 @@ from cgan.client.base import BaseClient
 from cgan.client.encoding import path_segment
 from cgan.messages.jobs import JobDetail, Round
 from cgan.messages.labels import Worksheet
+from cgan.messages.situation import Situation
 from cgan.schema.outputs import Output, output_of
 
 
@@ -23,6 +24,10 @@ class BaseJob:
     def status(self) -> JobDetail:
         """The job's state, counts, measured agreement and learning curve, and its description."""
         return JobDetail(**self._json("GET"))
+
+    def situation(self) -> Situation:
+        """Why the job is where it is, and what to do next, as its page says it."""
+        return Situation(**self._json("GET", "/situation"))
 
     def change(self, **fields: Any) -> JobDetail:
         """Change the job, and return its new status.

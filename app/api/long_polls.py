@@ -1,0 +1,37 @@
+"""What the two kinds of lease share: waiting for work, and saying why there is none."""
+
+from collections.abc import Callable
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+
+from app.api.context import Service
+from app.api.watcher import L
+from app.store.core import jobs
+from app.store.core.database import Database
+from app.store.core.tables import Job
+from app.store.lifecycle import situation
+
+
+async def lease(
+    service: Service,
+    job_id: str,
+    asker: str,
+    attempt: Callable[[], tuple[L, int]],
+    found: Callable[[L], object],
+    seconds: float,
+    request: Request,
+) -> L:
+    """As `Watcher.until`. An empty lease is explained once, at the end of the wait."""
+    reply = await service.watcher.until(job_id, attempt, found, seconds, request)
+    if found(reply):
+        return reply
+    return await run_in_threadpool(_explained, service.database, job_id, asker, reply)
+
+
+def _explained(database: Database, job_id: str, asker: str, empty: L) -> L:
+    with database.reading() as session:
+        job = jobs.get(session, job_id, Job)
+        waiting = situation.for_donor(session, job, asker)
+    # The job may have moved on since the last attempt, and the reply must agree with itself.
+    return empty.model_copy(update={"state": job.state, "reason": job.reason, "waiting": waiting})

@@ -1,0 +1,191 @@
+"""Rules on what a job's evidence calls for."""
+
+import math
+
+from cgan.evidence.headline import percent
+from cgan.evidence.score_words import counted
+from cgan.messages.situation import Action, Situation
+from cgan.schema.description import MAX_BUDGET
+from cgan.situation.facts import Facts
+from cgan.situation.words import names
+
+GOOD_AGREEMENT = 0.9
+DOUBTFUL_RULE = 0.2  # Of its cases. A rare slip of the donor is no reason to doubt a rule.
+
+DOWNLOAD = Action(text="Get the clone", section="clone")
+SEE_REPORT = Action(text="See the report", section="releases")
+RELEASE = Action(text="Release and test", section="releases")
+ENDINGS = {
+    "budget": "The job has all the answers that it was to ask for.",
+    "exhausted": "No case is left to ask.",
+    "target": "The target is reached.",
+}
+
+
+def failed_test(facts: Facts) -> Situation | None:
+    if facts.job.headline.standing != "fail":
+        return None
+    return Situation(
+        code="test_failed",
+        why="A test has failed.",
+        next="Do not use this clone. Read the test's report; then ask more, release and test again.",
+        actions=[SEE_REPORT, *_ask_more_if_useful(facts)],
+    )
+
+
+def missed_target(facts: Facts) -> Situation | None:
+    job = facts.job
+    if job.headline.standing != "short" or job.target is None:
+        return None
+    why = f"The target of {percent(job.target)} is not reached."
+    if job.unseen_classes:
+        return Situation(
+            code="target_missed",
+            why=f"{why} It was not tested, as the donor never answered {names(job.unseen_classes)}.",
+            next="Add records of what is missing, or test a release and waive it.",
+            actions=[*_ask_more_if_useful(facts), RELEASE],
+        )
+    return Situation(
+        code="target_missed",
+        why=why,
+        next="Ask more, or lower the target.",
+        actions=[*_ask_more(facts), Action(text="Change the target", section="settings")],
+    )
+
+
+def passed_test(facts: Facts) -> Situation | None:
+    if facts.job.headline.standing != "pass":
+        return None
+    return Situation(
+        code="test_passed",
+        why=f"{_ending(facts)} A release has passed its test.",
+        next="Print the report, and download the release that passed.",
+        actions=[SEE_REPORT],
+    )
+
+
+def contradicted_rule(facts: Facts) -> Situation | None:
+    fidelity = facts.job.fidelity
+    if fidelity is None or facts.job.headline.standing == "pass":
+        return None
+    for rule in fidelity.contradicted_rules:
+        if rule.contradicted >= DOUBTFUL_RULE * rule.cases:
+            cases = counted(rule.cases, "audit case")
+            return Situation(
+                code="rule_contradicted",
+                why=f"The donor decided against rule {rule.number} in {rule.contradicted} of its {cases}.",
+                next=f"Check rule {rule.number}, and change it if the donor is right.",
+                actions=[Action(text="Change the rules", section="settings")],
+            )
+    return None
+
+
+def open_disputes(facts: Facts) -> Situation | None:
+    """Where one person is cloned, it does not matter that others differ."""
+    if facts.disputes is None or facts.work.clone_of:
+        return None
+    disputed = counted(facts.disputes.count, "case")
+    return Situation(
+        code="disputes",
+        why=f"Labellers disagree on {disputed}, above all {names(facts.disputes.names)}.",
+        next="Settle their disputes, or choose whom to clone.",
+        actions=[Action(text="Settle the disputes", section="answers")],
+    )
+
+
+def no_clone(facts: Facts) -> Situation | None:
+    if facts.job.clone:
+        return None
+    return Situation(
+        code="no_clone",
+        why=f"{_ending(facts)} None of its answers could be learnt, so there is no clone.",
+        next="See what was skipped, and check the job's description.",
+        actions=[Action(text="See the answers", section="answers"), *_ask_more_if_useful(facts)],
+    )
+
+
+def unseen_classes(facts: Facts) -> Situation | None:
+    if not (facts.job.unseen_classes and _can_go_on(facts)):
+        return None
+    return Situation(
+        code="unseen_classes",
+        why=f"The donor never answered {names(facts.job.unseen_classes)}, so the clone never will.",
+        next="Ask more, or add records of what is missing.",
+        actions=[*_ask_more(facts), Action(text="Import rows", section="records")],
+    )
+
+
+def clone_with_memory(facts: Facts) -> Situation | None:
+    """Such a clone has no releases."""
+    if facts.job.kind != "behaviour":
+        return None
+    return Situation(
+        code="finished",
+        why=_ending(facts),
+        next="Download the clone. If a parameter's spread is too wide for you, ask more.",
+        actions=[DOWNLOAD, *_ask_more(facts)],
+    )
+
+
+def unmeasured(facts: Facts) -> Situation | None:
+    if not (facts.is_audited and facts.job.headline.standing == "unmeasured"):
+        return None
+    return Situation(
+        code="unmeasured",
+        why=f"{_ending(facts)} The audit has too few answers to measure the clone.",
+        next="Ask more, so that it can be measured.",
+        actions=_ask_more(facts),
+    )
+
+
+def low_agreement(facts: Facts) -> Situation | None:
+    job = facts.job
+    is_low = job.fidelity is not None and job.fidelity.agreement < GOOD_AGREEMENT
+    if not (is_low and job.headline.standing == "audited" and _can_go_on(facts)):
+        return None
+    return Situation(
+        code="low_agreement",
+        why=f"{_ending(facts)} The clone still differs from the donor on over one case in ten.",
+        next="Ask more, so that it improves.",
+        actions=_ask_more(facts),
+    )
+
+
+def inconclusive_test(facts: Facts) -> Situation | None:
+    if facts.job.headline.standing != "inconclusive":
+        return None
+    return Situation(
+        code="test_inconclusive",
+        why="No release is signed off for this job yet.",
+        next="Read why in the last test's report, then test again.",
+        actions=[SEE_REPORT],
+    )
+
+
+def untested(facts: Facts) -> Situation:
+    return Situation(
+        code="finished",
+        why=_ending(facts),
+        next="Download the clone. To sign it off, release it and test it.",
+        actions=[DOWNLOAD, RELEASE],
+    )
+
+
+def _ending(facts: Facts) -> str:
+    return ENDINGS.get(facts.job.reason or "", "The job is finished.")
+
+
+def _can_go_on(facts: Facts) -> bool:
+    """Whether only the budget kept the job from asking more."""
+    return facts.job.reason == "budget"
+
+
+def _ask_more(facts: Facts) -> list[Action]:
+    """Half as many answers again, in tens, as far as a budget may go."""
+    budget = facts.job.budget
+    more = min(math.ceil(budget / 20) * 10, MAX_BUDGET - budget)
+    return [Action(text=f"Ask {more:,} more", change={"budget": budget + more})] if more else []
+
+
+def _ask_more_if_useful(facts: Facts) -> list[Action]:
+    return _ask_more(facts) if _can_go_on(facts) else []
