@@ -32,7 +32,7 @@ from app.settings import Settings
 from app.store.core import schema
 from app.store.core.database import Database
 from app.store.lifecycle.clone_cache import CloneCache
-from app.web import routes
+from app.web import problem_page, routes
 
 GRACE_SECONDS = 5
 SWITCH_SECONDS = 0.0005
@@ -47,7 +47,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.service = Service(database, owner_token, Watcher(database), CloneCache(database))
-    problems.install(app)
+    problems.install(app, problem_page.for_browser)
     for resource in (
         jobs,
         queries,

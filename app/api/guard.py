@@ -108,6 +108,8 @@ async def _identify(request: Request) -> Caller | None:
             return await run_in_threadpool(
                 sessions.owner, service.database, service.owner_token, secret
             )
+        job_id = request.path_params.get("job_id")
+        return await run_in_threadpool(sessions.link_holder, service.database, secret, job_id)
     return await run_in_threadpool(sessions.member, service.database, secret)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -20,6 +20,9 @@ from cgan.messages.files import Choice, RowProblem
 MEDIA_TYPE = "application/problem+json"
 STATUSES = {NotFoundError: 404, ConflictError: 409, ForbiddenError: 403}
 logger = logging.getLogger(__name__)
+
+PageMaker = Callable[[Request, int, list[str]], Response | None]
+"""Given a problem's status and messages, the page to show instead, if a person is asking."""
 
 
 class FieldError(BaseModel):
@@ -66,9 +69,12 @@ def in_rows(found: Sequence[RowProblem], more: Mapping[str, Any] | None = None) 
     return problem(422, errors, extensions=extensions)
 
 
-def install(app: FastAPI) -> None:
+def install(app: FastAPI, as_page: PageMaker) -> None:
     async def handle(request: Request, error: Exception) -> Response:
         status, errors, headers = _classify(error)
+        messages = [errors] if isinstance(errors, str) else [one.message for one in errors]
+        if page := as_page(request, status, messages):
+            return page
         extensions = {}
         if request.url.path.startswith("/v2"):  # The inference protocol's clients look for this.
             extensions["error"] = errors if isinstance(errors, str) else "; ".join(map(str, errors))

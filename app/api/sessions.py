@@ -9,8 +9,9 @@ from typing import Literal
 from fastapi import Request
 
 from app.store.access import sign_outs, tokens
+from app.store.core import jobs
 from app.store.core.database import Database
-from app.store.core.tables import OWNER
+from app.store.core.tables import OWNER, Job
 from cgan.messages.people import Role
 
 SESSION_HEADER = "Cgan-Session"
@@ -36,6 +37,19 @@ def member(database: Database, secret: str) -> Caller | None:
     with database.reading() as session:
         token = tokens.find(session, secret)
         return Caller(token.name, token.role, token.job_id, token.id) if token else None
+
+
+def link_holder(database: Database, secret: str, job_id: str | None) -> Caller | None:
+    """As `member`, for a page, which must tell a revoked link from one deleted with its job.
+
+    Raises:
+        NotFoundError: If the job has been deleted.
+    """
+    caller = member(database, secret)
+    if caller is None and job_id is not None:
+        with database.reading() as session:
+            jobs.get(session, job_id, Job)
+    return caller
 
 
 def is_owner_token(owner_token: str, given: str) -> bool:

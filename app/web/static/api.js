@@ -1,6 +1,8 @@
 // Calls the REST API with the cookie of the link that this page was opened from.
 
 export const session = new URLSearchParams(location.search).get("as") ?? "owner";
+export const isOwner = session === "owner";
+const isOwnersPage = isOwner && location.pathname !== "/signin";
 export const jobId = location.pathname.match(/^\/jobs\/(\w+)/)?.[1];
 export const jobPath = `/v1/jobs/${jobId}`;
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -17,6 +19,12 @@ export class Problem extends Error {
   }
 }
 
+/** The reply's `detail` is for programs: it starts each message with the path of its field. */
+function inWords({ detail, errors, problems }) {
+  const isByRow = Boolean(problems); // There, the "field" is a row and a column, which a person needs.
+  return errors?.length && !isByRow ? [...new Set(errors.map(({ message }) => message))].join("; ") : detail;
+}
+
 export async function call(method, path, body, seconds = 60) {
   const headers = { "Cgan-Session": session };
   if (body && typeof body !== "string" && !(body instanceof FormData)) {
@@ -28,13 +36,14 @@ export async function call(method, path, body, seconds = 60) {
     reply = await fetch(path, { method, headers, body, signal: AbortSignal.timeout(1000 * seconds) });
     content = reply.status === 204 ? null : await reply.json();
   } catch {
+    if (reply?.status === 413) throw new Problem(413, "the proxy in front of the service takes nothing so large");
     throw new Problem(0, "The service cannot be reached.");
   }
   if (reply.ok) return content;
-  if (reply.status === 401 && session === "owner" && path !== "/session") {
-    location.replace(`/signin?next=${encodeURIComponent(location.pathname)}`);
+  if (reply.status === 401 && isOwnersPage) {
+    location.replace(`/signin?next=${encodeURIComponent(location.pathname + location.search + location.hash)}`);
   }
-  throw new Problem(reply.status, content.detail, content);
+  throw new Problem(reply.status, inWords(content), content);
 }
 
 /** Fails, and leaves for the sign-in page, unless the owner is signed in. */
@@ -42,7 +51,7 @@ export const checkSignIn = () => call("GET", "/v1/jobs?limit=1", null, 15);
 
 // Back can bring a page out of the browser's memory just as it was left, even after a sign-out.
 // So the owner's pages are put away hidden, and shown again only if the sign-in still holds.
-if (session === "owner" && location.pathname !== "/signin") {
+if (isOwnersPage) {
   addEventListener("pagehide", () => (document.body.hidden = true));
   addEventListener("pageshow", async (event) => {
     if (!event.persisted) return;

@@ -1,5 +1,7 @@
 // Builds elements. Text always becomes text nodes, so users' words are never read as markup.
 
+import { betweenClicks, keepingPlace } from "./undisturbed.js";
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -14,6 +16,11 @@ export const byId = (id) => document.getElementById(id);
 export function put(node, ...children) {
   node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
   return node;
+}
+
+/** Sets the text only if it differs: else a screen reader would repeat it, and a selection be lost. */
+export function say(node, text) {
+  if (node.textContent !== text) node.textContent = text;
 }
 
 /** Like `put`, but a child that is there already is not moved, and so keeps the focus. */
@@ -39,6 +46,7 @@ export const hint = (...text) => h("p", { class: "hint" }, text);
 
 /** The service's messages and notes come without a full stop. */
 export const sentence = (text) => text.replace(/[^.?!]$/, "$&.");
+export const asSentence = (text) => sentence(text.replace(/^./, (first) => first.toUpperCase()));
 
 export const card = (title, ...children) =>
   h("section", { class: "card stack", "aria-label": title }, h("h2", {}, title), children);
@@ -57,6 +65,16 @@ export function choice(label, attributes, options, chosen) {
 }
 
 const LONGEST_UNBROKEN = 24; // Letters. A longer text may break within a word.
+/** By their headings. A table that is drawn again starts as it was, so that the page does not jump. */
+const stackedTables = new Set();
+
+function stackIfTooWide(node, key) {
+  node.style.minHeight = `${node.offsetHeight}px`; // Or the trial could shorten the page, and so scroll it.
+  node.classList.remove("stacked");
+  if (node.classList.toggle("stacked", node.scrollWidth > node.clientWidth)) stackedTables.add(key);
+  else stackedTables.delete(key);
+  node.style.minHeight = "";
+}
 
 /** Where its columns do not fit side by side, each row becomes a block of headings and values. */
 export function table(headings, rows) {
@@ -72,22 +90,24 @@ export function table(headings, rows) {
     row(cells.map((content, column) => cell("td", { role: "cell", "data-heading": head[column]?.textContent }, content))));
   const ruler = h("div"); // Its size changes with the room, but not with the stacking.
   const node = h("div", { class: "table" }, ruler, h("table", { role: "table" }, h("thead", {}, row(head)), h("tbody", {}, body)));
-  new ResizeObserver(() => {
-    node.classList.remove("stacked");
-    node.classList.toggle("stacked", node.scrollWidth > node.clientWidth);
-  }).observe(ruler);
+  const key = head.map((heading) => heading.textContent).join();
+  node.classList.toggle("stacked", stackedTables.has(key));
+  new ResizeObserver(() => node.clientWidth && stackIfTooWide(node, key)).observe(ruler);
   return node;
 }
 
 /**
- * Gives a function that redraws `node` when its data differ. What is drawn holds no field: make
- * those once, and keep them current with `following` and `offer` from forms.js.
+ * Gives a function that redraws `node` when its data differ, without disturbing whoever uses it.
+ * What is drawn holds no field: make those once, and keep them current with `following` and `offer`
+ * from forms.js.
  */
 export function redrawing(node, draw) {
   let drawn;
-  return (...data) => {
+  function redraw(data) {
     const key = JSON.stringify(data);
-    if (key !== drawn) put(node, draw(...data));
+    if (key === drawn) return;
+    keepingPlace(node, () => put(node, draw(...data)));
     drawn = key;
-  };
+  }
+  return (...data) => betweenClicks(node, () => redraw(data));
 }

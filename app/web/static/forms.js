@@ -1,9 +1,10 @@
 // Forms that tell of a mistake beside its field, and fields that keep what a person has entered.
 
-import { h, keep, sentence } from "./dom.js";
+import { asSentence, h, keep } from "./dom.js";
 
-const MESSAGE = "field-problem";
-let messagesMade = 0;
+/** The notes beside each field. */
+const notesOf = new WeakMap();
+let notesMade = 0;
 
 /** A mistake that the page itself finds in `input`. */
 export class FieldError extends Error {
@@ -13,33 +14,76 @@ export class FieldError extends Error {
   }
 }
 
-const asSentence = (text) => sentence(text.replace(/^./, (first) => first.toUpperCase()));
+const descriptionsOf = (input) => input.getAttribute("aria-describedby")?.split(" ").filter(Boolean) ?? [];
 
 /** Show `message` under `input`, until that is changed. */
 export function showBeside(input, message) {
-  const id = `problem-${++messagesMade}`;
+  const id = `problem-${++notesMade}`;
   // In the label for the layout's sake; a screen reader gets it as the field's description.
-  const note = h("span", { id, class: `problem ${MESSAGE}`, "aria-hidden": "true" }, asSentence(message));
-  input.after(note);
+  const note = h("span", { id, class: "problem field-problem", "aria-hidden": "true" }, asSentence(message));
+  const isTick = input.matches("label > :is([type=checkbox], [type=radio])");
+  if (isTick) input.parentElement.append(note);
+  else input.after(note);
+  notesOf.set(input, [...(notesOf.get(input) ?? []), note]);
   input.ariaInvalid = "true";
-  input.setAttribute("aria-describedby", id);
+  input.setAttribute("aria-describedby", [...descriptionsOf(input), id].join(" "));
   input.addEventListener("input", () => clearBeside(input), { once: true });
 }
 
 function clearBeside(input) {
+  for (const note of notesOf.get(input) ?? []) {
+    input.setAttribute("aria-describedby", descriptionsOf(input).filter((id) => id !== note.id).join(" "));
+    note.remove();
+  }
+  notesOf.delete(input);
   input.ariaInvalid = null;
-  input.removeAttribute("aria-describedby");
-  while (input.nextElementSibling?.matches(`.${MESSAGE}`)) input.nextElementSibling.remove();
 }
 
+const faultyFields = (node) => [...node.querySelectorAll("[aria-invalid]")];
+
+/** Remove every message of the forms and fields in `node`, as when their cause has gone. */
 export function clearProblems(node) {
-  for (const input of node.querySelectorAll("[aria-invalid]")) clearBeside(input);
+  faultyFields(node).forEach(clearBeside);
+  for (const problem of node.querySelectorAll(".form-problem")) problem.textContent = "";
 }
+
+function focusFirstFault(node) {
+  const faulty = faultyFields(node);
+  for (const details of node.querySelectorAll("details")) details.open ||= faulty.some((input) => details.contains(input));
+  faulty[0]?.blur(); // A screen reader tells of the message only as the focus arrives.
+  faulty[0]?.focus();
+}
+
+/** The fields that a person can get at. The form itself may be in a hidden section. */
+const fieldsOf = (node) => [...node.elements].filter((input) => !node.contains(input.closest("[hidden]")));
+
+function rangeInWords({ min, max }) {
+  if (min && max) return `from ${min} to ${max}`;
+  return min ? `${min} or more` : `${max} or less`;
+}
+
+/** For the browser's own words, which are technical, and in its language rather than the page's. */
+function invalidityInWords(input) {
+  const { validity } = input;
+  if (validity.customError) return input.validationMessage;
+  if (validity.badInput) return "Enter a number";
+  if (validity.valueMissing) {
+    if (input.type === "checkbox") return "Tick this to go on";
+    return input.matches("select, [type=radio], [type=file]") ? "Choose one" : "Fill this in";
+  }
+  if (validity.rangeUnderflow || validity.rangeOverflow) return `Enter a number that is ${rangeInWords(input)}`;
+  if (validity.stepMismatch) return Number(input.step || 1) === 1 ? "Enter a whole number" : `Enter a number in steps of ${input.step}`;
+  if (validity.tooLong) return `Use at most ${input.maxLength} characters`;
+  if (validity.tooShort) return `Use at least ${input.minLength} characters`;
+  return input.title || "This cannot be used as it is written";
+}
+
+const isInvalid = (input) => input.willValidate && !input.validity.valid;
 
 /** The field whose `data-path`, or else its name, is the longest start of the service's `path`. */
 function fieldAt(node, path) {
   const pathOf = (input) => input.dataset.path ?? input.name;
-  const fitting = [...node.elements].filter((input) => pathOf(input) && `${path}.`.startsWith(`${pathOf(input)}.`));
+  const fitting = fieldsOf(node).filter((input) => pathOf(input) && `${path}.`.startsWith(`${pathOf(input)}.`));
   return fitting.sort((a, b) => pathOf(b).length - pathOf(a).length)[0];
 }
 
@@ -61,25 +105,33 @@ function place(node, error) {
 
 /** A form that runs `action(values, button)` once at a time, and shows what it throws. */
 export function form(className, action, ...children) {
-  const problem = h("p", { class: "problem", role: "alert" });
-  const node = h("form", { class: className, novalidate: true, onsubmit }, children, problem);
+  const problem = h("p", { class: "problem form-problem", role: "alert" });
+  const onreset = () => clearProblems(node);
+  const node = h("form", { class: className, novalidate: true, onsubmit, oninput, onreset }, children, problem);
+  let blamed = [];
   let busy = false;
 
   async function onsubmit(event) {
     event.preventDefault();
     if (busy) return;
     busy = true;
-    problem.textContent = "";
     clearProblems(node);
-    const invalid = event.submitter?.formNoValidate ? [] : [...node.elements].filter((input) => input.willValidate && !input.validity.valid);
-    for (const input of invalid) showBeside(input, input.validationMessage);
+    const invalid = event.submitter?.formNoValidate ? [] : fieldsOf(node).filter(isInvalid);
+    for (const input of invalid) showBeside(input, invalidityInWords(input));
     try {
       if (!invalid.length) await action(new FormData(node), event.submitter);
     } catch (error) {
       problem.textContent = place(node, error);
     }
-    node.querySelector("[aria-invalid]")?.focus();
+    blamed = faultyFields(node);
+    focusFirstFault(node);
     busy = false;
+  }
+
+  function oninput({ target }) {
+    problem.textContent = "";
+    // A mistake may be mended in another field: "Highest" is too low no more once "Lowest" is lowered.
+    if (!blamed.includes(target)) blamed.filter((input) => !isInvalid(input)).forEach(clearBeside);
   }
   return node;
 }
@@ -93,7 +145,9 @@ export function following(input) {
   return (value) => {
     const isUntouched = input.value === stored;
     stored = String(value ?? "");
-    if (isUntouched && input.value !== stored) input.value = stored;
+    if (!isUntouched || input.value === stored) return;
+    input.value = stored;
+    clearBeside(input);
   };
 }
 

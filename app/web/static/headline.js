@@ -3,6 +3,8 @@
 import { h } from "./dom.js";
 import { percent } from "./features.js";
 
+export const answered = ({ labels }) => labels.training + labels.audit + (labels.test ?? 0);
+
 /** With no audit and no test, the headline gives the log's figure. */
 export const speaksOfLog = (job) => Boolean(job.log) && job.headline.standing === "unmeasured";
 

@@ -1,18 +1,20 @@
 import { call, sleep } from "./api.js";
-import { byId, h, hint, put, redrawing, sentence, table } from "./dom.js";
+import { showConnection } from "./connection.js";
+import { asSentence, byId, h, hint, put, redrawing, table } from "./dom.js";
 import { count } from "./features.js";
 import { fileButton, upload } from "./files/upload.js";
-import { headline } from "./headline.js";
+import { answered, headline } from "./headline.js";
 
 const PAGE = 50;
+const POLL_MS = 3000;
 let shown = PAGE;
 
 const row = (job) => [
   h("a", { href: `/jobs/${job.id}` }, job.name),
   h("span", { class: `badge ${job.state}` }, job.state),
-  `${count(job.labels.training + job.labels.audit + (job.labels.test ?? 0))} of ${count(job.budget)}`,
+  `${count(answered(job))} of ${count(job.budget)}`,
   headline(job),
-  new Date(job.created_at).toLocaleDateString(),
+  new Date(job.created_at).toLocaleDateString("en-GB", { dateStyle: "medium" }),
 ];
 
 const draw = redrawing(byId("jobs"), (jobs) =>
@@ -21,19 +23,23 @@ const draw = redrawing(byId("jobs"), (jobs) =>
     : hint("No jobs yet. Start from a log, which is any table of past decisions; or describe a new job by hand."),
 );
 
+async function newestJobs() {
+  const jobs = [];
+  let next = null;
+  do {
+    const page = await call("GET", `/v1/jobs?limit=${PAGE}${next ? `&after=${next}` : ""}`);
+    jobs.push(...page.jobs);
+    next = page.next;
+  } while (next && jobs.length < shown);
+  return { jobs, hasOlder: Boolean(next) };
+}
+
 async function refresh() {
-  try {
-    let { jobs, next } = await call("GET", `/v1/jobs?limit=${PAGE}`);
-    while (next && jobs.length < shown) {
-      const page = await call("GET", `/v1/jobs?limit=${PAGE}&after=${next}`);
-      [jobs, next] = [[...jobs, ...page.jobs], page.next];
-    }
-    draw(jobs);
-    byId("more").hidden = !next;
-    byId("problem").textContent = "";
-  } catch (error) {
-    byId("problem").textContent = error.message;
-  }
+  const asked = shown;
+  const { content } = await showConnection(newestJobs());
+  if (!content || asked !== shown) return;
+  draw(content.jobs);
+  byId("more").hidden = !content.hasOlder;
 }
 
 async function openArchive(file) {
@@ -44,7 +50,7 @@ async function openArchive(file) {
       "Links and tokens do not travel with a job: make new ones, under the labellers' old names."));
     refresh();
   } catch (error) {
-    put(byId("opening"), h("p", { class: "problem" }, `${file.name} was not opened. ${sentence(error.message)}`));
+    put(byId("opening"), h("p", { class: "problem" }, `${file.name} was not opened. ${asSentence(error.message)}`));
   }
 }
 
@@ -54,7 +60,7 @@ byId("more").addEventListener("click", () => {
   refresh();
 });
 
-do {
+while (true) {
   await refresh();
-  await sleep(3000);
-} while (true);
+  await sleep(POLL_MS);
+}

@@ -1,13 +1,16 @@
-// The sign-out button. It leaves the page only once the service has ended the sign-in.
+// Puts a sign-out button in the bar of an owner's page. It leaves only once the service has ended the sign-in.
 
-import { call } from "./api.js";
-import { byId, put } from "./dom.js";
+import { call, isOwner } from "./api.js";
+import { h } from "./dom.js";
+import { form } from "./forms.js";
 
-byId("sign-out").addEventListener("click", async () => {
+async function signOut() {
   try {
     await call("DELETE", "/v1/session");
-    location.assign("/signin");
   } catch (error) {
-    put(byId("sign-out-problem"), `You are still signed in. ${error.message}`);
+    throw new Error(`You are still signed in. ${error.message}`);
   }
-});
+  location.assign("/signin");
+}
+
+if (isOwner) document.querySelector("header.bar").append(form("row", signOut, h("button", { class: "quiet" }, "Sign out")));

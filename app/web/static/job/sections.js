@@ -5,8 +5,9 @@
 // side. A card is a function of `{ owner, refresh }` that gives a `node` and an `update(job)`.
 
 import { jobId } from "../api.js";
-import { h } from "../dom.js";
+import { byId, h, say } from "../dom.js";
 import answers from "./answers/section.js";
+import { independent } from "./cards.js";
 import clone from "./clone/section.js";
 import overview from "./overview/section.js";
 import records from "./records/section.js";
@@ -15,48 +16,71 @@ import settings from "./settings/section.js";
 
 const SECTIONS = [overview, answers, records, clone, releases, settings];
 
+const pathOf = ({ address }) => `/jobs/${jobId}${address && `/${address}`}`;
+
 function build(rows, context) {
   const made = rows.map((row) => row.map((card) => card(context)));
   const rowNode = (row) => (row.length > 1 ? h("div", { class: "halves" }, row.map(({ node }) => node)) : row[0].node);
-  return { node: h("div", { class: "stack" }, made.map(rowNode)), cards: made.flat() };
+  return { node: h("div", { class: "stack" }, made.map(rowNode)), updates: made.flat().map(independent) };
+}
+
+/** The link that a click is to follow within this tab, if any. */
+function followedLink(event) {
+  const link = event.target.closest("a[href]");
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey || link?.target;
+  return link?.origin === location.origin && !opensElsewhere && !event.defaultPrevented ? link : null;
 }
 
 export function sections(kind, context) {
   const rowsOf = (section) => section.rows({ kind, owner: context.owner });
   const offered = SECTIONS.filter((section) => rowsOf(section).length);
-  const pathOf = ({ address }) => `/jobs/${jobId}${address && `/${address}`}`;
+  const sectionAt = (path) => offered.find((section) => pathOf(section) === path);
   const links = new Map(offered.map((section) => [section, h("a", { href: pathOf(section) + location.search }, section.title)]));
-  const menu = h("nav", { class: "sections", "aria-label": "Sections" }, [...links.values()]);
-  const node = h("div");
+  const menu = h("nav", { class: "sections", "aria-label": "Sections", hidden: offered.length < 2 }, [...links.values()]);
+  const announcement = h("p", { class: "unseen", "aria-live": "polite" });
+  const node = h("div", {}, announcement);
   const built = new Map();
   let current;
 
-  function showAddressed() {
-    current = offered.find((section) => pathOf(section) === location.pathname) ?? overview;
+  function show(wanted) {
+    current = wanted;
     if (!built.has(current)) {
       built.set(current, build(rowsOf(current), context));
       node.append(built.get(current).node);
     }
     for (const [section, part] of built) part.node.hidden = section !== current;
     for (const [section, link] of links) link.ariaCurrent = section === current ? "page" : null;
-    context.refresh();
   }
 
-  addEventListener("popstate", showAddressed);
+  function switchTo(section) {
+    if (section === current) return;
+    show(section);
+    context.refresh();
+    // What had the focus may now be hidden. From here, Tab leads on into the section.
+    links.get(section).focus({ preventScroll: true });
+    say(announcement, `Section: ${section.title}`);
+  }
+
+  addEventListener("popstate", () => switchTo(sectionAt(location.pathname) ?? overview));
   addEventListener("click", (event) => {
-    const link = event.target.closest("a");
-    const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
-    if (!link || opensElsewhere || link.origin !== location.origin) return;
-    if (!offered.some((section) => pathOf(section) === link.pathname)) return;
+    const link = followedLink(event);
+    const section = sectionAt(link?.pathname);
+    if (!section) return;
     event.preventDefault();
-    history.pushState(null, "", link.pathname + location.search + link.hash);
-    showAddressed();
+    const address = link.pathname + location.search + link.hash;
+    if (section === current) history.replaceState(null, "", address);
+    else history.pushState(null, "", address);
+    switchTo(section);
+    (byId(link.hash.slice(1)) ?? menu).scrollIntoView({ block: "nearest" });
   });
-  showAddressed();
+
+  // A viewer, or a job of another kind, may not have the section that the address names.
+  if (!sectionAt(location.pathname)) history.replaceState(null, "", pathOf(overview) + location.search);
+  show(sectionAt(location.pathname));
 
   function update(job) {
     document.title = `${current.title} · ${job.name} · Cloning-GAN`;
-    return Promise.all(built.get(current).cards.map((card) => card.update(job)));
+    for (const updateCard of built.get(current).updates) updateCard(job);
   }
   return { menu, node, update };
 }

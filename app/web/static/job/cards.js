@@ -1,0 +1,36 @@
+// Keeps each card up to date by itself, so that one that is slow or fails holds up no other.
+
+import { Problem } from "../api.js";
+import { asSentence, h, say } from "../dom.js";
+
+/** Gives a function to use for the card's `update`. Of the calls made while it works, the last counts. */
+export function independent(card) {
+  const notice = h("p", { class: "notice", role: "alert" });
+  let isBusy = false;
+  let waiting = null;
+
+  async function attempt(job) {
+    try {
+      await card.update(job);
+      notice.remove();
+    } catch (error) {
+      if (!(error instanceof Problem)) reportError(error);
+      const name = card.node.ariaLabel ? `“${card.node.ariaLabel}”` : "What follows";
+      const cause = error instanceof Problem ? asSentence(error.message) : "The page has a fault.";
+      say(notice, `${name} may be out of date. ${cause}`);
+      if (!notice.isConnected) card.node.before(notice);
+    }
+  }
+
+  return async (job) => {
+    waiting = job;
+    if (isBusy) return;
+    isBusy = true;
+    while (waiting) {
+      const latest = waiting;
+      waiting = null;
+      await attempt(latest);
+    }
+    isBusy = false;
+  };
+}
