@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from app.store.core.database import UNAVAILABLE
 from app.store.core.errors import ConflictError, ForbiddenError, NotFoundError
 from app.store.core.outages import is_outage
-from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, UnclearError, explain
+from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, UnclearError, explain_all
 from cgan.messages.files import Choice, RowProblem
 
 MEDIA_TYPE = "application/problem+json"
@@ -101,7 +101,7 @@ def _classify(error: Exception) -> tuple[int, list[InputError] | str, Mapping[st
         case RequestValidationError(body=bytes()):  # FastAPI did not take it for JSON.
             return 422, [InputError("this header must be application/json", "Content-Type")], None
         case RequestValidationError():
-            return 422, [explain(one, skip=1) for one in error.errors()[:MAX_ERRORS]], None
+            return 422, explain_all(error.errors(), skip=1), None
         case HTTPException():
             return error.status_code, error.detail, error.headers
         case _ if is_outage(error):

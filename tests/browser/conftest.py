@@ -6,11 +6,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.long_names import LONG_NAMES, decide
+from tests.browser.tls_proxy import HOST_NAME
 from tests.programs import missing
 from tests.service.live import LiveService
 
 expect.set_options(timeout=60_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+NAMED_HOST = ["--no-proxy-server", f"--host-resolver-rules=MAP {HOST_NAME} 127.0.0.1"]
 
 
 @pytest.fixture(scope="package")
@@ -22,7 +24,7 @@ def browser():
         # Back is to work as it does for users.
         yield playwright.chromium.launch(
             executable_path=chromium,
-            args=QUIET,
+            args=[*QUIET, *NAMED_HOST],
             ignore_default_args=["--disable-back-forward-cache"],
         )
 

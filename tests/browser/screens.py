@@ -48,3 +48,7 @@ def check_screen(page, name):
             faults += accessibility_faults(page)
     page.set_viewport_size(original)
     assert faults == [], "\n".join([name, *faults])
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)

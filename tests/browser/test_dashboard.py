@@ -1,143 +1,114 @@
+"""The list of jobs, and a job's heading, sections and overview."""
+
 import re
 
 from playwright.sync_api import expect
 
-from cgan.export.runtime import CloneFile
-from tests.browser.test_labelling import button
-from tests.fixtures import on_sqlite
-from tests.library.machines import LatchedAlarm
-from tests.service.inline import decide
-from tests.service.live import cgan
+from tests.browser.long_names import LONG_NAMES, decide
+from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
+from tests.service.inline import LINE
 
-pytestmark = on_sqlite
 HOSTILE = "<script>alert(1)</script>"
 
 
-def test_an_owner_makes_a_job_has_it_labelled_and_takes_the_clone(live, visit):
-    client = live.start()
-    page = visit(client.url)
-    expect(page.get_by_label("Owner's token")).to_be_visible()
-    page.goto(cgan("link").stdout.strip())
-    page.get_by_role("link", name="New job").click()
-    page.get_by_label("Name", exact=True).fill("<b>Welds</b>")
-    page.get_by_label("Classes").fill("good\n<img src=x>\n")
-    page.get_by_label("Feature name").fill(HOSTILE)
-    page.get_by_label("Lowest").fill("0,5")
-    page.get_by_label("Highest").fill("0")
-    button(page, "Add a feature").click()
-    page.get_by_label("Feature name").last.fill("side")
-    page.get_by_label("Type").last.select_option("category")
-    page.get_by_label("Values").last.fill("left\nright")
-    page.get_by_label("Constraints").fill(f"`{HOSTILE}` > 3 or side == 'left'")
-    page.get_by_label("Budget").fill("5")
-    button(page, "Show sample cases").click()
-    expect(page.get_by_role("alert")).to_have_text(f"{HOSTILE}, Highest: must be above low.")
-    page.get_by_label("Highest").first.fill("5.5")
-    constraints = page.get_by_label("Constraints")
-    sound = constraints.input_value()
-    constraints.fill(f"{sound}\n\nside >")
-    button(page, "Show sample cases").click()
-    expect(page.get_by_role("alert")).to_contain_text("line 3 cannot be read")
-    constraints.fill(sound)
-    button(page, "Show sample cases").click()
-    expect(page.get_by_text("About 75% of all combinations")).to_be_visible()
-    expect(page.locator("#preview tbody tr")).to_have_count(10)
-    button(page, "Create job").click()
+def section(page, title):
+    return page.get_by_role("navigation", name="Sections").get_by_role("link", name=title)
 
-    expect(page.get_by_role("heading", level=1)).to_have_text("<b>Welds</b>")
-    expect(page.get_by_label("Next step")).to_contain_text("Make a link")
-    page.get_by_label("Person's name").fill("<i>welder</i>")
-    button(page, "Make link").click()
-    tablet = visit(page.get_by_label("Link for <i>welder</i>").input_value())
-    expect(tablet.get_by_role("term").first).to_have_text(HOSTILE)
-    button(tablet, "Can't exist").click()
-    for _ in range(5):
-        button(tablet, "<img src=x>").click()
-    expect(tablet.get_by_text("All done")).to_be_visible()
 
-    expect(page.get_by_text("finished", exact=True)).to_be_visible()
-    expect(page.get_by_label("Flagged as")).to_contain_text(HOSTILE)
-    expect(page.get_by_role("img", name="The clone's decisions").locator("circle")).to_have_count(5)
-    button(page, "Ask the clone").click()
-    expect(page.get_by_label("Try a case").get_by_role("status")).to_contain_text("<img src=x>")
-    page.get_by_text("Generators", exact=True).click()
-    expect(page.get_by_text("Weights in its loss")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download clone").click()
-    assert CloneFile(download.value.path().read_bytes()).classes == ["good", "<img src=x>"]
+def tile(page, title):
+    return page.locator(".tile", has=page.get_by_role("heading", name=title, exact=True))
 
-    page.get_by_label("Strategy").select_option("basic")
-    button(page, "Set strategy").click()
-    expect(page.get_by_text("The strategy is changed.")).to_be_visible()
-    button(page, "Ask 10 more").click()
-    button(page, "Pause").click()
-    button(page, "Resume").click()
-    page.get_by_role("link", name="Change features or classes").click()
-    expect(page.get_by_label("Classes")).to_have_value(re.compile("good"))
-    page.get_by_label("Classes").fill("good\n<img src=x>\nporous")
-    button(page, "Save changes").click()
-    expect(button(tablet, "porous")).to_be_visible()
-    job = client.job(next(client.jobs()).id)
-    status = job.status()
-    assert (status.budget, status.strategy["name"], status.answered) == (15, "basic", 5)
 
+def test_the_list_holds_many_jobs_with_long_names(client, owner):
+    names = [*(f"Line {n}" for n in range(46)), "x" * 150, GERMAN, RUSSIAN, JAPANESE, HOSTILE]
+    jobs = [client.create_job(LINE, name=name, pool="idle") for name in names]
+    page = owner("/")
+    expect(page.get_by_role("row")).to_have_count(51)
+    check_screen(page, "jobs")
+    page.set_viewport_size({"width": 320, "height": 640})
+    expect(page.get_by_role("row", name=HOSTILE).get_by_role("cell")).to_have_count(5)
+    button(page, "Show older jobs").click()
+    expect(page.get_by_role("link", name="Line 0")).to_be_visible()
+    for job in jobs:
+        job.delete()
+
+
+def test_each_section_has_an_address_and_the_overview_leads(client, finished_job, owner):
+    path = f"/jobs/{finished_job.id}"
+    page = owner(path)
+    expect(page.locator(".tile").first).to_contain_text("Audited agreement")
+    expect(tile(page, "Clone")).to_contain_text("It copies the connected system.")
+    curve = page.get_by_role("img", name="Agreement against the number of answers")
+    expect(curve).to_have_accessible_description(re.compile(r"starts at \d+%, ends at \d+%"))
+    page.get_by_text("As a table").click()
+    check_screen(page, "overview")
+
+    section(page, "Settings").click()
+    expect(page).to_have_url(f"{client.url}{path}/settings")
+    expect(page).to_have_title(re.compile("^Settings · Oberfl"))
+    expect(curve).to_be_hidden()
+    page.go_back()
+    expect(curve).to_be_visible()
+    expect(section(page, "Overview")).to_be_focused()
+    page.go_forward()
+    page.reload()
+    expect(section(page, "Settings")).to_have_attribute("aria-current", "page")
+
+
+def test_the_page_follows_the_job_and_the_service(client, owner, visit):
+    job = client.create_job(LINE, name=HOSTILE, donor="human", target=0.999, audit_share=0.2, pool="idle")
+    job.add_token("night")
+    page = owner(f"/jobs/{job.id}")
     viewer = visit(client.url + job.add_token("manager", "viewer").link)
-    expect(viewer.get_by_role("img", name="The clone's decisions")).to_be_visible()
-    expect(viewer.get_by_role("link", name="Download clone")).to_have_count(0)
+    expect(page.get_by_role("heading", level=1)).to_have_text(HOSTILE)
+    expect(tile(viewer, "Agreement with the donor")).to_contain_text("The target is 99.9%.")
+    expect(tile(viewer, "Clone")).to_contain_text("the consensus of all labellers")
+    expect(viewer.get_by_role("navigation").get_by_role("link")).to_have_text(["Overview", "Clone"])
+    expect(viewer.get_by_role("button")).to_have_count(0)
+
+    heading = page.locator(".job-heading")
+    button(heading, "Pause").click()
+    expect(button(heading, "Resume")).to_be_focused()
+    expect(viewer.get_by_text("paused", exact=True)).to_be_visible()
+
+    page.route("**/situation", lambda route: route.abort())
+    job.change(clone_of="night")
+    failure = page.get_by_text("“Next step” may be out of date.")
+    expect(failure).to_be_visible()
+    expect(tile(page, "Clone")).to_contain_text("It copies night alone.")
+    page.unroute("**/situation")
+
+    page.context.set_offline(True)
+    expect(page.locator("#connection")).to_contain_text("The service cannot be reached.")
+    page.context.set_offline(False)
+    expect(page.locator("#connection")).to_be_empty()
+    expect(failure).to_be_hidden()
+
+    job.delete()
+    for each in (page, viewer):
+        expect(each.get_by_role("heading", level=1)).to_have_text("There is no such job")
+    expect(page.get_by_role("link", name="Go to the jobs")).to_have_attribute("href", "/")
 
 
-def test_from_records_to_a_report(live, visit, tmp_path):
-    client, log = live.start(), tmp_path / "log.csv"
-    cases = [{"x": n * 7 % 50 / 50, "y": n * 11 % 49 / 50} for n in range(60)]
-    log.write_text("x;y;label\n" + "".join(f"{c['x']};{c['y']};{decide(c)}\n" for c in cases))
-    page = visit(cgan("link").stdout.strip())
-    page.get_by_role("link", name="Start from a log").click()
-    page.get_by_label("Choose a file").set_input_files(log)
-    page.get_by_label("Name", exact=True).fill("line")
-    button(page, "Edit it in the full form first").click()
-    expect(page.get_by_label("Classes")).to_have_value("go\nstop")
-    page.get_by_label("Budget").fill("1")
-    button(page, "Create job").click()
-    expect(page.get_by_text("60 rows imported")).to_be_visible()
-    page.get_by_role("link", name="Open the job").click()
-    job = client.job(next(client.jobs()).id)
+def test_a_service_that_hangs_is_noticed(finished_job, owner):
+    page = owner("/")
+    page.clock.install()
+    unanswered = []
+    page.route(f"**/v1/jobs/{finished_job.id}", lambda route: unanswered.append(route))
+    with page.expect_request(f"**/v1/jobs/{finished_job.id}"):
+        page.goto(f"{page.url}jobs/{finished_job.id}")
+    page.clock.run_for(5000)
+    assert "The service is not answering." in page.locator("#connection").inner_text()
+
+
+def test_the_curve_is_of_one_audit(client, owner):
+    job = client.create_job(LONG_NAMES, budget=10)
     job.run(decide)
-    button(page, "Work out the rules").click()
-    expect(page.get_by_role("cell", name="otherwise")).to_be_visible()
-    page.get_by_label("Name of a new release").fill("v1")
-    button(page, "Release the clone").click()
-    page.get_by_label("Least agreement").fill("75")
-    button(page, "Start test").click()
-    expect(page.get_by_label("Next step")).to_contain_text("test 1 is waiting")
+    page = owner(f"/jobs/{job.id}")
+    answers_so_far = page.get_by_label("Learning curve").locator("td:first-child")
+    expect(answers_so_far).to_have_text(["10"])
+    job.change(classes=[*LONG_NAMES["classes"], "new"], budget=20)
+    expect(page.get_by_text("The curve starts with the first answers")).to_be_visible()
     job.run(decide)
-    page.get_by_role("link", name="Report").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Pass")
-
-    page.goto(f"{client.url}/jobs/{job.id}")
-    job.test("v1", least_agreement=0.9)
-    page.once("dialog", lambda question: question.accept())
-    button(page, "Stop").click()
-    expect(page.get_by_role("cell", name="stopped")).to_be_visible()
-    job.test("v1", least_agreement=0.9)
-    job.run(lambda _: "go")
-    expect(page.get_by_label("Next step")).to_contain_text("Do not use this clone")
-    expect(page.get_by_text("Release v1 failed test 3")).to_be_visible()
-    page.goto(client.url)
-    expect(page.get_by_role("row", name="line")).to_contain_text("v1 failed")
-
-    page.goto(f"{client.url}/jobs/{job.id}/edit")
-    expect(page.get_by_label("Classes")).to_have_value("go\nstop")
-    job.change(constraints=["x < 0.5"])
-    button(page, "Save changes").click()
-    expect(page.get_by_role("alert")).to_contain_text("changed meanwhile")
-
-
-def test_a_donor_with_memory_is_shown_beside_its_clone(live, visit):
-    job = live.start().create_job(
-        kind="behaviour", name="alarm", model={"family": "alarm"}, budget=10, steps=50
-    )
-    job.run(LatchedAlarm())
-    page = visit(cgan("link").stdout.strip())
-    page.get_by_role("link", name="alarm").click()
-    expect(page.get_by_role("cell", name="deadband", exact=True)).to_be_visible()
-    expect(page.get_by_role("img", name="alarm, step by step").locator("polyline")).to_have_count(2)
+    expect(answers_so_far.last).to_have_text("20")
+    assert "10" not in answers_so_far.all_text_contents()

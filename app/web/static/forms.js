@@ -24,6 +24,7 @@ export function showBeside(input, message) {
   const isTick = input.matches("label > :is([type=checkbox], [type=radio])");
   if (isTick) input.parentElement.append(note);
   else input.after(note);
+  for (let details = input.closest("details"); details; details = details.parentElement.closest("details")) details.open = true;
   notesOf.set(input, [...(notesOf.get(input) ?? []), note]);
   input.ariaInvalid = "true";
   input.setAttribute("aria-describedby", [...descriptionsOf(input), id].join(" "));
@@ -48,10 +49,9 @@ export function clearProblems(node) {
 }
 
 function focusFirstFault(node) {
-  const faulty = faultyFields(node);
-  for (const details of node.querySelectorAll("details")) details.open ||= faulty.some((input) => details.contains(input));
-  faulty[0]?.blur(); // A screen reader tells of the message only as the focus arrives.
-  faulty[0]?.focus();
+  const [first] = faultyFields(node);
+  first?.blur(); // A screen reader tells of the message only as the focus arrives.
+  first?.focus();
 }
 
 /** The fields that a person can get at. The form itself may be in a hidden section. */

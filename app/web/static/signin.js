@@ -9,8 +9,8 @@ const show = (...children) => put(byId("step"), children);
 /** Where the owner was going. Never another site, whoever wrote this page's address. */
 function destination() {
   const next = new URLSearchParams(location.search).get("next");
-  const isOurs = next && URL.canParse(next, location.origin) && new URL(next, location.origin).origin === location.origin;
-  return isOurs ? new URL(next, location.origin).href : null;
+  const link = h("a", { href: next });
+  return next && link.origin === location.origin ? link.href : null;
 }
 
 function goTo(address) {
