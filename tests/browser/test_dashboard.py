@@ -56,7 +56,9 @@ def test_each_section_has_an_address_and_the_overview_leads(client, finished_job
 
 
 def test_the_page_follows_the_job_and_the_service(client, owner, visit):
-    job = client.create_job(LINE, name=HOSTILE, donor="human", target=0.999, audit_share=0.2, pool="idle")
+    job = client.create_job(
+        LINE, name=HOSTILE, donor="human", target=0.999, audit_share=0.2, pool="idle"
+    )
     job.add_token("night")
     page = owner(f"/jobs/{job.id}")
     viewer = visit(client.url + job.add_token("manager", "viewer").link)

@@ -18,7 +18,9 @@ def sign_in(page, token):
     button(page, "Sign in").click()
 
 
-def test_signing_in_leads_to_the_address_that_was_asked_for(client, finished_job, owner_token, visit):
+def test_signing_in_leads_to_the_address_that_was_asked_for(
+    client, finished_job, owner_token, visit
+):
     url, job_id = client.url, finished_job.id
     page = visit(f"{url}/v1/jobs/{job_id}/labels.csv?skips=true")
     sign_in(page, "a guess")

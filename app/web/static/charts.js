@@ -80,7 +80,6 @@ export function lines(description, x, y, series, band = []) {
   const at = ([a, b]) => [toX(x.place(a)), toY(y.place(b))];
   const outline = [...band.map(([a, low]) => [a, low]), ...band.map(([a, , high]) => [a, high]).reverse()];
   const marks = [
-    svg("desc", {}, series.map((points, index) => points.length > 0 && `Line ${index + 1} ${course(points, y)}. `)),
     svg("polygon", { class: "band", points: outline.map(at).join(" ") }),
     series.map((points, index) => points.length > 0 && [
       svg("polyline", { class: "line", stroke: colour(index), points: points.map(at).join(" ") }),
@@ -88,5 +87,7 @@ export function lines(description, x, y, series, band = []) {
       svg("path", { class: "end", stroke: colour(index), d: `M${at(points.at(-1))}h0` }),
     ]),
   ];
-  return withAxes(plot({ class: "stretched", preserveAspectRatio: "none", "aria-label": description }, y, marks), x, y);
+  const courses = series.map((points, index) => (points.length ? `Line ${index + 1} ${course(points, y)}.` : ""));
+  const words = { "aria-label": description, "aria-description": courses.join(" ") };
+  return withAxes(plot({ class: "stretched", preserveAspectRatio: "none", ...words }, y, marks), x, y);
 }
