@@ -25,6 +25,7 @@ from app.api import (
     queries,
     releases,
     rows,
+    slices,
 )
 from app.api.context import Service
 from app.api.watcher import Watcher
@@ -53,6 +54,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         queries,
         labels,
         clones,
+        slices,
         rows,
         log,
         people,

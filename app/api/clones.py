@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from app.api import guard, problems, uploads
 from app.api.collector import collector_paused
-from app.api.context import TheService
+from app.api.context import TheDatabase, TheService
 from app.api.guard import TheCaller
 from app.api.sessions import THE_OWNER
 from app.api.uploads import TheUpload
@@ -19,13 +19,16 @@ from app.store.cases.clone import CaseClone
 from app.store.core import jobs
 from app.store.core.job_kind import ExportForm
 from app.store.core.tables import CaseJob
+from app.store.releases import releases
 from cgan.base.errors import InputError
 from cgan.evidence import explanation
 from cgan.messages.base import Id
 from cgan.messages.cases import Carried, PredictedTable, Predictions, PredictRequest
+from cgan.messages.clones import CloneDescription, CloneEntry
 from cgan.messages.releases import ReleaseName
 from cgan.schema.named_outputs import ChoiceOutput
 from cgan.schema.prediction import AnyPrediction
+from cgan.space import slices
 from cgan.space.reading import UnknownFeatureError
 from cgan.tables import records
 from cgan.tables.predicted import PredictedFile
@@ -56,6 +59,38 @@ def check_count(clone: CaseClone, cases: int) -> None:
     if cases > most:
         kind = "classes" if clone.file.classes else "outputs"
         raise InputError(f"must be at most {most:,} for this many {kind}", "cases")
+
+
+@router.get("/jobs/{job_id}/clones", openapi_extra=guard.open_to("viewer"))
+def list_clones(job_id: str, database: TheDatabase) -> list[CloneEntry]:
+    """The present clone, if there is one, and then the releases, newest first."""
+    with database.reading() as session:
+        job = jobs.get(session, job_id, CaseJob)
+        present, released = job.summary.clone, releases.listed(session, job)
+    entries = [
+        CloneEntry(release=one.name, version=one.version, trained_on=one.trained_on)
+        for one in reversed(released)
+    ]
+    if present:
+        entry = CloneEntry(release=None, version=present.version, trained_on=present.trained_on)
+        entries.insert(0, entry)
+    return entries
+
+
+@router.get("/jobs/{job_id}/clone", openapi_extra=guard.open_to("viewer"))
+def describe_clone(clone: TheClone) -> CloneDescription:
+    """What it takes and gives. That may be older than the job's description."""
+    file = clone.file
+    return CloneDescription(
+        release=clone.release,
+        version=clone.version,
+        features=file.space.features,
+        constraints=[constraint.text for constraint in file.space.constraints],
+        classes=file.classes,
+        outputs=() if file.classes else file.output.parts,
+        typical_case=slices.typical_case(file.space),
+        axes=slices.telling_axes(file.space),
+    )
 
 
 @router.post("/jobs/{job_id}/predict", openapi_extra=guard.open_to("viewer"))

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from cgan.base.arrays import Floats, Indices, Mask
-from cgan.base.errors import InputError
 from cgan.base.model import is_absent
 from cgan.evidence import agreement, rule_lists
 from cgan.evidence.agreement import Fidelity
+from cgan.evidence.counterparts import cases_in_common, output_places
 from cgan.evidence.regions import in_words, partition, plainest
 from cgan.evidence.rule_lists import LEAST_GAIN, MAX_REGIONS, Rule, number_in_words
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
@@ -240,13 +240,16 @@ def _tied_to(column: int, space: Space) -> list[int]:
 def compare(first: Decider, second: Decider) -> Comparison:
     """The paper's individual bias: where two donors' clones decide differently.
 
+    Only cases that are possible for both count, so their ranges and values need not be the same.
+
     Raises:
-        InputError: If their features or outputs differ, or no case is possible for both.
+        InputError: If their features or outputs are unlike, or no case is possible for both.
     """
     space = first.space
-    counterparts = _counterparts(first.output, second.output)
-    numbers = _cases_in_common(space, second.space)
-    by_first, by_second = first.decide(numbers), second.decide(numbers)
+    counterparts = output_places(first.output, second.output)
+    sample = space.sample(SAMPLE, np.random.default_rng(0), independent=False)
+    numbers, their_numbers = cases_in_common(sample, space, second.space)
+    by_first, by_second = first.decide(numbers), second.decide(their_numbers)
     has_outputs = not isinstance(first.output, ClassOutput)
     differs = {}
     regions = []
@@ -273,31 +276,6 @@ def compare(first: Decider, second: Decider) -> Comparison:
         regions=regions,
         outputs={name: float(one.mean()) for name, one in differs.items() if has_outputs},
     )
-
-
-def _counterparts(first: Output, second: Output) -> list[int]:
-    """The place among the second's parts of each of the first's. Their classes may differ."""
-
-    def units(output: Output) -> dict[str, str | None]:
-        return {x.name: x.unit if isinstance(x, NumberOutput) else None for x in output.parts}
-
-    if units(first) != units(second):
-        raise InputError("must have the same outputs as this job, in the same units", "other")
-    return [second.names.index(name) for name in first.names]
-
-
-def _cases_in_common(space: Space, other: Space) -> Floats:
-    ours, theirs = (
-        [feature.model_dump(exclude={"description"}) for feature in one.features]
-        for one in (space, other)
-    )
-    if ours != theirs:
-        raise InputError("must have the same features as this job", "other")
-    numbers = space.sample(SAMPLE, np.random.default_rng(0), independent=False)
-    shared = numbers[other.contains(numbers)]
-    if not len(shared):
-        raise InputError("has no possible case in common with this job", "other")
-    return shared
 
 
 def _kinds_of_difference(

@@ -18,6 +18,7 @@ OPEN_TO = {
         "post /episodes/{episode_id}/steps",
     },
     "viewer": {"get ", "post /predict", "post /predict/file"}
+    | {"get /clones", "get /clone", "post /slice"}
     | {
         f"{method} /v2/models/{{job_id}}{version}{action}"
         for version in ("", "/versions/{release}")
