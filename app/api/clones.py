@@ -14,7 +14,7 @@ from app.api.context import TheDatabase, TheService
 from app.api.guard import TheCaller
 from app.api.sessions import THE_OWNER
 from app.api.uploads import TheUpload
-from app.store.cases import learnt
+from app.store.cases import imports, learnt
 from app.store.cases.clone import CaseClone
 from app.store.core import jobs
 from app.store.core.job_kind import ExportForm
@@ -141,7 +141,7 @@ def predict_file(
     """
     file = clone.file
     with service.database.reading() as session:
-        kept = jobs.get(session, job_id, CaseJob).summary.file_options
+        kept = imports.kept_options(session, jobs.get(session, job_id, CaseJob), upload.data)
     found, table = records.to_predict(upload.data, upload.options, file.space, file.output, kept)
     if not found.row_numbers:
         return problems.in_rows(found.first_problems())
