@@ -6,6 +6,7 @@ import { problemList } from "../files/findings.js";
 import { formatFields, onEnter } from "../files/format.js";
 import { questions } from "../files/questions.js";
 import { upload } from "../files/upload.js";
+import { clearProblems, showBeside } from "../forms.js";
 import { partsOf } from "../outputs.js";
 
 const NO_COLUMN = "-";
@@ -25,7 +26,20 @@ function columnField(name, corrections) {
   return label;
 }
 
-/** `onChange()` is called for a new file, and for each correction. */
+/** `option` lists rows by number. Each becomes a correction, which can be taken back. */
+function rowsField(title, option, words, corrections) {
+  function add({ target }) {
+    const rows = target.value.split(/[\s,;]+/).filter(Boolean).map(Number);
+    clearProblems(label);
+    if (!rows.every((row) => Number.isInteger(row) && row > 0)) return showBeside(target, "type the numbers of rows, such as 2, 15");
+    target.value = "";
+    for (const row of rows) corrections.set(`row ${row}`, { option, value: row, words: `Row ${row} ${words}` });
+  }
+  const label = field(title, { placeholder: "such as 2, 15", onchange: add, onkeydown: onEnter(add) });
+  return label;
+}
+
+/** `onChange()` is called for a new file, for each correction, and by `again()`. */
 export function fileSource(onChange) {
   let file;
   const corrections = new Corrections();
@@ -33,14 +47,18 @@ export function fileSource(onChange) {
   const refusal = h("div", { class: "stack", role: "alert" });
   const columns = h("div", { class: "columns items" });
   const name = h("h3");
+  const rows = h("div", { class: "columns" },
+    rowsField("Leave out rows", "skip_rows", "is left out", corrections),
+    rowsField("Keep rows that look like totals or units", "keep_rows", "is a case", corrections));
   const details = h("details", { class: "minor" }, h("summary", {}, "Columns and format"),
-    h("div", { class: "stack" }, formatFields(corrections).node, columns));
+    h("div", { class: "stack" }, formatFields(corrections).node, rows, columns));
   const node = h("div", { class: "stack" }, name, refusal, asked.node, corrections.node, details);
 
-  corrections.onChange(() => {
+  function again() {
     put(refusal);
     onChange();
-  });
+  }
+  corrections.onChange(again);
 
   const isAgain = (chosen) => chosen.name === file?.name;
 
@@ -62,5 +80,5 @@ export function fileSource(onChange) {
     if (!columns.children.length) put(columns, [...partsOf(job), ...job.features].map((one) => columnField(one.name, corrections)));
   }
 
-  return { node, choose, isAgain, refuse, update, ask: asked.show, send: (path) => upload(path, file, corrections.options) };
+  return { node, choose, again, isAgain, refuse, update, ask: asked.show, send: (path) => upload(path, file, corrections.options) };
 }

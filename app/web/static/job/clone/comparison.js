@@ -1,12 +1,17 @@
-// Where a release and the present clone, or two releases, decide differently.
+// Where the chosen clone and another decide differently. The other may be of another job.
 
-import { call, jobId, jobPath } from "../../api.js";
-import { choice, h, hint, put, table } from "../../dom.js";
-import { form } from "../../forms.js";
+import { call, jobId } from "../../api.js";
+import { card, choice, h, hint, put, say, table } from "../../dom.js";
 import { percent } from "../../features.js";
+import { FieldError, offer } from "../../forms.js";
 import { namedValue } from "../../outputs.js";
+import { cloneOption, clonePath, cloneTitle } from "./chooser.js";
+import { workedOut } from "./worked_out.js";
 
-function findings({ differing, regions, outputs: byOutput = {} }, outputs, names) {
+const OUTDATED = "This comparison is of an earlier clone. Compare them again.";
+const ONLY_ONE = "this job has no other clone; choose another job, or make a release to compare later clones with";
+
+function findings({ differing, regions, outputs: byOutput = {} }, outputs, titles) {
   const each = Object.entries(byOutput).map(([name, share]) => `${name} ${percent(share)}`);
   function row(region) {
     const output = outputs?.find(({ name }) => name === region.output);
@@ -14,26 +19,81 @@ function findings({ differing, regions, outputs: byOutput = {} }, outputs, names
     return [region.text, ...decided, percent(region.share), percent(region.differing, 0)];
   }
   return [
-    h("p", {}, `They differ on ${percent(differing)} of possible cases.`),
+    h("p", {}, `They differ on ${percent(differing)} of the cases that are possible for both.`),
     each.length > 1 && hint(`By output: ${each.join(", ")}.`),
-    regions.length > 0 && table(["Where", ...names, "Of all cases", "Differing so"], regions.map(row)),
+    regions.length > 0 && table(["Where", ...titles, "Share of all cases", "How often there"], regions.map(row)),
+    differing > 0 && !regions.length && hint("The differences are scattered: no region stands out."),
   ];
 }
 
-export function comparison(releases, outputs) {
-  const result = h("div", { class: "stack", role: "status" });
-  const present = "the present clone";
-  async function compare(typed) {
-    const [release, other_release] = [typed.get("first"), typed.get("second")];
-    const asked = new URLSearchParams({ release, other: jobId, ...(other_release && { other_release }) });
-    put(result);
-    put(result, findings(await call("GET", `${jobPath}/comparison?${asked}`), outputs, [release, other_release || present]));
+/** As a menu's options. Those of one name are told apart by when they were made. */
+async function otherJobs() {
+  const jobs = [];
+  for (let after = ""; after !== null; ) {
+    const page = await call("GET", `/v1/jobs?limit=200${after && `&after=${after}`}`);
+    jobs.push(...page.jobs.filter(({ id, kind }) => id !== jobId && kind === "cases"));
+    after = page.next;
   }
-  return h("details", { class: "minor" }, h("summary", {}, "See what has changed since a release"),
-    h("div", { class: "stack" },
-      form("row", compare,
-        choice("From", { name: "first" }, releases, releases.at(-1)),
-        choice("To", { name: "second" }, [["", present], ...releases]),
-        h("button", {}, "Compare")),
-      result));
+  const isShared = (job) => jobs.some((other) => other !== job && other.name === job.name);
+  return jobs.map((job) => [job.id, isShared(job) ? `${job.name} (${new Date(job.created_at).toLocaleString()})` : job.name]);
+}
+
+function noneIfGone(error) {
+  if (error.status === 404) return [];
+  throw error;
+}
+
+export function comparison() {
+  const jobMenu = choice("Job", { name: "other", onfocus: offerJobs, onchange: chooseJob }, [[jobId, "This job"]]);
+  const cloneMenu = choice("Its clone", { name: "other_release", onchange: follow }, []);
+  const compared = workedOut(work, OUTDATED, jobMenu, cloneMenu, h("button", {}, "Compare"));
+  const intro = hint();
+  let view;
+  let others = []; // The clones of the job in the menu, but for the chosen one itself.
+
+  const otherClone = () => others.find((entry) => (entry.release ?? "") === cloneMenu.control.value);
+
+  async function work() {
+    const [{ clone }, other, [otherJob]] = [view, otherClone(), jobMenu.control.selectedOptions];
+    if (!other) throw new FieldError(jobMenu.control, otherJob.value === jobId ? ONLY_ONE : "that job has no clone");
+    const found = await call("GET", clonePath(clone, "comparison", { other: otherJob.value, other_release: other.release }));
+    const theirs = otherJob.value === jobId ? cloneTitle(other) : `${cloneTitle(other)} of ${otherJob.text}`;
+    return findings(found, clone.outputs, [cloneTitle(clone), theirs]);
+  }
+
+  function follow() {
+    compared.follow([view.chosen.release, jobMenu.control.value, cloneMenu.control.value], [view.chosen.version, otherClone()?.version]);
+  }
+
+  async function offerJobs() {
+    // If the service is away the menu stays as it is, and the page says so at its top.
+    const jobs = await otherJobs().catch(() => null);
+    if (jobs) offer(jobMenu.control, [[jobId, "This job"], ...jobs]);
+  }
+
+  async function offerClones() {
+    const otherId = jobMenu.control.value;
+    const listed = otherId === jobId ? view.clones : await call("GET", `/v1/jobs/${otherId}/clones`).catch(noneIfGone);
+    if (otherId !== jobMenu.control.value) return;
+    others = listed.filter((entry) => otherId !== jobId || entry.release !== view.chosen.release);
+    if (!otherClone()) put(cloneMenu.control); // It is now the one that is chosen at the top.
+    offer(cloneMenu.control, others.map(cloneOption));
+    cloneMenu.hidden = !others.length;
+    follow();
+  }
+
+  function chooseJob() {
+    others = [];
+    put(cloneMenu.control);
+    follow();
+    offerClones().catch(() => {}); // The next update tries again.
+  }
+
+  function update(latest) {
+    if (!view) offerJobs();
+    view = latest;
+    say(intro, `See where ${view.chosen.release ? `release ${view.chosen.release}` : "the present clone"} decides differently from another clone: of this job, or of one with the same features.`);
+    return offerClones();
+  }
+  return { node: card("Compare with another clone", intro, compared.node), update };
 }

@@ -1,36 +1,48 @@
 // The clone in words: which features matter, and a short rule list for each output.
 
-import { call, jobPath } from "../../api.js";
-import { card, h, hint, put, table } from "../../dom.js";
-import { form } from "../../forms.js";
+import { call } from "../../api.js";
+import { card, h, hint, table } from "../../dom.js";
 import { percent, roughly, withUnit } from "../../features.js";
 import { namedValue } from "../../outputs.js";
+import { clonePath } from "./chooser.js";
+import { workedOut } from "./worked_out.js";
 
 const MOST_FEATURES = 8;
+const OUTDATED = "These rules are of an earlier clone. Work them out again for the present one.";
+
+const withShares = (shares, name = String) => shares.map(([text, share]) => `${name(text)} ${percent(share, 0)}`).join(" · ");
 
 /** Without an `output`, it is of the job's classes. */
-function account({ importance, rules, agreement, mean_error }, output) {
-  const features = Object.entries(importance).slice(0, MOST_FEATURES).map(([name, change]) => `${name} ${percent(change, 0)}`);
-  const row = (rule) => [[rule.text, rule.known && h("span", { class: "hint" }, " (your rule)")], namedValue(output, rule.label), percent(rule.share, 0)];
+function account({ importance, class_shares, rules, agreement, mean_error }, output) {
+  const features = Object.entries(importance).sort((a, b) => b[1] - a[1]);
+  const decisions = Object.entries(class_shares).filter(([, share]) => share > 0);
+  const row = (rule) => [[rule.text, rule.known && h("span", { class: "hint" }, " (the job's own rule)")], namedValue(output, rule.label), percent(rule.share, 0)];
   const share = `${percent(agreement.agreement)} of random cases`;
+  const fact = (title, text) => h("p", {}, h("strong", {}, `${title}: `), text);
   return [
     output && h("h3", {}, output.name),
-    h("p", {}, `How often one feature changes ${output?.name ?? "the decision"}, alone if the constraints allow that: ${features.join(", ")}.`),
-    h("div", { class: "items" }, table(["If", "Then", "Cases"], rules.map(row))),
-    mean_error === undefined
-      ? hint(`These rules give the clone's answer on ${share}.`)
-      : hint(`These rules are within the tolerance of the clone on ${share}, and ${withUnit(output, roughly(mean_error))} from it on average.`),
+    fact(`How often a change of one feature changes ${output?.name ?? "the decision"}`, withShares(features.slice(0, MOST_FEATURES))),
+    features.length > MOST_FEATURES && h("details", { class: "minor" }, h("summary", {}, "The other features"), withShares(features.slice(MOST_FEATURES))),
+    decisions.length > 0 && fact("How often it gives each", withShares(decisions, (text) => namedValue(output, text))),
+    table(["If", "Then", "Share of cases"], rules.map(row)),
+    hint("The first rule that holds decides. ", mean_error === undefined
+      ? `These rules give the clone's answer on ${share}.`
+      : `These rules are within the tolerance of the clone on ${share}, and ${withUnit(output, roughly(mean_error))} from it on average.`),
   ];
 }
 
 export function explanation() {
-  const result = h("div", { class: "stack", role: "status" });
-  let outputs;
-  async function show() {
-    const found = await call("GET", `${jobPath}/explanation`);
-    put(result, outputs ? outputs.map((output) => account(found.outputs[output.name], output)) : account(found));
+  let clone;
+  async function work() {
+    const { outputs } = clone;
+    const found = await call("GET", clonePath(clone, "explanation"));
+    return outputs ? outputs.map((output) => account(found.outputs[output.name], output)) : account(found);
   }
-  const intro = hint("Which features matter, and a short list of rules that sums the clone up.");
-  const node = card("The clone in words", intro, form("row", show, h("button", {}, "Work out the rules")), result);
-  return { node, update: (job) => (outputs = job.outputs) };
+  const rules = workedOut(work, OUTDATED, h("button", {}, "Work out the rules"));
+
+  function update(view) {
+    clone = view.clone;
+    rules.follow(view.chosen.release, view.chosen.version);
+  }
+  return { node: card("The clone in words", hint("Which features matter, and a short list of rules that sums the clone up."), rules.node), update };
 }

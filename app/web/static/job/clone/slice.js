@@ -1,111 +1,109 @@
-// The clone over two features, with the others held still, and the answers drawn on it.
+// The clone over one or two features, with the others held as in the case that is being tried.
 
-import { call, jobPath } from "../../api.js";
-import { axis, frame, toX, toY } from "../../charts.js";
-import { card, choice, h, hint, put, redrawing, svg } from "../../dom.js";
-import { choicesOf, exactly, inWords, isFree, position, titled, valueAt, withName, withUnit } from "../../features.js";
-import { partsOf, valueOf } from "../../outputs.js";
-import { palette } from "./palettes.js";
-import { gap, sliceCases } from "./slice_cases.js";
+import { call } from "../../api.js";
+import { card, h, hint, put, sentence } from "../../dom.js";
+import { newestOnly } from "../../files/newest.js";
+import { partsOf } from "../../outputs.js";
+import { clonePath } from "./chooser.js";
+import { sliceAxis } from "./slice_axis.js";
+import { sliceMenus } from "./slice_menus.js";
+import { answersOn, picture } from "./slice_picture.js";
+import { notes, sliceInWords } from "./slice_words.js";
 
-const IMPOSSIBLE = "#c9ced6";
-const MOST_NAMED = 6;
+const MOST_CELLS = 56; // Along each side.
+const MOST_NUMBERS = 100_000; // On one slice, so that a job of many features gets a coarser picture.
+const NOTHING_POSSIBLE = "No case on this picture can occur. Go back to a typical case, or choose other features to show.";
 
-function featureAxis(feature) {
-  const choices = choicesOf(feature);
-  if (choices) {
-    const every = Math.ceil(choices.length / 8);
-    const named = choices.filter((_, index) => index % every === 0);
-    return { title: titled(feature), ticks: named.map((value) => [position(feature, value), exactly(value)]) };
-  }
-  if (feature.scale !== "log") return axis(titled(feature), feature.low, feature.high);
-  const decades = axis("", Math.log10(feature.low), Math.log10(feature.high), Number).ticks.map(([, power]) => power);
-  const powers = decades.filter(Number.isInteger).map((power) => Number(`1e${power}`));
-  const values = powers.length > 1 ? powers : [0, 0.5, 1].map((place) => Number(valueAt(feature, place).toPrecision(3)));
-  return { title: titled(feature), ticks: values.map((value) => [position(feature, value), value]) };
+function inRows(decisions, length) {
+  return Array.from({ length: decisions.length / length }, (_, row) => decisions.slice(row * length, (row + 1) * length));
 }
 
-/** One path for each colour. */
-function areas({ across, up }, fills, opacity) {
-  const paths = new Map();
-  fills.forEach((fill, n) => {
-    const [i, j] = [n % across, Math.floor(n / across)];
-    const box = `M${toX(i / across)} ${toY(j / up)}H${toX((i + 1) / across)}V${toY((j + 1) / up)}H${toX(i / across)}Z`;
-    paths.set(fill, (paths.get(fill) ?? "") + box);
-  });
-  return [...paths].map(([fill, d]) =>
-    svg("path", { d, fill, opacity: fill === IMPOSSIBLE ? 0.28 : opacity, "shape-rendering": "crispEdges" }));
-}
-
-function heldInWords({ still, held, fillers }) {
-  const named = still.slice(0, MOST_NAMED).map((feature) => withName(feature, held[feature.name]) + (feature.when ? " where it applies" : ""));
-  return [
-    still.length > 0 && `Held at ${named.join(" · ")}${still.length > MOST_NAMED ? " …" : ""}. `,
-    fillers.map(({ name }) => `The rest of the mixture is ${name}. `),
-  ];
-}
-
-async function picture(job, x, y, output, allAnswers) {
-  const answers = allAnswers.filter((answer) => answer.case[x.name] !== null && answer.case[y.name] !== null);
-  const valuesPerPrediction = partsOf(job).reduce((sum, part) => sum + (part.values?.length ?? 3), 0);
-  const grid = sliceCases(job, x, y, answers.map((answer) => answer.case), valuesPerPrediction);
-  const { predictions } = await call("POST", `${jobPath}/predict`, { cases: grid.cases });
-  const possible = predictions.filter((prediction) => prediction.in_range);
-  const colours = palette(output, [...possible, ...answers].map((one) => valueOf(output, one)));
-  const fills = predictions.map((prediction) => (prediction.in_range ? colours.fill(valueOf(output, prediction)) : IMPOSSIBLE));
-
-  const dots = answers.map((answer) => {
-    const distance = grid.still.reduce((sum, feature) => sum + gap(feature, answer.case[feature.name], grid.held[feature.name]), 0);
-    const near = Math.exp((-14 * distance) / (grid.still.length || 1));
-    const cx = toX(position(x, answer.case[x.name]));
-    const cy = toY(position(y, answer.case[y.name]));
-    const value = valueOf(output, answer);
-    return svg("circle", { cx, cy, r: 2 + 2.5 * near, fill: colours.fill(value), stroke: "#fff", opacity: 0.3 + 0.7 * near },
-      svg("title", {}, `${withUnit(output, exactly(value))}: ${inWords(job.features.slice(0, 12), answer.case)}`));
-  });
-  const subject = job.outputs ? output.name : "decisions";
-  return [
-    frame(`The clone's ${subject} over ${x.name} and ${y.name}`, featureAxis(x), featureAxis(y), areas(grid, fills, colours.opacity), dots),
-    colours.legend,
-    hint(
-      heldInWords(grid),
-      [x, y].map(({ name, when }) => when && `${name} counts only when ${when}. `),
-      answers.length > 0 && "Dots are answers, fainter the further they lie from this slice. ",
-      possible.length < predictions.length && "Grey cannot exist.",
-    ),
-  ];
-}
-
-export function slice({ owner }) {
-  const pickers = h("div", { class: "columns" });
-  const plot = h("div", { class: "stack" });
-  let job, wanted;
-  async function draw() {
-    const [across, up, shown] = [...pickers.querySelectorAll("select")].map((select) => select.value);
-    const [x, y] = [across, up].map((chosen) => job.features.find(({ name }) => name === chosen));
-    const output = job.outputs?.find(({ name }) => name === shown) ?? partsOf(job)[0];
-    const key = JSON.stringify([x, y, output, job.clone, job.labels]);
-    if (key === wanted) return;
-    if (!job.clone) return put(plot, hint("There is no clone yet."));
-    wanted = key;
-    if (x === y) return put(plot, hint("A slice needs two different features."));
-    try {
-      const drawing = await picture(job, x, y, output, owner ? await call("GET", `${jobPath}/labels?limit=400`) : []);
-      if (key === wanted) put(plot, drawing); // Or a later choice has overtaken it.
-    } catch (error) {
-      wanted = null;
-      if (error.status !== 422) throw error;
-      put(plot, hint(`This slice cannot be drawn: ${error.message}`));
-    }
-  }
-  const drawPickers = redrawing(pickers, (features, outputs) => [
-    ["Across", "Up"].map((label, i) => choice(label, { onchange: draw }, features, features[i])),
-    outputs.length > 1 && choice("Output", { onchange: draw }, outputs),
+/** The values that the cell at `index` gives to a case. */
+function valuesAt({ across, up, decisions, adjusted }, index) {
+  const cells = [[across, index % across.cells.length], [up, Math.floor(index / across.cells.length)]];
+  return Object.fromEntries([
+    ...cells.filter(([side]) => side).map(([side, place]) => [side.feature.name, side.cells[place].value]),
+    ...(decisions[index] === null ? [] : Object.entries(adjusted).map(([name, values]) => [name, values[index]])),
   ]);
-  function update(latest) {
-    job = latest;
-    drawPickers(...[job.features.filter(isFree), partsOf(job)].map((list) => list.map(({ name }) => name)));
-    return draw();
+}
+
+/** `onPick(values)` is told of a click on the picture. */
+export function slice({ onPick }) {
+  const shown = sliceMenus(() => {
+    fade();
+    drawing.again();
+  });
+  const plot = h("div", { class: "stack" });
+  const words = h("div", { class: "slice-words" });
+  const inWords = h("details", { class: "minor", hidden: true }, h("summary", {}, "The picture in words"), words);
+  const body = h("div", { class: "stack fading" }, plot, inWords);
+  const drawing = newestOnly(load, draw, refuse);
+  let clone, answers, held, last, isTyping, mustRetry;
+
+  async function load() {
+    if (!held) return null;
+    const chosen = shown.chosen();
+    const output = partsOf(clone).find(({ name }) => name === chosen.output);
+    const most = Math.min(MOST_CELLS, Math.floor(Math.sqrt(MOST_NUMBERS / clone.features.length)));
+    const [across, up] = [chosen.across, chosen.up].map((wanted) => {
+      const feature = clone.features.find(({ name }) => name === wanted);
+      return feature && sliceAxis(feature, most);
+    });
+    const asAsked = (side) => side && { feature: side.feature.name, values: side.cells.map(({ value }) => value) };
+    const others = Object.entries(held).filter(([name]) => name !== chosen.across && name !== chosen.up);
+    const asked = { case: Object.fromEntries(others), across: asAsked(across), up: asAsked(up), output: output.name };
+    const key = JSON.stringify([clone.release, clone.version, asked]);
+    if (key !== last?.key) {
+      const sliced = clone; // Another may be chosen while the reply is awaited.
+      const reply = await call("POST", clonePath(sliced, "slice"), asked);
+      last = { key, clone: sliced, output, across, up, rows: inRows(reply.decisions, across.cells.length), ...reply };
+    }
+    return last;
   }
-  return { node: card("What the clone does", pickers, plot), update };
+
+  function say(message) {
+    put(plot, message);
+    inWords.hidden = true;
+    body.ariaBusy = null;
+  }
+
+  function draw(found) {
+    if (isTyping) return;
+    if (!found) return say(hint("The picture comes back when the case being tried has no mistake."));
+    if (found.decisions.every((decision) => decision === null)) return say(h("p", { class: "caution" }, NOTHING_POSSIBLE));
+    const marked = answersOn(found, answers);
+    put(plot, picture(found, held, marked, (index) => onPick(valuesAt(found, index))), notes(found, held, marked.length > 0));
+    put(words, sliceInWords(found));
+    inWords.hidden = false;
+    body.ariaBusy = null;
+  }
+
+  function refuse(error) {
+    mustRetry = error.passing;
+    // A value that the service refuses is also marked in the case itself.
+    if (error.status === 422) draw(null);
+    else say(h("p", { class: "problem" }, sentence(error.message)));
+  }
+
+  const fade = () => (body.ariaBusy = "true");
+
+  function awaitCase() {
+    isTyping = true;
+    fade();
+  }
+
+  /** Draws it through this case. It is called after each `update` with another clone too. */
+  function hold(values) {
+    held = values;
+    isTyping = mustRetry = false;
+    drawing.again();
+  }
+
+  function update(view) {
+    if (view.clone === clone) return mustRetry && hold(held);
+    if (view.clone.release !== clone?.release) fade();
+    ({ clone, answers } = view);
+    shown.describe(clone);
+  }
+  return { node: card("What the clone does", shown.node, body), update, hold, awaitCase };
 }

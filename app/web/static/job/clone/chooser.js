@@ -1,0 +1,72 @@
+// Which clone the section is about. The address keeps that: #release=NAME, or nothing for the present one.
+
+import { jobPath } from "../../api.js";
+import { choice, h, hint, say } from "../../dom.js";
+import { counted } from "../../features.js";
+import { offer } from "../../forms.js";
+import { REST_SECONDS } from "./renewing.js";
+
+export const addressedRelease = () => new URLSearchParams(location.hash.slice(1)).get("release") || null;
+
+/** A route of the job, for this clone. Options without a value are left out. */
+export function clonePath({ release }, route, options = {}) {
+  const query = new URLSearchParams(Object.entries({ release, ...options }).filter(([, value]) => value));
+  return `${jobPath}/${route}${query.size ? `?${query}` : ""}`;
+}
+
+export const cloneTitle = ({ release }) => (release ? `Release ${release}` : "The present clone");
+export const cloneOption = (entry) => [entry.release ?? "", cloneTitle(entry)];
+/** Within a sentence. */
+export const cloneName = ({ release }, version) => (release ? `release ${release}` : `version ${version} of the clone`);
+
+export const noCloneYet = (needs) => [h("h2", {}, "There is no clone yet"), hint(`The first is trained as soon as the job has ${needs}.`)];
+
+const meanings = (columns = []) => columns.map(({ description, ...meaning }) => meaning);
+/** The parts of the description in which a release is older than its job. */
+function changedParts(job, clone) {
+  const parts = ({ features, constraints, classes = [], outputs }) =>
+    ({ features: meanings(features), constraints: constraints.toSorted(), classes, outputs: meanings(outputs) });
+  const [ours, theirs] = [job, clone].map(parts);
+  return Object.keys(ours).filter((part) => JSON.stringify(ours[part]) !== JSON.stringify(theirs[part]));
+}
+
+function about({ job, clones, chosen, clone }, owner) {
+  if (!chosen) {
+    const release = addressedRelease();
+    return release ? `This job has no release called “${release}”.` : "There is no present clone, as the job has nothing to learn from. Choose a release.";
+  }
+  const learnt = `Version ${chosen.version}, which has learnt ${counted(chosen.trained_on, "example")}.`;
+  if (chosen.release) {
+    const changed = new Intl.ListFormat("en-GB").format(changedParts(job, clone));
+    return `${learnt} A release never changes.${changed && ` The job's ${changed} have changed since; all below goes by the release's own.`}`;
+  }
+  if (clone.version < chosen.version) return `${learnt} While it learns, the picture and the case are renewed every ${REST_SECONDS} seconds.`;
+  if (!job.clone_is_current) return `${learnt} It has yet to learn the latest changes.`;
+  return `${learnt} It changes whenever the job learns.${owner && clones.length === 1 ? " To keep it as it is, make a release." : ""}`;
+}
+
+export function chooser(owner, onChoose) {
+  function onchange({ target: { value } }) {
+    history.pushState(null, "", location.pathname + location.search + (value && `#${new URLSearchParams({ release: value })}`));
+    onChoose();
+  }
+  const menu = choice("Which clone", { onchange }, []);
+  const words = h("p");
+  const some = h("section", { class: "card clone-choice", "aria-label": "The clone that is shown", hidden: true }, menu, words);
+  const none = h("section", { class: "card stack", hidden: true }, noCloneYet("an answer or a past record to learn from"));
+
+  function update(view) {
+    const release = addressedRelease();
+    none.hidden = view.clones.length > 0;
+    some.hidden = !none.hidden;
+    const options = (view.chosen ? view.clones : [{ release }, ...view.clones]).map(cloneOption);
+    offer(menu.control, options);
+    if (menu.control.value !== (release ?? "")) {
+      menu.control.value = release ?? "";
+      offer(menu.control, options); // Now the one that was chosen before can go, if it is not on offer.
+    }
+    words.className = view.chosen ? "hint" : "caution";
+    say(words, about(view, owner));
+  }
+  return { node: h("div", {}, some, none), update };
+}
