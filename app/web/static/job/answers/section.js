@@ -1,7 +1,8 @@
-import { traces } from "../clone/behaviour.js";
-import { flags, labellers } from "./labellers.js";
+import { answerList } from "./answer_list.js";
+import { flags } from "./flags.js";
+import { people } from "./people.js";
 import { review } from "./review.js";
 
-const ROWS = { cases: [[labellers], [review, flags]], behaviour: [[traces]] };
+const ROWS = { cases: [[people], [review], [flags], [answerList]], behaviour: [[people]] };
 
 export default { address: "answers", title: "Answers", rows: ({ kind, owner }) => (owner ? ROWS[kind] : []) };

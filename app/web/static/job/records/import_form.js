@@ -1,56 +1,37 @@
 // Importing a file: it is checked first, and its problems can be got round in one step.
 
 import { call, jobPath } from "../../api.js";
-import { field, h, hint, put, table } from "../../dom.js";
-import { form } from "../../forms.js";
-import { count, counted, exactly, reading } from "../../features.js";
-import { importInWords, notesList, problemList } from "../../files/findings.js";
+import { field, h, hint, put } from "../../dom.js";
+import { clearProblems, form } from "../../forms.js";
+import { counted } from "../../features.js";
+import { importInWords, notesList } from "../../files/findings.js";
 import { newestOnly } from "../../files/newest.js";
-import { partsOf } from "../../outputs.js";
 import { fileSource } from "../file_source.js";
+import { findings } from "./import_findings.js";
 
-const PREVIEW = 3;
 const HOLD_BACK_PERCENT = 20;
+const HOLD_BACK = "Held-back rows are not learnt; the clone is measured on them.";
 
-function answer({ label, probabilities }) {
-  if (!probabilities) return label;
-  return Object.entries(probabilities).map(([name, share]) => `${name} ${Math.round(100 * share)}%`).join(", ");
-}
-
-function previewTable(rows, { features, outputs }) {
-  const shown = (feature, value = null) => (value === null ? reading(feature, null) : exactly(value));
-  const decision = (row) => (outputs ? outputs.map(({ name }) => exactly(row.outputs?.[name])) : [answer(row)]);
-  const headings = [...partsOf({ outputs }), ...features].map(({ name }) => name);
-  return table(headings, rows.map((row) => [...decision(row), ...features.map((feature) => shown(feature, row.case[feature.name]))]));
-}
-
-function findings({ rows, bad_rows, preview, problems, problem_count, ignored_columns, notes, widen, widen_words, widenable }, job) {
-  return [
-    problems.length
-      ? h("p", { class: "caution" }, `⚠ ${count(bad_rows)} of ${counted(rows, "row")} cannot be taken. Nothing is stored yet.`)
-      : h("p", {}, `${counted(rows, "row")} read without problems. Nothing is stored yet.`),
-    problemList(problems, problem_count),
-    !problems.length && previewTable(preview.slice(0, PREVIEW), job),
-    ignored_columns.length > 0 && hint(`Columns not used: ${ignored_columns.join(", ")}.`),
-    notesList(notes),
-    widen && hint(
-      `Widening admits ${counted(widenable, "more row")}${widenable < bad_rows ? ", and the others are skipped" : ""}. `,
-      "It changes the job for good, and starts its audit afresh:"),
-    notesList(widen_words),
-  ];
+/** An empty field leaves the choice to the service. */
+function parametersIn(typed) {
+  const [name, holdBack] = [typed.get("name").trim(), typed.get("hold_back")];
+  return { ...(name && { name }), ...(holdBack && { hold_back: holdBack / 100 }) };
 }
 
 /** `onImported(words)` is called once the rows are stored. */
 export function importForm(onImported, refresh) {
   let job, opened, replaced, checked;
+  let revision = 0; // The newest of the job's that this form knows of.
   const source = fileSource(checkAgain);
   const purpose = hint();
   const found = h("div", { class: "stack", role: "status" });
-  const holdBack = field("Rows to hold back, %", { name: "hold_back", type: "number", min: 0, max: 100 });
+  const holdBack = field("Rows to hold back, %", { name: "hold_back", type: "number", min: 0, max: 100, step: "any" });
+  const name = field("Name in the list", { name: "name", maxlength: 200, autocomplete: "off" });
   const take = h("button", { class: "primary", value: "take" });
   const widen = h("button", { value: "widen" }, "Widen the bounds and import");
   const cancel = h("button", { type: "button", class: "quiet", onclick: () => (node.hidden = true) }, "Cancel");
-  const node = h("div", { class: "item stack", hidden: true }, source.node, purpose, found, form("row", store, holdBack, take, widen, cancel));
+  const options = form("stack", store, h("div", { class: "columns" }, name, holdBack), hint(HOLD_BACK), h("div", { class: "row" }, take, widen, cancel));
+  const node = h("div", { class: "item stack", hidden: true }, source.node, purpose, found, options);
 
   const send = (query) => source.send(`${jobPath}/rows?${new URLSearchParams({ skip_bad: true, ...query, ...(replaced && { replaces: replaced.id }) })}`);
   const check = newestOnly(() => send({ dry_run: true }), show, refuse);
@@ -88,7 +69,7 @@ export function importForm(onImported, refresh) {
     await check.settled();
     if (button === widen && checked?.widen) {
       if (!confirm(`Widen the job? That cannot be undone, and a typing error in the file would stay in it.\n\n${checked.widen_words.join("\n")}`)) return;
-      await call("PATCH", jobPath, checked.widen).finally(checkAgain); // If it fails, the job may have changed.
+      ({ revision } = await call("PATCH", jobPath, checked.widen).finally(checkAgain)); // If it fails, the job may have changed.
       refresh();
       await check.settled();
     }
@@ -97,18 +78,23 @@ export function importForm(onImported, refresh) {
     put(found, hint("Importing…"));
     const sent = opened;
     try {
-      const imported = await send(typed.get("hold_back") ? { hold_back: typed.get("hold_back") / 100 } : {});
+      const imported = await send(parametersIn(typed));
       if (opened === sent) node.hidden = true; // Or another file has been chosen meanwhile.
       onImported([h("p", {}, `${importInWords(imported)}.`), notesList(imported.notes)]);
     } catch (error) {
       if (opened !== sent) throw new Error(`The earlier file was not imported. ${error.message}`);
-      refuse(error);
+      if (!error.errors?.some(({ field }) => field === "hold_back" || field === "name")) return refuse(error);
+      checkAgain();
+      throw error; // The form shows it beside its field.
     }
   }
 
   /** `inPlaceOf` is an earlier import, if the file is to replace one. */
   function open(file, inPlaceOf) {
     if (node.hidden || inPlaceOf?.id !== replaced?.id) holdBack.control.value = inPlaceOf ? "" : HOLD_BACK_PERCENT;
+    if (node.hidden || !source.isAgain(file)) name.control.value = "";
+    name.control.placeholder = file.name;
+    clearProblems(options);
     holdBack.control.placeholder = inPlaceOf ? "as before" : "no more";
     [opened, replaced] = [file, inPlaceOf];
     put(purpose, replaced && `It will replace ${replaced.name}, whose rows the clone then forgets.`);
@@ -124,6 +110,16 @@ export function importForm(onImported, refresh) {
   function update(latest) {
     job = latest;
     source.update(job);
+    if (job.revision <= revision) return;
+    revision = job.revision;
+    if (!node.hidden) checkAgain(); // Other bounds or classes admit other rows.
   }
-  return { node, open, update, replacing };
+
+  function followImports(listed) {
+    if (!replaced || listed.some(({ id }) => id === replaced.id)) return;
+    put(purpose, `${replaced.name} has been removed meanwhile, so this file will replace nothing.`);
+    replaced = undefined;
+    if (!node.hidden) checkAgain();
+  }
+  return { node, open, update, replacing, followImports };
 }

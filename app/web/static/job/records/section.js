@@ -1,6 +1,7 @@
 import { imports } from "./imports.js";
-import { logAgainstDonor } from "./log.js";
+import { logAgreement } from "./log.js";
+import { logAgainstDonor } from "./log_against_donor.js";
 
-const ROWS = [[imports], [logAgainstDonor]];
+const ROWS = [[imports], [logAgreement], [logAgainstDonor]];
 
 export default { address: "records", title: "Records", rows: ({ kind, owner }) => (owner && kind === "cases" ? ROWS : []) };
