@@ -1,6 +1,8 @@
 """The Answers section: who answers, the review, and the answers themselves."""
 
 import codecs
+import csv
+import io
 import re
 import shlex
 
@@ -8,8 +10,7 @@ from playwright.sync_api import expect
 
 from cgan import Client, Skip
 from tests.browser.long_names import BAD, GOOD, LONG_NAMES
-from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, check_screen
-from tests.browser.test_labelling import button, table
+from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
 from tests.service.heating import HEATING, WARM
 
 BY_PEOPLE = {"donor": "human", "check_share": 0, "audit_share": 0}
@@ -29,7 +30,8 @@ def dispute(people, first, second):
 
 
 def counted(job, query_id, column="label"):
-    rows = [row for row in table(job) if row["query_id"] == query_id and row["counts"] == "True"]
+    table = csv.DictReader(io.StringIO(job.client.request("GET", f"{job.path}/labels.csv").text))
+    rows = [row for row in table if row["query_id"] == query_id and row["counts"] == "True"]
     return [(row["author"], row[column]) for row in rows]
 
 
@@ -48,7 +50,7 @@ def asked_by(page, control, accept):
 
 
 def test_links_and_tokens_are_made_copied_and_revoked(client, owner):
-    job = client.create_job(LONG_NAMES | BY_PEOPLE)
+    job = client.create_job(LONG_NAMES | BY_PEOPLE, pool="idle")
     page = owner(f"/jobs/{job.id}/answers")
     page.evaluate("Object.defineProperty(navigator, 'clipboard', {})")  # As over plain http.
     name = page.get_by_label("Person's name")
@@ -58,7 +60,7 @@ def test_links_and_tokens_are_made_copied_and_revoked(client, owner):
     name.fill(RUSSIAN)
     button(page, "Make link").click()
     link = page.get_by_role("textbox", name=f"Link for {RUSSIAN}")
-    button(page, f"Copy: Link for {RUSSIAN}").click()
+    button(page, "Copy").click()
     expect(page.get_by_text("Copied.")).to_be_visible()
     name.press("Control+V")
     expect(name).to_have_value(link.input_value())
@@ -97,7 +99,7 @@ def test_links_and_tokens_are_made_copied_and_revoked(client, owner):
 
 
 def test_a_job_with_memory_gives_a_token_and_a_viewers_link(client, owner):
-    job = client.create_job(kind="behaviour", name="alarm", model={"family": "alarm"}, steps=20)
+    job = client.create_job(kind="behaviour", name="alarm", model={"family": "alarm"}, pool="idle")
     page = owner(f"/jobs/{job.id}/answers")
     page.get_by_label("System's name").fill("bench")
     button(page, "Make token").click()
@@ -166,6 +168,17 @@ def test_several_outputs_are_ruled_on_and_corrected(client, owner):
     button(given, "Save correction").click()
     expect(given).to_contain_text("supply 55.5 degC, pump no, stage high")
     assert counted(job, query_id, "stage") == [("owner", "high")]
+
+
+def test_a_correction_of_an_audit_answer_says_that_it_will_not_count_there(finished_job, owner):
+    given = owner(f"/jobs/{finished_job.id}/answers").get_by_label("Answers given")
+    given.get_by_label("Asked").select_option(label="for the audit")
+    audited = finished_job.status().labels.audit
+    expect(given.get_by_role("listitem")).to_have_text([re.compile("for the audit")] * audited)
+    button(given, "Correct").first.click()
+    expect(given.get_by_text("go on counting the donor's own answer")).to_be_visible()
+    button(given, "Cancel").click()
+    expect(button(given, "Correct").first).to_be_focused()
 
 
 def test_answers_are_paged_narrowed_corrected_and_downloaded(client, owner):

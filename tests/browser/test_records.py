@@ -5,8 +5,7 @@ import os
 from playwright.sync_api import expect
 
 from tests.browser.long_names import BAD, GOOD, LONG_NAMES
-from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, check_screen
-from tests.browser.test_labelling import button
+from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
 from tests.service.inline import LINE, decide
 
 CASES = [{"x": n * 7 % 50 / 50, "y": n * 11 % 49 / 50} for n in range(50)]
@@ -25,8 +24,7 @@ def rename(job, page, name):
 
 
 def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path):
-    job = client.create_job(LINE)
-    job.change(paused=True)
+    job = client.create_job(LINE, pool="idle")
     page = owner(f"/jobs/{job.id}/records", viewport={"width": 320, "height": 640})
     card = page.get_by_label("Past records")
     listed = card.get_by_label("Imports").locator("> li")
@@ -69,8 +67,7 @@ def test_imports_are_checked_listed_replaced_and_removed(client, owner, tmp_path
 
 
 def test_an_import_outlasts_changes_from_elsewhere_and_shows_nothing_stale(client, owner, tmp_path):
-    job = client.create_job(LINE)
-    job.change(paused=True)
+    job = client.create_job(LINE, pool="idle")
     page = owner(f"/jobs/{job.id}/records")
     card = page.get_by_label("Past records")
     imports, reports = [], []
@@ -127,3 +124,5 @@ def test_a_log_is_scored_and_put_to_the_donor(client, owner, tmp_path):
     button(card, "Put them to the donor").click()
     expect(card.get_by_role("alert")).to_contain_text("The budget is spent")
     check_screen(page, "records-log")
+    job.change(budget=13, pool="idle")
+    expect(card.get_by_text("The budget is spent")).to_have_count(0)

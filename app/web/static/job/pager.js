@@ -1,6 +1,6 @@
 // The buttons that turn the pages of a list.
 
-import { h, put } from "../dom.js";
+import { h, say } from "../dom.js";
 
 /**
  * `start()` says where the present page begins, and is undefined for the first. Once that page is
@@ -25,8 +25,7 @@ export function pager({ back, on }, onTurn) {
     backButton.disabled = !starts.length;
     onButton.disabled = next === undefined;
     node.hidden = backButton.disabled && onButton.disabled;
-    const words = `Page ${starts.length + 1}`;
-    if (place.textContent !== words) put(place, words);
+    say(place, `Page ${starts.length + 1}`);
   }
   return { node, leadOnTo, start: () => starts.at(-1), rewind: () => (starts = []) };
 }

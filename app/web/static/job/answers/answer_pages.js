@@ -1,7 +1,8 @@
 // Answers, newest first and a page at a time. One of them may be under correction.
 
 import { call, jobPath } from "../../api.js";
-import { h, hint, keep, put, redrawing } from "../../dom.js";
+import { moment } from "../../dates.js";
+import { h, hint, keep, put, redrawing, say } from "../../dom.js";
 import { caseLine } from "../case_line.js";
 import { paced } from "../paced.js";
 import { pager } from "../pager.js";
@@ -19,7 +20,7 @@ function answerItem(onCorrect) {
     h("p", {}, h("strong", {}, answerInWords(answer, outputs)), noteInWords(answer), " ",
       !answer.counts && h("span", { class: "badge waiting" }, answer.skip ? "did not settle the case" : "does not count")),
     caseLine(features, answer.case),
-    hint(`By ${answer.author}, ${new Date(answer.answered_at).toLocaleString()}. Asked ${PURPOSES[answer.purpose]}.`),
+    hint(`By ${answer.author}, ${moment(answer.answered_at)}. Asked ${PURPOSES[answer.purpose]}.`),
   ]);
 
   function update(answer, job, { isOpen, isListed }) {
@@ -70,7 +71,7 @@ export function answerPages({ size, search, whenEmpty, onShown, onCorrected }) {
     keep(list, [...items.values()].map(({ node }) => node));
     list.hidden = !shown.length;
     empty.hidden = shown.length > 0;
-    empty.textContent = whenEmpty();
+    say(empty, whenEmpty());
   }
 
   function begin(answer) {

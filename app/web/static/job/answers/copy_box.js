@@ -25,5 +25,5 @@ export function copyBox(title, text) {
     put(receipt, (await copy(box)) ? "Copied." : "It is selected: copy it with Ctrl+C.");
     setTimeout(() => put(receipt), RECEIPT_MS);
   }
-  return h("div", { class: "copy-box" }, label, h("button", { onclick, "aria-label": `Copy: ${title}` }, "Copy"), receipt);
+  return h("div", { class: "copy-box" }, label, h("button", { onclick, "aria-description": title }, "Copy"), receipt);
 }

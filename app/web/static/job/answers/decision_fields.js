@@ -2,7 +2,7 @@
 
 import { choice, field, h } from "../../dom.js";
 import { exactly, isNumber, titled } from "../../features.js";
-import { FieldError } from "../../forms.js";
+import { FieldError, clearProblems } from "../../forms.js";
 import { namesOf, partsOf, valueNamed, valueOf } from "../../outputs.js";
 import { asTyped, inputMode, typedOutput } from "../../typed.js";
 
@@ -46,8 +46,8 @@ export function decisionFields(title, job) {
     parts.forEach((part, index) => {
       const value = valueOf(part, answer) ?? "";
       inputs[index].value = isNumber(part) && value !== "" ? asTyped(value) : exactly(value);
-      inputs[index].dispatchEvent(new Event("input")); // So that a message about its last value goes.
     });
+    labels.forEach(clearProblems);
   }
 
   const isInUse = () => inputs.some((input) => input.value !== "" || input === document.activeElement);

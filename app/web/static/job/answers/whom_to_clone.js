@@ -1,7 +1,7 @@
 // Whether the clone copies everyone, or one person.
 
 import { call, jobPath } from "../../api.js";
-import { choice, h, hint } from "../../dom.js";
+import { choice, h, hint, say } from "../../dom.js";
 import { FieldError, following, form, offer } from "../../forms.js";
 
 const EVERYONE = ["", "Everyone, by majority"];
@@ -38,9 +38,9 @@ export function whomToClone(onChange) {
     const people = new Set(job.clone_of ? [...names, job.clone_of] : names);
     offer(menu, [EVERYONE, ...[...people].map((name) => [name, `Only ${name}`])]);
     showCloned(job.clone_of);
-    present.textContent = job.clone_of
+    say(present, job.clone_of
       ? `The clone learns from ${job.clone_of} alone. The others get only some of the same cases, for comparison.`
-      : "The clone learns from everyone. If people differ and one of them is to be followed, choose that person.";
+      : "The clone learns from everyone. If people differ and one of them is to be followed, choose that person.");
   }
   return { node: h("div", { class: "item" }, form("row", change, label, h("button", {}, "Change")), present), update };
 }

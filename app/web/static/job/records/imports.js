@@ -1,6 +1,7 @@
 // Past records: the job's imports, and adding, replacing or removing one.
 
 import { call, jobPath } from "../../api.js";
+import { moment } from "../../dates.js";
 import { cached, card, h, hint, keep, put, redrawing } from "../../dom.js";
 import { form } from "../../forms.js";
 import { count, counted } from "../../features.js";
@@ -18,7 +19,7 @@ function importItem({ onReplace, onRemove }) {
   const node = h("li", { class: "item" }, h("div", { class: "picker" }, about, form("row", () => onRemove(info), replace, remove)), why);
   const drawAbout = redrawing(about, ({ name, created_at, rows, labelled, held_back, skipped }) => [
     h("h3", {}, name),
-    hint(new Date(created_at).toLocaleString()),
+    hint(moment(created_at)),
     h("p", {}, `${counted(rows, "row")}: ${count(labelled)} with a decision, ${count(held_back)} held back. ${count(skipped)} skipped.`),
   ]);
   const drawProblems = redrawing(problems, ({ skipped, problems: listed }) => {

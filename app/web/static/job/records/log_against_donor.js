@@ -2,7 +2,7 @@
 
 import { call, jobId, jobPath } from "../../api.js";
 import { card, field, h, hint, put, redrawing } from "../../dom.js";
-import { form } from "../../forms.js";
+import { clearProblems, form } from "../../forms.js";
 import { notesList } from "../../files/findings.js";
 import { caseLine } from "../case_line.js";
 import { paced } from "../paced.js";
@@ -22,7 +22,7 @@ function disagreement(one, features) {
 }
 
 export function logAgainstDonor({ refresh }) {
-  let features;
+  let features, conditions;
   const summary = h("div", { class: "stack" });
   const list = h("ul", { class: "plain stack outcome", tabindex: -1, "aria-label": "Rows that differ", hidden: true });
   const receipt = h("p", { class: "outcome", role: "status" });
@@ -68,6 +68,9 @@ export function logAgainstDonor({ refresh }) {
 
   function update(job) {
     features = job.features;
+    const latest = [job.budget, job.test, job.rows].join(); // A refusal names one of these.
+    if (latest !== conditions) clearProblems(node);
+    conditions = latest;
     node.hidden = !job.rows;
     if (job.rows) fetched.soon();
   }
