@@ -22,7 +22,8 @@ async function save(values) {
 }
 put(main, form("stack", save,
   field("Lowest", { name: "low", type: "number", min: 1, max: 9, value: 5 }),
-  h("details", {}, h("summary", {}, "More"), field("Highest", { name: "high", type: "number", required: true })),
+  h("details", {}, h("summary", {}, "More"),
+    field("Highest", { name: "high", type: "number", required: true })),
   field("Code", { pattern: "[a-z]*" }),
   h("button", {}, "Save")));
 """

@@ -29,7 +29,7 @@ class Forwarder(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(reply.read())
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
     def handle(self):
         with suppress(OSError):  # The browser has gone, or has dropped a spare connection.
