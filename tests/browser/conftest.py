@@ -16,17 +16,22 @@ NAMED_HOST = ["--no-proxy-server", f"--host-resolver-rules=MAP {HOST_NAME} 127.0
 
 
 @pytest.fixture(scope="package")
-def browser():
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        if not (chromium or Path(playwright.chromium.executable_path).exists()):
-            missing("Chromium")
-        # Back is to work as it does for users.
-        yield playwright.chromium.launch(
-            executable_path=chromium,
-            args=[*QUIET, *NAMED_HOST],
-            ignore_default_args=["--disable-back-forward-cache"],
-        )
+    if not (chromium or Path(playwright.chromium.executable_path).exists()):
+        missing("Chromium")
+    # Back is to work as it does for users.
+    return playwright.chromium.launch(
+        executable_path=chromium,
+        args=[*QUIET, *NAMED_HOST],
+        ignore_default_args=["--disable-back-forward-cache"],
+    )
 
 
 @pytest.fixture

@@ -107,6 +107,7 @@ export function redrawing(node, draw) {
     const key = JSON.stringify(data);
     if (key === drawn) return;
     keepingPlace(node, () => put(node, draw(...data)));
+    if (node.querySelector("input, select, textarea")) throw new Error("What is redrawn must hold no field.");
     drawn = key;
   }
   return (...data) => betweenClicks(node, () => redraw(data));

@@ -53,9 +53,9 @@ export function sections(kind, context) {
   }
 
   function switchTo(section) {
+    context.refresh(); // Even within a section, as its cards may follow the address.
     if (section === current) return;
     show(section);
-    context.refresh();
     // What had the focus may now be hidden. From here, Tab leads on into the section.
     links.get(section).focus({ preventScroll: true });
     say(announcement, `Section: ${section.title}`);
@@ -68,8 +68,7 @@ export function sections(kind, context) {
     if (!section) return;
     event.preventDefault();
     const address = link.pathname + location.search + link.hash;
-    if (section === current) history.replaceState(null, "", address);
-    else history.pushState(null, "", address);
+    if (location.origin + address !== location.href) history.pushState(null, "", address);
     switchTo(section);
     (byId(link.hash.slice(1)) ?? menu).scrollIntoView({ block: "nearest" });
   });
