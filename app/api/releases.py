@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Path, Response
+from fastapi import Path, Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.api import guard, report_page
@@ -100,7 +100,10 @@ def read_report(job_id: str, number: Number, database: TheDatabase) -> Report:
 
 
 @router.get("/jobs/{job_id}/tests/{number}/report.html", response_class=HTMLResponse)
-def print_report(job_id: str, number: Number, database: TheDatabase) -> HTMLResponse:
+def print_report(
+    job_id: str, number: Number, database: TheDatabase, request: Request
+) -> HTMLResponse:
     """One file, to print and sign."""
-    page = report_page.render(read_report(job_id, number, database))
+    is_on_screen = "text/html" in request.headers.get("accept", "")
+    page = report_page.render(read_report(job_id, number, database), is_on_screen)
     return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})

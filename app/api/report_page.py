@@ -1,6 +1,6 @@
 """A test's report as one page, to print and sign."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -15,13 +15,16 @@ from cgan.schema.named_outputs import ChoiceOutput
 from cgan.space.features import has_formula
 
 
-def render(report: Report) -> str:
-    title = report.test.result.capitalize()
+def render(report: Report, is_on_screen: bool) -> str:
+    """On screen it links back to its job; a saved file could not."""
     template = _templates.get_template("report.html")
-    has_dependents = any(one.when or has_formula(one) for one in report.scope.features)
-    added_values = _added_values(report)
     return template.render(
-        dict(report), title=title, has_dependents=has_dependents, added_values=added_values
+        dict(report),
+        title=report.test.result.capitalize(),
+        now=datetime.now(UTC),  # Newer evidence can change the result, so each copy is dated.
+        is_on_screen=is_on_screen,
+        has_dependents=any(one.when or has_formula(one) for one in report.scope.features),
+        added_values=_added_values(report),
     )
 
 

@@ -6,14 +6,14 @@ from typing import TypedDict, get_args
 from pydantic import JsonValue
 
 from cgan.base.model import Model
-from cgan.schema.strategies import AnyStrategy
+from cgan.schema.strategies import AnyStrategy, CloningGan
 
 
 class Entry(TypedDict):
     title: str
     description: str
     options: dict[str, JsonValue]
-    """The JSON Schema of each: its title, default, and bounds or choices."""
+    """The JSON Schema of each: its title, default, and bounds or choices. Its own come first."""
 
 
 def as_module() -> str:
@@ -28,8 +28,10 @@ def _name(strategy: type[Model]) -> str:
 
 def _entry(strategy: type[Model]) -> Entry:
     schema = strategy.model_json_schema()
+    options = {name: option for name, option in schema["properties"].items() if name != "name"}
+    own = {name: option for name, option in options.items() if name not in CloningGan.model_fields}
     return Entry(
         title=_name(strategy).replace("_", " ").capitalize(),
         description=schema.get("description", ""),
-        options={name: option for name, option in schema["properties"].items() if name != "name"},
+        options=own | options,
     )

@@ -6,11 +6,8 @@ from hashlib import sha256
 from playwright.sync_api import expect
 
 from tests.browser.long_names import BAD, GOOD, LONG_NAMES, decide
-from tests.browser.screens import check_screen
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
+from tests.browser.printing import check_print
+from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
 
 
 def downloaded_hash(page, link):
@@ -27,10 +24,10 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     expect(name).to_be_hidden()
     job.run(decide)
     name.fill("first try")
-    press(page, "Release the clone")
+    button(page, "Release the clone").click()
     expect(name).to_have_accessible_description(re.compile("^Must start with a letter or digit"))
     name.fill("v1")
-    press(page, "Release the clone")
+    button(page, "Release the clone").click()
 
     first = page.get_by_label("Release v1")
     for fact in ("untested", "The system that answers this job", "20 examples"):
@@ -45,7 +42,7 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     tester.get_by_text("Limits for single classes").click()
     least.fill("100")
     misses.fill("0")
-    press(tester, "Plan the test")
+    button(tester, "Plan the test").click()
     expect(least).to_have_accessible_description("Must be above 0% and at most 99.99%.")
     expect(misses).to_have_accessible_description("Must be from 0.01% to 100%.")
     least.fill("99,9")
@@ -53,13 +50,13 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     tester.get_by_text("Numbers of cases").click()
     tester.get_by_label("Random cases").fill("12")
     tester.get_by_label("Cases in doubt").fill("2")
-    press(tester, "Plan the test")
+    button(tester, "Plan the test").click()
     expect(tester).to_contain_text(f"agreement at least 99.9%; misses of {BAD} at most 90%")
     expect(tester).to_contain_text("Not even a flawless clone can pass")
     least.fill("20")
     expect(start).to_be_hidden()  # That plan was of other criteria.
     tester.get_by_label("Random cases").fill("30")
-    press(tester, "Plan the test")
+    button(tester, "Plan the test").click()
     expect(tester).to_contain_text("Test 1 of v1 will take 32 answers")
     start.click()
 
@@ -79,10 +76,9 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     job.test("v2", least_agreement=0.9, cases=10, boundary_cases=0)
     job.run(lambda case: GOOD if decide(case) == BAD else BAD)
     expect(first.locator("summary")).to_contain_text("failed")
-    expect(first.get_by_label("Test 1")).to_contain_text("no longer speaks for the job")
     expect(first.get_by_label("Test 2")).to_contain_text("this same clone, under the name v2")
     expect(tester.get_by_label("Release")).to_have_value("v1")
-    press(tester, "Plan the test")
+    button(tester, "Plan the test").click()
     expect(start).to_be_visible()
     misses.focus()
     job.change(classes=["hold", GOOD, BAD])
@@ -90,17 +86,73 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     expect(start).to_be_hidden()
     expect(misses).to_have_value("90")
     expect(misses).to_be_focused()
+    expect(first.get_by_label("Test 1")).to_contain_text("no longer speaks for the job")
 
-    press(page.get_by_label("Release v2"), "Test it")
-    press(tester, "Plan the test")
+    button(page.get_by_label("Release v2"), "Test it").click()
+    button(tester, "Plan the test").click()
     start.click()
     expect(running).to_contain_text("Test 3 of v2 is running")
     check_screen(page, "releases")
     page.once("dialog", lambda question: question.dismiss())
-    press(running, "Stop the test")
+    button(running, "Stop the test").click()
     assert job.tests()[-1].result == "running"
     page.once("dialog", lambda question: question.accept())
-    press(running, "Stop the test")
+    button(running, "Stop the test").click()
     expect(first.get_by_label("Test 3")).to_contain_text("stopped")
     expect(running).to_be_hidden()
     expect(first.locator("summary")).to_contain_text("failed")
+
+    first.get_by_label("Test 2").get_by_role("link", name="Report").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Fail")
+    check_screen(page, "report-of-classes")
+    check_print(page, job.id, "Release v2, test 2: Fail")
+    page.get_by_role("link", name="Back to the job's releases").click()
+    expect(first).to_be_visible()
+
+
+def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
+    unit = "килограмм-сила на квадратный сантиметр"
+    job = client.create_job(
+        name=JAPANESE * 6,
+        features=[{"name": RUSSIAN, "type": "real", "low": 0, "high": 10}],
+        outputs=[
+            {"name": GERMAN, "type": "real", "low": 0, "high": 20, "unit": unit, "tolerance": 1},
+            {"name": JAPANESE, "type": "boolean"},
+        ],
+        donor="system",
+        strategy={"name": "sobol"},
+        budget=10,
+        audit_share=0,
+    )
+
+    def control(case):
+        return {GERMAN: 2 * case[RUSSIAN], JAPANESE: case[RUSSIAN] > 5}
+
+    job.run(control)
+    job.release("v1")
+    page = owner(f"/jobs/{job.id}/releases")
+    page.get_by_text("Limits for single outputs").click()
+    page.get_by_role("group", name=GERMAN).get_by_label("Least agreement").fill("95")
+    page.get_by_role("group", name="yes").get_by_label("Most false alarms").fill("0,01")
+    button(page, "Plan the test").click()
+    expect(page.get_by_text("A test can ask 50,000 random cases at most")).to_be_visible()
+    expect(button(page, "Start the test")).to_be_hidden()
+    page.get_by_text("Numbers of cases").click()
+    page.get_by_label("Random cases").fill("20")
+    button(page, "Plan the test").click()
+    expect(page.get_by_text(f"Taken as agreeing: {GERMAN} within 1 {unit}")).to_be_visible()
+    check_screen(page, "plan-of-outputs")
+    button(page, "Start the test").click()
+    expect(page.get_by_label("Running test")).to_be_visible()
+    job.run(control)
+    limits = job.tests()[0].criteria.outputs
+    assert limits[GERMAN].least_agreement == 0.95
+    assert limits[JAPANESE].classes["true"].most_false_alarms == 0.0001
+
+    page.get_by_role("link", name="Report, to print").click()
+    expect(page.get_by_role("img", name=GERMAN)).to_have_count(2)
+    check_screen(page, "report-of-outputs")
+    pages = check_print(page, job.id, "Release v1, test 1")
+    [with_plots] = [text for text in pages if "↑" in text]
+    assert "The band is the tolerance" in with_plots
+    assert "Back to the job" not in job.client.request("GET", f"{job.path}/tests/1/report.html").text

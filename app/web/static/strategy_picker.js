@@ -1,7 +1,7 @@
 // Chooses a strategy and its options. These are the paper's terms: keep it under a heading for the generators.
 
 import STRATEGIES from "/strategies.js";
-import { cached, h, keep } from "./dom.js";
+import { cached, h, keep, say } from "./dom.js";
 import { choiceEntry, numberEntry } from "./entries.js";
 import { clearProblems } from "./forms.js";
 
@@ -29,7 +29,7 @@ export function strategyPicker() {
   const options = h("div", { class: "columns", oninput: () => clearProblems(picker.node) });
 
   function showOptions() {
-    about.textContent = chosen().description;
+    say(about, chosen().description);
     keep(options, optionKeys().map((key) => entryOf(key).node));
     options.hidden = !options.children.length;
   }

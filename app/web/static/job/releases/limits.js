@@ -1,7 +1,7 @@
 // A test's limits on single classes and outputs. Each field is made once, so what is typed in it
 // stays when the job gains a class or a value.
 
-import { cached, h, hint, keep } from "../../dom.js";
+import { cached, h, hint, keep, say } from "../../dom.js";
 import { percentEntry } from "../../entries.js";
 import { choicesOf, isNumber } from "../../features.js";
 import { namedValue } from "../../outputs.js";
@@ -60,7 +60,7 @@ export function limits() {
     "To accept that the clone never gives one, set its most misses to 100.");
   function update(job) {
     outputs = job.outputs ?? [];
-    title.textContent = `Limits for single ${job.outputs ? "outputs" : "classes"}`;
+    say(title, `Limits for single ${job.outputs ? "outputs" : "classes"}`);
     explanation.hidden = !job.classes && outputs.every(isNumber);
     byClass.show(job.classes ?? []);
     byOutput.show(outputs.map(({ name }) => name));

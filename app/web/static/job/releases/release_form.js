@@ -1,7 +1,7 @@
 // Freezes the present clone under a name.
 
 import { call, jobPath } from "../../api.js";
-import { card, h, hint } from "../../dom.js";
+import { card, h, hint, say } from "../../dom.js";
 import { textEntry } from "../../entries.js";
 import { counted } from "../../features.js";
 import { clearProblems, form } from "../../forms.js";
@@ -31,7 +31,7 @@ export function releaseForm({ refresh, onMade }) {
   function update({ job, releases }) {
     if (job.clone_is_current && !wasCurrent) clearProblems(maker); // It may have said to wait for the clone.
     wasCurrent = job.clone_is_current;
-    state.textContent = presentClone(job, releases);
+    say(state, presentClone(job, releases));
     maker.hidden = !job.clone;
   }
   return { node: card("Make a release", state, maker), update };

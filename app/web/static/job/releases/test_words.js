@@ -1,7 +1,7 @@
 // A test's plan and its result, in words.
 
 import { jobPath } from "../../api.js";
-import { h, hint, sentence } from "../../dom.js";
+import { asSentence, h, hint } from "../../dom.js";
 import { count, counted, percent, roughly } from "../../features.js";
 import { shareAsTyped } from "../../typed.js";
 
@@ -79,7 +79,7 @@ function outcome({ summary, withdrawn, superseded, stopped }) {
     superseded.length > 0 && caution(`It passed, but that no longer speaks for the job: ${superseded.join("; ")}.`),
     stopped && h("p", {}, "It ended before all its cases were answered."),
     summary && h("p", {}, agreed(summary)),
-    summary?.remarks.length > 0 && h("ul", {}, summary.remarks.map((remark) => h("li", {}, sentence(remark[0].toUpperCase() + remark.slice(1))))),
+    summary?.remarks.length > 0 && h("ul", {}, summary.remarks.map((remark) => h("li", {}, asSentence(remark)))),
   ];
 }
 

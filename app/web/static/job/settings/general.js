@@ -1,7 +1,7 @@
 // The settings that every owner may need: name, budget, target and pool, and the way to the description.
 
 import { jobId } from "../../api.js";
-import { card, h, hint, redrawing } from "../../dom.js";
+import { card, h, hint, redrawing, say } from "../../dom.js";
 import { numberEntry, percentEntry, textEntry } from "../../entries.js";
 import { settingsForm } from "./settings_form.js";
 
@@ -39,7 +39,7 @@ export function general({ refresh }) {
     name.node, h("div", { class: "columns" }, budget.node, target.node), noTarget);
 
   function update(job) {
-    budgetNote.textContent = budgetHelp(job);
+    say(budgetNote, budgetHelp(job));
     target.node.hidden = !takesTarget(job);
     noTarget.hidden = takesTarget(job) || job.kind !== "cases";
     settings.update(job);

@@ -1,9 +1,10 @@
 // Pausing, copying and deleting a job.
 
 import { call, jobId, jobPath } from "../../api.js";
-import { card, h, hint } from "../../dom.js";
+import { card, h, hint, say } from "../../dom.js";
 import { counted } from "../../features.js";
 import { form } from "../../forms.js";
+import { answered } from "../../headline.js";
 
 const SWITCHES = {
   running: { text: "A paused job asks no new questions. It still takes the answers to those that are out.", action: "Pause the job" },
@@ -17,11 +18,10 @@ export function pause({ refresh }) {
   const [note, button] = [h("p"), h("button")];
   const toggle = form("row", () => call("PATCH", jobPath, { paused: state === "running" }).then(refresh), button);
   function update(job) {
-    if (state === job.state) return;
     state = job.state;
     const { text, action = "" } = SWITCHES[state];
-    note.textContent = text;
-    button.textContent = action;
+    say(note, text);
+    say(button, action);
     toggle.hidden = !action;
   }
   return { node: card("Pausing", note, toggle), update };
@@ -39,9 +39,8 @@ export function copies() {
 async function losses(job) {
   const hasCases = job.kind === "cases";
   const [releases, tests] = hasCases ? await Promise.all([call("GET", `${jobPath}/releases`), call("GET", `${jobPath}/tests`)]) : [[], []];
-  const { training, audit, test = 0 } = job.labels;
   const amounts = [
-    [training + audit + test, hasCases ? "answer" : "episode"],
+    [answered(job), hasCases ? "answer" : "episode"],
     [job.rows, "imported row"],
     [releases.length, "release"],
     [tests.length, "test report"],

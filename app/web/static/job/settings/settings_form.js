@@ -1,7 +1,7 @@
 // A form of settings. Its fields follow the job, except those in which a person has entered something.
 
 import { call, jobPath } from "../../api.js";
-import { h } from "../../dom.js";
+import { h, say } from "../../dom.js";
 import { form } from "../../forms.js";
 
 /**
@@ -16,8 +16,8 @@ export function settingsForm({ refresh, shown, change, buttonText }, ...children
   let job, saved;
 
   function showReceipt() {
-    const text = edited().length ? "Not saved yet." : saved === valuesIn(job) ? "Saved." : "";
-    if (receipt.textContent !== text) receipt.textContent = text;
+    if (edited().length) say(receipt, "Not saved yet.");
+    else say(receipt, saved === valuesIn(job) ? "Saved." : "");
   }
 
   async function save() {
