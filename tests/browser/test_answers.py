@@ -145,6 +145,28 @@ def test_a_choice_stays_with_its_case_and_a_ruling_can_be_changed(client, owner)
     assert counted(job, tied) == [("day", f"{GOOD} or {BAD}")]
 
 
+def test_a_long_review_list_says_so_and_keeps_a_case_that_is_settled_elsewhere(client, owner):
+    job = client.create_job(LONG_NAMES | BY_PEOPLE | {"batch_size": 11, "budget": 11})
+    day, night = labellers(job, "day", "night")
+    ids = [query.id for query in night.lease(11, wait=60, lease_seconds=0.001).queries]
+    day.lease(11)
+    day.label(dict.fromkeys(ids, GOOD))
+    night.label(dict.fromkeys(ids, BAD))
+    review = owner(f"/jobs/{job.id}/answers").get_by_label("To review")
+    menus = review.get_by_label("Right answer")
+    expect(menus).to_have_count(10)
+    button(review, "Show more cases").click()
+    expect(menus).to_have_count(11)
+    expect(button(review, "Show more cases")).to_be_hidden()
+
+    menus.last.select_option(BAD)
+    for query_id in ids:
+        client.request("PUT", f"{job.path}/review/{query_id}", json={})
+    expect(menus).to_have_count(1)
+    expect(menus).to_have_value(BAD)
+    expect(review.get_by_text("has left the list meanwhile")).to_be_visible()
+
+
 def test_several_outputs_are_ruled_on_and_corrected(client, owner):
     job = client.create_job(HEATING | BY_PEOPLE)
     query_id = dispute(labellers(job, "day", "night"), WARM, WARM | {"supply": 60, "pump": False})

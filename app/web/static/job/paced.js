@@ -1,6 +1,7 @@
 // Keeps a part of the page current, without burdening the service if it is costly to fetch.
 
-import { h, put, sentence } from "../dom.js";
+import { Problem } from "../api.js";
+import { asSentence, h, say } from "../dom.js";
 
 const REST_PER_WORK = 10;
 const MOST_REST_MS = 30_000;
@@ -13,7 +14,7 @@ const MOST_REST_MS = 30_000;
  * - `problem` is the node that tells of a failure.
  */
 export function paced(load, show) {
-  const problem = h("p", { class: "problem" });
+  const problem = h("p", { class: "notice", role: "alert", hidden: true });
   let isBusy = false;
   let isWanted = false;
   let isOvertaken = false;
@@ -24,10 +25,11 @@ export function paced(load, show) {
       const loaded = await load();
       if (isOvertaken) return;
       show(loaded);
-      put(problem);
+      problem.hidden = true;
     } catch (error) {
-      if (error.status === undefined) reportError(error); // A fault of the page's own.
-      put(problem, `This may be out of date. ${sentence(error.message)}`);
+      if (!(error instanceof Problem)) reportError(error);
+      problem.hidden = false;
+      say(problem, `This may be out of date. ${error instanceof Problem ? asSentence(error.message) : "The page has a fault."}`);
     }
   }
 
