@@ -30,7 +30,7 @@ Budget = Annotated[int, Field(ge=1, le=MAX_BUDGET, strict=True)]
 Pool = Annotated[
     str,
     Field(pattern=r"^[a-z][a-z0-9_]{0,31}$"),
-    refused_with("must start with a letter, and have at most 32 of a to z, 0 to 9 and _"),
+    refused_with("must start with a small letter, and have at most 32 of a to z, 0 to 9 and _"),
 ]
 Seed = Annotated[int, Field(ge=0, lt=2**63, strict=True)]
 Target = Annotated[float, Field(gt=0, le=0.999)]

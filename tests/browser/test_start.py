@@ -6,9 +6,11 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_labelling import button
+from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
+from tests.browser.test_describe import box, is_refused
 
 CREATE = "Create the job and train a clone"
+CREATE_FROM_FORM = "Create the job and import its rows"
 MARKUP = "<img src=x>"
 
 
@@ -36,10 +38,6 @@ def is_read(page):
     expect(page.get_by_text("Nothing is stored yet.")).to_be_visible()
 
 
-def is_no_wider_than_screen(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
 def made_job(client, page):
     page.get_by_role("link", name="Open the job").wait_for()
     return client.job(page.url.rpartition("/")[2])
@@ -54,12 +52,14 @@ def test_a_log_is_shown_as_read_corrected_and_cloned(client, owner, log):
     expect(table.get_by_role("cell", name="gap", exact=True).first).to_be_visible()
     expect(table.get_by_role("cell", name="⚠ kaputt")).to_be_visible()
     expect(page.get_by_label("Use row 62")).not_to_be_checked()
+    check_screen(page, "start-table")
 
     button(page, "Take “kaputt” as no value").click()
     expect(table.get_by_role("columnheader").filter(has_text=MARKUP)).to_contain_text("2 gaps")
     button(page, "Take back: “kaputt” means no value").click()
     page.get_by_label("Use row 2", exact=True).uncheck()
     page.get_by_label(f"Type of {MARKUP}").select_option("real")
+    page.get_by_label("Rows to hold back").fill("20,5 %")
     button(page, CREATE).click()  # At once: it has to wait for the last reading.
 
     expect(page.get_by_text("58 rows imported")).to_contain_text("1 more skipped")
@@ -67,10 +67,9 @@ def test_a_log_is_shown_as_read_corrected_and_cloned(client, owner, log):
     status = made_job(client, page).status()
     assert (status.name, status.rows, status.log.rows) == ("line 2", 58, 12)
     assert [feature["type"] for feature in status.features] == ["real", "real"]
+    check_screen(page, "start-done")
     page.reload()
-    expect(page.get_by_label("Agreement with the log")).to_contain_text("of 12 ")
-    expect(page.get_by_text("Not measured: that takes the donor's own answers.")).to_be_visible()
-    expect(page.get_by_label("Next step")).to_contain_text("make a link for a labeller")
+    expect(page.get_by_role("heading", level=1)).to_have_text("line 2")
 
 
 def test_only_a_weak_guess_of_the_decision_is_warned_of(owner, log):
@@ -127,7 +126,8 @@ def test_a_file_that_changed_on_disk_is_to_be_chosen_again(client, owner, log):
 
 def test_what_is_unclear_is_asked_and_the_format_can_be_set(owner, tmp_path):
     unclear = tmp_path / "unclear.csv"
-    unclear.write_text("gap;label\n" + "".join(f"2{n},02{n};{'ab'[n % 2]}\n" for n in range(9)))
+    rows = "".join(f"2{n},02{n};{'ab'[n % 2]}\n" for n in range(9))
+    unclear.write_text(f"{GERMAN};label\n{rows}", "utf-8")
     page = start(owner, unclear)
     for place in (0, 1):
         answer = page.locator(".question").get_by_role("button").nth(place)
@@ -135,6 +135,11 @@ def test_what_is_unclear_is_asked_and_the_format_can_be_set(owner, tmp_path):
         is_read(page)
         expect(answer).to_have_attribute("aria-pressed", "true")
         expect(answer).to_be_focused()
+    check_screen(page, "start-question")
+
+    unclear.write_text("")
+    page.get_by_label("Choose a file again").set_input_files(unclear)
+    expect(page.get_by_text("The file is empty.")).to_be_visible()
 
     book = openpyxl.Workbook()
     for name, count in (("May", 30), ("June", 12)):
@@ -150,6 +155,9 @@ def test_what_is_unclear_is_asked_and_the_format_can_be_set(owner, tmp_path):
     page.get_by_role("combobox", name="Sheet").select_option("June")
     expect(page.get_by_text("Taken back")).to_contain_text("gap: category")
     expect(page.get_by_text("Read as 12 rows")).to_be_visible()
+    page.get_by_label("Header row").fill("-1")
+    page.keyboard.press("Enter")
+    is_refused(page.get_by_label("Header row"), "from 0 to 1,000")
     page.get_by_label("Header row").fill("0")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Role of column 1")).to_be_visible()
@@ -158,22 +166,25 @@ def test_what_is_unclear_is_asked_and_the_format_can_be_set(owner, tmp_path):
 def test_the_job_can_be_edited_first_and_a_failed_import_leaves_none(client, owner, log):
     page = start(owner, log)
     button(page, "Edit it in the full form first").click()
-    page.get_by_label("Unit").first.fill("kg")
+    box(page, "Unit").first.fill("kg")
     button(page, "Back to the table").click()
+    page.get_by_label("The job").get_by_label("Name").fill(RUSSIAN)
     button(page, "Edit it in the full form first").click()
     jobs = len(list(client.jobs()))
-    button(page, "Create job").click()
+    button(page, CREATE_FROM_FORM).click()
     expect(page.get_by_text("so no job was made")).to_be_visible()
     assert len(list(client.jobs())) == jobs
-    page.get_by_label("Unit").first.fill("mm")
+    check_screen(page, "start-full-form")
+    box(page, "Unit").first.fill("mm")
     page.get_by_label("Feature name").first.fill("Tiefe")
-    button(page, "Create job").click()
+    button(page, CREATE_FROM_FORM).click()
+    expect(page.get_by_text("59 rows imported")).to_be_visible()
     status = made_job(client, page).status()
-    assert (status.features[0]["name"], status.rows) == ("Tiefe", 59)
+    assert (status.name, status.features[0]["name"], status.rows) == (RUSSIAN, "Tiefe", 59)
 
 
 def test_500_columns_with_long_names_fit_a_phone(owner, tmp_path):
-    titles = [f"Nachbearbeitungsfreigabetemperaturfühler{n}" for n in range(499)]
+    titles = [f"{(GERMAN, RUSSIAN, JAPANESE)[n % 3]} Nr{n}" for n in range(499)]
     rows = [
         [*(f"{(n + 3) * (k + 5) * 7919 % 1013 / 10}" for k in range(499)), "ab"[n % 2]]
         for n in range(12)
@@ -181,11 +192,13 @@ def test_500_columns_with_long_names_fit_a_phone(owner, tmp_path):
     wide = tmp_path / f"{titles[0]}.csv"
     wide.write_text("".join(",".join(row) + "\n" for row in [[*titles, "label"], *rows]), "utf-8")
     page = start(owner, wide, viewport={"width": 320, "height": 640})
-    expect(page.get_by_text("Columns 1 to 30 of 500")).to_be_visible()
-    page.get_by_label("Find a column").fill("fühler431")
+    expect(page.get_by_text("Column 1 of 500")).to_be_visible()
+    button(page, "Later columns").click()
+    expect(page.get_by_label(f"Role of {titles[1]}", exact=True)).to_be_visible()
+    check_screen(page, "start-wide")
+    page.get_by_label("Find a column").fill("Nr431")
     page.get_by_label(f"Role of {titles[431]}").select_option("ignored")
     expect(page.get_by_text(f"Ignored: {titles[431]}")).to_be_visible()
-    assert is_no_wider_than_screen(page)
     button(page, "Skip the table").press("Enter")
     expect(page.get_by_label("Name", exact=True)).to_be_focused()
 

@@ -1,64 +1,95 @@
 // What the donor decides: classes with their meanings, or outputs.
 
-import { jobId } from "../api.js";
-import { byId, hint, put, textArea } from "../dom.js";
-import { lines, textIn } from "./inputs.js";
-import { RowList } from "./rows.js";
-import { VariableRow } from "./variables.js";
+import { cached, hint, keep } from "../dom.js";
+import { columns, folded, stack, subheading } from "./layout.js";
+import { explained, lines, linesField, proseField } from "./parts/field.js";
+import { Group, Variants } from "./parts/group.js";
+import { OUTPUT, variableList } from "./variables.js";
 
-const classes = byId("classes");
-const meanings = new Map(); // A label with its box, for each class that has been listed.
-const outputs = new RowList(byId("outputs"), (given) => new VariableRow("Output", given));
+/** A part with a field for each class that is listed. */
+class Meanings {
+  node = columns();
+  #fieldOf = cached((name) => proseField(`Meaning of ${name}`));
+  #none = hint("No class is listed yet.");
 
-const hasOutputs = () => byId("decides").value === "outputs";
-export const outputRows = () => (hasOutputs() ? outputs.rows : []);
-const classNames = () => lines(classes.value);
+  constructor(classNames) {
+    this.classNames = classNames;
+  }
 
-function meaningOf(name) {
-  if (!meanings.has(name)) meanings.set(name, textArea(`Meaning of ${name}`, { rows: 2, maxlength: 4000 }));
-  return meanings.get(name);
+  get texts() {
+    return Object.fromEntries(this.classNames().map((name) => [name, this.#fieldOf(name).texts]));
+  }
+
+  set texts(texts) {
+    for (const [name, text] of Object.entries(texts)) this.#fieldOf(name).texts = text;
+  }
+
+  fill(meanings = {}) {
+    for (const name of this.classNames()) this.#fieldOf(name).fill();
+    this.texts = meanings;
+  }
+
+  read() {
+    return Object.fromEntries(Object.entries(this.texts).map(([name, text]) => [name, text.trim()]).filter(([, text]) => text));
+  }
+
+  blame(path, message) {
+    return this.#fieldOf(path.join(".")).blame([], message);
+  }
+
+  adapt() {
+    const nodes = this.classNames().map((name) => this.#fieldOf(name).node);
+    keep(this.node, nodes.length ? nodes : [this.#none]);
+  }
 }
 
-function draw() {
-  byId("with-classes").hidden = classes.disabled = hasOutputs();
-  byId("with-outputs").hidden = byId("with-outputs").disabled = !hasOutputs();
-  if (hasOutputs() && !outputs.rows.length) outputs.add();
-  const names = classNames();
-  put(byId("meanings"), names.length ? [...new Set(names)].map(meaningOf) : hint("None is listed yet."));
+class Classes extends Group {
+  constructor() {
+    const classes = linesField(explained("Classes", "the possible decisions, one a line"), { required: true, placeholder: "accept\nrework\nscrap" });
+    const meanings = new Meanings(() => this.names);
+    super({ classes, class_descriptions: meanings });
+    this.node = stack(classes.node, folded("What each class means", meanings.node));
+    classes.input.addEventListener("input", () => this.adapt());
+    this.adapt();
+  }
+
+  get names() {
+    return [...new Set(lines(this.parts.classes.texts))];
+  }
+
+  adapt() {
+    this.parts.class_descriptions.adapt();
+  }
 }
 
-/** From a job, or from a proposal. */
-export function fillDecisions(given) {
-  byId("decides").value = given.outputs ? "outputs" : "classes";
-  classes.value = (given.classes ?? []).join("\n");
-  outputs.replace(given.outputs ?? []);
-  for (const [name, text] of Object.entries(given.class_descriptions ?? {})) meaningOf(name).control.value = text;
-  draw();
-}
+export class Decisions extends Variants {
+  constructor({ jobExists }) {
+    const outputs = new Group({ outputs: variableList(OUTPUT, { jobExists }) }).laidOut((nodes) =>
+      stack(subheading("Outputs", "two numbers agree if they are within the tolerance"), nodes.outputs));
+    super("decides", "The donor gives", {
+      classes: { title: "One class", group: new Classes() },
+      outputs: { title: "A number, or several outputs", group: outputs },
+    });
+    this.menu.input.disabled = jobExists;
+  }
 
-export function readDecisions() {
-  if (hasOutputs()) return { outputs: outputs.rows.map((row) => row.read()) };
-  const none = jobId ? "" : undefined; // In a change, a class that is left out would keep its description.
-  const described = classNames().map((name) => [name, textIn(meaningOf(name).control) ?? none]);
-  return { classes: classNames(), class_descriptions: Object.fromEntries(described) };
-}
+  get outputRows() {
+    return this.chosen.parts.outputs?.rows ?? [];
+  }
 
-/** What a rule can decide. Each has a `key` that outlasts a change of its name. */
-export function partsSoFar() {
-  if (hasOutputs()) return outputs.rows.map((row) => ({ key: row, ...row.outline }));
-  return [{ key: classes, type: "category", values: classNames() }];
-}
+  /** What a rule can decide. Each has a `key` that outlasts a change of its name; the classes have no name. */
+  get outlines() {
+    if (this.chosen instanceof Classes) return [{ key: this.chosen, type: "category", values: this.chosen.names }];
+    return this.outputRows.map((row) => ({ key: row, ...row.outline }));
+  }
 
-export function decisionInput(part, [index, name]) {
-  if (part === "outputs") return outputs.rows[index]?.inputFor(name);
-  return part === "classes" && !hasOutputs() ? classes : undefined;
-}
+  // The API has no field for the choice: a job has either classes or outputs.
 
-byId("decides").disabled = Boolean(jobId);
-byId("decides").addEventListener("input", draw);
-classes.addEventListener("input", draw);
-byId("add-output").addEventListener("click", () => {
-  outputs.add().inputs.name.focus();
-  outputs.node.dispatchEvent(new Event("input", { bubbles: true }));
-});
-draw();
+  fill(job = {}) {
+    super.fill({ ...job, decides: job.outputs ? "outputs" : "classes" });
+  }
+
+  read(mistakes) {
+    return this.chosen.read(mistakes);
+  }
+}

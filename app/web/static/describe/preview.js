@@ -1,6 +1,6 @@
 // Sample cases of the job as it is described so far.
 
-import { byId, h, hint, put, table } from "../dom.js";
+import { h, hint, table } from "../dom.js";
 import { count, percent, reading, titled } from "../features.js";
 
 function possibleInWords(share) {
@@ -18,10 +18,9 @@ function cell(feature, value) {
 const ruleInWords = (share, index) =>
   hint(`Rule ${index + 1} holds in ${share ? `about ${percent(share)} of cases` : "none of the cases tried"}.`);
 
-export function showPreview({ features }, { cases, possible_share, size, rule_shares = [] }) {
+export function previewOf({ features }, { cases, possible_share, size, rule_shares = [] }) {
   const rows = cases.map((one) => features.map((feature) => cell(feature, one[feature.name])));
-  put(
-    byId("preview"),
+  return [
     h("h2", {}, "Ten sample cases"),
     hint(
       possibleInWords(possible_share),
@@ -30,6 +29,5 @@ export function showPreview({ features }, { cases, possible_share, size, rule_sh
     ),
     table(features.map(titled), rows),
     rule_shares.map(ruleInWords),
-  );
-  byId("preview").hidden = false;
+  ];
 }

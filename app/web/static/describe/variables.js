@@ -1,130 +1,113 @@
-// The rows that describe features and outputs.
+// The rows that describe features and outputs, and the stimuli and observations of a donor with memory.
 
-import { jobId } from "../api.js";
-import { choice, field, h, textArea } from "../dom.js";
+import { h } from "../dom.js";
 import { TYPES, isNumber } from "../features.js";
 import { typedNumber } from "../typed.js";
-import { lines, numberIn, readWith, textIn } from "./inputs.js";
-import { removeButton } from "./rows.js";
+import { columns, folded } from "./layout.js";
+import { explained, lines, linesField, menuField, numberField, proseField, shareField, textField } from "./parts/field.js";
+import { Group } from "./parts/group.js";
+import { RowList } from "./parts/row_list.js";
 
-const isNamed = ({ type }) => type === "ordinal" || type === "category";
-const hasRange = (state) => isNumber(state) && !state.listed;
 const always = () => true;
+const isNamed = ({ type }) => type === "ordinal" || type === "category";
+const hasRange = (texts) => isNumber(texts) && !texts.listed?.trim();
+const canBeListed = (texts) => isNumber(texts) && !(hasRange(texts) && texts.formula.trim());
+const ANGLE = [["", "no"], ["true", "yes: its ends meet"]];
 
-const number = (title, name, more) => field(title, { name, inputmode: "decimal", ...more });
-const bound = (title, name) => field(title, { name, required: true }); // A number pad may lack the minus.
-const explained = (title, text) => [title, " ", h("span", { class: "hint" }, text)];
-
-/** For each field: what makes it, and whether it applies to a row in a given state. */
+/** For each field: what makes it, and whether it applies, given the texts of its row. */
 const FIELDS = {
-  low: [() => bound("Lowest", "low"), hasRange],
-  high: [() => bound("Highest", "high"), hasRange],
-  step: [() => number("Step", "step", { placeholder: "any" }), hasRange],
-  unit: [() => field("Unit", { name: "unit", maxlength: 40 }), isNumber],
-  scale: [() => choice("Scale", { name: "scale" }, ["linear", "log"]), isNumber],
-  tolerance: [() => number("Tolerance, ±", "tolerance", { placeholder: "2% of the range" }), isNumber],
-  values: [() => textArea("Values, one a line", { name: "values", rows: 3, required: true }), isNamed],
-  description: [() => textArea(explained("Description", "for the labeller"), { name: "description", rows: 2, maxlength: 4000 }), always],
-  when: [() => field("Applies only when", { name: "when", class: "code", placeholder: "always" }), always],
-  missing: [() => number("Missing in % of cases", "missing", { placeholder: "never" }), always],
-  formula: [() => field("Worked out by the formula", { name: "formula", class: "code", placeholder: "none" }), hasRange],
-  listed: [() => textArea(explained("Only these numbers", "one a line"), { name: "listed", rows: 3 }), (state) => isNumber(state) && !state.formula],
-  circular: [() => choice("An angle", { name: "circular" }, [["", "no"], ["true", "yes: its ends meet"]]), hasRange],
+  low: [() => numberField("Lowest"), hasRange],
+  high: [() => numberField("Highest"), hasRange],
+  step: [() => numberField("Step", { limits: { above: 0 }, placeholder: "any" }), hasRange],
+  unit: [() => textField("Unit"), isNumber],
+  scale: [() => menuField("Scale", ["linear", ["log", "logarithmic"]]), isNumber],
+  tolerance: [() => numberField("Tolerance, ±", { limits: { min: 0 }, placeholder: "2% of the range" }), isNumber],
+  values: [() => linesField(explained("Values", "one a line"), { required: true }), isNamed],
+  description: [() => proseField(explained("Description", "for the labeller")), always],
+  when: [() => textField("Applies only when", { code: true, placeholder: "always" }), always],
+  missing: [() => shareField("Missing in % of cases", { min: 0, below: 100 }, { placeholder: "never" }), always],
+  formula: [() => textField("Worked out by the formula", { code: true, placeholder: "none" }), hasRange],
+  listed: [() => linesField(explained("Only these numbers", "one a line"), { parseLine: typedNumber }), canBeListed],
+  circular: [() => menuField("An angle", ANGLE, { parse: Boolean, format: (isAngle) => (isAngle ? "true" : "") }), hasRange],
 };
-const LAYOUTS = {
-  Feature: { plain: ["low", "high", "step", "unit", "scale", "values"], folded: ["description", "when", "missing", "formula", "listed", "circular"] },
-  Output: { plain: ["low", "high", "unit", "tolerance", "values"], folded: ["description", "step", "scale"] },
+const FIXED_IN_A_JOB = ["name", "type", "when", "formula", "circular"];
+const UNFOLDED_IF_SET = ["when", "missing", "formula", "listed", "circular"];
+
+// The kinds of row: what they are called, their types, and their fields in sight and under "More".
+export const FEATURE = {
+  noun: "Feature", plural: "Features", addText: "Add a feature", types: TYPES,
+  plain: ["low", "high", "step", "unit", "values"],
+  more: ["description", "scale", "when", "missing", "formula", "listed", "circular"],
 };
+export const OUTPUT = {
+  noun: "Output", plural: "Outputs", addText: "Add an output", types: TYPES,
+  plain: ["low", "high", "unit", "tolerance", "values"],
+  more: ["description", "step", "scale"],
+};
+const SIGNAL = { types: TYPES.filter(([type]) => isNumber({ type })), plain: ["low", "high", "step", "unit"], more: ["description", "scale"] };
+export const STIMULUS = { ...SIGNAL, noun: "Stimulus", plural: "Stimuli", addText: "Add a stimulus" };
+export const OBSERVATION = { ...SIGNAL, noun: "Observation", plural: "Observations", addText: "Add an observation" };
 
-const asPercent = (share) => String(Number((100 * share).toPrecision(12)));
+class VariableRow extends Group {
+  /** The name that it was filled with, whatever it is called now. */
+  firstName;
 
-/** The texts of the fields, from a feature or an output as the service gives it. */
-function textsOf({ values, missing, circular, ...others }) {
-  const list = { [isNumber(others) ? "listed" : "values"]: values?.join("\n") };
-  return { ...others, ...list, missing: missing && asPercent(missing), circular: circular ? "true" : "" };
-}
-
-export class VariableRow {
-  /** `kind` is "Feature" or "Output". Once the job exists, a row keeps its name and type. */
-  constructor(kind, given = {}) {
-    Object.assign(this, { kind, given });
-    const { plain, folded } = LAYOUTS[kind];
-    this.labels = new Map([...plain, ...folded].map((name) => [name, FIELDS[name][0]()]));
-    const labelsOf = (names) => names.map((name) => this.labels.get(name));
-    const more = h("details", { class: "minor" }, h("summary", {}, "More"), h("div", { class: "columns" }, labelsOf(folded)));
-    this.node = h("fieldset", { class: "feature", oninput: () => this.#showWhatApplies() },
-      field(`${kind} name`, { name: "name", required: true, maxlength: 200, disabled: Boolean(jobId) }),
-      choice("Type", { name: "type", disabled: Boolean(jobId) }, TYPES),
-      labelsOf(plain),
-      !jobId && removeButton(),
-      more);
-    this.inputs = this.node.elements;
-    for (const [name, text] of Object.entries(textsOf(given))) {
-      if (text != null && this.inputs[name]) this.inputs[name].value = text;
+  constructor({ noun, types, plain, more }, removeButton, jobExists) {
+    const fields = [...plain, ...more].map((name) => [name, FIELDS[name][0]()]);
+    super({ name: textField(`${noun} name`, { required: true }), type: menuField("Type", types), ...Object.fromEntries(fields) });
+    for (const [name, { node, input }] of Object.entries(this.parts)) {
+      node.dataset.field = name;
+      input.disabled = jobExists && FIXED_IN_A_JOB.includes(name);
     }
-    this.firstTexts = new Map([...this.inputs].map((input) => [input.name, input.value]));
-    this.#showWhatApplies();
-    // What has been set is not hidden.
-    more.open = ["when", "missing", "formula", "listed", "circular"].some((name) => this.#text(name));
+    const nodes = (names) => names.map((name) => this.parts[name].node);
+    this.noun = noun;
+    this.more = folded("More", columns(nodes(more)));
+    this.node = h("fieldset", { class: "variable", oninput: () => this.#showWhatApplies() }, nodes(["name", "type", ...plain]), this.more, removeButton);
+    this.adapt();
   }
 
   /** As far as it can be told while the row is being written. */
   get outline() {
-    return { name: this.inputs.name.value.trim(), type: this.inputs.type.value, values: lines(this.inputs.values.value) };
+    const { name, type, values = "" } = this.texts;
+    return { name: name.trim(), type, values: lines(values) };
   }
 
-  read() {
-    const { name, type, values } = this.outline;
-    const numbers = ["low", "high", "step", "tolerance"].map((key) => [key, this.inputs[key] && numberIn(this.inputs[key])]);
-    const texts = ["unit", "scale", "description", "when", "formula"].map((key) => [key, this.#text(key)]);
-    return {
-      name,
-      type,
-      ...Object.fromEntries([...numbers, ...texts]),
-      values: isNamed({ type }) ? values : this.#listed(),
-      missing: this.#missing(),
-      circular: this.#text("circular") && true,
-      ...this.#untouched(["when", "formula", "missing"]),
-    };
+  // The API has one field, `values`, for a category's names and for listed numbers.
+
+  fill(variable = {}) {
+    this.firstName = variable.name;
+    super.fill(isNumber(variable) ? { ...variable, values: undefined, listed: variable.values } : variable);
   }
 
-  /** The input for the field that the service names. */
-  inputFor(name) {
-    const input = this.inputs[name === "values" && this.#text("listed") ? "listed" : name];
-    return input && !input.labels[0].hidden ? input : this.inputs.name;
+  read(mistakes) {
+    const { listed, ...variable } = super.read(mistakes);
+    return listed ? { ...variable, values: listed } : variable;
   }
 
-  #text(name) {
-    return this.inputs[name] && textIn(this.inputs[name]);
+  blame([name, ...rest], message) {
+    return super.blame([name === "values" && isNumber(this.texts) ? "listed" : name, ...rest], message);
   }
 
-  /** These go back as they came. A field drops line breaks and rounds, which would count as a change. */
-  #untouched(names) {
-    const kept = names.filter((name) => this.#text(name) && this.inputs[name].value === this.firstTexts.get(name));
-    return Object.fromEntries(kept.map((name) => [name, this.given[name]]));
-  }
-
-  #listed() {
-    return this.#text("listed") && readWith(this.inputs.listed, (text) => lines(text).map(typedNumber));
-  }
-
-  #missing() {
-    const text = this.#text("missing");
-    if (!text) return undefined;
-    return readWith(this.inputs.missing, () => {
-      const percent = typedNumber(text.replace(/%$/, ""));
-      if (percent < 0 || percent >= 100) throw new Error("must be at least 0, and below 100");
-      return Number((percent / 100).toPrecision(12));
-    });
+  adapt() {
+    this.#showWhatApplies();
+    const { texts, parts } = this;
+    this.more.open ||= UNFOLDED_IF_SET.some((name) => texts[name] && !parts[name].node.hidden);
   }
 
   #showWhatApplies() {
-    const filled = (name) => Boolean(this.inputs[name]?.value.trim());
-    const state = { type: this.inputs.type.value, listed: filled("listed"), formula: filled("formula") };
-    for (const [name, label] of this.labels) {
-      label.hidden = label.control.disabled = !FIELDS[name][1](state);
-    }
-    this.inputs.low.required = this.inputs.high.required = !state.formula;
-    this.node.ariaLabel = this.outline.name;
+    const { texts, parts } = this;
+    for (const name of Object.keys(parts)) if (name in FIELDS) parts[name].node.hidden = !FIELDS[name][1](texts);
+    parts.low.required = parts.high.required = !texts.formula?.trim(); // A formula gives its own bounds.
+    this.node.ariaLabel = texts.name.trim() || this.noun;
   }
 }
+
+/** Once the job exists, its rows stay, and so does all that decided what the donor was shown. */
+export const variableList = (kind, { jobExists = false } = {}) =>
+  new RowList({
+    title: kind.plural,
+    addText: kind.addText,
+    makeRow: (removeButton) => new VariableRow(kind, removeButton, jobExists),
+    needsOne: true,
+    isFixed: jobExists,
+  });

@@ -3,7 +3,7 @@
 import { h, hint, sentence } from "../dom.js";
 import { count, counted } from "../features.js";
 
-export const notesList = (notes = []) => notes.length > 0 && h("ul", { class: "notes" }, notes.map((note) => h("li", {}, sentence(note))));
+export const notesList = (notes = []) => notes.length > 0 && h("ul", { class: "notes", tabindex: 0 }, notes.map((note) => h("li", {}, sentence(note))));
 
 function problemItem({ row, column, message }) {
   const place = [row && `Row ${row}`, column].filter(Boolean).join(", ");

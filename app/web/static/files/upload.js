@@ -1,7 +1,7 @@
 // Choosing a file, and sending it with the options for reading it.
 
 import { call } from "../api.js";
-import { h } from "../dom.js";
+import { asSentence, h } from "../dom.js";
 
 const UPLOAD_SECONDS = 600;
 
@@ -51,11 +51,22 @@ export async function requireUnchanged(file) {
   }
 }
 
+const SUBJECTS = { file: "The file", sheet: "The sheet", header_row: "The header row", delimiter: "The delimiter", decimal: "The decimal mark", encoding: "The encoding" };
+const LACKS_SUBJECT = /^(is|has|must|can|cannot|could|needs|unpacks) /;
+
+/** The service words most messages to follow the name of an option, which a person has never seen. */
+function withSubject({ field, message }) {
+  const [option, ...name] = field.split(".");
+  const subject = name.length ? `“${name.join(".")}”` : (SUBJECTS[option] ?? "This correction");
+  return asSentence(LACKS_SUBJECT.test(message) ? `${subject} ${message}` : message);
+}
+
 export async function upload(path, file, options = {}) {
   try {
     return await call("POST", path, asForm(file, options), UPLOAD_SECONDS);
   } catch (error) {
     if (error.status === 0) await requireUnchanged(file); // To `fetch`, that is a network error too.
+    if (error.errors.length && !error.reply.problems) error.message = error.errors.map(withSubject).join(" ");
     throw error.status === 413 ? new Error(`${file.name} is too large: ${error.message}`) : error;
   }
 }

@@ -4,8 +4,6 @@ import { h, put } from "../dom.js";
 import { TYPES, counted } from "../features.js";
 import { ROLES, giveRole, givenRoles } from "./roles.js";
 
-const LONG_TITLE = 28;
-
 const menu = (label, options, onchange) =>
   h("select", { "aria-label": label, onchange }, options.map(([value, text]) => h("option", { value }, text)));
 
@@ -17,7 +15,7 @@ export function columnHead(title, corrections) {
   const role = menu(`Role of ${title}`, ROLES, ({ target }) => giveRole(corrections, title, target.value));
   const type = menu(`Type of ${title}`, TYPES, giveType);
   const about = h("p", { class: "hint" });
-  const node = h("th", { scope: "col" }, h("div", { class: `column-head ${title.length > LONG_TITLE ? "long" : ""}` }, h("strong", {}, title), role, type, about));
+  const node = h("th", { scope: "col" }, h("div", { class: "column-head" }, h("strong", {}, title), role, type, about));
 
   function update(column) {
     // What the person chose stands in its menu, even while the table is still an earlier one.

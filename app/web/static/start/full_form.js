@@ -1,26 +1,26 @@
 // The proposed job in the form of the page "New job". It is shown here, since a file cannot follow a link.
 
+import { Cases } from "../describe/cases.js";
+import { jobForm, named } from "../describe/job_form.js";
+import { isSame } from "../describe/merge.js";
 import { byId } from "../dom.js";
 import { create } from "./creation.js";
 
-let form, current;
-
-async function load() {
-  const reply = await fetch("/new").catch(() => null);
-  if (!reply?.ok) throw new Error("The service cannot be reached.");
-  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  byId("editing").append(page.getElementById("form"));
-  form = await import("../describe/form.js");
-  form.saveWith((description) => create(description, { ...current.rows, reading: readingFor(description) }, byId("editing")));
-}
+const cases = new Cases();
+const description = named(cases);
+const form = jobForm(description, {
+  saveText: "Create the job and import its rows",
+  save: (job) => create(job, { ...current.rows, reading: readingFor(job) }, byId("editing")),
+});
+let current; // The {job, rows, table} that the form was last opened with.
 
 /** A feature or an output keeps its column under a new name. */
 function readingFor({ classes }) {
   const { table, rows: { reading } } = current;
   const titles = new Map(table.columns.map(({ name, title }) => [name, title]));
-  const needsTitle = ({ outline, given }) => outline.name !== given.name || Object.hasOwn(reading.columns, given.name);
-  const mapped = form.variables().filter((row) => titles.has(row.given.name) && needsTitle(row));
-  const columns = mapped.map(({ outline, given }) => [outline.name, titles.get(given.name)]);
+  const needsTitle = ({ outline, firstName }) => outline.name !== firstName || Object.hasOwn(reading.columns, firstName);
+  const mapped = cases.variables.filter((row) => titles.has(row.firstName) && needsTitle(row));
+  const columns = mapped.map(({ outline, firstName }) => [outline.name, titles.get(firstName)]);
   if (classes) columns.push(["label", table.columns.find(({ role }) => role === "decision")?.title ?? ""]);
   return { ...reading, columns: Object.fromEntries(columns) };
 }
@@ -31,11 +31,20 @@ function showForm(shown) {
   byId(shown ? "back" : "edit").focus();
 }
 
-export async function editInFullForm(description, rows, table) {
-  if (!form) await load();
-  // What was typed in the form stays, unless the proposal has changed since.
-  if (JSON.stringify(description) !== JSON.stringify(current?.description)) form.fill(description);
-  current = { description, rows, table };
+/** What was typed in the form stays, but for the fields of the proposal that have changed since. */
+function follow(job) {
+  const isNew = (field) => !isSame(job[field], current?.job[field]);
+  if (isNew("classes") || isNew("outputs")) cases.decisions.fill(job);
+  if (isNew("features")) cases.parts.features.fill(job.features);
+  const plain = ["name", "donor"].filter(isNew).map((field) => [field, job[field]]);
+  description.texts = { ...description.texts, ...Object.fromEntries(plain) };
+}
+
+export function editInFullForm(job, rows, table) {
+  follow(job);
+  current = { job, rows, table };
+  if (!form.node.isConnected) byId("editing").append(form.node);
+  form.adapt();
   showForm(true);
 }
 

@@ -1,7 +1,7 @@
 // From a file of past decisions to a job: choose it, see how it was read, correct that, and create.
 
 import { checkSignIn } from "../api.js";
-import { byId, h, put, redrawing, sentence } from "../dom.js";
+import { asSentence, byId, h, put, redrawing } from "../dom.js";
 import { counted } from "../features.js";
 import { Corrections, isOfRow } from "../files/corrections.js";
 import { notesList } from "../files/findings.js";
@@ -9,7 +9,9 @@ import { formatFields } from "../files/format.js";
 import { newestOnly } from "../files/newest.js";
 import { questions } from "../files/questions.js";
 import { fileButton, takeDrops, upload } from "../files/upload.js";
+import { clearProblems } from "../forms.js";
 import { create } from "./creation.js";
+import { creationForm } from "./creation_form.js";
 import { editInFullForm } from "./full_form.js";
 import { grid } from "./grid.js";
 import { DECISION, decisionsOf, proposalOptions } from "./roles.js";
@@ -24,7 +26,7 @@ const notes = h("section", { class: "card stack", "aria-label": "Notes" });
 const drawNotes = redrawing(notes, (list) => [h("h2", {}, "Notes"), notesList(list)]);
 const picker = fileButton("Choose a file", choose, { kind: "primary" });
 const reading = newestOnly(propose, show, refuse);
-const settings = byId("creation").elements;
+const creation = creationForm(proceed);
 
 let file;
 let guessed = [];
@@ -34,7 +36,7 @@ const nameFrom = ({ name }) => name.replace(/(.)\.\w+$/, "$1").replaceAll("_", "
 
 function choose(chosen) {
   const isAgain = chosen.name === file?.name;
-  if (!settings.name.value || (file && settings.name.value === nameFrom(file))) settings.name.value = nameFrom(chosen);
+  creation.suggestName(nameFrom(chosen));
   file = chosen;
   byId("source").classList.remove("empty");
   picker.classList.remove("primary");
@@ -68,7 +70,7 @@ function refuse(error) {
   byId("review").classList.remove("reading");
   asked.show(choices, { refused: true });
   put(byId("file-status"), byId("proposed").hidden ? "It could not be read." : "The table below is from before this.");
-  put(byId("refusal"), sentence(error.message));
+  put(byId("refusal"), asSentence(error.message));
   byId("format").open ||= error.status === 422 && !choices.length && byId("proposed").hidden;
   byId("refusal").scrollIntoView({ block: "nearest" });
 }
@@ -83,40 +85,26 @@ function readAgain() {
   proposal = undefined;
   put(byId("file-status"), "Reading…");
   put(byId("refusal"));
-  put(byId("creation-problem"));
+  clearProblems(creation.node);
   reading.again();
 }
 
-async function proceed(toFullForm) {
+async function proceed({ name, donor, holdBack }, toFullForm) {
   await reading.settled();
   if (!proposal) throw new Error("The file cannot be read in this way; see the message at the top.");
   const { features, classes, outputs, table } = proposal;
-  const description = { name: settings.name.value.trim(), donor: settings.donor.value, features, ...(outputs ? { outputs } : { classes }) };
-  const rows = { file, reading: proposal.reading, holdBack: settings.hold_back.valueAsNumber / 100 };
+  const description = { name, donor, features, ...(outputs ? { outputs } : { classes }) };
+  const rows = { file, reading: proposal.reading, holdBack };
   if (toFullForm) return editInFullForm(description, rows, table);
   if (!decisionsOf(table).length) throw new Error("Choose the decision column first. If the file has none, name the classes in the full form.");
   return create(description, rows, byId("review"));
 }
 
-byId("creation").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  if (settings.create.disabled) return;
-  settings.create.disabled = true;
-  put(byId("creation-problem"));
-  try {
-    await proceed(event.submitter === settings.edit);
-  } catch (error) {
-    put(byId("creation-problem"), sentence(error.message));
-    byId("creation-problem").scrollIntoView({ block: "nearest" });
-  }
-  settings.create.disabled = false;
-});
-
 corrections.onChange(readAgain);
 byId("picker").append(picker);
 byId("refusal").after(asked.node, corrections.node);
 byId("format").append(format.node);
-byId("creation").before(...views.map(({ node }) => node), notes);
+byId("proposed").append(...views.map(({ node }) => node), notes, creation.node);
 takeDrops(document.documentElement, (dropped) => byId("review").hidden || choose(dropped));
 
 // Nothing is offered before the sign-in, which would lose it. Any other failure shows with the first file.

@@ -2,9 +2,11 @@
 
 import { choice, h, hint, put, redrawing, sentence, tile } from "../dom.js";
 import { choicesOf, count, counted, exactly, withUnit } from "../features.js";
+import { offer } from "../forms.js";
 import { DECISION, chooseDecision, decisionsOf } from "./roles.js";
 
 const MOST_NAMED = 6;
+const UNCHOSEN = ["", "Choose…"];
 
 function someOf(names) {
   const more = names.length - MOST_NAMED;
@@ -45,16 +47,17 @@ function rowsTile({ rows, table: { doubtful, left_out } }, onclick) {
 }
 
 export function summary(corrections, showOddRows) {
-  const [picker, about, counts] = [h("div", { class: "decision-picker" }), h("div"), h("div", { class: "contents" })];
-  const onchange = ({ target }) => chooseDecision(corrections, target.value);
-  const drawPicker = redrawing(picker, (titles) => choice("Which column holds the decision?", { onchange }, [["", "Choose…"], ...titles]));
+  const [about, counts] = [h("div"), h("div", { class: "contents" })];
+  const picker = choice("Which column holds the decision?", { onchange: ({ target }) => chooseDecision(corrections, target.value) }, [UNCHOSEN]);
+  const menu = picker.control;
+  menu.options[0].disabled = true;
   const drawCounts = redrawing(counts, (proposal) => [inputsTile(proposal.table), rowsTile(proposal, showOddRows)]);
-  const node = h("div", { class: "thirds" }, h("section", { class: "card stack tile" }, picker, about), counts);
+  const node = h("div", { class: "thirds" }, h("section", { class: "card stack tile decision-picker" }, picker, about), counts);
 
   function show(proposal) {
-    drawPicker(proposal.table.columns.map(({ title }) => title));
-    const menu = picker.querySelector("select");
-    menu.options[0].disabled = true;
+    const titles = proposal.table.columns.map(({ title }) => title);
+    if (!titles.includes(menu.value)) menu.value = ""; // Or another file's column would stay on offer.
+    offer(menu, [UNCHOSEN, ...titles]);
     menu.value = decisionsOf(proposal.table)[0]?.title ?? "";
     put(about, aboutDecision(proposal));
     drawCounts(proposal);

@@ -7,8 +7,8 @@ const MOST_OFFERS = 2;
 
 function cell(row, { index, role }) {
   const text = row.cells[index] ?? "";
-  if (row.doubtful_cells.includes(index)) return h("td", { class: `${role} flawed`, title: text }, h("mark", {}, `⚠ ${text}`));
-  if (role === "ignored" || !row.gaps.includes(index)) return h("td", { class: role, title: text }, text);
+  if (row.doubtful_cells.includes(index)) return h("td", { class: `${role} flawed` }, h("mark", {}, `⚠ ${text}`));
+  if (role === "ignored" || !row.gaps.includes(index)) return h("td", { class: role }, text);
   return h("td", { class: role }, h("i", { class: "gap" }, text.trim() ? `gap: ${text}` : "gap"));
 }
 

@@ -1,0 +1,53 @@
+// The description of a job whose donor has memory.
+
+import { hint } from "../dom.js";
+import { columns, folded, heading, panel, stack, subheading } from "./layout.js";
+import { countField, numberField, textField } from "./parts/field.js";
+import { Group, Variants } from "./parts/group.js";
+import { episodeSettings } from "./settings.js";
+import { OBSERVATION, STIMULUS, variableList } from "./variables.js";
+
+const alarm = () =>
+  new Group({
+    low: numberField("Lowest value", { usual: 0, required: true }),
+    high: numberField("Highest value", { usual: 100, required: true }),
+    step: numberField("Step", { limits: { above: 0 }, placeholder: "any" }),
+    unit: textField("Unit"),
+  }).laidOut((nodes) => stack(
+    hint("The donor gets a “value” and a “reset” of 0 or 1, and gives an “alarm” of 0 or 1. The clone finds its limit, deadband, delays and latch."),
+    columns(Object.values(nodes))));
+
+const stateMachine = () =>
+  new Group({
+    states: countField("States", 2, 12, { usual: 4, required: true }),
+    top_velocity: numberField("Highest velocity to expect", { limits: { min: 1e-6, max: 1e9 }, usual: 1, required: true }),
+  }).laidOut((nodes) => stack(
+    hint("The donor gets a “level” of 0 or 1, which moves it along a chain of states by chance, and gives the “velocity” of its state."),
+    columns(Object.values(nodes))));
+
+const recurrent = () =>
+  new Group({
+    stimuli: variableList(STIMULUS),
+    observations: variableList(OBSERVATION),
+    hidden: countField("Size of the network's memory", 2, 32, { usual: 12, required: true }),
+  }).laidOut(({ stimuli, observations, hidden }) => stack(
+    hint("You name its signals, and the clone is a small recurrent network. It fits many donors, but has no parameters to read."),
+    subheading("Stimuli", "what the donor gets at each step"),
+    stimuli,
+    subheading("Observations", "what it gives back"),
+    observations,
+    folded("More about the network", columns(hidden))));
+
+/** By the API's `model.family`. A further family is a group of its options, and a line here. */
+const families = () => ({
+  alarm: { title: "An alarm", group: alarm() },
+  state_machine: { title: "A chain of states", group: stateMachine() },
+  recurrent: { title: "Something else", group: recurrent() },
+});
+
+export function withMemory() {
+  const model = new Variants("family", "The donor is", families());
+  const settings = episodeSettings();
+  return new Group({ model }, [settings]).laidOut(() =>
+    stack(panel(heading("The donor", "a system, connected over the API"), columns(model.menu.node), model.node), settings.node));
+}
