@@ -1,8 +1,9 @@
 import pytest
+from sqlalchemy import text
 
 from app.settings import Settings
 from app.store.core import schema
-from app.store.core.database import Database
+from app.store.core.database import CLOCKS, Database
 from tests.programs import Postgres
 from tests.service.commands import serving
 from tests.service.inline import Service
@@ -27,6 +28,17 @@ def database(request, own_home, monkeypatch):
     schema.migrate(database)
     yield database
     database.close()
+
+
+@pytest.fixture
+def pass_time(monkeypatch):
+    """Puts the database's clock forward by some seconds."""
+
+    def put_forward(seconds):
+        for dialect, clock in CLOCKS.items():
+            monkeypatch.setitem(CLOCKS, dialect, text(f"{clock} + {seconds}"))
+
+    return put_forward
 
 
 @pytest.fixture

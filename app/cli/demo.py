@@ -32,8 +32,8 @@ def demo(
         with throwaway as (url, children):
             client = Client(url, settings.owner_token())
             job = client.create_job(inspection.DESCRIPTION, budget=budget)
-            with display.progress_bar() as show:
-                job.run(inspection.inspect, on_progress=lambda _: show(job.status()))
+            with display.ProgressBar() as bar:
+                job.run(inspection.inspect, on_progress=lambda _: bar.show(job.status()))
             display.summarise(job.status())
             if dashboard is None:
                 dashboard = sys.stdout.isatty()

@@ -1,10 +1,11 @@
 """Jobs and notes on a terminal. Rich's markup is off, so that users' text is shown as it is."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from rich import progress
+from rich.console import RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
@@ -18,29 +19,55 @@ from cgan.messages.labels import Progress
 console = Console(markup=False, highlight=False, emoji=False)
 
 
-@contextmanager
-def progress_bar() -> Iterator[Callable[[JobStatus | Progress], None]]:
-    """Show a progress bar within the block. Gives the function that updates it."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        TextColumn("{task.fields[note]}", markup=False),
-    )
-    with progress.Progress(*columns, console=console) as bar:
-        task = bar.add_task("", total=None, note="")
+class Note(NamedTuple):
+    topic: str
+    lines: list[str]
 
-        def show(job: JobStatus | Progress) -> None:
-            bar.update(
-                task,
-                description=job.name,
-                total=job.budget,
-                completed=job.answered,
-                note=one_line(_note(job)),
-            )
 
-        yield show
+class ProgressBar(progress.Progress):
+    """A job's progress, with a note under it. It is shown within a `with` block."""
+
+    _lines: Sequence[str] = ()
+    _topic = ""
+
+    def __init__(self) -> None:
+        super().__init__(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+            TextColumn("{task.fields[figures]}", markup=False),
+            console=console,
+        )
+        self._task = self.add_task("", total=None, figures="")
+
+    def show(self, job: JobStatus | Progress) -> None:
+        self.update(
+            self._task,
+            description=job.name,
+            total=job.budget,
+            completed=job.answered,
+            figures=one_line(_figures(job)),
+        )
+
+    def explain(self, note: Note | None) -> None:
+        """A pipe or a log cannot be redrawn, so it gets a note only when the topic changes."""
+        topic, lines = note or Note("", [])
+        if console.is_interactive:
+            self._lines = lines
+        elif topic != self._topic:
+            print_lines(lines)
+        self._topic = topic
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        yield from super().get_renderables()
+        yield from map(Text, self._lines)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Unbroken, so that a command or an address in them can be copied."""
+    for line in lines:
+        console.print(line, soft_wrap=True)
 
 
 def short_headline(job: JobStatus) -> str:
@@ -110,9 +137,7 @@ def _output_lines(job: JobDetail) -> Iterator[str]:
         yield line
 
 
-def _note(job: JobStatus | Progress) -> str:
-    if job.state not in ("running", "finished"):
-        return f"{job.state}: {job.reason}"
+def _figures(job: JobStatus | Progress) -> str:
     if not isinstance(job, JobStatus):
         return ""
     figures = []

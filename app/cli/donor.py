@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from app.cli import display
+from app.cli import account, display
 from app.cli.files import read_model
 from app.cli.options import DryRun, JobId, connect
 from cgan import InputError, Space
@@ -20,6 +20,7 @@ from cgan.donors.binding import Binding
 from cgan.donors.connection import Connection
 from cgan.donors.probe import Finding, probe
 from cgan.donors.protocols import MAPPING, AnyMapping
+from cgan.messages.situation import Waiting
 from cgan.schema.outputs import output_of
 
 DRY_RUN_CASES = 3
@@ -72,11 +73,15 @@ def donor(
     with connection:
         if probe_first and decides:
             _probe(connection, space, binding)
-        with display.progress_bar() as show:
+        with display.ProgressBar() as bar:
+
+            def explain(waiting: Waiting | None) -> None:
+                bar.explain(account.note_of_wait(waiting))
+
             if sheet.observations:
-                play_episodes(job, connection, show, wait_if_stopped=True)
+                play_episodes(job, connection, bar.show, explain)
             else:
-                answer_queries(job, connection.decide, show, wait_if_stopped=True)
+                answer_queries(job, connection.decide, bar.show, explain)
     print("The job is finished.")
 
 

@@ -8,7 +8,7 @@ import typer
 from rich.table import Column, Table
 from rich.text import Text
 
-from app.cli import display
+from app.cli import account, display
 from app.cli.files import read_model
 from app.cli.options import PATIENCE, ExistingFile, JobId, Release, Yes, connect
 from cgan import Client, InputError
@@ -48,17 +48,21 @@ def jobs() -> None:
 
 
 def watch(job_id: JobId) -> None:
-    """Show a job's progress until it ends. Exits with 1 if it failed."""
+    """Show a job's progress and its next step, until it ends. Exits with 1 if it failed."""
     job = connect(job_id)
     status = job.status()
     job.client.patience = WATCH_PATIENCE
-    with display.progress_bar() as show:
-        show(status)
+    with display.ProgressBar() as bar:
+        bar.show(status)
         while status.state in ("running", "paused"):
+            bar.explain(account.note(job))
             time.sleep(WATCH_POLL_SECONDS)
             status = job.status()
-            show(status)
+            bar.show(status)
+        bar.explain(None)
     display.summarise(status)
+    if note := account.note(job):
+        display.print_lines(note.lines)
     if status.state == "failed":
         raise typer.Exit(1)
 

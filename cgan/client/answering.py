@@ -9,7 +9,8 @@ from typing import Any, Protocol
 from cgan.base.errors import FaultError, ServiceError
 from cgan.base.printable import one_line
 from cgan.messages.episodes import Episode, EpisodeLease
-from cgan.messages.labels import Lease, Progress
+from cgan.messages.labels import Lease, LeaseReply, Progress
+from cgan.messages.situation import Waiting
 from cgan.schema.description import MAX_BATCH
 from cgan.schema.labels import Answer, Skip
 from cgan.space import Case
@@ -18,6 +19,7 @@ from cgan.turing.system import DonorWithMemory
 Donor = Callable[[dict[str, Any]], Answer]
 """Takes a case; gives a decision or a `Skip`."""
 OnProgress = Callable[[Progress], object] | None
+OnWait = Callable[[Waiting | None], object] | None
 
 WORK_SECONDS = 5  # A lease holds about this much work, so that it ends well before it runs out.
 MIN_LEASE_SECONDS = 30
@@ -43,7 +45,7 @@ class WorkSource(Protocol):
 
 
 def answer_queries(
-    job: WorkSource, donor: Donor, on_progress: OnProgress, wait_if_stopped: bool = False
+    job: WorkSource, donor: Donor, on_progress: OnProgress, on_wait: OnWait = None
 ) -> None:
     """Answer queries until the job is finished, leasing more at a time for a faster donor.
 
@@ -51,7 +53,8 @@ def answer_queries(
 
     Args:
         on_progress: Called after each lease.
-        wait_if_stopped: Whether to wait for a paused or failed job to be resumed.
+        on_wait: Called after each lease with why the donor has to wait, or None. Only if this is
+            given is a paused or failed job waited for.
 
     Raises:
         ServiceError: If an answer is refused, or if the job stops and is not waited for.
@@ -72,13 +75,13 @@ def answer_queries(
         if answers:
             seconds_per_answer = elapsed / len(answers)
             count = _lease_size(seconds_per_answer)
-        _after_lease(job, lease, on_progress, wait_if_stopped)
+        _after_lease(job, lease, on_progress, on_wait)
         if lease.state == "finished":
             return
 
 
 def play_episodes(
-    job: WorkSource, donor: DonorWithMemory, on_progress: OnProgress, wait_if_stopped: bool = False
+    job: WorkSource, donor: DonorWithMemory, on_progress: OnProgress, on_wait: OnWait = None
 ) -> None:
     """Play episodes until the job is finished. The rest is as for `answer_queries`."""
     while True:
@@ -90,7 +93,7 @@ def play_episodes(
                 # A conflict means that its lease ran out, and it is being played anew.
                 if error.status != HTTPStatus.CONFLICT:
                     raise
-        _after_lease(job, lease, on_progress, wait_if_stopped)
+        _after_lease(job, lease, on_progress, on_wait)
         if lease.state == "finished":
             return
 
@@ -145,12 +148,14 @@ def _play(job: WorkSource, donor: DonorWithMemory, episode: Episode) -> None:
 
 
 def _after_lease(
-    job: WorkSource, lease: Lease | EpisodeLease, on_progress: OnProgress, wait_if_stopped: bool
+    job: WorkSource, lease: LeaseReply, on_progress: OnProgress, on_wait: OnWait
 ) -> None:
     """Report progress; then wait or raise if the job has stopped."""
     if on_progress:
         on_progress(job.worksheet())
+    if on_wait:
+        on_wait(None if lease.state == "finished" else lease.waiting)
     if lease.state in ("paused", "failed"):
-        if not wait_if_stopped:
-            raise ServiceError(f"the job is {lease.state}: {lease.reason}")
+        if not on_wait:
+            raise ServiceError(lease.waiting.text if lease.waiting else f"the job is {lease.state}")
         time.sleep(PAUSED_POLL_SECONDS)

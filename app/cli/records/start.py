@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli import local_service
-from app.cli.display import console
+from app.cli import account, local_service
+from app.cli.display import console, print_lines
 from app.cli.options import DryRun, ExistingFile, Yes
 from app.cli.records import proposed_job, review, table_view
 from app.cli.records.predicting import returned_suffix
@@ -80,7 +80,7 @@ def start(
             result = proposal.model_dump_json(indent=2)
         else:
             started = _create(client, file, proposal, name, hold_back, wait)
-            _show_next_steps(started, file, options)
+            _show_commands(started, file, options)
             service.hand_over(started.job.id, stay=asks)
             result = started.to_json()
     if json:
@@ -133,15 +133,12 @@ def _create(
     with console.status("Training the first clone; after Ctrl+C, the job is kept"):
         status = job.wait_for_clone(wait)
     console.print()
-    if status.state == "failed":
-        console.print(one_line(f"The job failed: {status.reason}"))
-    elif not status.clone_is_current:
-        console.print(f"The first clone is not ready yet; `cgan log {job.id}` will score it.")
-    else:
+    if status.clone_is_current:
         console.print(job.log(rows=0).words, style="bold")
         if any(isinstance(output, NumberOutput) for output in proposal.outputs):
             console.print("A number agrees within its tolerance. To set that to what matters, see")
             console.print(f"{job.url}/edit", soft_wrap=True)
+    print_lines(account.words(job.situation()))
     return Started(job, proposal, imported, status)
 
 
@@ -153,7 +150,7 @@ def _counts(imported: Import) -> str:
     return f"Imported {stored}{f' ({details})' if details else ''}{skipped}."
 
 
-def _show_next_steps(started: Started, file: Path, given: FileOptions) -> None:
+def _show_commands(started: Started, file: Path, given: FileOptions) -> None:
     job_id = started.job.id
     new, decided = map(shlex.quote, (f"NEW{file.suffix}", f"decided{returned_suffix(file)}"))
     alike = list(spell_all(_for_later_files(started.proposal.reading, given)))
@@ -164,7 +161,7 @@ def _show_next_steps(started: Started, file: Path, given: FileOptions) -> None:
         "Have the donor answer, for a better clone and an audit": ["donor", job_id, "DONOR"],
         "Save the clone": ["download", job_id, "clone.onnx"],
     }
-    console.print("\nNext", style="bold")
+    console.print("\nCommands for this job", style="bold")
     for what, words in steps.items():
         console.print(f"{what}:", style="dim")
         _print_command("cgan", *words)

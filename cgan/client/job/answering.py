@@ -47,7 +47,7 @@ class AnsweringCalls(BaseJob):
             lease_seconds: How long the lease lasts: by default 30 for a system, 600 for a human.
 
         Returns:
-            The queries, and the job's state. No queries while it is `running` means "ask again".
+            The queries, and the job's state. If there are none, `waiting` says why; ask again.
         """
         body = {"count": count, "wait": wait, "lease_seconds": lease_seconds}
         return Lease(**self._json("POST", "/queries/lease", body))

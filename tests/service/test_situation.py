@@ -1,0 +1,147 @@
+"""The account of a job follows what happens to it. Each rule is in `library/test_situation.py`."""
+
+from sqlalchemy import event
+
+from app.store.cases import disputes
+from app.store.core import job_locks, scheduling
+from tests.fixtures import on_sqlite
+from tests.library.machines import Machine
+from tests.service import test_episodes as episodes
+from tests.service.inline import decide
+from tests.service.test_idle_labellers import PEOPLE
+from tests.service.test_people import member
+
+
+def situation(job):
+    return job.call("GET", "/situation")
+
+
+def code(job):
+    return situation(job)["code"]
+
+
+def waiting(donor, work="queries"):
+    lease = donor.call("POST", f"/{work}/lease", {})
+    assert lease[work] == []
+    return lease["waiting"]
+
+
+def revoke(job, name):
+    [token] = [token for token in job.call("GET", "/tokens") if token["name"] == name]
+    job.send("DELETE", f"/tokens/{token['id']}")
+
+
+def contrary(case):
+    return "stop" if decide(case) == "go" else "go"
+
+
+def test_a_job_of_people_from_its_first_link_to_its_end(service, pass_time, monkeypatch):
+    job = service.create(**PEOPLE, classes=["stop", "go"], budget=6)
+    member(job, "Vera", role="viewer")
+    assert code(job) == "no_link"
+    ada, ben = member(job, "Ada"), member(job, "Ben")
+    assert situation(job)["next"] == "Ask Ada and Ben to open their link and answer."
+
+    both = ada.lease(3)
+    assert code(job) == "answering"
+    pass_time(700)
+    assert ben.lease(3) == both
+    ben.answer(both)
+    ada.answer(both[:2], contrary)
+    ada.answer(both[2:])
+    assert situation(job)["why"] == "Labellers disagree on 2 cases, above all Ada and Ben."
+    with monkeypatch.context() as patch:
+        patch.setattr(disputes, "RECENT_ENTRIES", 5)
+        assert "on 1 case," in situation(job)["why"]
+    job.call("PUT", f"/review/{both[0]['id']}", {"label": "go"})
+    assert "on 1 case," in situation(job)["why"]
+    assert [item["kind"] for item in job.call("GET", "/review")] == ["dispute"]
+    job.call("PUT", f"/review/{both[1]['id']}", {})
+    assert situation(job)["next"].startswith("Wait for 3 more answers.")
+
+    job.call("PATCH", "", {"clone_of": "Ben"})
+    job.train()
+    pass_time(1200)
+    assert "Only Ben is cloned, and has not answered for 20 minutes." in situation(job)["why"]
+    revoke(job, "Ben")
+    assert code(job) == "cloned_person_has_no_link"
+    job.call("PATCH", "", {"clone_of": None})
+    job.train()
+    revoke(job, "Ada")
+    assert code(job) == "links_revoked"
+
+    job.answer(job.lease(1))  # The owner needs no link.
+    assert code(job) == "answering"
+    job.play()
+    assert (code(job), waiting(job)["code"]) == ("finished", "finished")
+
+
+@on_sqlite
+def test_a_system_and_a_worker_that_come_and_go(service, pass_time):
+    job = service.create(strategy={"name": "sobol"})
+    assert f"`cgan donor {job.id} mapping.yaml`" in situation(job)["next"]
+    batch = job.lease(lease_seconds=600)
+    assert (code(job), waiting(job)["code"]) == ("answering", "yours")
+    assert waiting(member(job, "second"))["code"] == "held"
+    job.answer(batch[:1])
+    job.train()
+    pass_time(200)
+    assert "The donor has held 9 cases for 3 minutes without answering." in situation(job)["why"]
+    pass_time(500)
+    assert "The donor has not answered for 11 minutes." in situation(job)["why"]
+
+    job.answer(batch[1:])
+    assert code(job) == waiting(job)["code"] == "learning"
+    pass_time(60)
+    assert code(job) == waiting(job)["code"] == "no_worker"
+    scheduling.sweep(service.database, "default")  # A worker that is busy with another job.
+    assert code(job) == "learning"
+    assert job_locks.acquire(service.database, job.id, seconds=600)
+    pass_time(500)
+    assert code(job) == "learning"
+    pass_time(200)
+    assert code(job) == "no_worker"
+
+    job.train()
+    job.call("PATCH", "", {"paused": True})
+    assert code(job) == waiting(job)["code"] == "paused"
+    assert job.call("PATCH", "", situation(job)["actions"][0]["change"])["state"] == "running"
+
+
+def test_a_donor_with_memory(service, pass_time):
+    job = service.create(episodes.MACHINE, budget=1, steps=5, audit_share=0)
+    assert code(job) == "not_connected"
+    [episode] = episodes.lease(job, lease_seconds=600)
+    assert code(job) == "answering"
+    assert "episodes are with another donor" in waiting(member(job, "second"), "episodes")["text"]
+    pass_time(200)
+    assert "has held 1 episode for 3 minutes" in situation(job)["why"]
+    episodes.send(job, episode, 0, skip="fault")
+    pass_time(200)
+    assert code(job) == "silent"
+    episodes.play(job, Machine(1, 1, 0.3, 0.8))
+    assert "spread" in situation(job)["next"]
+
+
+@on_sqlite
+def test_log_checks_wait_for_a_donor(service):
+    job = service.create(**PEOPLE)
+    cases = [{"x": place / 10, "y": 0.45} for place in range(10)]
+    job.call("POST", "/rows", {"rows": [{"case": case, "label": decide(case)} for case in cases]})
+    assert situation(job)["why"] == "The clone is learning the imported rows."
+    job.call("POST", "/log/checks", {"count": 4})
+    assert situation(job)["why"].startswith("The donor has yet to answer 4 rows of the log. No lab")
+
+
+@on_sqlite
+def test_an_empty_lease_and_the_account_write_nothing(service, monkeypatch):
+    job = service.create(**PEOPLE, budget=2)
+    ada, ben = member(job, "Ada"), member(job, "Ben")
+    ada.lease()
+    statements = []
+    monkeypatch.delattr(type(service.database), "writing")
+    event.listen(
+        service.database.engine, "before_cursor_execute", lambda *sent: statements.append(sent[2])
+    )
+    assert (waiting(ben)["code"], code(job)) == ("held", "answering")
+    assert {statement.split()[0] for statement in statements} - {"BEGIN"} == {"SELECT"}
