@@ -76,8 +76,7 @@ class Disputes:
     """The cases that people answered differently, and on which the owner has not ruled."""
 
     count: int
-    names: tuple[str, str]
-    """The two people who differ most often."""
+    names: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class Facts:
     """The names on the labellers' links that work."""
     has_revoked_links: bool = False
     is_owner_answering: bool = False
-    """Whether the owner is at work as a labeller, which takes no link."""
+    """Whether the owner is at work as a labeller or is the one cloned, which takes no link."""
     disputes: Disputes | None = None
 
     @property

@@ -58,7 +58,9 @@ def paused(facts: Facts) -> Situation | None:
 
 def cloned_person_has_no_link(facts: Facts) -> Situation | None:
     person = facts.work.clone_of
-    if person is None or person in facts.links or not _needs_link(facts):
+    if person is None or person in facts.links or facts.is_owner_answering:
+        return None
+    if facts.work.budget_left <= 0:
         return None
     return Situation(
         code="cloned_person_has_no_link",
@@ -69,12 +71,15 @@ def cloned_person_has_no_link(facts: Facts) -> Situation | None:
 
 
 def no_link(facts: Facts) -> Situation | None:
-    if facts.links or not _needs_link(facts):
+    work = facts.work
+    if not work.has_human_donor or facts.links or work.clone_of or work.budget_left <= 0:
         return None
     if facts.has_revoked_links:
-        code, lack = "links_revoked", "Every labeller's link is revoked, so nobody can answer."
+        code, lack = "links_revoked", "Every labeller's link is revoked."
+    elif facts.is_owner_answering:
+        return None
     else:
-        code, lack = "no_link", "No labeller has a link, so nobody can answer."
+        code, lack = "no_link", "No labeller has a link yet."
     return Situation(
         code=code,
         why=f"{progress(facts)} {lack}",
@@ -149,11 +154,6 @@ def nobody_answers(facts: Facts) -> Situation | None:
         next=f"Ask {names(facts.links)} to open their link and answer.",
         actions=[SEE_LABELLERS],
     )
-
-
-def _needs_link(facts: Facts) -> bool:
-    work = facts.work
-    return work.has_human_donor and work.budget_left > 0 and not facts.is_owner_answering
 
 
 def _is_quiet(facts: Facts, seconds: float) -> bool:

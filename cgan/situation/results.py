@@ -84,10 +84,9 @@ def open_disputes(facts: Facts) -> Situation | None:
     """Where one person is cloned, it does not matter that others differ."""
     if facts.disputes is None or facts.work.clone_of:
         return None
-    disputed = counted(facts.disputes.count, "case")
     return Situation(
         code="disputes",
-        why=f"Labellers disagree on {disputed}, above all {names(facts.disputes.names)}.",
+        why=f"{names(facts.disputes.names)} disagree on {counted(facts.disputes.count, 'case')}.",
         next="Settle their disputes, or choose whom to clone.",
         actions=[Action(text="Settle the disputes", section="answers")],
     )

@@ -35,7 +35,7 @@ def contrary(case):
     return "stop" if decide(case) == "go" else "go"
 
 
-def test_a_job_of_people_from_its_first_link_to_its_end(service, pass_time, monkeypatch):
+def test_a_job_of_people_from_its_first_link_to_its_last(service, pass_time, monkeypatch):
     job = service.create(**PEOPLE, classes=["stop", "go"], budget=6)
     member(job, "Vera", role="viewer")
     assert code(job) == "no_link"
@@ -49,31 +49,37 @@ def test_a_job_of_people_from_its_first_link_to_its_end(service, pass_time, monk
     ben.answer(both)
     ada.answer(both[:2], contrary)
     ada.answer(both[2:])
-    assert situation(job)["why"] == "Labellers disagree on 2 cases, above all Ada and Ben."
+    assert situation(job)["why"] == "Ada and Ben disagree on 2 cases."
     with monkeypatch.context() as patch:
         patch.setattr(disputes, "RECENT_ENTRIES", 5)
-        assert "on 1 case," in situation(job)["why"]
+        assert "on 1 case." in situation(job)["why"]
     job.call("PUT", f"/review/{both[0]['id']}", {"label": "go"})
-    assert "on 1 case," in situation(job)["why"]
+    assert "on 1 case." in situation(job)["why"]
     assert [item["kind"] for item in job.call("GET", "/review")] == ["dispute"]
     job.call("PUT", f"/review/{both[1]['id']}", {})
     assert situation(job)["next"].startswith("Wait for 3 more answers.")
 
-    job.call("PATCH", "", {"clone_of": "Ben"})
-    job.train()
+    first, _ = ada.lease(2)
     pass_time(1200)
+    ada.answer([first])
+    job.call("PATCH", "", {"clone_of": "Ben"})
     assert "Only Ben is cloned, and has not answered for 20 minutes." in situation(job)["why"]
     revoke(job, "Ben")
     assert code(job) == "cloned_person_has_no_link"
     job.call("PATCH", "", {"clone_of": None})
-    job.train()
     revoke(job, "Ada")
     assert code(job) == "links_revoked"
 
-    job.answer(job.lease(1))  # The owner needs no link.
+
+@on_sqlite
+def test_an_owner_who_labels_needs_no_link(service, pass_time):
+    job = service.create(**PEOPLE)
+    [query] = job.lease(1)
     assert code(job) == "answering"
-    job.play()
-    assert (code(job), waiting(job)["code"]) == ("finished", "finished")
+    job.answer([query])
+    pass_time(130)
+    job.call("PUT", f"/labels/{query['id']}", {"label": "alarm"})  # A ruling is no labelling.
+    assert code(job) == "no_link"
 
 
 @on_sqlite
@@ -83,7 +89,7 @@ def test_a_system_and_a_worker_that_come_and_go(service, pass_time):
     batch = job.lease(lease_seconds=600)
     assert (code(job), waiting(job)["code"]) == ("answering", "yours")
     assert waiting(member(job, "second"))["code"] == "held"
-    job.answer(batch[:1])
+    job.answer(batch[:1], lambda case: {"skip": "unsure"})
     job.train()
     pass_time(200)
     assert "The donor has held 9 cases for 3 minutes without answering." in situation(job)["why"]
@@ -102,7 +108,6 @@ def test_a_system_and_a_worker_that_come_and_go(service, pass_time):
     pass_time(200)
     assert code(job) == "no_worker"
 
-    job.train()
     job.call("PATCH", "", {"paused": True})
     assert code(job) == waiting(job)["code"] == "paused"
     assert job.call("PATCH", "", situation(job)["actions"][0]["change"])["state"] == "running"

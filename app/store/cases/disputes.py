@@ -1,13 +1,13 @@
 """Counts the review list's disputes, among the latest answers only, so that it can be polled."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from sqlalchemy import func, select
 
 from app.store.cases import listing
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, LedgerEntry, Query
-from cgan.evidence.labellers import Names, disagreeing_authors
+from cgan.evidence.labellers import disagreeing_authors
 from cgan.schema.labels import Decision, Skip
 from cgan.situation.facts import Disputes
 
@@ -37,10 +37,10 @@ def open_disputes(session: Session, job: CaseJob) -> Disputes | None:
         if not isinstance(one.answer, Skip):
             decisions[one.case_id].append((one.author, one.answer))
     count = 0
-    by_pair: Counter[Names] = Counter()
+    names: set[str] = set()
     for given in decisions.values():
         clashes = disagreeing_authors(given, job.description.output)
-        if pairs := {(min(pair), max(pair)) for pair in clashes if pair[0] != pair[1]}:
+        if between_people := [pair for pair in clashes if pair[0] != pair[1]]:
             count += 1
-            by_pair.update(sorted(pairs))
-    return Disputes(count, by_pair.most_common(1)[0][0]) if count else None
+            names.update(*between_people)
+    return Disputes(count, sorted(names)) if count else None

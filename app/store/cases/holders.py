@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from app.store.cases.batches import LOG_CHECK
 from app.store.core.database import Session
 from app.store.core.job_state import Holder
-from app.store.core.tables import OPEN, CaseJob, LedgerEntry, Query
+from app.store.core.tables import OPEN, OWNER, CaseJob, LedgerEntry, Query
 from cgan.situation.facts import IDLE_SECONDS, Holding, Questions
 
 RECENT_ENTRIES = 500  # Of the ledger. Whoever has none among them has not answered lately.
@@ -20,13 +20,18 @@ class Activity:
     def __init__(self, session: Session, job: CaseJob) -> None:
         self._records = records(job)
         recent = (
-            select(LedgerEntry.author, LedgerEntry.created_at)
+            select(LedgerEntry.author, LedgerEntry.created_at, LedgerEntry.supersedes)
             .where(LedgerEntry.job_id == job.id)
             .order_by(LedgerEntry.id.desc())
             .limit(RECENT_ENTRIES)
             .subquery()
         )
-        latest = select(recent.c.author, func.max(recent.c.created_at)).group_by(recent.c.author)
+        is_ruling = (recent.c.author == OWNER) & recent.c.supersedes.is_not(None)
+        latest = (
+            select(recent.c.author, func.max(recent.c.created_at))
+            .where(~is_ruling)
+            .group_by(recent.c.author)
+        )
         self.answered_at: dict[str, float] = dict(session.execute(latest).all())
 
     def last_seen(self, name: str) -> float:

@@ -22,7 +22,7 @@ def for_owner(session: Session, job: Job) -> Situation:
         is_audited=job.outline.audit_share > 0,
         links=list(dict.fromkeys(link.name for link in links if not link.revoked)),
         has_revoked_links=any(link.revoked for link in links),
-        is_owner_answering=OWNER in work.questions.at_work,
+        is_owner_answering=OWNER in work.questions.at_work or work.clone_of == OWNER,
         disputes=None if has_stopped else KINDS[job.kind].disputes(session, job),
     )
     return owner.situation(facts)
