@@ -1,9 +1,8 @@
 """What must hold of a report on paper."""
 
-import shutil
 import subprocess
 
-from tests.programs import missing
+from tests.programs import find
 
 PAPERS = ("A4", "Letter")
 SIGNATURE_BLOCK = ("Signature For test", "SHA-256 of clone.onnx", "Name Date Signature")
@@ -11,9 +10,7 @@ SIGNATURE_BLOCK = ("Signature For test", "SHA-256 of clone.onnx", "Name Date Sig
 
 def printed_pages(page, paper):
     """The lines of each page."""
-    if not shutil.which("pdftotext"):
-        missing("pdftotext")
-    command = ["pdftotext", "-layout", "-", "-"]
+    command = [find("pdftotext"), "-layout", "-", "-"]
     text = subprocess.check_output(command, input=page.pdf(format=paper)).decode()
     return [
         [" ".join(line.split()) for line in sheet.splitlines() if line.strip()]

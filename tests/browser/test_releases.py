@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from playwright.sync_api import expect
 
+from cgan import Client
 from tests.browser.long_names import BAD, GOOD, LONG_NAMES, decide
 from tests.browser.printing import check_print
 from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
@@ -61,13 +62,13 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     start.click()
 
     running = page.get_by_label("Running test")
-    expect(running).to_contain_text("0 of 32 cases are answered")
+    expect(running).to_be_focused()
     job.label({query.id: decide(query.case) for query in job.lease(3, wait=60).queries})
     expect(running).to_contain_text("3 of 32 cases are answered")
-    expect(tester).to_contain_text("Test 1 is still running")
+    expect(tester).to_contain_text("Test 1 is running")
     job.run(decide)
     expect(first.locator("summary")).to_contain_text("passed")
-    expect(page.get_by_text("still running")).to_have_count(0)
+    expect(page.get_by_text("is running").filter(visible=True)).to_have_count(0)
     expect(first.get_by_label("Test 1")).to_contain_text("of 30 random cases")
 
     # Under a new name, the same clone keeps its record; and a fail outranks the earlier pass.
@@ -119,7 +120,8 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
             {"name": GERMAN, "type": "real", "low": 0, "high": 20, "unit": unit, "tolerance": 1},
             {"name": JAPANESE, "type": "boolean"},
         ],
-        donor="system",
+        clone_of=RUSSIAN,
+        check_share=0,
         strategy={"name": "sobol"},
         budget=10,
         audit_share=0,
@@ -128,9 +130,11 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
     def control(case):
         return {GERMAN: 2 * case[RUSSIAN], JAPANESE: case[RUSSIAN] > 5}
 
-    job.run(control)
+    person = Client(client.url, job.add_token(RUSSIAN).token).job(job.id)
+    person.run(control)
     job.release("v1")
     page = owner(f"/jobs/{job.id}/releases")
+    expect(page.get_by_label("Release v1")).to_contain_text(f"One person: {RUSSIAN}")
     page.get_by_text("Limits for single outputs").click()
     page.get_by_role("group", name=GERMAN).get_by_label("Least agreement").fill("95")
     page.get_by_role("group", name="yes").get_by_label("Most false alarms").fill("0,01")
@@ -144,7 +148,7 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
     check_screen(page, "plan-of-outputs")
     button(page, "Start the test").click()
     expect(page.get_by_label("Running test")).to_be_visible()
-    job.run(control)
+    person.run(control)
     limits = job.tests()[0].criteria.outputs
     assert limits[GERMAN].least_agreement == 0.95
     assert limits[JAPANESE].classes["true"].most_false_alarms == 0.0001
@@ -154,5 +158,8 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
     check_screen(page, "report-of-outputs")
     pages = check_print(page, job.id, "Release v1, test 1")
     [with_plots] = [text for text in pages if "↑" in text]
+    assert f"{GERMAN} Errors" in with_plots
     assert "The band is the tolerance" in with_plots
-    assert "Back to the job" not in job.client.request("GET", f"{job.path}/tests/1/report.html").text
+    assert (
+        "Back to the job" not in job.client.request("GET", f"{job.path}/tests/1/report.html").text
+    )

@@ -76,6 +76,10 @@ def test_a_test_asks_fresh_cases_and_reports_each_group_apart(released):
     assert (again["alpha"], again["cases"]["real"]) == (pytest.approx(plan["alpha"] / 3), 0)
     job.train()
     job.answer(job.lease(5))
+    ended, running = job.call("GET", "/tests")
+    assert (ended["answered"], running["answered"], running["summary"]) == (None, 5, None)
+    assert ended["summary"]["decided"] == groups["uniform"]["agreement"]["of"]
+    assert job.call("GET", "/releases")[0]["leading_test"] == 1
     job.call("POST", "/tests/2/stop")
     assert job.play() == []
     assert [a["verdict"] for a in job.call("GET", "/tests/1/report.json")["attempts"]] == [

@@ -3,7 +3,6 @@
 import STRATEGIES from "/strategies.js";
 import { cached, h, keep, say } from "./dom.js";
 import { choiceEntry, numberEntry } from "./entries.js";
-import { clearProblems } from "./forms.js";
 
 const asTitle = (choice) => choice.split("_").map((word) => word[0].toUpperCase() + word.slice(1)).join("-");
 
@@ -25,8 +24,7 @@ export function strategyPicker() {
   const optionKeys = () => Object.keys(chosen().options);
   // Strategies share an option's field, so its value stays when another strategy is chosen.
   const entryOf = cached((key) => optionEntry(key, chosen().options[key]));
-  // A mistake in the options together, such as their sum, stands beside the strategy.
-  const options = h("div", { class: "columns", oninput: () => clearProblems(picker.node) });
+  const options = h("div", { class: "columns" });
 
   function showOptions() {
     say(about, chosen().description);

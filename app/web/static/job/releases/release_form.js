@@ -26,6 +26,7 @@ export function releaseForm({ refresh, onMade }) {
     name.node,
     hint("A release cannot be changed, renamed or removed."),
     h("div", {}, h("button", {}, "Release the clone")));
+  maker.hidden = true;
   const state = h("p");
   let wasCurrent;
   function update({ job, releases }) {

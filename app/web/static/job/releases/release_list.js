@@ -1,9 +1,10 @@
 // Each release: what it is, how it stands, and its files.
 
 import { jobId, jobPath } from "../../api.js";
+import { moment } from "../../dates.js";
 import { cached, card, h, hint, keep, redrawing } from "../../dom.js";
 import { counted } from "../../features.js";
-import { moment, standingBadge, testItem } from "./test_words.js";
+import { standingBadge, testItem } from "./test_words.js";
 
 const FORMS = { onnx: "ONNX", c: "C", py: "Python", st: "Structured Text (its rules only)" };
 const OPEN_AT_FIRST = 2; // The newest.

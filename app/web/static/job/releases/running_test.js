@@ -7,7 +7,7 @@ import { form } from "../../forms.js";
 import { totalCases } from "./test_words.js";
 
 export function runningTest({ refresh }) {
-  let running, stoppedNumber;
+  let running, stoppedNumber, isAwaited;
   async function stop() {
     const { number } = running;
     if (!confirm(`Stop test ${number}? It stays on record, cannot be resumed, and makes every later test of this job larger.`)) return;
@@ -22,14 +22,18 @@ export function runningTest({ refresh }) {
     h("p", {}, `${count(test.answered)} of ${count(totalCases(test))} cases are answered. Until it ends, the job asks nothing else and learns nothing.`),
   ]);
   const stopper = form("row", stop, h("button", { class: "danger" }, "Stop the test"));
-  const node = h("section", { class: "card stack", "aria-label": "Running test", hidden: true }, progress, stopper);
+  const node = h("section", { class: "card stack", "aria-label": "Running test", tabindex: -1, hidden: true }, progress, stopper);
   function update({ tests }) {
     running = tests.find(({ result }) => result === "running");
     node.hidden = !running;
     if (!running) return;
-    const isEnding = running.number === stoppedNumber || running.answered === totalCases(running);
+    const isEnding = running.number === stoppedNumber;
     drawProgress(running, isEnding);
     stopper.hidden = isEnding;
+    if (isAwaited) node.focus();
+    isAwaited = false;
   }
-  return { node, update };
+  /** Brings a test that was started here into view, once it shows. */
+  const awaitTest = () => (isAwaited = true);
+  return { node, update, awaitTest };
 }

@@ -10,7 +10,7 @@ import { testForm } from "./test_form.js";
 /** Its parts share one reading of the releases and the tests, each newest first. */
 function releasesAndTests({ refresh }) {
   const running = runningTest({ refresh });
-  const tester = testForm({ refresh });
+  const tester = testForm({ refresh, onStarted: running.awaitTest });
   const maker = releaseForm({ refresh, onMade: tester.choose });
   const list = releaseList({ onTest: tester.turnTo });
 

@@ -22,7 +22,7 @@ function sizes() {
   return { node, read };
 }
 
-export function testForm({ refresh }) {
+export function testForm({ refresh, onStarted }) {
   const release = choiceEntry("Release", "release");
   const least = percentEntry("Least agreement", "least_agreement", { ...AGREEMENT, help: "The share of all cases on which clone and donor must be shown to agree." });
   const [singleLimits, caseCounts] = [limits(), sizes()];
@@ -46,13 +46,19 @@ export function testForm({ refresh }) {
     put(planned, planInWords(found), !startButton.hidden && hint("Once started, it stays on record whatever comes of it."));
   }
 
+  async function start(asked) {
+    await call("POST", `${jobPath}/tests`, asked);
+    onStarted();
+    refresh();
+  }
+
   function send(_, button) {
     const asked = { release: release.read(), least_agreement: least.read(), ...singleLimits.read(), ...caseCounts.read() };
     dropPlan();
-    return button === startButton ? call("POST", `${jobPath}/tests`, asked).then(refresh) : plan(asked);
+    return button === startButton ? start(asked) : plan(asked);
   }
 
-  const fields = form("stack", send, release.node, least.node, singleLimits.node, caseCounts.node, h("div", {}, planButton), planned, h("div", {}, startButton));
+  const fields = form("stack", send, release.node, least.node, singleLimits.node, caseCounts.node, h("div", {}, planButton), planned, h("div", { class: "start" }, startButton));
   fields.addEventListener("input", dropPlan);
   const obstacle = h("p", { role: "status" });
   const node = card("Test a release", obstacle, fields);
@@ -72,7 +78,7 @@ export function testForm({ refresh }) {
     // A plan, or a refusal, held only for the job as it was.
     dropPlan();
     clearProblems(fields);
-    put(obstacle, running && `Test ${running} is still running. The next can be planned once it has ended.`);
+    put(obstacle, running && `Test ${running} is running. The next can be planned once it has ended.`);
   }
 
   function choose(name) {

@@ -1,6 +1,7 @@
 // A test's plan and its result, in words.
 
 import { jobPath } from "../../api.js";
+import { moment } from "../../dates.js";
 import { asSentence, h, hint } from "../../dom.js";
 import { count, counted, percent, roughly } from "../../features.js";
 import { shareAsTyped } from "../../typed.js";
@@ -10,7 +11,6 @@ const RESULTS = { pass: "passed", fail: "failed", "partial pass": "passed in par
 const GROUPS = { uniform: "at random", modes: "for rare modes", real: "from held-back records", boundary: "where the clone is in doubt" };
 
 const exactPercent = (share) => `${shareAsTyped(share)}%`;
-export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const totalCases = ({ cases }) => Object.values(cases).reduce((sum, size) => sum + size);
 
 function resultBadge({ result }) {

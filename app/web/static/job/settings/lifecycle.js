@@ -17,6 +17,7 @@ export function pause({ refresh }) {
   let state;
   const [note, button] = [h("p"), h("button")];
   const toggle = form("row", () => call("PATCH", jobPath, { paused: state === "running" }).then(refresh), button);
+  toggle.hidden = true;
   function update(job) {
     state = job.state;
     const { text, action = "" } = SWITCHES[state];
@@ -50,8 +51,8 @@ async function losses(job) {
 }
 
 export function deletion() {
-  let job;
   async function remove() {
+    const job = await call("GET", jobPath);
     if (!confirm(`Delete “${job.name}”? You will lose ${await losses(job)}. This cannot be undone.`)) return;
     await call("DELETE", jobPath);
     location.assign("/");
@@ -60,5 +61,5 @@ export function deletion() {
     h("p", {}, "Deletes the job and all that it holds, for good. Its links stop working, and so do programs that ask its clone."),
     hint("Export it first, if you may need it again."),
     form("row", remove, h("button", { class: "danger" }, "Delete job")));
-  return { node, update: (latest) => (job = latest) };
+  return { node, update() {} };
 }

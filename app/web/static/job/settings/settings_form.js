@@ -14,6 +14,7 @@ export function settingsForm({ refresh, shown, change, buttonText }, ...children
   const valuesIn = (job) => JSON.stringify(shown(job).map(([, value]) => value));
   const edited = () => shown(job).filter(([entry, value]) => !entry.shows(value)).map(([entry]) => entry);
   let job, saved;
+  node.hidden = true; // Until it has the job's values.
 
   function showReceipt() {
     if (edited().length) say(receipt, "Not saved yet.");
@@ -34,6 +35,7 @@ export function settingsForm({ refresh, shown, change, buttonText }, ...children
 
   function update(latest) {
     job = latest;
+    node.hidden = false;
     for (const [entry, value] of shown(job)) entry.follow(value);
     showReceipt();
   }
