@@ -82,9 +82,11 @@ def test_every_card_follows_the_chosen_clone_and_none_goes_stale(
     expect(picture.get_by_role("listitem").last).to_contain_text("cannot occur")
 
     table = tmp_path / "new.csv"
-    table.write_text(f"{GERMAN};{JAPANESE};Pores\n1;9;9\n9;1;9\n9;Bad;9\n2;8;9\n", "utf-8")
+    rows = [f"{row};{GOOD}" for row in ("1;9;9", "9;1;9", "9;Bad;9", "2;8;9")]
+    table.write_text(f"{GERMAN};{JAPANESE};Pores;label\n" + "\n".join(rows), "utf-8")
     filed.get_by_label("Choose a file").set_input_files(table)
     expect(filed).to_contain_text(re.compile(r"3 rows decided by version \d+ .*Row 4, .*'Bad'"))
+    expect(filed).to_contain_text("agrees with")
     button(rules, "Work out the rules").click()
     expect(rules.get_by_role("cell", name="otherwise")).to_be_visible()
     expect(compared.get_by_label("Its clone")).to_have_value("v1")
@@ -121,7 +123,7 @@ def test_every_card_follows_the_chosen_clone_and_none_goes_stale(
     assert saved(page, filed.get_by_role("link", name="Save")).startswith(table.read_bytes()[:40])
     with page.expect_response(re.compile(r"predict/file\?release=v1$")):
         filed.get_by_label("Give the file back").select_option("csv")
-    assert f"9;1;9;{BAD};" in saved(page, filed.get_by_role("link", name="Save")).decode()
+    assert f"9;1;9;{GOOD};{BAD};" in saved(page, filed.get_by_role("link", name="Save")).decode()
     links = card(page, "Download the clone").get_by_role("link")
     expect(links).to_have_text(["ONNX", "C", "Python", "Structured Text"])
     assert CloneFile(saved(page, links.first)).classes == [GOOD, BAD]
@@ -190,14 +192,17 @@ def test_a_mixture_with_outputs_is_pictured_by_any_of_its_features(client, owner
     expect(trial.get_by_label("power")).to_have_accessible_description(re.compile("when heated"))
     button(trial, "Back to a typical case").click()
     picture.get_by_role("combobox", name="Up").select_option("nothing")
-    check_settled(page, "clone-curve")
     expect(picture.get_by_role("img", name=re.compile("water over sand$"))).to_be_visible()
     picture.get_by_label("Output").select_option(JAPANESE)
     expect(picture.get_by_role("img", name=JAPANESE)).to_be_visible()
+    button(page, "Work out the rules").click()
+    expect(page.get_by_text("l from it on average")).to_be_visible()
 
 
 def test_a_job_of_one_feature_has_a_picture_that_follows_its_answers_at_leisure(client, owner):
-    job = client.create_job(LONG_NAMES, features=[PORES], budget=11, audit_share=0)
+    job = client.create_job(
+        LONG_NAMES, features=[PORES], strategy={"name": "basic"}, budget=11, audit_share=0
+    )
 
     def answer(count):
         queries = job.lease(count=count, wait=60).queries
@@ -220,6 +225,10 @@ def test_a_job_of_one_feature_has_a_picture_that_follows_its_answers_at_leisure(
     expect(marks).to_have_count(8)
     assert len(slices) == 1
 
+    expect(page.get_by_text("loss")).to_have_count(0)
+    page.get_by_text("Generators", exact=True).click()
+    expect(page.get_by_role("columnheader", name="Weights in its loss")).to_be_visible()
+
 
 def test_a_donor_with_memory_is_shown_beside_its_clone(client, owner):
     job = client.create_job(
@@ -236,9 +245,10 @@ def test_a_donor_with_memory_is_shown_beside_its_clone(client, owner):
     menu.focus()
     [chosen] = menu.select_option(index=3)
     options = menu.get_by_role("option").all_inner_texts()
+    next_version = job.status().clone.version + 1
     job.change(budget=12)
     job.run(LatchedAlarm())
-    expect(page.get_by_text(f"The clone is version {job.status().clone.version}.")).to_be_visible()
+    expect(page.get_by_text(f"The clone is version {next_version}.")).to_be_visible()
     expect(menu).to_be_focused()
     expect(menu.get_by_role("option")).to_have_text(options)
     menu.blur()

@@ -41,7 +41,7 @@ export function cloneOfCases({ owner, refresh }) {
       call("GET", clonePath({ release }, "clone")),
       owner ? call("GET", `${jobPath}/labels?limit=${MOST_ANSWERS}`) : [],
     ]);
-    return { clone, answers };
+    return { clone, answers: answers.filter(({ counts }) => counts) };
   });
 
   async function update(job) {

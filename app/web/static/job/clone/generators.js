@@ -28,7 +28,7 @@ function inside(clone, rounds) {
       chart("Generator losses", rounds, (round) => round.generator_losses)),
     weights.length > 0
       ? table(["Generator", "Weights in its loss"], weights)
-      : hint("No generator was at work in the latest round. They start after the first 20 answers, and some strategies have none."),
+      : hint("No generator was at work in the latest round. Some strategies have none."),
     hint(`The clone's blend: ${withShares(clone.shares)}.`),
   ];
 }
