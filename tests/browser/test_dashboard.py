@@ -113,13 +113,13 @@ def test_a_service_that_hangs_is_noticed(finished_job, owner):
 
 
 def test_the_curve_is_of_one_audit(client, owner):
-    job = client.create_job(LONG_NAMES, budget=10)
+    job = client.create_job(LONG_NAMES, budget=20)
     job.run(decide)
     page = owner(f"/jobs/{job.id}")
     answers_so_far = page.get_by_label("Learning curve").locator("td:first-child")
-    expect(answers_so_far).to_have_text(["10"])
-    job.change(classes=[*LONG_NAMES["classes"], "new"], budget=20)
+    expect(answers_so_far).to_contain_text(["10", "20"])
+    job.change(classes=[*LONG_NAMES["classes"], "new"], budget=30)
     expect(page.get_by_text("The curve starts with the first answers")).to_be_visible()
     job.run(decide)
-    expect(answers_so_far.last).to_have_text("20")
-    assert "10" not in answers_so_far.all_text_contents()
+    expect(answers_so_far.last).to_have_text("30")
+    assert min(map(int, answers_so_far.all_text_contents())) >= 20

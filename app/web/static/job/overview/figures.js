@@ -9,7 +9,7 @@ function evidence(job) {
   const { standing, text } = job.headline;
   if (speaksOfLog(job)) return "Not measured: that takes the donor's own answers.";
   if (standing === "unmeasured" && !job.audit_share) return "This job has no audit.";
-  return job.kind === "cases" ? text : text.replace("cases", "episodes");
+  return job.kind === "cases" ? text : text.replace(/\bcase(s?)\b/, "episode$1");
 }
 
 function targetNote({ target, state, reason }) {
@@ -61,6 +61,6 @@ function cloneTile(job) {
 }
 
 export function progress() {
-  const node = h("div", { class: "halves" });
+  const node = h("div", { class: "columns" });
   return { node, update: redrawing(node, (job) => [answersTile(job), cloneTile(job)]) };
 }
