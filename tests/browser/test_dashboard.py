@@ -29,6 +29,11 @@ def test_the_list_holds_many_jobs_with_long_names(client, owner):
     expect(page.get_by_role("row", name=HOSTILE).get_by_role("cell")).to_have_count(5)
     button(page, "Show older jobs").click()
     expect(page.get_by_role("link", name="Line 0")).to_be_visible()
+
+    page.route("**/v1/archives", lambda route: route.fulfill(status=413, body="<h1>nginx</h1>"))
+    archive = {"name": "big.cgan", "mimeType": "application/gzip", "buffer": b"0"}
+    page.get_by_label("Open an exported job").set_input_files(archive)
+    expect(page.get_by_text("the proxy in front of the service")).to_be_visible()
     for job in jobs:
         job.delete()
 
@@ -73,12 +78,12 @@ def test_the_page_follows_the_job_and_the_service(client, owner, visit):
     expect(button(heading, "Resume")).to_be_focused()
     expect(viewer.get_by_text("paused", exact=True)).to_be_visible()
 
-    page.route("**/situation", lambda route: route.abort())
+    page.route(f"**/v1/jobs/{job.id}/*", lambda route: route.abort())
     job.change(clone_of="night")
     failure = page.get_by_text("“Next step” may be out of date.")
     expect(failure).to_be_visible()
     expect(tile(page, "Clone")).to_contain_text("It copies night alone.")
-    page.unroute("**/situation")
+    page.unroute_all()
 
     page.context.set_offline(True)
     expect(page.locator("#connection")).to_contain_text("The service cannot be reached.")

@@ -47,9 +47,8 @@ def is_called(route, script):
     method, path = route.split(" ")
     words = re.findall(r"\w+", re.sub(r"{\w+}", "", path))
     senders = {"GET": "", "POST": r'"POST"|upload\(|send\('}.get(method, f'"{method}"')
-    return all(re.search(rf'["`/.]{word}["`/.?$]', script) for word in words) and re.search(
-        senders, script
-    )
+    has_path = all(re.search(rf'["`/.]{word}["`/.?$]', script) for word in words)
+    return has_path and re.search(senders, script)
 
 
 def fields_within(schema, named, seen):

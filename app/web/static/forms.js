@@ -121,6 +121,7 @@ export function form(className, action, ...children) {
     try {
       if (!invalid.length) await action(new FormData(node), event.submitter);
     } catch (error) {
+      if (error instanceof TypeError) reportError(error); // The page's own fault, for the console.
       problem.textContent = place(node, error);
     }
     blamed = faultyFields(node);
