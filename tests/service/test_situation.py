@@ -1,5 +1,8 @@
 """The account of a job follows what happens to it. Each rule is in `library/test_situation.py`."""
 
+import time
+from types import SimpleNamespace
+
 from sqlalchemy import event
 
 from app.store.cases import disputes
@@ -150,3 +153,43 @@ def test_an_empty_lease_and_the_account_write_nothing(service, monkeypatch):
     )
     assert (waiting(ben)["code"], code(job)) == ("held", "answering")
     assert {statement.split()[0] for statement in statements} - {"BEGIN"} == {"SELECT"}
+
+
+def in_place_of_sleep(monkeypatch, module, *steps):
+    """Each time that the module would sleep, the next step is taken."""
+    remaining = iter(steps)
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: next(remaining)())
+    monkeypatch.setattr(f"{module}.time", clock)
+
+
+@on_sqlite
+def test_the_runner_and_watch_give_the_account_once_for_each_change(
+    service, commands, monkeypatch, tmp_path
+):
+    job = service.create(strategy={"name": "sobol"}, budget=1)
+    job.call("PATCH", "", {"paused": True})
+    paused, told = situation(job), waiting(job)
+
+    def resume():
+        job.call("PATCH", "", {"paused": False})
+
+    def finish():
+        resume()
+        job.play()
+
+    in_place_of_sleep(monkeypatch, "app.cli.jobs", lambda: None, resume, job.play)
+    watched = commands.run("watch", job.id).out
+    assert watched.count(f"{paused['why']}\nNext: {paused['next']}\n") == 1
+    assert "Next: Connect the donor" in watched
+    assert f"Next: {situation(job)['next']}\n" in watched
+
+    job.call("PATCH", "", {"budget": 2})
+    job.call("PATCH", "", {"paused": True})
+    (donor := tmp_path / "donor.py").write_text("def decide(case): return 'go'")
+    in_place_of_sleep(monkeypatch, "cgan.client.answering", lambda: None, finish)
+    assert commands.run("donor", job.id, donor, "--no-probe").out.count(told["text"]) == 1
+
+    viewer = job.call("POST", "/tokens", {"name": "Vera", "role": "viewer"})
+    monkeypatch.setenv("CGAN_TOKEN", viewer["token"])
+    code, shown, _ = commands.run("watch", job.id)
+    assert (code, "Finished" in shown, "Next" in shown) == (0, True, False)

@@ -1,14 +1,16 @@
 """Counts the review list's disputes, among the latest answers only, so that it can be polled."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
 from app.store.cases import listing
+from app.store.cases.listing import ListedAnswer
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, LedgerEntry, Query
 from cgan.evidence.labellers import disagreeing_authors
-from cgan.schema.labels import Decision, Skip
+from cgan.schema.labels import Skip
 from cgan.situation.facts import Disputes
 
 RECENT_ENTRIES = 2000
@@ -17,30 +19,42 @@ _REVIEWABLE = Query.purpose.in_(("training", "repeat"))
 
 def open_disputes(session: Session, job: CaseJob) -> Disputes | None:
     entries = select(LedgerEntry.id).where(LedgerEntry.job_id == job.id)
-    before = session.scalar(entries.order_by(LedgerEntry.id.desc()).offset(RECENT_ENTRIES).limit(1))
-    is_recent = LedgerEntry.id > (before or 0)
-    shared = (
-        select(Query.case_id)
-        .join_from(LedgerEntry, Query)
-        .where(LedgerEntry.job_id == job.id, is_recent, _REVIEWABLE)
-        .group_by(Query.case_id)
-        .having(
-            func.count(LedgerEntry.author.distinct()) > 1, func.count().filter(~Query.reviewed) > 0
-        )
+    before = (
+        session.scalar(entries.order_by(LedgerEntry.id.desc()).offset(RECENT_ENTRIES).limit(1)) or 0
     )
-    case_ids = session.scalars(shared).all()
+    case_ids = _shared_cases(session, job, after=before)
     if not case_ids:
         return None
+    by_case: dict[int, list[ListedAnswer]] = defaultdict(list)
+    conditions = LedgerEntry.id > before, Query.case_id.in_(case_ids), _REVIEWABLE
+    for listed in listing.current(session, job, *conditions):
+        by_case[listed.case_id].append(listed)
+    disputes = [names for given in by_case.values() if (names := _disputants(job, given))]
+    return Disputes(len(disputes), sorted(set().union(*disputes))) if disputes else None
 
-    decisions: dict[int, list[tuple[str, Decision]]] = defaultdict(list)
-    for one in listing.current(session, job, is_recent, Query.case_id.in_(case_ids), _REVIEWABLE):
-        if not isinstance(one.answer, Skip):
-            decisions[one.case_id].append((one.author, one.answer))
-    count = 0
-    names: set[str] = set()
-    for given in decisions.values():
-        clashes = disagreeing_authors(given, job.description.output)
-        if between_people := [pair for pair in clashes if pair[0] != pair[1]]:
-            count += 1
-            names.update(*between_people)
-    return Disputes(count, sorted(names)) if count else None
+
+def _shared_cases(session: Session, job: CaseJob, after: int) -> Sequence[int]:
+    """The ids of those that several people have answered since that entry of the ledger."""
+    # Not a join, for which PostgreSQL would read all queries.
+    case_id = select(Query.case_id).where(Query.id == LedgerEntry.query_id).scalar_subquery()
+    recent = (
+        select(case_id.label("case_id"), LedgerEntry.author)
+        .where(LedgerEntry.job_id == job.id, LedgerEntry.id > after)
+        .subquery()
+    )
+    shared = select(recent.c.case_id).group_by(recent.c.case_id)
+    return session.scalars(
+        shared.having(func.min(recent.c.author) != func.max(recent.c.author))
+    ).all()
+
+
+def _disputants(job: CaseJob, given: list[ListedAnswer]) -> set[str]:
+    """The people who contradict each other on one case, unless the owner has ruled on it."""
+    decided = [one for one in given if not isinstance(one.answer, Skip)]
+    if all(one.reviewed for one in decided):
+        return set()
+    clashes = disagreeing_authors(
+        ((one.author, one.answer) for one in given if not isinstance(one.answer, Skip)),
+        job.description.output,
+    )
+    return {name for pair in clashes if pair[0] != pair[1] for name in pair}

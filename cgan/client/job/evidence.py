@@ -78,7 +78,8 @@ class EvidenceCalls(BaseJob):
         """Say where this job's clone and another's decide differently.
 
         Args:
-            other: A job with the same features. It may be this one, to compare two releases.
+            other: A job with like features: their ranges, values and order may differ. It may be
+                this one, to compare two releases.
             release: The name of a release of this job, in place of its latest clone.
             other_release: The same for the other job.
 
