@@ -1,46 +1,17 @@
-import csv
-import io
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from cgan import inspection
-from tests.fixtures import on_sqlite
+from tests.browser.labeller import case_on, link, saved, table
+from tests.browser.screens import button
 from tests.service.live import eventually
-
-pytestmark = on_sqlite
 
 
 @pytest.fixture
-def job(live):
-    return live.start().create_job(inspection.DESCRIPTION, donor="human")
-
-
-def link(job, name):
-    return job.client.url + job.add_token(name).link
-
-
-def table(job):
-    return list(
-        csv.DictReader(
-            io.StringIO(job.client.request("GET", f"{job.path}/labels.csv?skips=true").text)
-        )
-    )
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def case_on(page, number):
-    expect(page.get_by_role("heading", name=f"Case {number}", exact=True)).to_be_visible()
-    expect(button(page, "accept")).to_be_enabled()
-    return page.locator("#case").inner_text()
-
-
-def saved(page):
-    expect(page.locator("#saved")).to_have_text("Saved")
+def job(client):
+    return client.create_job(inspection.DESCRIPTION, donor="human")
 
 
 def test_label_by_key_and_touch_undo_and_reload(job, visit):
@@ -116,8 +87,7 @@ def test_two_labellers_share_a_tablet_until_one_link_is_revoked(job, visit):
     assert [row["author"] for row in table(job)] == ["day shift", "night shift"]
 
     job.revoke_token(job.tokens()[0].id)
-    button(day, "scrap").click()
-    expect(day.get_by_text("This link no longer works")).to_be_visible()
+    expect(day.locator("#notice")).to_contain_text("This link no longer works")
     button(night, "rework").click()
     saved(night)
     assert [row["label"] for row in table(job)] == ["accept", "accept", "rework"]

@@ -1,40 +1,19 @@
 """No answer is stored that the labeller did not mean, and none is called saved that is not."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_labelling import button, case_on, link, saved, table
-from tests.fixtures import on_sqlite
-
-pytestmark = on_sqlite
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-CLASSES = ["accept", "rework", "scrap"]
-
-
-@pytest.fixture
-def make_job(live):
-    client = live.start()
-
-    def make(features=2, classes=CLASSES, **options):
-        gauges = [
-            {"name": f"gauge {n}", "type": "real", "low": 0, "high": 9} for n in range(features)
-        ]
-        options = {"audit_share": 0, "check_share": 0, "strategy": {"name": "sobol"}} | options
-        return client.create_job(
-            name="Flanges", features=gauges, classes=classes, donor="human", **options
-        )
-
-    return make
-
-
-def stored(page, job, column="label"):
-    saved(page)
-    return [row[column] or row["skip"] for row in table(job)]
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
+from tests.browser.labeller import (
+    PHONE,
+    case_on,
+    gauges,
+    link,
+    make_job,
+    press,
+    saved,
+    stored,
+    table,
+)
+from tests.browser.screens import button
 
 
 def press_foreign(page, key, code):
@@ -44,8 +23,8 @@ def press_foreign(page, key, code):
         devtools.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code})
 
 
-def test_the_next_case_comes_into_view_and_stray_presses_answer_nothing(make_job, visit):
-    job = make_job(features=25)
+def test_the_next_case_comes_into_view_and_stray_presses_answer_nothing(client, visit):
+    job = make_job(client, features=gauges(60))
     page = visit(link(job, "day"), **PHONE)
     case_on(page, 1)
     button(page, "rework").scroll_into_view_if_needed()
@@ -66,10 +45,14 @@ def test_the_next_case_comes_into_view_and_stray_presses_answer_nothing(make_job
         case_on(page, 4)
     page.keyboard.up("Enter")
     press(page, "Enter", "Space")
+    expect(page.get_by_role("heading", name="Case 4")).not_to_be_in_viewport()
 
     button(page, "Between two").dblclick()
     button(page, "scrap").click()
-    press(page, "3")  # The wrong first pick is dropped.
+    press(page, "3")  # A wrong first pick is dropped by picking it again, or by Undo.
+    button(page, "rework").click()
+    button(page, "Undo").click()
+    expect(page.get_by_role("heading", name="Between which two?")).to_be_visible()
     button(page, "accept").dblclick()
     press(page, "Space", "2")
     case_on(page, 5)
@@ -78,9 +61,9 @@ def test_the_next_case_comes_into_view_and_stray_presses_answer_nothing(make_job
     assert table(job)[-1]["p(rework)"] == "0.5"
 
 
-def test_keys_under_other_layouts_with_many_classes_and_after_a_new_class(make_job, visit):
+def test_keys_under_other_layouts_with_many_classes_and_after_a_new_class(client, visit):
     classes = ["accept", *(f"grade {n}" for n in range(2, 13))]
-    job = make_job(classes=classes)
+    job = make_job(client, classes=classes)
     page = visit(link(job, "day"))
     for number, keys in enumerate((["1", "2"], ["3"], ["1", "Enter"], ["1", "7", "0", "1"]), 1):
         case_on(page, number)
@@ -95,30 +78,37 @@ def test_keys_under_other_layouts_with_many_classes_and_after_a_new_class(make_j
     seventh = case_on(page, 7)
 
     job.change(classes=["hold", *classes])
-    expect(page.get_by_text("New class: hold")).to_be_visible()
+    expect(page.locator("#news")).to_contain_text("New class: hold")
     assert case_on(page, 7) == seventh
     press(page, "2")
     page.reload()
     case_on(page, 8)
     press(page, "1", "3")
     case_on(page, 9)
+    press_foreign(page, "Process", "KeyT")  # A Japanese input method hides the key's letter.
+    case_on(page, 10)
+    press_foreign(page, "４", "Digit4")
+    case_on(page, 11)
+    press_foreign(page, "5", "Numpad5")
+    case_on(page, 12)
     assert stored(page, job) == [
         *("grade 12", "grade 3", "accept", "accept"),
         *("grade 2 or grade 10", "impossible", "grade 2", "hold"),
+        *("unsure", "grade 4", "grade 5"),
     ]
     assert table(job)[4]["p(grade 10)"] == "0.5"
 
 
-def test_a_second_device_moves_on_and_replaces_no_answer(make_job, visit):
-    job = make_job()
+def test_a_second_device_moves_on_and_replaces_no_answer(client, visit):
+    job = make_job(client)
     address = link(job, "day")
     desk = visit(address)
     first = case_on(desk, 1)
     tablet = visit(address, **PHONE)
     assert case_on(tablet, 1) == first
     button(desk, "accept").click()
-    expect(tablet.get_by_text("has been answered elsewhere")).to_be_visible()
-    assert case_on(tablet, 1) == case_on(desk, 2).replace("Case 2", "Case 1")
+    expect(tablet.locator("#news")).to_contain_text("has been answered elsewhere")
+    assert case_on(tablet, 1) == case_on(desk, 2)
 
     tablet.context.set_offline(True)
     for name in ("rework", "accept", "Undo", "rework"):
@@ -137,37 +127,37 @@ def test_a_second_device_moves_on_and_replaces_no_answer(make_job, visit):
         button(tablet, name).click()
     assert stored(tablet, job) == ["accept", "rework", "scrap"]
     button(desk, "Undo").click()
-    expect(desk.get_by_text('You answered "scrap"')).to_be_visible()
+    expect(desk.get_by_role("heading", name='You answered "scrap"')).to_be_visible()
 
 
-def test_what_could_not_be_saved_is_never_shown_as_saved(make_job, visit):
-    job = make_job(budget=1)
+def test_what_could_not_be_saved_is_never_shown_as_saved(client, visit):
+    job = make_job(client, budget=1)
     page = visit(link(job, "day"))
     first = case_on(page, 1)
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
     button(page, "scrap").click()
-    expect(page.get_by_text("storage is full")).to_be_visible()
+    expect(page.locator("#news")).to_contain_text("storage is full")
     assert case_on(page, 1) == first
     page.reload()
 
     for name in ("Can't tell", "accept"):
         button(page, name).click()
-    expect(page.get_by_text("All done")).to_be_visible()
+    expect(page.locator("#notice")).to_contain_text("All done")
     press(page, "u", "u")
     button(page, "scrap").click()
     for _ in range(2):
         expect(page.get_by_role("alert")).to_contain_text("Your answer is still “Can't tell”")
         expect(page.locator("#saved")).to_have_text("1 refused")
         page.reload()
-    expect(page.get_by_text("All done")).to_be_visible()
+    expect(page.locator("#notice")).to_contain_text("All done")
     press(page, "u", "u")
-    expect(page.get_by_text('You answered "Can\'t tell"')).to_be_visible()
+    expect(page.get_by_role("heading", name='You answered "Can\'t tell"')).to_be_visible()
     button(page, "Understood").click()
     assert stored(page, job) == ["unsure", "accept"]
 
 
-def test_a_note_is_stored_as_it_was_left(make_job, visit):
-    job = make_job()
+def test_a_note_is_stored_as_it_was_left(client, visit):
+    job = make_job(client)
     page = visit(link(job, "day"))
     why = page.get_by_label("Why?")
     case_on(page, 1)
@@ -192,16 +182,16 @@ def keys_shown(page):
     return [text.split("\n") for text in page.locator("#classes button").all_inner_texts()]
 
 
-def test_a_class_named_by_a_number_has_that_key(make_job, visit):
+def test_a_class_named_by_a_number_has_that_key(client, visit):
     classes = ["accept", "5", "0", "grade 3", "1", "10", "scrap"]
-    job = make_job(classes=classes)
+    job = make_job(client, classes=classes)
     page = visit(link(job, "day"))
     for number, keys in enumerate((["5"], ["0"], ["3"], ["1", "Enter"], ["1", "0"], ["2"]), 1):
         case_on(page, number)
         press(page, *keys)
     case_on(page, 7)
     job.change(classes=["2", *classes])
-    expect(page.get_by_text("The key for “accept” is now 6")).to_be_visible()
+    expect(page.locator("#news")).to_contain_text("The key for “accept” is now 6")
     page.reload()
     for number, key in enumerate("246", 7):
         case_on(page, number)
@@ -211,8 +201,8 @@ def test_a_class_named_by_a_number_has_that_key(make_job, visit):
     assert [key for key, _ in keys_shown(page)] == ["6", "5", "0", "3", "1", "10", "4", "2"]
 
 
-def test_a_note_typed_beside_its_box_answers_nothing(make_job, visit):
-    job = make_job()
+def test_a_note_typed_beside_its_box_answers_nothing(client, visit):
+    job = make_job(client)
     page = visit(link(job, "day"))
     case_on(page, 1)
     press(page, "1")
@@ -222,7 +212,7 @@ def test_a_note_typed_beside_its_box_answers_nothing(make_job, visit):
     press(page, "Enter")
     for text in ("Too deep, 2 pores", "2 pores", "Tube", "Ut", "but 3.5", "21 x 3 mm"):
         page.keyboard.type(text + ".")
-        expect(page.get_by_text("Those keys were taken back")).to_be_visible()
+        expect(page.locator("#news")).to_contain_text("Those keys were taken back")
         assert case_on(page, 2) == second
     press(page, "3")
     case_on(page, 3)

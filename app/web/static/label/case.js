@@ -1,8 +1,8 @@
 // One case: its values in the job's order, and where each lies in its range.
 
-import { h } from "../dom.js";
-import { INAPPLICABLE, MISSING, choicesOf, exactly, hasRange, position, reading } from "../features.js";
-import { about } from "./about.js";
+import { byId, h, redrawing } from "../dom.js";
+import { INAPPLICABLE, MISSING, choicesOf, exactly, hasRange, position, reading, withUnit } from "../features.js";
+import { about } from "./help.js";
 
 const MAX_CHOICES_SHOWN = 6;
 
@@ -22,24 +22,50 @@ function range(feature, value) {
   ];
 }
 
-function valueView(feature, query) {
+/** As the labeller reads it, without its unit. */
+function valueText(feature, query) {
   const value = query.case[feature.name];
-  if (value === null) {
-    return query.inapplicable?.includes(feature.name)
-      ? h("dd", { class: "value absent inapplicable" }, INAPPLICABLE)
-      : h("dd", { class: "value absent missing" }, MISSING);
-  }
-  return [
-    h("dd", { class: "value" }, reading(feature, value), feature.unit ? h("small", {}, ` ${feature.unit}`) : null),
-    h("dd", { class: "range", "aria-hidden": "true" }, range(feature, value)),
-  ];
+  if (value !== null) return reading(feature, value);
+  return query.inapplicable?.includes(feature.name) ? INAPPLICABLE : MISSING;
 }
 
-export const caseView = (features, query) =>
-  h("dl", {}, features.map((feature) =>
-    h("div", { class: "field" },
-      h("dt", {}, feature.name, feature.formula && h("small", { class: "worked-out", title: feature.formula }, "worked out")),
-      valueView(feature, query),
-      feature.description && h("dd", { class: "described" }, about(feature)),
-    ),
-  ));
+function fieldView(feature, query, isMarked) {
+  const value = query.case[feature.name];
+  const text = valueText(feature, query);
+  const absence = value === null && (text === MISSING ? "absent missing" : "absent inapplicable");
+  return h("div", { class: "field" },
+    h("dt", {}, feature.name, feature.formula && h("small", { class: "worked-out", title: feature.formula }, "worked out")),
+    h("dd", { class: `value ${absence || ""}` },
+      h("span", { class: isMarked && "changed" }, text),
+      !absence && feature.unit ? h("small", {}, ` ${feature.unit}`) : null),
+    absence ? null : h("dd", { class: "range", "aria-hidden": "true" }, range(feature, value)),
+    feature.description ? h("dd", { class: "described" }, about(feature)) : null);
+}
+
+/** If most values are those of the last case, the features that differ; else null. */
+function fewDifferences(features, query, last) {
+  if (!last) return null;
+  const differing = features.filter((feature) => valueText(feature, query) !== valueText(feature, last));
+  return differing.length < features.length / 2 ? differing : null;
+}
+
+/** Takes the case's `number`, a `remark` for its head, its `query`, and the `last` query, to tell it from. */
+export const drawCase = redrawing(byId("case"), ({ number, remark, query, last }, features) => {
+  const differing = fewDifferences(features, query, last);
+  const likeness = differing && (differing.length ? "A new case: what differs is underlined." : "A new case, with the same values.");
+  return [
+    h("div", { class: number % 2 ? "head dark" : "head" },
+      h("h2", {}, `Case ${number}`),
+      [remark, likeness].filter(Boolean).map((text) => h("p", {}, text))),
+    h("dl", {}, features.map((feature) => fieldView(feature, query, differing?.includes(feature)))),
+  ];
+});
+
+/** For a screen reader. */
+export function caseInWords(number, features, query) {
+  const values = features.map((feature) => {
+    const text = valueText(feature, query);
+    return `${feature.name}: ${query.case[feature.name] === null ? text : withUnit(feature, text)}.`;
+  });
+  return `Case ${number}. ${values.join(" ")}`;
+}

@@ -2,7 +2,7 @@
 
 import { byId, redrawing } from "../dom.js";
 import { namesOf, valueNamed } from "../outputs.js";
-import { about } from "./about.js";
+import { about } from "./help.js";
 import { betweenClasses } from "./answers.js";
 import { Menu } from "./menu.js";
 import { GLANCE_MS, isPaused } from "./pause.js";
@@ -35,7 +35,19 @@ export class ChoicePad {
   }
 
   get prompt() {
-    return this.menu.prompt || (this.#between ? "Pick the two classes." : "");
+    if (this.menu.prompt || !this.#between) return this.menu.prompt;
+    return this.#between.length ? `Between “${this.#between[0]}” and which other?` : "Between which two?";
+  }
+
+  get isHalfPicked() {
+    return Boolean(this.#between || this.menu.digits);
+  }
+
+  /** Drops the last pick. */
+  stepBack() {
+    if (this.menu.digits) this.menu.digits = "";
+    else this.#between = this.#between.length ? [] : null;
+    this.redraw();
   }
 
   show() {
@@ -71,10 +83,8 @@ export class ChoicePad {
     } else if (key === "Enter" && this.menu.digits) {
       event.preventDefault();
       this.#enterNumber();
-    } else if ((key === "Escape" || key === "Backspace") && (this.menu.digits || this.#between)) {
-      if (this.menu.digits) this.menu.digits = "";
-      else this.#between = null;
-      this.redraw();
+    } else if ((key === "Escape" || key === "Backspace") && this.isHalfPicked) {
+      this.stepBack();
     } else if (key === "B" && !this.#output) {
       this.#toggleBetween();
     } else {

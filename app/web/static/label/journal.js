@@ -1,21 +1,14 @@
 // What outlives a reload: the answers that can be undone, and the order of the cases.
 
 import { jobPath, session } from "../api.js";
+import { keep, read } from "./storage.js";
 
 const UNDO_DEPTH = 20;
 const KEY = `labelling ${jobPath} ${session}`;
 
-export function keep(key, value) {
-  try {
-    localStorage.setItem(key, JSON.stringify(value));
-  } catch {
-    // The storage is full. No answer is lost by that here, and the outbox reports it.
-  }
-}
-
 export class Journal {
   constructor() {
-    const { order = [], done = [], total = 0 } = JSON.parse(localStorage.getItem(KEY)) ?? {};
+    const { order = [], done = [], total = 0 } = read(KEY) ?? {};
     /** The ids of the queries that were held last. */
     this.order = order;
     /** Records of `{ number, query, answer }`, oldest first. Earlier versions stored no number. */

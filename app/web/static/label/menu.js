@@ -2,9 +2,9 @@
 
 import { jobPath } from "../api.js";
 import { h } from "../dom.js";
-import { about } from "./about.js";
-import { keep } from "./journal.js";
+import { about } from "./help.js";
 import { classOf, isComplete, keyOf, numberClasses } from "./numbers.js";
+import { keep, read } from "./storage.js";
 
 const YES_OR_NO = [["no", "0"], ["yes", "1"]]; // Whoever types 1 does not mean no.
 
@@ -18,8 +18,8 @@ export class Menu {
     this.namesKey = `classes ${owner}`;
     this.numbersKey = `class numbers ${owner}`;
     this.noun = output ? `value of ${output.name}` : "class";
-    this.names = JSON.parse(localStorage.getItem(this.namesKey)) ?? [];
-    this.numbers = new Map(output?.type === "boolean" ? YES_OR_NO : JSON.parse(localStorage.getItem(this.numbersKey)));
+    this.names = read(this.namesKey) ?? [];
+    this.numbers = new Map(output?.type === "boolean" ? YES_OR_NO : read(this.numbersKey));
   }
 
   /** New names go last, wherever the job lists them. Gives what to tell the labeller, if anything. */
@@ -39,9 +39,8 @@ export class Menu {
   }
 
   button(name, onclick, description) {
-    const key = keyOf(name, this.numbers);
-    return h("button", { "aria-keyshortcuts": key.length === 1 && key, "aria-description": description, onclick },
-      h("kbd", { "aria-hidden": "true" }, key),
+    return h("button", { "aria-description": description, onclick },
+      h("kbd", { "aria-hidden": "true" }, keyOf(name, this.numbers)),
       h("span", {}, name, h("span", { "aria-hidden": "true" }, about({ description }))));
   }
 

@@ -2,16 +2,17 @@
 // Those that it refuses stay too, until the labeller has read why.
 
 import { call, jobPath, sleep } from "../api.js";
+import { sentence } from "../dom.js";
 import { covers, storedAnswer } from "./answers.js";
+import { read, write } from "./storage.js";
 
 const RETRY_MS = 1000;
 // A hold lapses by itself, as the tab that would release it may be gone.
 const HOLD_MS = 3000;
 const ANSWERED_ELSEWHERE = "You had already answered this case on another device or tab.";
+const GONE = "The case or its job has been deleted.";
 const BUDGET_SPENT = "The job has all the answers that its budget allows.";
 
-const read = (key) => JSON.parse(localStorage.getItem(key) ?? "[]");
-const write = (key, list) => localStorage.setItem(key, JSON.stringify(list));
 const isHeld = ({ heldAt }) => Boolean(heldAt) && Math.abs(Date.now() - heldAt) < HOLD_MS;
 
 export class Outbox {
@@ -20,19 +21,19 @@ export class Outbox {
   #timer;
 
   /** Keyed by person, not by link, so that a new link sends what a revoked one could not. */
-  constructor(labeller, { onChange, onRefusal, onRevoked }) {
-    Object.assign(this, { onChange, onRefusal, onRevoked, stuck: false });
+  constructor(labeller, { onChange, onRefusal }) {
+    Object.assign(this, { onChange, onRefusal, stuck: false });
     this.key = `outbox ${jobPath} ${labeller}`;
     this.refusalsKey = `refusals ${jobPath} ${labeller}`;
   }
 
   get entries() {
-    return read(this.key);
+    return read(this.key) ?? [];
   }
 
   /** Each is an entry with its `reason`, and the answer that is `stored` instead, if any. */
   get refusals() {
-    return read(this.refusalsKey);
+    return read(this.refusalsKey) ?? [];
   }
 
   /** The entry to send next, if it may go. */
@@ -70,7 +71,7 @@ export class Outbox {
   }
 
   dismissRefusals() {
-    localStorage.removeItem(this.refusalsKey);
+    write(this.refusalsKey, []);
   }
 
   /** In order, so that a correction never overtakes its answer. Sending twice is harmless. */
@@ -84,7 +85,7 @@ export class Outbox {
         this.stuck = false;
       } catch (error) {
         this.stuck = true;
-        if (error.status === 401) return this.onRevoked();
+        if (error.status === 401) return this.onChange(); // Only a new link can send the rest.
       }
       this.onChange();
       if (this.stuck) await sleep(RETRY_MS);
@@ -112,7 +113,7 @@ async function deliver({ queryId, answer, corrects }) {
     if (corrects || receipt.stored) return null;
   } catch (error) {
     if (error.passing || error.status === 401) throw error;
-    if (error.status !== 409) reason = `The service refused it (${error.message}).`;
+    if (error.status !== 409) reason = error.status === 404 ? GONE : sentence(error.message);
     else if (corrects) reason = BUDGET_SPENT;
   }
   // A duplicate may be this page's own retry, or an answer that has been corrected since.

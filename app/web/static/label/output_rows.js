@@ -5,8 +5,13 @@ import { h, put, redrawing } from "../dom.js";
 import { exactly, withUnit } from "../features.js";
 import { namesOf, valueNamed } from "../outputs.js";
 import { asTyped, inputMode, meanings, typedOutput } from "../typed.js";
-import { about } from "./about.js";
+import { about } from "./help.js";
 import { Menu } from "./menu.js";
+
+const KANA_SIGNS = { "。": ".", "、": ",", "ー": "-" };
+
+/** Japanese input gives full-width digits, and its own signs on the keys of point, comma and minus. */
+const narrow = (text) => text.replace(/[！-～。、ー]/g, (sign) => KANA_SIGNS[sign] ?? sign.normalize("NFKC"));
 
 class Row {
   constructor(id) {
@@ -84,7 +89,7 @@ export class NumberRow extends Row {
   }
 
   read() {
-    return typedOutput(this.output, this.entry);
+    return typedOutput(this.output, narrow(this.entry));
   }
 
   focus(options) {
@@ -96,7 +101,7 @@ export class NumberRow extends Row {
   #changed() {
     this.refuse();
     put(this.echo);
-    if (meanings(this.entry).length < 2) return;
+    if (meanings(narrow(this.entry)).length < 2) return;
     try {
       put(this.echo, `Read as ${withUnit(this.output, this.read())}.`);
     } catch {
@@ -132,7 +137,7 @@ export class ChoiceRow extends Row {
   draw() {
     this.drawButtons(this.menu.names);
     this.menu.names.forEach((name, index) => (this.control.children[index].ariaPressed = String(name === this.#picked)));
-    put(this.hint, this.menu.prompt);
+    if (this.hint.textContent !== this.menu.prompt) put(this.hint, this.menu.prompt);
   }
 
   get entry() {

@@ -11,6 +11,7 @@ const IN_A_NUMBER = /^[\d.,+−-]$/;
 export class OutputsPad {
   again = "Change it, and send it again.";
   prompt = "";
+  isHalfPicked = false;
   #drafts = new Map(); // The entries of open cases that have left the screen, by query id.
   #openId = null; // Of the case on screen, unless it has an answer.
   #filledFor;
@@ -45,7 +46,7 @@ export class OutputsPad {
   begin() {
     // In a pause, the keys that are coming were meant for another case. On a touch screen, the
     // keyboard would come up and cover this one.
-    const start = isPaused() || matchMedia("(pointer: coarse)").matches ? byId("case") : this.rows[0];
+    const start = isPaused() || matchMedia("(pointer: coarse)").matches ? byId("question") : this.rows[0];
     start.focus({ preventScroll: true });
   }
 
@@ -77,7 +78,7 @@ export class OutputsPad {
     } else if (key === "Enter" && row?.menu?.digits) {
       event.preventDefault();
       this.#pickTyped(row);
-    } else if (key === "Enter" && !event.target.matches("button") && !event.isComposing) {
+    } else if (key === "Enter" && !event.target.matches("button")) {
       this.#enter(row);
     } else if ((key === "Escape" || key === "Backspace") && row?.menu?.digits) {
       row.menu.take();

@@ -29,6 +29,6 @@ export function endPause() {
 /** Call again when there are new buttons. */
 export function markButtons() {
   for (const button of byId("answer").querySelectorAll("button")) {
-    button.setAttribute("aria-disabled", isPaused());
+    if (button.ariaDisabled !== String(isPaused())) button.ariaDisabled = String(isPaused());
   }
 }

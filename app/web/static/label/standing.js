@@ -16,15 +16,27 @@ export function notePace() {
   answeredAt = now;
 }
 
-export function drawProgress(sheet, finished) {
-  const left = sheet.budget - sheet.answered;
+function minutesLeft({ budget, answered, state }) {
+  if (paces.length < 3 || state === "finished") return 0;
   const median = paces.toSorted((a, b) => a - b)[Math.floor(paces.length / 2)];
-  const pace = paces.length >= 3 && median;
-  const time = pace && left > 0 && !finished && ` · about ${Math.ceil((left * pace) / 60_000)} min left`;
-  put(byId("job"), sheet.name);
-  put(byId("labeller"), sheet.labeller);
-  put(byId("progress"), `${count(sheet.answered)} of ${count(sheet.budget)}`, time);
-  byId("bar").value = finished ? 1 : sheet.answered / sheet.budget;
+  return Math.ceil(((budget - answered) * median) / 60_000);
+}
+
+const drawTitle = redrawing(document.querySelector("title"), (name) => `${name} · Labelling`);
+const drawJob = redrawing(byId("job"), (name) => name);
+const drawLabeller = redrawing(byId("labeller"), (name) => name);
+const drawCount = redrawing(byId("progress"), (answered, budget, minutes) => [
+  `${count(answered)} of ${count(budget)}`,
+  minutes > 0 && h("span", { class: "pace" }, ` · about ${minutes} min left`),
+]);
+
+export function drawProgress(sheet) {
+  byId("standing").hidden = false;
+  drawTitle(sheet.name);
+  drawJob(sheet.name);
+  drawLabeller(sheet.labeller);
+  drawCount(sheet.answered, sheet.budget, minutesLeft(sheet));
+  byId("bar").value = sheet.state === "finished" ? 1 : sheet.answered / sheet.budget;
 }
 
 const quoted = (answer, sheet) => `“${inWords(answer, sheet)}”${answer.note ? ` (${answer.note})` : ""}`;
