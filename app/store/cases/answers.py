@@ -24,7 +24,7 @@ MAX_POSTPONEMENTS = 3
 POSTPONED_SECONDS = 60
 MAX_SKIPS_IN_A_ROW = 50
 QUIET_SECONDS = 2  # A system's half-answered batch is learnt only if the donor falls silent.
-NO_ROOM = "a skip holds no place in the budget, which is spent; it has to be raised first"
+NO_ROOM = "the budget is spent, so it must be raised before a skip can become an answer"
 
 
 def post(session: Session, job: CaseJob, author: str, entries: Sequence[LabelEntry]) -> Receipt:

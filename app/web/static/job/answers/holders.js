@@ -43,7 +43,7 @@ export function holders(onChange) {
       }),
     ];
     if (!rows.length) return hint("Nobody has a link or a token yet. Each is good for this job only, until you revoke it.");
-    return table(["Name", "Role", ...(answers ? ["Answers that count"] : []), "Link or token"], rows);
+    return table(["Name", "Role", ...(answers ? ["Answers"] : []), "Link or token"], rows);
   });
 
   /** `answers` has each author's count, in a job that keeps them. */

@@ -41,7 +41,7 @@ export function invitations(onChange) {
   const node = h("div", { class: "stack" });
 
   function tokenForm(draw, ...children) {
-    const made = form("row", make, children);
+    const made = form("row roomy", make, children);
     async function make(typed) {
       const token = await call("POST", `${jobPath}/tokens`, { name: typed.get("name").trim(), role: typed.get("role") ?? "labeller" });
       const secret = h("div", { class: "stack secret" }, draw(token), onlyHere());

@@ -42,5 +42,5 @@ export function whomToClone(onChange) {
       ? `The clone learns from ${job.clone_of} alone. The others get only some of the same cases, for comparison.`
       : "The clone learns from everyone. If people differ and one of them is to be followed, choose that person.");
   }
-  return { node: h("div", { class: "item" }, form("row", change, label, h("button", {}, "Change")), present), update };
+  return { node: h("div", { class: "item" }, form("row roomy", change, label, h("button", {}, "Change")), present), update };
 }
