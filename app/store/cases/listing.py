@@ -65,7 +65,7 @@ def current(
         .limit(latest)
     )
     rows = session.execute(statement.execution_options(yield_per=1000))
-    return (ListedAnswer(*row) for row in rows)
+    return map(ListedAnswer._make, rows)
 
 
 def last_words(
