@@ -16,7 +16,7 @@ from cgan.messages.people import ReviewItem
 from cgan.schema.labels import Decision, OutputValues, Skip, is_tie, top_class
 
 MAX_ITEMS = 100
-_REVIEWABLE = Query.purpose.in_(("training", "repeat"))
+REVIEWABLE = Query.purpose.in_(("training", "repeat"))
 
 
 def items(session: Session, job: CaseJob, limit: int | None = None) -> list[ReviewItem]:
@@ -24,17 +24,17 @@ def items(session: Session, job: CaseJob, limit: int | None = None) -> list[Revi
     suspects = job.cursors.suspected_slips
     doubtful = Query.case_id.in_(suspects) | Query.case_id.in_(listing.cases_answered_twice(job))
     found = []
-    for case_id, given in _by_case(listing.current(session, job, doubtful, _REVIEWABLE)).items():
+    for case_id, given in by_case(listing.current(session, job, doubtful, REVIEWABLE)).items():
         is_open = not all(listed.reviewed for listed in given)
-        if is_open and (case_id in suspects or _clashes(job, given)):
+        if is_open and (case_id in suspects or clashes(job, given)):
             found.append(given)
     return [_item(job, given) for given in found[: limit or MAX_ITEMS]]
 
 
 def rulings(session: Session, job: CaseJob, limit: int | None = None) -> list[ReviewItem]:
     """The cases that were ruled on or let stand: by default all, so that any can be changed."""
-    standing = _by_case(listing.current(session, job, Query.reviewed.is_(True)))
-    as_given = _by_case(listing.last_words(session, job, Query.reviewed.is_(True)))
+    standing = by_case(listing.current(session, job, Query.reviewed.is_(True)))
+    as_given = by_case(listing.last_words(session, job, Query.reviewed.is_(True)))
     return [
         _item(job, given, ruling=_single_decision(standing.get(case_id, [])))
         for case_id, given in islice(as_given.items(), limit)
@@ -67,10 +67,10 @@ def _same_case(session: Session, job: CaseJob, query_id: str) -> Sequence[Query]
     named = session.get(Query, query_id)
     if named is None or named.job_id != job.id:
         raise NotFoundError("there is no such query", "query_id")
-    return session.scalars(select(Query).where(Query.case_id == named.case_id, _REVIEWABLE)).all()
+    return session.scalars(select(Query).where(Query.case_id == named.case_id, REVIEWABLE)).all()
 
 
-def _by_case(given: Iterable[ListedAnswer]) -> dict[int, list[ListedAnswer]]:
+def by_case(given: Iterable[ListedAnswer]) -> dict[int, list[ListedAnswer]]:
     """Without the skips, and the newest case first."""
     grouped = defaultdict(list)
     for listed in sorted(given, key=lambda listed: (-listed.case_id, listed.created_at)):
@@ -84,7 +84,7 @@ def _decisions(given: Iterable[ListedAnswer]) -> Iterator[tuple[str, Decision]]:
     return ((one.author, one.answer) for one in given if not isinstance(one.answer, Skip))
 
 
-def _clashes(job: CaseJob, given: list[ListedAnswer]) -> list[tuple[str, str]]:
+def clashes(job: CaseJob, given: list[ListedAnswer]) -> list[tuple[str, str]]:
     """The authors of each two answers that disagree."""
     return disagreeing_authors(_decisions(given), job.description.output)
 
@@ -101,7 +101,7 @@ def _single_decision(standing: list[ListedAnswer]) -> str | OutputValues | None:
 def _item(
     job: CaseJob, given: list[ListedAnswer], ruling: str | OutputValues | None = None
 ) -> ReviewItem:
-    is_dispute = any(first != second for first, second in _clashes(job, given))
+    is_dispute = any(first != second for first, second in clashes(job, given))
     return ReviewItem(
         kind="dispute" if is_dispute else "slip",
         answers=[listing.shown(job, listed) for listed in given],
