@@ -108,7 +108,8 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     check_screen(page, "report-of-classes")
     check_print(page, job.id, "Release v2, test 2: Fail")
     page.get_by_role("link", name="Back to the job's releases").click()
-    expect(first).to_be_visible()
+    first.get_by_role("link", name="Try it").click()
+    expect(page.get_by_role("combobox").first).to_have_value("v1")
 
 
 def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
@@ -119,6 +120,7 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
         outputs=[
             {"name": GERMAN, "type": "real", "low": 0, "high": 20, "unit": unit, "tolerance": 1},
             {"name": JAPANESE, "type": "boolean"},
+            {"name": "mode", "type": "category", "values": ["run", "purge"]},
         ],
         clone_of=RUSSIAN,
         check_share=0,
@@ -128,7 +130,7 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
     )
 
     def control(case):
-        return {GERMAN: 2 * case[RUSSIAN], JAPANESE: case[RUSSIAN] > 5}
+        return {GERMAN: 2 * case[RUSSIAN], JAPANESE: case[RUSSIAN] > 5, "mode": "run"}
 
     person = Client(client.url, job.add_token(RUSSIAN).token).job(job.id)
     person.run(control)
@@ -145,6 +147,7 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
     page.get_by_label("Random cases").fill("20")
     button(page, "Plan the test").click()
     expect(page.get_by_text(f"Taken as agreeing: {GERMAN} within 1 {unit}")).to_be_visible()
+    expect(page.get_by_text("It has learnt no example of mode = purge")).to_be_visible()
     check_screen(page, "plan-of-outputs")
     button(page, "Start the test").click()
     expect(page.get_by_label("Running test")).to_be_visible()

@@ -40,8 +40,6 @@ def test_settings_are_saved_and_follow_the_job_until_they_are_touched(client, ow
     expect(receipt).to_have_text("Saved.")
     assert job.status().target is None
 
-    button(page, "Pause the job").click()
-    expect(page.get_by_role("button", name="Resume the job")).to_be_focused()
     generators = page.get_by_label("Generators")
     generators.get_by_text("Generators").click()
     strategy = generators.get_by_label("Strategy")
@@ -65,7 +63,7 @@ def test_settings_are_saved_and_follow_the_job_until_they_are_touched(client, ow
         page.once("dialog", lambda question: question.dismiss())
         button(page, "Delete job").click()
     assert "and 3 answers. This cannot be undone." in asked.value.message
-    assert job.status().state == "paused"
+    assert job.status().answered == 3
 
 
 def test_a_job_with_memory_has_its_own_settings_and_can_be_deleted(client, owner):

@@ -40,10 +40,11 @@ export function testForm({ refresh, onStarted }) {
 
   async function plan(asked) {
     const changesBefore = changes;
-    const found = await call("POST", `${jobPath}/tests?dry_run=true`, asked);
+    const [found, releases] = await Promise.all([call("POST", `${jobPath}/tests?dry_run=true`, asked), call("GET", `${jobPath}/releases`)]);
     if (changes !== changesBefore) return;
     startButton.hidden = found.cases.uniform > MOST_CASES;
-    put(planned, planInWords(found), !startButton.hidden && hint("Once started, it stays on record whatever comes of it."));
+    const tested = releases.find(({ name }) => name === found.release);
+    put(planned, planInWords(found, tested), !startButton.hidden && hint("Once started, it stays on record whatever comes of it."));
   }
 
   async function start(asked) {

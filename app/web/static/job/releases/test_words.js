@@ -63,11 +63,15 @@ function sizeAdvice({ cases, needs }) {
   return cases.uniform < needs.advised && caution(`A good clone may well end inconclusive with so few random cases; ${advised}.`);
 }
 
-export function planInWords(plan) {
+const unlearnt = ({ unseen_classes }) =>
+  unseen_classes.length > 0 && caution(`It has learnt no example of ${unseen_classes.join(", ")}. That may bar a pass, unless you allow 100% misses there.`);
+
+export function planInWords(plan, release) {
   return [
     h("p", {}, h("strong", {}, `Test ${plan.number} of ${plan.release} will take ${counted(totalCases(plan), "answer")}`), ", on top of the budget."),
     terms(plan),
     sizeAdvice(plan),
+    unlearnt(release),
     leftOut(plan),
   ];
 }

@@ -1,32 +1,10 @@
-// Pausing, copying and deleting a job.
+// Copying and deleting a job.
 
 import { call, jobId, jobPath } from "../../api.js";
-import { card, h, hint, say } from "../../dom.js";
+import { card, h, hint } from "../../dom.js";
 import { counted } from "../../features.js";
 import { form } from "../../forms.js";
 import { answered } from "../../headline.js";
-
-const SWITCHES = {
-  running: { text: "A paused job asks no new questions. It still takes the answers to those that are out.", action: "Pause the job" },
-  paused: { text: "The job is paused: it asks no new questions.", action: "Resume the job" },
-  failed: { text: "The job has failed. Its answers are safe.", action: "Try again" },
-  finished: { text: "The job has finished, so there is nothing to pause." },
-};
-
-export function pause({ refresh }) {
-  let state;
-  const [note, button] = [h("p"), h("button")];
-  const toggle = form("row", () => call("PATCH", jobPath, { paused: state === "running" }).then(refresh), button);
-  toggle.hidden = true;
-  function update(job) {
-    state = job.state;
-    const { text, action = "" } = SWITCHES[state];
-    say(note, text);
-    say(button, action);
-    toggle.hidden = !action;
-  }
-  return { node: card("Pausing", note, toggle), update };
-}
 
 export function copies() {
   const node = card("Copies",

@@ -1,11 +1,11 @@
 import { description, general, workers } from "./general.js";
-import { copies, deletion, pause } from "./lifecycle.js";
+import { copies, deletion } from "./lifecycle.js";
 import { strategy } from "./strategy.js";
 
 function rows({ kind, owner }) {
   if (!owner) return [];
-  if (kind !== "cases") return [[general], [pause, workers], [copies, deletion]];
-  return [[general], [description], [pause, workers], [strategy], [copies, deletion]];
+  if (kind !== "cases") return [[general], [workers], [copies, deletion]];
+  return [[general], [description, workers], [strategy], [copies, deletion]];
 }
 
 export default { address: "settings", title: "Settings", rows };
