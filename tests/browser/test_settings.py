@@ -74,7 +74,7 @@ def test_a_job_with_memory_has_its_own_settings_and_can_be_deleted(client, owner
     expect(page.get_by_label("Target")).to_be_hidden()
     pool.fill("Hall 2")
     button(page, "Save the pool").click()
-    expect(pool).to_have_accessible_description(re.compile("^Must start with a letter"))
+    expect(pool).to_have_accessible_description(re.compile("^Must start with a small letter"))
     pool.fill("hall_2")
     button(page, "Save the pool").click()
     expect(page.get_by_text("Saved.")).to_be_visible()
