@@ -36,6 +36,8 @@ COMPARISONS = {
     ast.NotEq: "!=",
 }
 STRING_OR_QUOTED_NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]*)`""")
+DECIMAL_COMMA = re.compile(r"\d,\d")
+COMMA_ADVICE = "cannot be read: write decimals with a point here, as in 0.5"
 LONE_EQUALS = re.compile(r"(?<![<>=!])=(?![<>=])")
 JSON_WORDS = {"null": None, "true": True, "false": False}  # Unless a feature has such a name.
 
@@ -61,14 +63,19 @@ class _Text:
 
     def _parse(self) -> ast.expr:
         source = STRING_OR_QUOTED_NAME.sub(self._alias, self.text).strip()
+        unquoted = STRING_OR_QUOTED_NAME.sub("", source)
         try:
             tree = ast.parse(source, mode="eval")
         except SyntaxError as error:
-            if LONE_EQUALS.search(STRING_OR_QUOTED_NAME.sub("", source)):
+            if LONE_EQUALS.search(unquoted):
                 raise InputError(f"cannot be read: {self._equals_advice}") from None
+            if "leading zeros" in error.msg and DECIMAL_COMMA.search(unquoted):
+                raise InputError(COMMA_ADVICE) from None
             raise InputError(f"cannot be read: {error.msg}") from None
         except (ValueError, RecursionError, MemoryError):
             raise InputError("cannot be read") from None
+        if isinstance(tree.body, ast.Tuple) and DECIMAL_COMMA.search(unquoted):
+            raise InputError(COMMA_ADVICE)
         if _depth(tree) > MAX_DEPTH:
             raise InputError(f"is nested deeper than {MAX_DEPTH} operations")
         return tree.body

@@ -206,7 +206,7 @@ def test_saving_a_form_that_was_open_while_the_job_changed_removes_nothing(clien
     job.change(constraints=["gap < 0.9", f"{JAPANESE} > 1"], classes=[GOOD, BAD, "hold"])
     page.reload()
     expect(page.get_by_text("changed meanwhile, in its classes")).to_be_visible()
-    expect(box(page, "Constraints")).to_have_value(f"{JAPANESE} > 1\ngap < 0.8")
+    expect(box(page, "Constraints")).to_have_value(f"gap < 0.8\n{JAPANESE} > 1")
     page.once("dialog", lambda question: question.accept())
     press(page, "Save changes")
     saved = stored(client, page)

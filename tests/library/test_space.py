@@ -86,6 +86,8 @@ def test_constraints_mean_what_they_say(text, truth):
         ("a > 0 " * 1000, "longer"),
         ("a > 9 ** 9 ** 9", "no case"),
         ("a > 1 and a < 0", "no case"),
+        ("a > 0,5", "decimals with a point"),
+        ("a > 0,05", "decimals with a point"),
     ],
 )
 def test_bad_constraints_are_refused_with_the_cause(text, cause):

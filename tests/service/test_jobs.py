@@ -24,7 +24,7 @@ X = LINE["features"][0]
         ({"classes": ["one"]}, "classes"),
         ({"classes": [str(i) for i in range(257)]}, "classes"),
         ({"features": [X, X]}, "features"),
-        ({"features": [X | {"name": "label"}]}, "features"),
+        ({"features": [X | {"name": "label"}]}, "features.0.name"),
         ({"features": [X | {"high": -1}]}, "features.0.high"),
         ({"features": [X | {"low": float("nan")}]}, "features.0.low"),
         ({"features": [X | {"type": "text"}]}, "features.0.type"),

@@ -40,23 +40,26 @@ function offerForm(job) {
   const description = descriptionOf(job);
   const draft = new Draft(description);
 
-  async function save(after) {
+  /** Throws, once the form shows them, if others have made changes. Else gives the job as it is now. */
+  async function unchangedJob() {
     const latest = await call("GET", jobPath);
-    const stored = descriptionOf(latest);
-    if (!isSame(stored.texts, draft.base)) {
-      const warning = bringIn(description, draft.base, description.texts, stored.texts);
-      draft.base = stored.texts;
-      draft.keep();
-      throw new Error(warning);
+    const { texts } = descriptionOf(latest);
+    if (isSame(texts, draft.base)) return latest;
+    const warning = bringIn(description, draft.base, description.texts, texts);
+    entitle(`Change ${latest.name}`);
+    draft.base = texts;
+    draft.keep();
+    throw new Error(warning);
+  }
+
+  async function save(after) {
+    let latest = await unchangedJob();
+    const before = descriptionOf(latest).read([]);
+    if (startsAfresh(before, after)) {
+      if (!confirm(QUESTION)) return;
+      latest = await unchangedJob(); // The question may have been open for long.
     }
-    const before = stored.read([]);
-    if (startsAfresh(before, after) && !confirm(QUESTION)) return;
-    try {
-      await call("PATCH", jobPath, { ...changesTo(latest, before, after), revision: latest.revision });
-    } catch (error) {
-      // It changed while the question was open.
-      throw error.status === 409 ? new Error("The job was changed meanwhile, so nothing is saved. Save again to see how.") : error;
-    }
+    await call("PATCH", jobPath, { ...changesTo(latest, before, after), revision: latest.revision });
     await leaveFor(job, draft);
   }
 

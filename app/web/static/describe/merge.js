@@ -6,15 +6,16 @@ const LISTS_OF_LINES = ["constraints", "classes", "values", "listed"];
 
 export const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
-/** Mine, without what they removed, and with what they added, each after the item that it followed. */
+/** Mine, without what they removed, and with what they added, in its place: for rules, order matters. */
 function mergeItems(base, mine, theirs) {
   const placeIn = (list, item) => list.findIndex((other) => isSame(other, item));
   const isIn = (list, item) => placeIn(list, item) >= 0;
   const merged = mine.filter((item) => isIn(theirs, item) || !isIn(base, item));
   theirs.forEach((item, index) => {
     if (isIn(base, item) || isIn(merged, item)) return;
+    const isAppended = !theirs.slice(index).some((other) => isIn(base, other));
     const before = theirs.slice(0, index).findLast((other) => isIn(merged, other));
-    merged.splice(placeIn(merged, before) + 1, 0, item);
+    merged.splice(isAppended ? merged.length : placeIn(merged, before) + 1, 0, item);
   });
   return merged;
 }

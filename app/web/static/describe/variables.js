@@ -57,12 +57,15 @@ class VariableRow extends Group {
     super({ name: textField(`${noun} name`, { required: true }), type: menuField("Type", types), ...Object.fromEntries(fields) });
     for (const [name, { node, input }] of Object.entries(this.parts)) {
       node.dataset.field = name;
-      input.disabled = jobExists && FIXED_IN_A_JOB.includes(name);
+      if (jobExists && FIXED_IN_A_JOB.includes(name)) input.toggleAttribute(input.matches("select") ? "disabled" : "readonly");
     }
     const nodes = (names) => names.map((name) => this.parts[name].node);
     this.noun = noun;
     this.more = folded("More", columns(nodes(more)));
-    this.node = h("fieldset", { class: "variable", oninput: () => this.#showWhatApplies() }, nodes(["name", "type", ...plain]), this.more, removeButton);
+    // A name that cannot change stands as a heading, where a long one can wrap.
+    this.legend = h("legend");
+    this.node = h("fieldset", { class: "variable", oninput: () => this.#showWhatApplies() },
+      jobExists ? this.legend : this.parts.name.node, nodes(["type", ...plain]), this.more, removeButton);
     this.adapt();
   }
 
@@ -98,7 +101,7 @@ class VariableRow extends Group {
     const { texts, parts } = this;
     for (const name of Object.keys(parts)) if (name in FIELDS) parts[name].node.hidden = !FIELDS[name][1](texts);
     parts.low.required = parts.high.required = !texts.formula?.trim(); // A formula gives its own bounds.
-    this.node.ariaLabel = texts.name.trim() || this.noun;
+    this.node.ariaLabel = this.legend.textContent = texts.name.trim() || this.noun;
   }
 }
 

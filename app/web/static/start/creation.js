@@ -11,7 +11,7 @@ const POLL_MS = 500;
 const STEPS = ["Making the job", "Importing the rows", "Training the first clone"];
 
 const steps = (done) =>
-  h("ol", { class: "steps", role: "status" }, STEPS.map((waiting, index) =>
+  h("ol", { class: "steps" }, STEPS.map((waiting, index) =>
     h("li", { class: index < done.length ? "done" : null, "aria-current": index === done.length && "step" }, done[index] ?? waiting)));
 
 async function importRows(job, { file, reading, holdBack }) {
@@ -71,7 +71,7 @@ async function follow(job, imported, tick, outcome) {
 export async function create(description, rows, origin) {
   await requireUnchanged(rows.file);
   const job = await call("POST", "/v1/jobs", description);
-  const [list, outcome, done] = [h("div"), h("div", { class: "stack" }), []];
+  const [list, outcome, done] = [h("div", { role: "status" }), h("div", { class: "stack" }), []];
   const draw = redrawing(list, steps);
   const tick = (words) => done.push(words) && draw(done);
   const showProgress = (shown) => ([origin.hidden, byId("progress").hidden] = [shown, !shown]);

@@ -3,7 +3,7 @@
 import { h } from "../../dom.js";
 import { FieldError } from "../../forms.js";
 
-const firstInput = (row) => row.node.querySelector("input");
+const firstInput = (row) => row.node.querySelector("label:not([hidden]) > :read-write");
 
 export class RowList {
   rows = [];
