@@ -1,4 +1,4 @@
-"""Makes cases meet their equalities, such as a mixture's total, by moving as few numbers as may be.
+"""Makes cases meet their equalities, such as a mixture's total, by moving one number for each.
 
 `Space.solved` does so too, but the sampler decides which numbers it moves. Here the caller can
 keep some in place.

@@ -62,7 +62,8 @@ export function comparison() {
   }
 
   function follow() {
-    compared.follow([view.chosen.release, jobMenu.control.value, cloneMenu.control.value], [view.chosen.version, otherClone()?.version]);
+    const other = otherClone();
+    compared.follow([view.chosen.release, jobMenu.control.value, other && cloneTitle(other)], [view.chosen.version, other?.version]);
   }
 
   async function offerJobs() {
@@ -76,7 +77,7 @@ export function comparison() {
     const listed = otherId === jobId ? view.clones : await call("GET", `/v1/jobs/${otherId}/clones`).catch(noneIfGone);
     if (otherId !== jobMenu.control.value) return;
     others = listed.filter((entry) => otherId !== jobId || entry.release !== view.chosen.release);
-    if (!otherClone()) put(cloneMenu.control); // It is now the one that is chosen at the top.
+    if (!otherClone()) put(cloneMenu.control); // What it showed is gone, or is now chosen at the top.
     offer(cloneMenu.control, others.map(cloneOption));
     cloneMenu.hidden = !others.length;
     follow();

@@ -92,7 +92,7 @@ export function slice({ onPick }) {
     fade();
   }
 
-  /** Draws it through this case. It is called after each `update` with another clone too. */
+  /** Draws it through this case. `update` leaves that to the case's card, which calls this for each new clone. */
   function hold(values) {
     held = values;
     isTyping = mustRetry = false;

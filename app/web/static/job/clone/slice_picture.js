@@ -79,8 +79,8 @@ export function picture(slice, held, answers, onPick) {
   function answerMark(answer) {
     const value = valueOf(output, answer);
     const near = nearness(answer.case, held, still);
-    return at(placeOn(across, answer.case), heightOf(answer.case, value), { opacity: 0.3 + 0.7 * near },
-      sized(palette.mark(value), 1.8 + 1.7 * near),
+    return at(placeOn(across, answer.case), heightOf(answer.case, value), { opacity: 0.45 + 0.55 * near },
+      sized(palette.mark(value), 2.3 + 1.5 * near),
       svg("title", {}, `${withUnit(output, exactly(value))}: ${inWords(clone.features.slice(0, MOST_NAMED), answer.case)}`));
   }
 
