@@ -46,7 +46,7 @@ class Questions:
     quiet_seconds: float | None = None
     """Since a donor who is cloned last answered or skipped; None if none has lately."""
     at_work: Collection[str] = ()
-    """The people who are cloned, and have just answered or taken a case."""
+    """The donors who are cloned, and have just answered or taken a case."""
 
     @property
     def count(self) -> int:

@@ -101,7 +101,7 @@ def held(facts: Facts) -> Situation | None:
             why=f"{progress(facts)} {_holding(facts, idle[0], 'The donor')}",
             next=f"Check that it is still running. Its {questions.unit}s are offered again within {longest}.",
         )
-    if facts.work.clone_of:
+    if any(holding.name == facts.work.clone_of for holding in idle):
         otherwise = "Nobody else can take those cases, unless you clone somebody else."
     elif all(holding.is_renewed for holding in idle):
         otherwise = "Or have a colleague open their own link, and the cases pass to them."
@@ -117,7 +117,7 @@ def held(facts: Facts) -> Situation | None:
 
 def system_is_away(facts: Facts) -> Situation | None:
     questions = facts.work.questions
-    if facts.work.has_human_donor or questions.holdings:
+    if facts.work.has_human_donor or questions.at_work:
         return None
     if not facts.has_had_donor:
         return Situation(

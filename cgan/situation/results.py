@@ -41,7 +41,7 @@ def missed_target(facts: Facts) -> Situation | None:
     if job.unseen_classes:
         return Situation(
             code="target_missed",
-            why=f"{why} It was not tested, as the donor never answered {names(job.unseen_classes)}.",
+            why=f"{why} It was not tested, as the donor never answered {_unseen(facts)}.",
             next="Add records of what is missing, or test a release and waive it.",
             actions=[*_ask_more_if_useful(facts), RELEASE],
         )
@@ -108,7 +108,7 @@ def unseen_classes(facts: Facts) -> Situation | None:
         return None
     return Situation(
         code="unseen_classes",
-        why=f"The donor never answered {names(facts.job.unseen_classes)}, so the clone never will.",
+        why=f"The donor never answered {_unseen(facts)}, so the clone never will.",
         next="Ask more, or add records of what is missing.",
         actions=[*_ask_more(facts), Action(text="Import rows", section="records")],
     )
@@ -172,6 +172,10 @@ def untested(facts: Facts) -> Situation:
 
 def _ending(facts: Facts) -> str:
     return ENDINGS.get(facts.job.reason or "", "The job is finished.")
+
+
+def _unseen(facts: Facts) -> str:
+    return names([f'"{name}"' for name in facts.job.unseen_classes], joined_by="or")
 
 
 def _can_go_on(facts: Facts) -> bool:

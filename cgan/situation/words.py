@@ -15,13 +15,13 @@ def duration(seconds: float) -> str:
     return counted(max(1, int(seconds // 60)), "minute")
 
 
-def names(all_names: Sequence[str]) -> str:
+def names(all_names: Sequence[str], joined_by: str = "and") -> str:
     """As in "Ada, Ben and Cem", or "Ada, Ben, Cem and 4 more"."""
     shown = list(all_names[:MOST_NAMES])
     if more := len(all_names) - len(shown):
         shown.append(f"{more:,} more")
     *first, last = shown
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {joined_by} {last}" if first else last
 
 
 def cause(reason: str | None) -> str:

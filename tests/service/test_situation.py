@@ -98,6 +98,8 @@ def test_a_system_and_a_worker_that_come_and_go(service, pass_time):
     assert "The donor has held 9 cases for 3 minutes without answering." in situation(job)["why"]
     pass_time(500)
     assert "The donor has not answered for 11 minutes." in situation(job)["why"]
+    assert job.lease() == batch[1:]
+    assert code(job) == "answering"  # It has only just taken them.
 
     job.answer(batch[1:])
     assert code(job) == waiting(job)["code"] == "learning"

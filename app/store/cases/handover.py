@@ -25,7 +25,7 @@ def idle_query(
     moment: float,
 ) -> Query | None:
     """One that may pass to this author. The last goes first, as its holder has the first on screen."""
-    if job.description.clone_of not in (None, author):
+    if not job.has_human_donor or job.description.clone_of not in (None, author):
         return None
     renewed = {
         (holder.name, query_id)

@@ -45,7 +45,7 @@ def records(job: CaseJob) -> dict[str, Holder]:
 
 
 def keep(job: CaseJob, holder: Holder, open_queries: Sequence[Query]) -> None:
-    """Store this record, and drop those of people who hold nothing any more."""
+    """Store this record, and drop those of donors who hold nothing any more."""
     holding = {query.holder for query in open_queries}
     kept = tuple(
         one for one in (records(job) | {holder.name: holder}).values() if one.name in holding

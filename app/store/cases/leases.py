@@ -59,11 +59,9 @@ def _hand_out(
     takes_new = any(query.state == "ready" for query in queries)
     seconds = request.lease_seconds or LEASE_SECONDS[job.description.donor]
     _offer(session, queries, author, until=moment + seconds)
-    if job.has_human_donor:
-        record = handover.record(job, author, held, queries, request, moment)
-        holders.keep(job, record, open_queries)
-        if takes_new and len(available) - len(queries) < FEW_LEFT:
-            scheduling.request_step(session, job)
+    holders.keep(job, handover.record(job, author, held, queries, request, moment), open_queries)
+    if job.has_human_donor and takes_new and len(available) - len(queries) < FEW_LEFT:
+        scheduling.request_step(session, job)
     return queries
 
 

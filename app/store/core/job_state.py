@@ -76,7 +76,7 @@ class RoundSettings:
 
 @dataclass(frozen=True)
 class Holder:
-    """A person who holds queries."""
+    """A donor who holds queries."""
 
     name: str
     since: float

@@ -29,6 +29,7 @@ def questions(session: Session, job: EpisodeJob, moment: float) -> Questions:
         free=session.scalars(free).one(),
         holdings=holdings,
         quiet_seconds=moment - stepped_at if stepped_at else None,
+        at_work=[holding.name for holding in holdings if not holding.is_idle],
     )
 
 
