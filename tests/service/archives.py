@@ -48,17 +48,19 @@ def reading_paths():
     """Of the routes that read a job, but for its tokens and what is worked out from the rest."""
     routes = create_app(None, "").openapi()["paths"]
     paths = [route.removeprefix(JOB) for route in routes if JOB in route and "get" in routes[route]]
-    left_out = ("/archive", "/tokens", "/explanation", "/answer", ".html")
+    left_out = ("/archive", "/tokens", "/situation", "/explanation", "/answer", ".html")
     return [path.format_map(NAMED) for path in paths if not path.endswith(left_out)]
 
 
 def shown(job):
-    """All the replies, without the report's note of where the job came from."""
+    """All the replies, without the answers' serial ids and the report's note of the job's origin."""
     replies = {}
     for path in reading_paths():
         reply = job.send("GET", path)
         is_report = path.endswith("report.json") and reply.is_success
         replies[path] = reply.json() | {"arrivals": None} if is_report else reply.content
+        if path == "/labels" and reply.is_success:
+            replies[path] = [answer | {"id": None} for answer in reply.json()]
     return replies
 
 

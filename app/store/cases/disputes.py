@@ -1,34 +1,27 @@
 """Counts the review list's disputes, among the latest answers only, so that it can be polled."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from app.store.cases import listing
+from app.store.cases import listing, review
 from app.store.cases.listing import ListedAnswer
 from app.store.core.database import Session
 from app.store.core.tables import CaseJob, LedgerEntry, Query
-from cgan.evidence.labellers import disagreeing_authors
-from cgan.schema.labels import Skip
 from cgan.situation.facts import Disputes
 
 RECENT_ENTRIES = 2000
-_REVIEWABLE = Query.purpose.in_(("training", "repeat"))
 
 
 def open_disputes(session: Session, job: CaseJob) -> Disputes | None:
     entries = select(LedgerEntry.id).where(LedgerEntry.job_id == job.id)
-    before = (
-        session.scalar(entries.order_by(LedgerEntry.id.desc()).offset(RECENT_ENTRIES).limit(1)) or 0
-    )
+    newest_first = entries.order_by(LedgerEntry.id.desc())
+    before = session.scalar(newest_first.offset(RECENT_ENTRIES).limit(1)) or 0
     case_ids = _shared_cases(session, job, after=before)
     if not case_ids:
         return None
-    by_case: dict[int, list[ListedAnswer]] = defaultdict(list)
-    conditions = LedgerEntry.id > before, Query.case_id.in_(case_ids), _REVIEWABLE
-    for listed in listing.current(session, job, *conditions):
-        by_case[listed.case_id].append(listed)
+    conditions = LedgerEntry.id > before, Query.case_id.in_(case_ids), review.REVIEWABLE
+    by_case = review.by_case(listing.current(session, job, *conditions))
     disputes = [names for given in by_case.values() if (names := _disputants(job, given))]
     return Disputes(len(disputes), sorted(set().union(*disputes))) if disputes else None
 
@@ -50,11 +43,6 @@ def _shared_cases(session: Session, job: CaseJob, after: int) -> Sequence[int]:
 
 def _disputants(job: CaseJob, given: list[ListedAnswer]) -> set[str]:
     """The people who contradict each other on one case, unless the owner has ruled on it."""
-    decided = [one for one in given if not isinstance(one.answer, Skip)]
-    if all(one.reviewed for one in decided):
+    if all(listed.reviewed for listed in given):
         return set()
-    clashes = disagreeing_authors(
-        ((one.author, one.answer) for one in given if not isinstance(one.answer, Skip)),
-        job.description.output,
-    )
-    return {name for pair in clashes if pair[0] != pair[1] for name in pair}
+    return {name for pair in review.clashes(job, given) if pair[0] != pair[1] for name in pair}
