@@ -111,8 +111,7 @@ def run(settings: Settings, device_name: str, threads: int, pool: str) -> None:
     schema.require_current(database)
     device = pick_device(device_name)
     worker = Worker(database, device, settings.worker_lease, pool)
-    torch.optim.Adam([torch.zeros(1)])  # The first optimiser loads much of torch.
-    gc.freeze()  # Or each full collection walks all of that, in the middle of a round.
+    gc.freeze()  # Or each full collection walks all of torch, in the middle of a round.
     logger.info("worker ready on %s, in pool %s", device, pool)
     with (
         _every(SWEEP_SECONDS, lambda: scheduling.sweep(database, pool)),

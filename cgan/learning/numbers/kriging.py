@@ -82,10 +82,14 @@ class Kriging(nn.Module):
         inputs = targets.inputs.double()
         # An outlier or a censored answer must not choose the scale on which it looks least odd.
         is_plain = own_noise == 0
+        # Only the curves' variances change from step to step, so their products are kept.
+        ramps = self._ramps(inputs).view(len(inputs), -1, tuning.ramps).transpose(0, 1).contiguous()
+        curves = ramps @ ramps.mT  # [inputs, rows, rows]
 
         def loss(_: Tensor) -> Tensor:
             link = self.link(targets)
-            covariance = self.noisy_covariance(inputs, own_noise)
+            fixed_part = torch.tensordot(self._curve_variances(), curves, 1) + CONSTANT_VARIANCE
+            covariance = self._with_noise(self.switched_part(inputs, inputs) + fixed_part, own_noise)
             posterior = Posterior(covariance.detach(), link.latent.detach())
             # This has the gradient of the negative log evidence, and is quicker to differentiate.
             coefficients = posterior.coefficients
@@ -117,14 +121,7 @@ class Kriging(nn.Module):
         """[rows]: what keeps outliers from bending the fit, and mutes a censored example that
         the others already put beyond its clamp."""
         covariance = self.noisy_covariance(targets.inputs.double())
-        values = self.link(targets).latent
-        noise = IGNORED * (targets.sides != 0).double()
-        for _ in range(2):
-            misses, variances = Posterior(covariance + noise.diag(), values).left_out()
-            allowed = self._tuning.outlier_deviations**2
-            outlying = (misses.square() / allowed - (variances - noise)).clamp_min(0)
-            noise = torch.where(misses * targets.sides < 0, IGNORED, outlying)
-        return noise
+        return self._own_noise(covariance, self.link(targets).latent, targets.sides)
 
     @torch.no_grad()
     def condition(self, targets: Targets) -> None:
@@ -132,8 +129,9 @@ class Kriging(nn.Module):
         inputs = targets.inputs.double()
         self._link = self.link(targets)
         self._centres = self._input_scales().warp(inputs)
-        covariance = self.noisy_covariance(inputs, self.own_noise(targets))
-        coefficients = Posterior(covariance, self._link.latent).coefficients
+        covariance = self.noisy_covariance(inputs)
+        own_noise = self._own_noise(covariance, self._link.latent, targets.sides)
+        coefficients = Posterior(covariance + own_noise.diag(), self._link.latent).coefficients
         self._coefficients = coefficients
         self._constant = CONSTANT_VARIANCE * coefficients.sum()
         self._slopes = self._linear_variances() * (coefficients @ self._centres)
@@ -180,16 +178,16 @@ class Kriging(nn.Module):
     def switched_part(self, a: Tensor, b: Tensor) -> Tensor:
         """The part of the covariance that depends on the switches."""
         scales = self._input_scales()
-        a, b = scales.warp(a), scales.warp(b)
-        return (a * self._linear_variances()) @ b.T + self._similarities(a, b)
+        left = scales.warp(a)
+        right = left if b is a else scales.warp(b)
+        return (left * self._linear_variances()) @ right.T + self._similarities(left, right)
 
     def fixed_part(self, a: Tensor, b: Tensor) -> Tensor:
         return (self._ramps(a) * self._ramp_variances()) @ self._ramps(b).T + CONSTANT_VARIANCE
 
-    def noisy_covariance(self, inputs: Tensor, own_noise: Tensor | float = 0) -> Tensor:
+    def noisy_covariance(self, inputs: Tensor) -> Tensor:
         """Of the answers at these inputs."""
-        covariance = self.covariance(inputs, inputs)
-        return covariance + self.noise(covariance.diagonal().detach(), own_noise).diag()
+        return self._with_noise(self.covariance(inputs, inputs), own_noise=0)
 
     def noise(self, variances: Tensor, own_noise: Tensor | float) -> Tensor:
         """[rows], for answers whose prior has these `variances`."""
@@ -200,6 +198,18 @@ class Kriging(nn.Module):
     def reset(self, column: int) -> None:
         """Forget what was learnt of one input."""
         self.log_scales[:, column] = 0
+
+    def _own_noise(self, covariance: Tensor, values: Tensor, sides: Tensor) -> Tensor:
+        noise = IGNORED * (sides != 0).double()
+        for _ in range(2):
+            misses, variances = Posterior(covariance + noise.diag(), values).left_out()
+            allowed = self._tuning.outlier_deviations**2
+            outlying = (misses.square() / allowed - (variances - noise)).clamp_min(0)
+            noise = torch.where(misses * sides < 0, IGNORED, outlying)
+        return noise
+
+    def _with_noise(self, covariance: Tensor, own_noise: Tensor | float) -> Tensor:
+        return covariance + self.noise(covariance.diagonal().detach(), own_noise).diag()
 
     def _input_scales(self) -> Scales:
         """Only those of ordered inputs bend. A switch's range is of no account, then."""
@@ -220,11 +230,14 @@ class Kriging(nn.Module):
     def _linear_variances(self) -> Tensor:
         return self._variances()[LINEAR] / self._input_count * (2 * self.log_scales[LINEAR]).exp()
 
+    def _curve_variances(self) -> Tensor:
+        """[inputs]: of each of an input's ramps."""
+        by_input = (2 * self.log_scales[CURVES, : self._input_count]).exp() / self._input_count
+        return self._variances()[CURVES] * by_input / self._tuning.ramps
+
     def _ramp_variances(self) -> Tensor:
         """[inputs * ramps]"""
-        count = self._tuning.ramps
-        by_input = (2 * self.log_scales[CURVES, : self._input_count]).exp() / self._input_count
-        return (self._variances()[CURVES] * by_input / count).repeat_interleave(count)
+        return self._curve_variances().repeat_interleave(self._tuning.ramps)
 
     def _smooth_scales(self) -> Tensor:
         first = self._tuning.first_scale * math.sqrt(MATERN) / math.sqrt(self._input_count)
@@ -236,8 +249,11 @@ class Kriging(nn.Module):
 
     def _similarities(self, a: Tensor, b: Tensor) -> Tensor:
         """The smooth and the sharp part, from warped inputs."""
-        smooth_scales = self._smooth_scales()
-        sharp_scales = self._sharp_scales()
+        # Most slots for switches are empty, and a distance costs as much for a column of zeros.
+        used = (a.any(0) | b.any(0)).nonzero()[:, 0]
+        a, b = a[:, used], b[:, used]
+        smooth_scales = self._smooth_scales()[used]
+        sharp_scales = self._sharp_scales()[used]
         smooth = matern(a * smooth_scales, b * smooth_scales)
         sharp = (-torch.cdist(a * sharp_scales, b * sharp_scales, p=1)).exp()
         variances = self._variances()
