@@ -6,7 +6,7 @@ import numpy as np
 
 from cgan.base.arrays import Floats
 from cgan.space.expressions import TOLERANCE, Apply, Expression, evaluate
-from cgan.space.sampling.logic import has_operator, operands, subexpressions
+from cgan.space.sampling.logic import columns_of, has_operator, operands, subexpressions
 
 HALVINGS = 100  # Enough for every digit of a root that is far smaller than its range.
 NOT_SMOOTH = ("%", "min", "max", "abs")  # These jump, or can hold over a whole interval.
@@ -38,11 +38,12 @@ def root(
     def at(values: Floats) -> Floats:
         return evaluate(residual, {**points, column: values})
 
-    low, high = np.repeat(bounds[:, None], count, axis=1)
+    is_same_for_all = columns_of(residual) == {column}
+    low, high = np.repeat(bounds[:, None], 1 if is_same_for_all else count, axis=1)
     direction = np.sign(at(high) - at(low))
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         lies_above = at(middle) * direction < 0
         low = np.where(lies_above, middle, low)
         high = np.where(lies_above, high, middle)
-    return np.asarray(high)
+    return np.broadcast_to(high, count).copy()
