@@ -12,7 +12,7 @@ serve: $(VENV)/.installed
 	$(BIN)/cgan serve
 
 test: $(VENV)/.installed-dev tests/browser/node_modules
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
