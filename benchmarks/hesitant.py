@@ -18,6 +18,7 @@ from benchmarks import harness  # noqa: F401 - one thread.
 from cgan import Space
 from cgan.base.arrays import Floats, Indices
 from cgan.export.runtime import CloneFile
+from cgan.learning.tuning import DEFAULT_TUNING
 from tests.service.inline import Service
 
 BUDGET, BATCH = 200, 10
@@ -110,7 +111,7 @@ def main() -> None:
     print("| Donor | Features | Questions | Skipped | Error where it decides | Jobs paused |")
     with TemporaryDirectory() as os.environ["CGAN_HOME"]:
         schema.migrate(database := Database(Settings()))
-        with Service(database) as service:
+        with Service(database, DEFAULT_TUNING) as service:
             for donor in DONORS:
                 runs = [run(service, donor, options.strategy, s) for s in range(options.seeds)]
                 asked, skips, errors, paused = np.array(runs).T

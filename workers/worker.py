@@ -20,6 +20,7 @@ from app.store.core.outages import is_outage
 from app.store.core.tables import CaseJob, EpisodeJob, Job
 from app.store.transfer import opening
 from cgan.learning.devices import pick_device
+from cgan.learning.tuning import DEFAULT_TUNING, Tuning
 from workers import episodes
 from workers.cases import step as cases
 from workers.cases.learners import Learners
@@ -38,13 +39,18 @@ class Worker:
     """Steps the jobs of one pool. It locks each for `lock_seconds`, and renews that as it works."""
 
     def __init__(
-        self, database: Database, device: torch.device, lock_seconds: float, pool: str = "default"
+        self,
+        database: Database,
+        device: torch.device,
+        lock_seconds: float,
+        pool: str = "default",
+        tuning: Tuning = DEFAULT_TUNING,
     ) -> None:
         self.database = database
         self.lock_seconds = lock_seconds
         self.pool = pool
         self.steps: dict[type[Job], Callable[[JobLock[Any]], None]] = {
-            CaseJob: partial(cases.step, learners=Learners(device)),
+            CaseJob: partial(cases.step, learners=Learners(device, tuning)),
             EpisodeJob: episodes.step,
         }
         """The step of each kind of job."""

@@ -14,6 +14,7 @@ from app.store.core.database import Database
 from benchmarks.false_claims import spaces
 from benchmarks.false_claims.donors import DECISIONS, GRADE, HABITS, Donor
 from benchmarks.false_claims.truth import Limits, Truth, truth_of
+from cgan.learning.tuning import DEFAULT_TUNING
 from tests.service.inline import Job, Service
 
 IMPORTS = ("none", "outdated", "like job", "repeated", "none", "own export", "corner", "none")
@@ -318,5 +319,5 @@ def play_alone(seed: int) -> Outcome:
     """In a service of its own."""
     with TemporaryDirectory() as os.environ["CGAN_HOME"], closing(Database(Settings())) as database:
         schema.migrate(database)
-        with Service(database) as service:
+        with Service(database, DEFAULT_TUNING) as service:
             return Play(service, seed).run()

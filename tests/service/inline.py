@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 
 from app.server import create_app
 from app.store.core import jobs, tables
+from tests.library.hasty import HASTY
 from workers.worker import Worker
 
 TOKEN = "owner-token"
@@ -26,13 +27,16 @@ def decide(case):
 
 
 class Service(TestClient):
-    def __init__(self, database):
+    def __init__(self, database, tuning=HASTY):
         super().__init__(create_app(database, TOKEN), headers={"Authorization": f"Bearer {TOKEN}"})
         self.database = database
+        self.tuning = tuning
         self.restart_worker()
 
     def restart_worker(self):
-        self.worker = Worker(self.database, torch.device("cpu"), lock_seconds=60)
+        self.worker = Worker(
+            self.database, torch.device("cpu"), lock_seconds=60, tuning=self.tuning
+        )
 
     def create(self, base=LINE, **changes):
         reply = self.post("/v1/jobs", json=base | changes)

@@ -1,8 +1,9 @@
 """Brings a job's learner up to date, and keeps recent ones so that a round need not read every label."""
 
+from functools import partial
 from itertools import chain
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from cachetools import LRUCache
@@ -13,6 +14,7 @@ from app.store.core.database import Database, Session
 from app.store.core.job_state import TrainingBasis
 from app.store.core.tables import CaseJob
 from cgan.learning import Learner, OutputsLearner
+from cgan.learning.tuning import Tuning
 
 MAX_LEARNERS = 32
 MAX_CELLS = 20_000_000  # Labels times features times outputs, over all the learners kept.
@@ -29,10 +31,28 @@ class _Kept(NamedTuple):
 class Learners:
     """The learners of the jobs that this worker stepped last."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, device: torch.device, tuning: Tuning) -> None:
+        self._device = device
+        self._tuning = tuning
         self._lock = Lock()
         self._kept: LRUCache[str, _Kept] = LRUCache(MAX_CELLS, getsizeof=_size)
+
+    def new(self, job: CaseJob) -> AnyLearner:
+        """One that has learnt nothing."""
+        description = job.description
+        make = (
+            partial(OutputsLearner, description.space, description.outputs)
+            if description.outputs
+            else partial(Learner, description.space, description.classes)
+        )
+        return make(
+            rules=description.rules,
+            clone=job.clone_options,
+            human=job.has_human_donor,
+            seed=description.seed,
+            device=self._device,
+            tuning=self._tuning,
+        )
 
     def take(self, job: CaseJob, step: int) -> AnyLearner | None:
         """The job's learner, if it is as that `step` left it and the job's basis is the same.
@@ -66,7 +86,7 @@ class Backlog:
 
     def __init__(self, session: Session, job: CaseJob, learners: Learners) -> None:
         self._job = job
-        self._device = learners.device
+        self._learners = learners
         checkpoint = clones.checkpoint(session, job)
         self._learner = learners.take(job, checkpoint.step if checkpoint else 0)
         self._checkpoint: bytes | None = None
@@ -86,7 +106,7 @@ class Backlog:
     def learn(self, database: Database) -> AnyLearner:
         """Takes long, so call it outside any transaction."""
         job = self._job
-        learner = self._learner or self._new_learner()
+        learner = self._learner or self._learners.new(job)
         learner.strategy = job.description.strategy
         # A clone that has passed its target's test stays as it was tested.
         learner.may_repeat = job.budget_left > 0 or job.reached_target
@@ -98,17 +118,3 @@ class Backlog:
         # With no new example, it may still take in answers that were waiting for a repeat.
         self.changed_clone = bool(self.new_ids) or learner.trained_on != trained_on
         return learner
-
-    def _new_learner(self) -> AnyLearner:
-        job = self._job
-        description = job.description
-        options: dict[str, Any] = {
-            "rules": description.rules,
-            "clone": job.clone_options,
-            "human": job.has_human_donor,
-            "seed": description.seed,
-            "device": self._device,
-        }
-        if description.outputs:
-            return OutputsLearner(description.space, description.outputs, **options)
-        return Learner(description.space, description.classes, **options)

@@ -89,7 +89,9 @@ class Kriging(nn.Module):
         def loss(_: Tensor) -> Tensor:
             link = self.link(targets)
             fixed_part = torch.tensordot(self._curve_variances(), curves, 1) + CONSTANT_VARIANCE
-            covariance = self._with_noise(self.switched_part(inputs, inputs) + fixed_part, own_noise)
+            covariance = self._with_noise(
+                self.switched_part(inputs, inputs) + fixed_part, own_noise
+            )
             posterior = Posterior(covariance.detach(), link.latent.detach())
             # This has the gradient of the negative log evidence, and is quicker to differentiate.
             coefficients = posterior.coefficients
