@@ -1,6 +1,7 @@
 """Solves an equation that has no closed form, for a feature with which it only rises or falls."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,16 +35,28 @@ def root(
     residual: Expression, column: int, bounds: Floats, points: Mapping[int, Floats], count: int
 ) -> Floats:
     """For each of `count` cases, where the monotonic `residual` is 0; else the nearer bound."""
+    if columns_of(residual) == {column}:
+        return np.full(count, _constant_root(residual, column, *bounds))
+    return _bisect(residual, column, bounds, points, count)
 
+
+@lru_cache
+def _constant_root(residual: Expression, column: int, low: float, high: float) -> float:
+    """Of an equation that names no other feature."""
+    return float(_bisect(residual, column, np.array([low, high]), {}, count=1)[0])
+
+
+def _bisect(
+    residual: Expression, column: int, bounds: Floats, points: Mapping[int, Floats], count: int
+) -> Floats:
     def at(values: Floats) -> Floats:
         return evaluate(residual, {**points, column: values})
 
-    is_same_for_all = columns_of(residual) == {column}
-    low, high = np.repeat(bounds[:, None], 1 if is_same_for_all else count, axis=1)
+    low, high = np.repeat(bounds[:, None], count, axis=1)
     direction = np.sign(at(high) - at(low))
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         lies_above = at(middle) * direction < 0
         low = np.where(lies_above, middle, low)
         high = np.where(lies_above, high, middle)
-    return np.broadcast_to(high, count).copy()
+    return np.asarray(high)

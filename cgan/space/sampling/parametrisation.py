@@ -126,6 +126,8 @@ class Parametrisation:
         # Rounding fails more often at some magnitudes than others, which would bias the draws.
         for nudges in range(1, MAX_NUDGES + 1):
             failed = violation(self._exact_equalities, points, len(unit)) > 0
+            if not failed.any():
+                break
             for column, values in self._mapped(unit[failed] * (1 - nudges * NUDGE)).items():
                 points[column][failed] = values
         return points
