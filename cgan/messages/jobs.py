@@ -44,7 +44,7 @@ class CloneSummary(Reply):
 
 class CurvePoint(Reply):
     labels: int
-    """Answers given so far, audit included."""
+    """Answers given so far, for training and the audit. Those for tests teach nothing."""
     fidelity: Fidelity | None
 
 

@@ -134,6 +134,12 @@ def test_prediction_needs_one_label_and_flags_what_is_out_of_range(service):
     ]:
         refused(job.send("POST", "/predict", {"cases": [case]}), 422, f"cases.0.{field}")
 
+    for count in (1, 2):
+        job.answer(job.lease(count), lambda _: "alarm")
+        job.train()
+    clone = job.status()["clone"]
+    assert (clone["version"], clone["trained_on"]) == (2, 4)  # The last two left it as it was.
+
 
 def test_deleting_a_job_leaves_nothing(service, database):
     job = service.create(budget=10, audit_share=0.2)

@@ -22,9 +22,9 @@ class ChangedDonorError(Exception):
 
 
 def fidelity(
-    database: Database, job: CaseJob, onnx: bytes, census: Census | None, latest: int | None
+    database: Database, job: CaseJob, onnx: bytes, census: Census | None, audited: AuditAnswers
 ) -> agreement.Fidelity | None:
-    """Of the very file that users get, on the `latest` audit cases or on all.
+    """Of the very file that users get.
 
     Raises:
         ChangedDonorError: If the audit shows that the donor has changed.
@@ -35,11 +35,10 @@ def fidelity(
         every_case = Sample.of(clone, census.cases, decisions, job.description.output)
         checks = check_rules(rules, clone.space, every_case)
         return exact_fidelity(every_case, census.weights, census.repeats, checks)
-    with database.reading() as session:
-        audited = audit.answers(session, job, latest)
-        passed = _passed_release(session, job)
     if not audited.cases:
         return None
+    with database.reading() as session:
+        passed = _passed_release(session, job)
     sample = _sample(job, clone, audited)
     if agreement.has_shifted(sample.agrees.tolist()):
         raise ChangedDonorError

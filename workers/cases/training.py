@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-from app.store.cases import batches, training_examples
+from app.store.cases import audit, batches, training_examples
+from app.store.cases.audit import AuditAnswers
 from app.store.cases.batches import Batch
 from app.store.core import clones, jobs, scheduling, stored_cases
 from app.store.core.database import Session
@@ -43,6 +44,8 @@ class _Round:
     plan: Plan
     backlog: Backlog
     census: Census | None
+    audited: AuditAnswers
+    """Read together with `job`, so that the curve's figure is of as many answers as it says."""
     learner: AnyLearner
     clone: _CloneFiles | None = None
     fidelity: Fidelity | None = None
@@ -68,11 +71,13 @@ def run_round(lock: JobLock[CaseJob], learners: Learners) -> None:
         return
     work.clone = _clone_files(lock, work)
     try:
-        work.fidelity = _measure(lock, work, latest=LIVE_AUDIT)
+        work.fidelity = _measure(lock, work)
         if not _target_comes_first(lock, work):
             work.batch = next_batch.choose(work.job, work.plan, work.learner, work.census)
         if work.ends_job and work.plan.drawn.total > LIVE_AUDIT:
-            work.fidelity = _measure(lock, work, latest=None)
+            with lock.reading() as (session, _):
+                work.audited = audit.answers(session, work.job)
+            work.fidelity = _measure(lock, work)
     except measuring.ChangedDonorError:
         with lock.committing() as (session, job):
             measuring.audit_anew(session, job)
@@ -104,7 +109,8 @@ def _learn(lock: JobLock[CaseJob], learners: Learners) -> _Round | None:
             return None
         backlog = Backlog(session, job, learners)
         census = next_batch.census_if_small(session, job)
-    return _Round(job, plan, backlog, census, backlog.learn(lock.database))
+        audited = audit.answers(session, job, LIVE_AUDIT)
+    return _Round(job, plan, backlog, census, audited, backlog.learn(lock.database))
 
 
 def _clone_files(lock: JobLock[CaseJob], work: _Round) -> _CloneFiles | None:
@@ -119,10 +125,10 @@ def _clone_files(lock: JobLock[CaseJob], work: _Round) -> _CloneFiles | None:
     return _CloneFiles(to_onnx(weights), storage.dump(weights))
 
 
-def _measure(lock: JobLock[CaseJob], work: _Round, latest: int | None) -> Fidelity | None:
+def _measure(lock: JobLock[CaseJob], work: _Round) -> Fidelity | None:
     if work.clone is None or not work.job.description.audit_share:
         return None
-    return measuring.fidelity(lock.database, work.job, work.clone.onnx, work.census, latest)
+    return measuring.fidelity(lock.database, work.job, work.clone.onnx, work.census, work.audited)
 
 
 def _score_on_log(lock: JobLock[CaseJob], work: _Round) -> LogScore | None:
@@ -146,6 +152,9 @@ def _store_results(session: Session, job: CaseJob, work: _Round, suspects: list[
     clone_sha256 = work.clone.sha256 if work.clone else None
     if clone_sha256 != job.cursors.clone_sha256:
         _publish(session, job, work)
+    elif job.summary.clone:  # More examples can leave the file as it was.
+        recounted = job.summary.clone.model_copy(update={"trained_on": learner.trained_on})
+        job.summary = replace(job.summary, clone=recounted)
     contradicted = work.census is not None and work.census.contradicted
     job.summary = replace(
         job.summary,
@@ -165,7 +174,7 @@ def _store_results(session: Session, job: CaseJob, work: _Round, suspects: list[
     if published := job.summary.clone:
         record = Round(
             version=published.version,
-            labels=work.job.answered,
+            labels=work.job.answered - work.job.test_labels,
             trained_on=published.trained_on,
             fidelity=work.fidelity,
             terms=learner.measured,

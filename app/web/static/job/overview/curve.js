@@ -34,7 +34,7 @@ export function curve() {
   function update(job) {
     const points = job.curve.filter((point) => point.fidelity);
     node.hidden = !points.length && !(job.audit_share && answered(job));
-    draw(points, job.budget, job.kind === "cases" ? "Answers" : "Episodes");
+    draw(points, job.budget - (job.labels.test ?? 0), job.kind === "cases" ? "Answers" : "Episodes");
   }
   return { node, update };
 }
