@@ -16,6 +16,8 @@ from cgan.space import Space, Value
 from cgan.space.features import Feature, is_implied, is_optional, listed
 from cgan.space.slices import slice_through
 
+MAX_NUMBERS = 150_000  # Cases times features. A short request must not make much work.
+
 router = guard.router("clone")
 
 
@@ -25,6 +27,9 @@ def slice_clone(asked: SliceRequest, clone: TheClone) -> Slice:
     space, output = clone.file.space, clone.file.output
     place = _output_place(output, asked.output)
     axes = _axes(space, {"across": asked.across, "up": asked.up})
+    most = MAX_NUMBERS // len(space.features)
+    if math.prod(map(len, axes.values())) > most:
+        raise InputError(f"must make at most {most:,} cases with so many features", "up", "values")
     numbers, fillers = slice_through(space, _held(space, asked.case, axes), axes)
     possible = space.contains(numbers)
     decided = np.full(len(numbers), np.nan)

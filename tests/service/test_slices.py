@@ -1,11 +1,12 @@
 """A job's clones are listed, described and sliced, each by its own features."""
 
+from app.api import slices
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, refused
 
 
 @on_sqlite
-def test_a_release_is_described_and_sliced_as_it_was_made(service):
+def test_a_release_is_described_and_sliced_as_it_was_made(service, monkeypatch):
     job = service.create(budget=10, strategy={"name": "sobol"}, constraints=["x + y < 1.5"])
     assert job.call("GET", "/clones") == []
     job.play()
@@ -24,11 +25,13 @@ def test_a_release_is_described_and_sliced_as_it_was_made(service):
     sliced = job.call("POST", "/slice", {"case": {}, "across": across, "up": up}, **v1)
     assert sliced["decisions"] == [*(one["label"] for one in job.predict(*cases, **v1)), None]
 
+    monkeypatch.setattr(slices, "MAX_NUMBERS", 7)
     for mistake, field in [
         ({"case": {}}, "case.y"),
         ({"case": {"y": 0, "z": 0}}, "case.z"),
         ({"up": across}, "up.feature"),
         ({"up": up | {"values": ["high"]}}, "up.values"),
+        ({"up": up}, "up.values"),
         ({"output": "speed"}, "output"),
     ]:
         asked = {"case": {"y": 0.5}, "across": across} | mistake
