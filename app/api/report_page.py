@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from app.api import report_plots
+from app.api.yes_and_no import YesAndNo
 from cgan.evidence import tolerances
 from cgan.evidence.criteria import OutputValue
 from cgan.evidence.groups import FACTOR_DIGITS, FIRST_POINTS
@@ -24,6 +25,7 @@ def render(report: Report, is_on_screen: bool) -> str:
         now=datetime.now(UTC),  # Newer evidence can change the result, so each copy is dated.
         is_on_screen=is_on_screen,
         has_dependents=any(one.when or has_formula(one) for one in report.scope.features),
+        words=YesAndNo([*report.scope.features, *report.release.outputs]),
         added_values=_added_values(report),
     )
 

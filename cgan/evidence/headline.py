@@ -91,6 +91,8 @@ def headline(
             label = log.label
         if fidelity or leading or log is None or log.has_donor:
             sentences.append(f"Audited agreement: {in_words(fidelity)}.")
+    if history.tests and not leading:
+        sentences.append("The job has changed since its last test.")
     if fidelity:
         contradictions = remarks.contradictions(fidelity.contradicted_rules)
         sentences += [f"In the audit, {remark}." for remark in contradictions]

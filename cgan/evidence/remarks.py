@@ -53,7 +53,10 @@ def lost_classes(
     return reasons
 
 
-def lost_modes(values: Sequence[ValueResult], scope: Scope) -> list[str]:
+def lost_modes(
+    values: Sequence[ValueResult], scope: Scope, groups: Mapping[Group, GroupResult]
+) -> list[str]:
+    some_were_impossible = any(group.impossible for group in groups.values())
     reasons = [f"not tested, as no case was found: {mode}; {RULE_OUT}" for mode in scope.unreached]
     for result in values:
         mode = mode_in_words(result.feature, result.value)
@@ -61,7 +64,7 @@ def lost_modes(values: Sequence[ValueResult], scope: Scope) -> list[str]:
         if _is_shown_mostly_wrong(rate):
             reasons.append(f"the clone agreed on {rate.count} of the {rate.of} cases where {mode}")
         elif _is_untested(result) and must_be_tested(result.value, scope.shares[result.feature]):
-            advice = RULE_OUT if result.drawn else "test more cases"
+            advice = RULE_OUT if result.drawn and some_were_impossible else "test more cases"
             reasons.append(f"not tested, as the donor decided no case where {mode}; {advice}")
     return reasons
 

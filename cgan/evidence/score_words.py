@@ -91,16 +91,17 @@ def rate_in_words(rate: Rate) -> str:
 def _about_choice(score: Score, output: str, one: ChoiceScore) -> list[str]:
     lines = []
     if len(score.outputs) > 1:
+        constant = _class_name(score, output, one.commonest)
         lines.append(
             f"{output}: the clone agrees on {rate_in_words(one.agreement)}. "
-            f'Always giving "{one.commonest}" would agree with {percent(one.baseline)}.'
+            f'Always giving "{constant}" would agree with {percent(one.baseline)}.'
         )
     for name, rate in one.classes.items():
         found = f"the clone agrees on {rate_in_words(rate)}" if rate.of else "no row to score"
         lines.append(f"Recorded as {_class_name(score, output, name)}: {found}.")
     lines += [
         f"Recorded as {_class_name(score, output, pair.recorded)}, but the clone gives "
-        f"{pair.clone}: {counted(pair.rows, 'row')}."
+        f"{_class_name(score, output, pair.clone)}: {counted(pair.rows, 'row')}."
         for pair in one.confusions[:NAMED]
     ]
     return lines

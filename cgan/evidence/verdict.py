@@ -55,7 +55,7 @@ def judge(
         reasons = [
             *remarks.unmet_criteria(outcomes),
             *remarks.lost_classes(overall, criteria, _clone_shares(explanation)),
-            *remarks.lost_modes(values, scope),
+            *remarks.lost_modes(values, scope, groups),
             *remarks.lost_real_rows(groups),
         ]
         caveats = [*remarks.contradictions(known_rules), *remarks.caveats(groups, values, criteria)]

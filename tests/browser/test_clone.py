@@ -173,10 +173,17 @@ def test_a_mixture_with_outputs_is_pictured_by_any_of_its_features(client, owner
         donor="system",
         strategy={"name": "sobol"},
         budget=10,
-        audit_share=0,
+        audit_share=0.2,
     )
     job.run(lambda case: {"water": case["lime"] / 2, JAPANESE: case["heated"]})
-    page = owner(f"/jobs/{job.id}/clone")
+    job.release("v1")
+    page = owner(f"/jobs/{job.id}")
+    audited = job.status().fidelity.outputs
+    for name, tolerance in (("water", "1.2 l"), (JAPANESE, "–")):
+        cells = card(page, "Each output").get_by_role("row", name=name).get_by_role("cell")
+        agreement = f"{audited[name].agreement:.1%}"
+        expect(cells).to_have_text([name, agreement, re.compile("l$|–"), tolerance])
+    page.get_by_role("link", name="Clone", exact=True).click()
     picture, trial = card(page, "What the clone does"), card(page, "Try a case")
     expect(picture.get_by_role("img", name="water over sand and mixer")).to_be_visible()
     expect(picture.get_by_label("Colour scale")).to_contain_text("water (l)")
@@ -197,6 +204,14 @@ def test_a_mixture_with_outputs_is_pictured_by_any_of_its_features(client, owner
     expect(picture.get_by_role("img", name=JAPANESE)).to_be_visible()
     button(page, "Work out the rules").click()
     expect(page.get_by_text("l from it on average")).to_be_visible()
+    expect(page.get_by_role("cell", name=re.compile("^heated is (yes|no)"))).not_to_have_count(0)
+
+    job.change(rules=[{"when": "heated", "then": {JAPANESE: False}}])
+    expect(page.get_by_text("These rules are of an earlier clone")).to_be_visible()
+    button(page, "Compare").click()
+    difference = card(page, "Compare with another clone").get_by_role("row", name=JAPANESE).first
+    expected = ["heated is yes", f"{JAPANESE} no", f"{JAPANESE} yes"]
+    expect(difference.get_by_role("cell")).to_contain_text(expected)
 
 
 def test_a_job_of_one_feature_has_a_picture_that_follows_its_answers_at_leisure(client, owner):
@@ -230,7 +245,7 @@ def test_a_job_of_one_feature_has_a_picture_that_follows_its_answers_at_leisure(
     expect(page.get_by_role("columnheader", name="Weights in its loss")).to_be_visible()
 
 
-def test_a_donor_with_memory_is_shown_beside_its_clone(client, owner):
+def test_a_donor_with_memory_is_shown_beside_its_clone(client, owner, visit):
     job = client.create_job(
         kind="behaviour", name=RUSSIAN, model={"family": "alarm"}, budget=10, steps=20
     )
@@ -254,3 +269,12 @@ def test_a_donor_with_memory_is_shown_beside_its_clone(client, owner):
     menu.blur()
     expect(menu.get_by_role("option")).to_have_count(12)
     expect(menu).to_have_value(chosen)
+
+    page.goto(f"{client.url}/jobs/{job.id}/releases")  # It has none.
+    expect(page).to_have_url(f"{client.url}/jobs/{job.id}")
+    viewer = visit(client.url + job.add_token("manager", "viewer").link)
+    expect(viewer.get_by_text("12 of 12")).to_be_visible()
+    viewer.get_by_role("link", name="Clone", exact=True).click()
+    expect(viewer.get_by_role("cell", name="deadband", exact=True)).to_be_visible()
+    expect(viewer.get_by_role("heading", level=2)).to_have_count(1)
+    expect(viewer.get_by_text("may be out of date")).to_have_count(0)

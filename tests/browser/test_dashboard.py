@@ -97,15 +97,6 @@ def test_the_page_follows_the_job_and_the_service(client, owner, visit):
     expect(page.get_by_role("link", name="Go to the jobs")).to_have_attribute("href", "/")
 
 
-def test_the_overview_of_a_job_with_memory(client, owner):
-    job = client.create_job(kind="behaviour", name=JAPANESE, model={"family": "alarm"}, pool="idle")
-    page = owner(f"/jobs/{job.id}")
-    expect(tile(page, "Episodes")).to_contain_text("0 of")
-    page.goto(f"{page.url}/releases")  # It has none.
-    expect(page).to_have_url(f"{client.url}/jobs/{job.id}")
-    expect(section(page, "Overview")).to_have_attribute("aria-current", "page")
-
-
 def test_a_service_that_hangs_is_noticed(finished_job, owner):
     page = owner("/")
     page.clock.install()

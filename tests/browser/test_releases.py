@@ -19,7 +19,7 @@ def downloaded_hash(page, link):
 
 def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, owner):
     job = client.create_job(LONG_NAMES, budget=20, batch_size=20, audit_share=0)
-    page = owner(f"/jobs/{job.id}/releases")
+    page = owner(f"/jobs/{job.id}/releases", timezone_id="Asia/Tokyo")
     name = page.get_by_label("Name of the release")
     expect(page.get_by_text("There is no clone to release yet.")).to_be_visible()
     expect(name).to_be_hidden()
@@ -31,7 +31,7 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     button(page, "Release the clone").click()
 
     first = page.get_by_label("Release v1")
-    for fact in ("untested", "The system that answers this job", "20 examples"):
+    for fact in ("untested", "The system that answers this job", "20 examples", "GMT+9"):
         expect(first).to_contain_text(fact)
     for file in ("data.csv", "ONNX"):
         expect(first).to_contain_text(downloaded_hash(page, first.get_by_role("link", name=file)))
@@ -41,10 +41,10 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     misses = tester.get_by_role("group", name=BAD).get_by_label("Most misses")
     start = tester.get_by_role("button", name="Start the test")
     tester.get_by_text("Limits for single classes").click()
-    least.fill("100")
+    least.fill("0.95")
     misses.fill("0")
     button(tester, "Plan the test").click()
-    expect(least).to_have_accessible_description("Must be above 0% and at most 99.99%.")
+    expect(least).to_have_accessible_description("Must be above 1% and at most 99.99%.")
     expect(misses).to_have_accessible_description("Must be from 0.01% to 100%.")
     least.fill("99,9")
     misses.fill("90")
@@ -148,6 +148,7 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
     button(page, "Plan the test").click()
     expect(page.get_by_text(f"Taken as agreeing: {GERMAN} within 1 {unit}")).to_be_visible()
     expect(page.get_by_text("It has learnt no example of mode = purge")).to_be_visible()
+    expect(page.get_by_text(f"false alarms of {JAPANESE} = yes at most 0.01%")).to_be_visible()
     check_screen(page, "plan-of-outputs")
     button(page, "Start the test").click()
     expect(page.get_by_label("Running test")).to_be_visible()
@@ -158,6 +159,8 @@ def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):
 
     page.get_by_role("link", name="Report, to print").click()
     expect(page.get_by_role("img", name=GERMAN)).to_have_count(2)
+    expect(page.get_by_role("cell", name=f"false alarms of {JAPANESE} = yes")).to_be_visible()
+    expect(page.get_by_role("main")).not_to_contain_text(re.compile("true|false(?! alarm)"))
     check_screen(page, "report-of-outputs")
     pages = check_print(page, job.id, "Release v1, test 1")
     [with_plots] = [text for text in pages if "↑" in text]

@@ -10,6 +10,7 @@ from app.store.core import jobs, scheduling
 from app.store.core.tables import CaseJob
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, Job, decide, refused
+from workers.cases.learners import Backlog
 
 X, Y = LINE["features"]
 PUMP = {"name": "pump", "type": "category", "values": ["idle", "running"]}
@@ -63,7 +64,11 @@ def test_each_mode_is_learnt_and_tested_and_one_without_answers_is_not_passed(se
         "pass",
         "inconclusive",
     )
-    assert "Not tested, as the donor decided no case where pump is idle" in page(job, 2)
+    assert "no case where pump is idle; if it cannot occur, rule it out" in page(job, 2)
+    put_to_test(
+        job, lambda case: {"skip": "unsure"} if case["pump"] == "idle" else donor(case), cases=10
+    )
+    assert "no case where pump is idle; test more cases" in page(job, 3)
 
 
 @on_sqlite
@@ -151,9 +156,28 @@ def test_a_stopped_test_uses_up_no_rows_and_leaves_the_clone_as_it_is(service):
 @on_sqlite
 def test_a_long_test_leaves_the_clone_as_it_is(service):
     job = released(service)
-    before = job.send("GET", "/clone.onnx").content
+    before, curve = job.send("GET", "/clone.onnx").content, job.status()["curve"]
     put_to_test(job, cases=2000)
     assert job.send("GET", "/clone.onnx").content == before
+    assert job.status()["curve"] == curve
+
+
+@on_sqlite
+def test_answers_that_arrive_during_a_round_are_not_in_its_point_of_the_curve(service, monkeypatch):
+    job = service.create(budget=20, batch_size=20, audit_share=0.2, strategy={"name": "sobol"})
+    queries, learn = job.lease(20), Backlog.learn
+    job.answer(queries[:8])
+
+    def learn_while_answered(backlog, database):
+        job.answer(queries[8:])
+        return learn(backlog, database)
+
+    early = sum(row["purpose"] == "audit" for row in job.table())
+    monkeypatch.setattr(Backlog, "learn", learn_while_answered)
+    job.train()
+    curve = job.status()["curve"]
+    assert 0 < early < 4
+    assert [(one["labels"], one["fidelity"]["cases"]) for one in curve] == [(8, early), (20, 4)]
 
 
 def test_the_report_names_who_answered_and_a_class_that_came_later(service):
@@ -324,6 +348,8 @@ def test_a_tighter_constraint_leaves_nothing_out_and_their_order_is_no_change(se
     assert job.call("PATCH", "", {"constraints": ["y <= 0.9", "x <= 0.9"]})["fidelity"]
     job.call("PATCH", "", {"constraints": ["x <= 0.8", "y <= 0.9"]})
     assert put_to_test(job)[0]["test"]["result"] == "pass"
+    headline = job.call("PATCH", "", {"constraints": []})["headline"]
+    assert headline["text"].endswith("The job has changed since its last test.")
 
 
 @on_sqlite

@@ -15,6 +15,13 @@ export const valueNamed = (output, name) => choicesOf(output).find((value) => ex
 /** For a value that the service gives as text, in which yes and no are "true" and "false". */
 export const namedValue = (output, text) => (output?.type === "boolean" ? exactly(text === "true") : text);
 
+/** Likewise for its sentences about a job or a clone, as in "heater is true" or "misses of alarm = true". */
+export function inYesAndNo(text, { features, outputs = [] }) {
+  const names = [...features, ...outputs].filter(({ type }) => type === "boolean").map(({ name }) => name);
+  const starts = names.flatMap((name) => [`${name} is `, `${name} = `, `${name} `]);
+  return starts.reduce((told, start) => told.replaceAll(`${start}true`, () => `${start}yes`).replaceAll(`${start}false`, () => `${start}no`), text);
+}
+
 /** As in "supply 41.5 degC, pump on". Nothing is rounded, and an output without a value is left out. */
 export const outputsInWords = (outputs, values) =>
   outputs

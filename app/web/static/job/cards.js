@@ -3,6 +3,13 @@
 import { Problem } from "../api.js";
 import { asSentence, h, say } from "../dom.js";
 
+/** Why something could not be brought up to date. A fault of the page's own also goes to the console. */
+export function causeOf(error) {
+  if (error instanceof Problem) return asSentence(error.message);
+  reportError(error);
+  return "The page has a fault.";
+}
+
 /** Gives a function to use for the card's `update`. Of the calls made while it works, the last counts. */
 export function independent(card) {
   const notice = h("p", { class: "notice", role: "alert" });
@@ -14,10 +21,8 @@ export function independent(card) {
       await card.update(job);
       notice.remove();
     } catch (error) {
-      if (!(error instanceof Problem)) reportError(error);
       const name = card.node.ariaLabel ? `“${card.node.ariaLabel}”` : "What follows";
-      const cause = error instanceof Problem ? asSentence(error.message) : "The page has a fault.";
-      say(notice, `${name} may be out of date. ${cause}`);
+      say(notice, `${name} may be out of date. ${causeOf(error)}`);
       if (!notice.isConnected) card.node.before(notice);
     }
   }

@@ -1,7 +1,7 @@
 // Keeps a part of the page current, without burdening the service if it is costly to fetch.
 
-import { Problem } from "../api.js";
-import { asSentence, h, say } from "../dom.js";
+import { h, say } from "../dom.js";
+import { causeOf } from "./cards.js";
 
 const REST_PER_WORK = 10;
 const MOST_REST_MS = 30_000;
@@ -27,9 +27,8 @@ export function paced(load, show) {
       show(loaded);
       problem.hidden = true;
     } catch (error) {
-      if (!(error instanceof Problem)) reportError(error);
       problem.hidden = false;
-      say(problem, `This may be out of date. ${error instanceof Problem ? asSentence(error.message) : "The page has a fault."}`);
+      say(problem, `This may be out of date. ${causeOf(error)}`);
     }
   }
 

@@ -1,22 +1,23 @@
 // Where the chosen clone and another decide differently. The other may be of another job.
 
 import { call, jobId } from "../../api.js";
+import { moment } from "../../dates.js";
 import { card, choice, h, hint, put, say, table } from "../../dom.js";
 import { percent } from "../../features.js";
 import { FieldError, offer } from "../../forms.js";
-import { namedValue } from "../../outputs.js";
+import { inYesAndNo, namedValue } from "../../outputs.js";
 import { cloneOption, clonePath, cloneTitle } from "./chooser.js";
 import { workedOut } from "./worked_out.js";
 
 const OUTDATED = "This comparison is of an earlier clone. Compare them again.";
 const ONLY_ONE = "this job has no other clone; choose another job, or make a release to compare later clones with";
 
-function findings({ differing, regions, outputs: byOutput = {} }, outputs, titles) {
+function findings({ differing, regions, outputs: byOutput = {} }, clone, titles) {
   const each = Object.entries(byOutput).map(([name, share]) => `${name} ${percent(share)}`);
   function row(region) {
-    const output = outputs?.find(({ name }) => name === region.output);
+    const output = clone.outputs?.find(({ name }) => name === region.output);
     const decided = [region.first, region.second].map((text) => [output && `${output.name} `, namedValue(output, text)]);
-    return [region.text, ...decided, percent(region.share), percent(region.differing, 0)];
+    return [inYesAndNo(region.text, clone), ...decided, percent(region.share), percent(region.differing, 0)];
   }
   return [
     h("p", {}, `They differ on ${percent(differing)} of the cases that are possible for both.`),
@@ -35,7 +36,7 @@ async function otherJobs() {
     after = page.next;
   }
   const isShared = (job) => jobs.some((other) => other !== job && other.name === job.name);
-  return jobs.map((job) => [job.id, isShared(job) ? `${job.name} (${new Date(job.created_at).toLocaleString()})` : job.name]);
+  return jobs.map((job) => [job.id, isShared(job) ? `${job.name} (${moment(job.created_at)})` : job.name]);
 }
 
 function noneIfGone(error) {
@@ -58,7 +59,7 @@ export function comparison() {
     if (!other) throw new FieldError(jobMenu.control, otherJob.value === jobId ? ONLY_ONE : "that job has no clone");
     const found = await call("GET", clonePath(clone, "comparison", { other: otherJob.value, other_release: other.release }));
     const theirs = otherJob.value === jobId ? cloneTitle(other) : `${cloneTitle(other)} of ${otherJob.text}`;
-    return findings(found, clone.outputs, [cloneTitle(clone), theirs]);
+    return findings(found, clone, [cloneTitle(clone), theirs]);
   }
 
   function follow() {

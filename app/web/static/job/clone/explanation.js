@@ -3,7 +3,7 @@
 import { call } from "../../api.js";
 import { card, h, hint, table } from "../../dom.js";
 import { percent, roughly, withUnit } from "../../features.js";
-import { namedValue } from "../../outputs.js";
+import { inYesAndNo, namedValue } from "../../outputs.js";
 import { clonePath } from "./chooser.js";
 import { workedOut } from "./worked_out.js";
 
@@ -13,10 +13,11 @@ const OUTDATED = "These rules are of an earlier clone. Work them out again for t
 const withShares = (shares, name = String) => shares.map(([text, share]) => `${name(text)} ${percent(share, 0)}`).join(" · ");
 
 /** Without an `output`, it is of the job's classes. */
-function account({ importance, class_shares, rules, agreement, mean_error }, output) {
+function account({ importance, class_shares, rules, agreement, mean_error }, clone, output) {
   const features = Object.entries(importance).sort((a, b) => b[1] - a[1]);
   const decisions = Object.entries(class_shares).filter(([, share]) => share > 0);
-  const row = (rule) => [[rule.text, rule.known && h("span", { class: "hint" }, " (the job's own rule)")], namedValue(output, rule.label), percent(rule.share, 0)];
+  const condition = ({ text, known }) => [inYesAndNo(text, clone), known && h("span", { class: "hint" }, " (the job's own rule)")];
+  const row = (rule) => [condition(rule), namedValue(output, rule.label), percent(rule.share, 0)];
   const share = `${percent(agreement.agreement)} of random cases`;
   const fact = (title, text) => h("p", {}, h("strong", {}, `${title}: `), text);
   return [
@@ -34,9 +35,9 @@ function account({ importance, class_shares, rules, agreement, mean_error }, out
 export function explanation() {
   let clone;
   async function work() {
-    const { outputs } = clone;
-    const found = await call("GET", clonePath(clone, "explanation"));
-    return outputs ? outputs.map((output) => account(found.outputs[output.name], output)) : account(found);
+    const explained = clone;
+    const found = await call("GET", clonePath(explained, "explanation"));
+    return explained.outputs?.map((output) => account(found.outputs[output.name], explained, output)) ?? account(found, explained);
   }
   const rules = workedOut(work, OUTDATED, h("button", {}, "Work out the rules"));
 

@@ -5,6 +5,7 @@ import { counted } from "../../features.js";
 import { notesList, problemList } from "../../files/findings.js";
 import { newestOnly } from "../../files/newest.js";
 import { fileButton, takeDrops } from "../../files/upload.js";
+import { inYesAndNo } from "../../outputs.js";
 import { fileSource } from "../file_source.js";
 import { cloneName, clonePath } from "./chooser.js";
 
@@ -29,7 +30,7 @@ export function predictFile() {
   const details = h("div", { class: "stack", hidden: true }, source.node, wayBack, outdated, result);
   const send = () => source.send(clonePath(chosen, "predict/file", { as_file: wayBack.control.value === "file" }));
   const prediction = newestOnly(send, show, refuse);
-  let chosen, givenName, href, decidedBy;
+  let chosen, clone, givenName, href, decidedBy;
 
   function replaceResult(version, ...content) {
     decidedBy = version;
@@ -54,7 +55,7 @@ export function predictFile() {
     source.ask(choices);
     replaceResult(version,
       h("p", {}, `${counted(rows, "row")} decided by ${cloneName(chosen, version)}.`, unanswered.length > 0 && ` ${counted(unanswered.length, "row")} could not be read.`),
-      score && [h("p", {}, score.words), notesList(score.details)],
+      score && [h("p", {}, inYesAndNo(score.words, clone)), notesList(score.details.map((line) => inYesAndNo(line, clone)))],
       notesList(notes),
       problemList(problems, Math.max(problems.length, unanswered.length)),
       h("div", {}, h("a", { class: "button primary wrapping", href, download: file.name }, `Save ${file.name}`)));
@@ -73,8 +74,8 @@ export function predictFile() {
 
   function update(view) {
     const isAnother = view.chosen.release !== chosen?.release;
-    chosen = view.chosen;
-    source.update(view.clone);
+    ({ chosen, clone } = view);
+    source.update(clone);
     if (isAnother && givenName) source.again();
     markIfOutdated();
   }

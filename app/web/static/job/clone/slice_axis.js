@@ -4,6 +4,7 @@ import { axis } from "../../charts.js";
 import { MISSING, choicesOf, exactly, position, reading, titled, valueAt } from "../../features.js";
 
 const MOST_TICKS = 6;
+const ROUND_COUNTS = [1, 2, 5, 10, 20]; // Of steps from one tick to the next.
 // A feature that can be missing has a band for that, set off from its values.
 const MISSING_BAND = 0.12;
 const AFTER_MISSING = 0.2;
@@ -39,7 +40,8 @@ export function sliceAxis(feature, most) {
   const values = separate ?? Array.from({ length: most }, (_, index) => Number(reading(feature, valueAt(feature, (index + 0.5) / most))));
   const cells = values.map((value, index) => ({ value, from: placed(index / values.length), to: placed((index + 1) / values.length) }));
 
-  const every = Math.ceil(values.length / MOST_TICKS);
+  const fewest = Math.ceil(values.length / MOST_TICKS);
+  const every = feature.step ? ROUND_COUNTS.find((count) => count >= fewest) : fewest;
   const ticks = separate
     ? cells.filter((_, index) => index % every === 0).map((cell) => [middle(cell), exactly(cell.value)])
     : rangeTicks(feature).map(([share, text]) => [placed(share), text]);

@@ -2,6 +2,7 @@
 
 import { card, h, hint, redrawing, table } from "../../dom.js";
 import { count, counted, percent, roughly, withUnit } from "../../features.js";
+import { inYesAndNo } from "../../outputs.js";
 
 export function byOutput() {
   const body = h("div", { class: "stack" });
@@ -34,9 +35,10 @@ export function contradictedRules() {
       [number, h("code", {}, when), then, `${count(contradicted)} of ${counted(cases, "audit case")}`])),
     hint("The clone obeys a rule all the same, so these cases count against it."),
   ]);
-  function update({ fidelity }) {
-    node.hidden = !fidelity?.contradicted_rules;
-    draw(fidelity?.contradicted_rules ?? []);
+  function update(job) {
+    const rules = job.fidelity?.contradicted_rules ?? [];
+    node.hidden = !rules.length;
+    draw(rules.map((rule) => ({ ...rule, then: inYesAndNo(rule.then, job) })));
   }
   return { node, update };
 }

@@ -3,13 +3,14 @@
 import { h, hint, keep, redrawing, tile } from "../../dom.js";
 import { count, exactly } from "../../features.js";
 import { answered, headline, speaksOfLog } from "../../headline.js";
+import { inYesAndNo } from "../../outputs.js";
 import { logAgreement } from "../records/log.js";
 
 function evidence(job) {
   const { standing, text } = job.headline;
   if (speaksOfLog(job)) return "Not measured: that takes the donor's own answers.";
   if (standing === "unmeasured" && !job.audit_share) return "This job has no audit.";
-  return job.kind === "cases" ? text : text.replace(/\bcase(s?)\b/, "episode$1");
+  return job.kind === "cases" ? inYesAndNo(text, job) : text.replace(/\bcase(s?)\b/, "episode$1");
 }
 
 function targetNote({ target, state, reason }) {
@@ -55,7 +56,7 @@ function cloneTile(job) {
   if (!clone) return tile("Clone", "–", whose, hint(clone_is_current ? "None until the first answers are learnt." : "The first is being trained."));
   const noun = kind === "cases" ? "example" : "episode";
   const learnt = h("small", {}, ` ${noun}${clone.trained_on === 1 ? "" : "s"} learnt`);
-  const unseen = unseen_classes?.length > 0 && `Never seen: ${unseen_classes.join(", ")}.`;
+  const unseen = unseen_classes?.length > 0 && `Never seen: ${inYesAndNo(unseen_classes.join(", "), job)}.`;
   return tile("Clone", [count(clone.trained_on), learnt], whose,
     hint(`Version ${clone.version}. `, !clone_is_current && "It has yet to learn the latest changes. ", unseen));
 }

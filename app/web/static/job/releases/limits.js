@@ -6,7 +6,7 @@ import { percentEntry } from "../../entries.js";
 import { choicesOf, isNumber } from "../../features.js";
 import { namedValue } from "../../outputs.js";
 
-export const AGREEMENT = { above: 0, max: 99.99 };
+export const AGREEMENT = { above: 1, max: 99.99 }; // Whoever types 0.95 means 95%, and any clone would pass.
 const ERRORS = { min: 0.01, max: 100 };
 const OPTIONAL = { ifEmpty: "no limit" };
 

@@ -4,7 +4,8 @@ import { jobId, jobPath } from "../../api.js";
 import { moment } from "../../dates.js";
 import { cached, card, h, hint, keep, redrawing } from "../../dom.js";
 import { counted } from "../../features.js";
-import { standingBadge, testItem } from "./test_words.js";
+import { inYesAndNo } from "../../outputs.js";
+import { standingBadge, testItem, unseenBy } from "./test_words.js";
 
 const FORMS = { onnx: "ONNX", c: "C", py: "Python", st: "Structured Text (its rules only)" };
 const OPEN_AT_FIRST = 2; // The newest.
@@ -15,17 +16,17 @@ function whose({ clone_of }, donor) {
 }
 
 /** Pairs of a title and what to say. One with nothing to say is left out. */
-function facts(release, donor) {
-  const { name, outputs, unseen_classes } = release;
+function facts(release, job) {
+  const { name, outputs, log } = release;
   const download = (path, text) => h("a", { href: `${jobPath}/${path}` }, text);
   const files = Object.entries(FORMS).map(([form, text]) => download(`clone.${form}?release=${name}`, text));
   const pairs = [
     ["Made", `${moment(release.created_at)}, from version ${release.version} of the clone`],
-    ["Clone of", whose(release, donor)],
+    ["Clone of", whose(release, job.donor)],
     ["Learnt from", [`${counted(release.trained_on, "example")}: `, download(`releases/${name}/data.csv`, "data.csv")]],
     ["Decides", (outputs?.map((output) => output.name) ?? release.classes).join(", ")],
-    ["Learnt no example of", unseen_classes.join(", ")],
-    ["Against the log", release.log?.words],
+    ["Learnt no example of", unseenBy(release, job)],
+    ["Against the log", log && inYesAndNo(log.words, job)],
     ["Download", h("div", { class: "links" }, files)],
     ["SHA-256 of clone.onnx", h("code", {}, release.clone_sha256)],
     ["SHA-256 of data.csv", h("code", {}, release.data_sha256)],
@@ -33,10 +34,10 @@ function facts(release, donor) {
   return h("dl", { class: "release-facts" }, pairs.map(([title, said]) => said && [h("dt", {}, title), h("dd", {}, said)]).filter(Boolean));
 }
 
-function testsOf(release, tests) {
+function testsOf(release, tests, job) {
   if (!tests.length) return hint("No test has been made of it.");
   const leads = (test) => tests.length > 1 && test.number === release.leading_test;
-  return tests.map((test) => testItem(test, { leads: leads(test), isOfAnotherName: test.release !== release.name }));
+  return tests.map((test) => testItem(test, job, { leads: leads(test), isOfAnotherName: test.release !== release.name }));
 }
 
 function releaseCard(name, onTest) {
@@ -56,8 +57,9 @@ function releaseCard(name, onTest) {
   const drawTests = redrawing(tested, testsOf);
   function update(job, release, tests) {
     drawStanding(release, tests, release.version === job.clone?.version);
-    drawAbout(release, job.donor);
-    drawTests(release, tests);
+    const { donor, features, outputs } = job; // The rest of its status is no cause to draw again.
+    drawAbout(release, { donor, features, outputs });
+    drawTests(release, tests, { features, outputs });
   }
   return { node, update };
 }

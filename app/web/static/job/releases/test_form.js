@@ -29,6 +29,7 @@ export function testForm({ refresh, onStarted }) {
   const planned = h("div", { class: "stack", role: "status" });
   const planButton = h("button", {}, "Plan the test");
   const startButton = h("button", { class: "primary", hidden: true }, "Start the test");
+  let plannedFor; // The job.
   let changes = 0; // Counted, so that a plan which arrives after one is dropped.
   least.reset(USUAL_AGREEMENT);
 
@@ -40,11 +41,13 @@ export function testForm({ refresh, onStarted }) {
 
   async function plan(asked) {
     const changesBefore = changes;
-    const [found, releases] = await Promise.all([call("POST", `${jobPath}/tests?dry_run=true`, asked), call("GET", `${jobPath}/releases`)]);
+    put(planned, hint("Working it out…"));
+    const replies = [call("POST", `${jobPath}/tests?dry_run=true`, asked), call("GET", `${jobPath}/releases`)];
+    const [found, releases] = await Promise.all(replies).finally(() => put(planned));
     if (changes !== changesBefore) return;
     startButton.hidden = found.cases.uniform > MOST_CASES;
     const tested = releases.find(({ name }) => name === found.release);
-    put(planned, planInWords(found, tested), !startButton.hidden && hint("Once started, it stays on record whatever comes of it."));
+    put(planned, planInWords(found, tested, plannedFor), !startButton.hidden && hint("Once started, it stays on record whatever comes of it."));
   }
 
   async function start(asked) {
@@ -67,6 +70,7 @@ export function testForm({ refresh, onStarted }) {
   let lastBasis;
 
   function update({ job, releases, tests }) {
+    plannedFor = job;
     const running = tests.find(({ result }) => result === "running")?.number;
     offer(release.input, releases.map(({ name }) => name));
     singleLimits.update(job);

@@ -4,6 +4,7 @@ import { jobPath } from "../../api.js";
 import { moment } from "../../dates.js";
 import { asSentence, h, hint } from "../../dom.js";
 import { count, counted, percent, roughly } from "../../features.js";
+import { inYesAndNo } from "../../outputs.js";
 import { shareAsTyped } from "../../typed.js";
 
 export const MOST_CASES = 50_000;
@@ -42,11 +43,11 @@ function criteriaInWords({ least_agreement, classes, outputs = {} }) {
 }
 
 /** What was fixed before any case was asked. */
-function terms({ criteria, cases, alpha, tolerances = {} }) {
+function terms({ criteria, cases, alpha, tolerances = {} }, job) {
   const sizes = Object.entries(GROUPS).filter(([group]) => cases[group]).map(([group, text]) => `${count(cases[group])} ${text}`);
   const within = Object.entries(tolerances).map(([name, tolerance]) => `${name} within ${tolerance}`);
   return [
-    h("p", {}, `Criteria: ${criteriaInWords(criteria)}.`),
+    h("p", {}, `Criteria: ${inYesAndNo(criteriaInWords(criteria), job)}.`),
     hint(
       within.length > 0 && `Taken as agreeing: ${within.join(", ")}. `,
       `Cases: ${sizes.join(", ")}. The chance of a wrong pass is at most ${roughly(100 * alpha, 2)}%.`),
@@ -63,31 +64,31 @@ function sizeAdvice({ cases, needs }) {
   return cases.uniform < needs.advised && caution(`A good clone may well end inconclusive with so few random cases; ${advised}.`);
 }
 
-const unlearnt = ({ unseen_classes }) =>
-  unseen_classes.length > 0 && caution(`It has learnt no example of ${unseen_classes.join(", ")}. That may bar a pass, unless you allow 100% misses there.`);
+export const unseenBy = (release, job) => inYesAndNo(release.unseen_classes.join(", "), job);
+const unlearnt = (unseen) => unseen !== "" && caution(`It has learnt no example of ${unseen}. That may bar a pass, unless you allow 100% misses there.`);
 
-export function planInWords(plan, release) {
+export function planInWords(plan, release, job) {
   return [
     h("p", {}, h("strong", {}, `Test ${plan.number} of ${plan.release} will take ${counted(totalCases(plan), "answer")}`), ", on top of the budget."),
-    terms(plan),
+    terms(plan, job),
     sizeAdvice(plan),
-    unlearnt(release),
+    unlearnt(unseenBy(release, job)),
     leftOut(plan),
   ];
 }
 
-function outcome({ summary, withdrawn, superseded, stopped }) {
+function outcome({ summary, withdrawn, superseded, stopped }, job) {
   const agreed = ({ agreeing, decided }) => `It agreed on ${count(agreeing)} of ${counted(decided, "random case")} (${percent(agreeing / decided)}).`;
   return [
     withdrawn && caution(`Its verdict no longer stands: ${withdrawn}.`),
     superseded.length > 0 && caution(`It passed, but that no longer speaks for the job: ${superseded.join("; ")}.`),
     stopped && h("p", {}, "It ended before all its cases were answered."),
     summary && h("p", {}, agreed(summary)),
-    summary?.remarks.length > 0 && h("ul", {}, summary.remarks.map((remark) => h("li", {}, asSentence(remark)))),
+    summary?.remarks.length > 0 && h("ul", {}, summary.remarks.map((remark) => h("li", {}, asSentence(inYesAndNo(remark, job))))),
   ];
 }
 
-export function testItem(test, { leads, isOfAnotherName }) {
+export function testItem(test, job, { leads, isOfAnotherName }) {
   const report = `${jobPath}/tests/${test.number}/report`;
   const ended = test.ended_at ? `, ended ${moment(test.ended_at)}` : "";
   return h("section", { class: "item test", "aria-label": `Test ${test.number}` },
@@ -95,8 +96,8 @@ export function testItem(test, { leads, isOfAnotherName }) {
     hint(
       `Begun ${moment(test.created_at)}${test.purpose === "target" ? " by the job, for its target" : ""}${ended}.`,
       isOfAnotherName && ` It tested this same clone, under the name ${test.release}.`),
-    outcome(test),
-    terms(test),
+    outcome(test, job),
+    terms(test, job),
     leftOut(test),
     test.verdict && h("div", { class: "links" },
       h("a", { href: `${report}.html` }, "Report, to print and sign"),
