@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from cgan.base.model import Model, Name, is_absent
 from cgan.evidence.labellers import LabellerAgreement
 from cgan.messages.base import Reply
-from cgan.messages.labels import GivenAnswer, GivenOutputs
+from cgan.messages.labels import GivenAnswer, GivenOutputs, StoredAnswer
 from cgan.schema.classes import ClassName
 from cgan.schema.labels import Decision, OutputValues, SkipReason
 from cgan.space import Value
@@ -67,6 +67,8 @@ class RecordedAnswer(GivenAnswer):
     counts: bool
     """False for an opinion, and for a query that was only handed back."""
     answered_at: datetime
+    blind: StoredAnswer | None = Field(default=None, exclude_if=is_absent)
+    """The donor's own answer, if the owner corrected it and the audit or a test still counts it."""
 
 
 class ReviewItem(Reply):

@@ -46,10 +46,13 @@ def test_the_owners_corrections_do_not_improve_the_claim(service):
     job = service.create(budget=20, batch_size=20, audit_share=0.5)
     job.play()
     before = job.status()["fidelity"]
-    for row in audited(job):
-        job.call("PUT", f"/labels/{row['query_id']}", {"label": "alarm"})
+    given = {row["query_id"]: row["label"] for row in audited(job)}
+    for query_id in given:
+        job.call("PUT", f"/labels/{query_id}", {"label": "alarm"})
     job.train()
     assert job.status()["fidelity"] == before
+    listed = job.call("GET", "/labels?purpose=audit")
+    assert {one["query_id"]: one.get("blind", one)["label"] for one in listed} == given
 
 
 def test_an_answer_between_two_classes_agrees_with_either_and_is_not_listed_as_firm(service):

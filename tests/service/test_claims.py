@@ -274,7 +274,10 @@ def test_a_labellers_later_corrections_withdraw_a_pass_that_rested_on_them(servi
     )
     results = []
     for query in labeller.play()[:20]:
-        other = {"go": "stop", "stop": "go"}[decide(query["case"])]
+        first = decide(query["case"])
+        other = {"go": "stop", "stop": "go"}[first]
+        # The owner cannot hold an answer fast by making it their own.
+        job.call("PUT", f"/labels/{query['id']}", {"label": first, "note": "checked"})
         labeller.call("PUT", f"/labels/{query['id']}", {"label": other})
         results.append(job.call("GET", "/tests")[0]["result"])
     assert (results[0], results[-1]) == ("pass", "withdrawn")

@@ -155,8 +155,12 @@ class _Ledger:
         entry.counts = counts
         if counts and answer != query.answer:
             query.corrected = True
-            self._settle(query, answer, blind=self.author != OWNER)
+            self._settle(query, answer)
             self._reopen_review(query)
+        if self.author == query.author != OWNER and answer != query.blind_answer:
+            # Claims follow the donor's last word, even where the owner has overruled it.
+            query.corrected = True
+            query.blind_answer = answer
         return True
 
     def confirm(self, query: Query) -> None:
@@ -179,7 +183,7 @@ class _Ledger:
         query.corrected = any(entry.answer != last.answer for entry in own)
         if last.answer == ruling.answer:
             return False
-        self._settle(query, last.answer, blind=False)
+        self._settle(query, last.answer)
         return True
 
     def pause_if_all_is_skipped(self) -> None:
@@ -254,10 +258,11 @@ class _Ledger:
         """The query had no answer that stood, so it is now this author's."""
         entry.counts = True
         query.author = self.author
-        self._settle(query, entry.answer, blind=True)
+        query.blind_answer = entry.answer
+        self._settle(query, entry.answer)
 
-    def _settle(self, query: Query, answer: Answer, blind: bool) -> None:
-        """Make this the answer that counts: for the budget, the learner and, if blind, claims."""
+    def _settle(self, query: Query, answer: Answer) -> None:
+        """Make this the answer that counts for the budget and the learner."""
         training_examples.withdraw(self.session, self.job, query)
         if query.state == "answered":
             self._count_label(query, -1)
@@ -268,8 +273,6 @@ class _Ledger:
             self._count_label(query, 1)
         query.answer = answer
         query.holder = None
-        if blind:
-            query.blind_answer = answer
         training_examples.add(self.session, self.job, query)
 
     def _count_label(self, query: Query, change: int) -> None:

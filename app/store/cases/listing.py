@@ -33,6 +33,8 @@ class ListedAnswer(NamedTuple):
     """False for an opinion: a second author's answer, or one that came after a cancellation."""
     note: str | None
     created_at: float
+    blind_answer: Answer | None
+    """What claims count for its query, which no correction by the owner changes."""
 
 
 _COLUMNS = (
@@ -48,6 +50,7 @@ _COLUMNS = (
     LedgerEntry.counts,
     LedgerEntry.note,
     LedgerEntry.created_at,
+    Query.blind_answer,
 )
 _SKIP_REASON = LedgerEntry.answer["skip"].as_string()
 
@@ -104,6 +107,7 @@ def latest(session: Session, job: CaseJob, search: AnswerSearch) -> list[Recorde
             id=listed.id,
             counts=listed.counts,
             answered_at=as_datetime(listed.created_at),
+            blind=_overruled_evidence(listed),
         )
         for listed in current(session, job, *_conditions(search), latest=search.limit)
     ]
@@ -193,6 +197,13 @@ def _conditions(search: AnswerSearch) -> Iterator[ColumnElement[bool]]:
         yield Query.purpose == search.purpose
     if search.before is not None:
         yield LedgerEntry.id < search.before
+
+
+def _overruled_evidence(listed: ListedAnswer) -> StoredAnswer | None:
+    is_evidence = listed.counts and listed.purpose in ("audit", "test")
+    if not is_evidence or listed.blind_answer is None or listed.blind_answer == listed.answer:
+        return None
+    return _as_message(listed._replace(answer=listed.blind_answer, note=None))
 
 
 def _as_message(listed: ListedAnswer) -> StoredAnswer:

@@ -42,8 +42,8 @@ def corrections(session: Session, test: AcceptanceTest) -> int:
         .where(
             cases_of(test),
             Query.corrected,
-            LedgerEntry.counts,
             LedgerEntry.supersedes.is_not(None),
+            LedgerEntry.author == Query.author,
             LedgerEntry.author != OWNER,
             LedgerEntry.created_at > test.ended_at,
         )

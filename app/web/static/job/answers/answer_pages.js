@@ -21,6 +21,7 @@ function answerItem(onCorrect) {
       !answer.counts && h("span", { class: "badge waiting" }, answer.skip ? "did not settle the case" : "does not count")),
     caseLine(features, answer.case),
     hint(`By ${answer.author}, ${moment(answer.answered_at)}. Asked ${PURPOSES[answer.purpose]}.`),
+    answer.blind && hint(`The ${answer.purpose} still counts the donor's own answer: ${answerInWords(answer.blind, outputs)}.`),
   ]);
 
   function update(answer, job, { isOpen, isListed }) {
@@ -94,7 +95,7 @@ export function answerPages({ size, search, whenEmpty, onShown, onCorrected }) {
     draw();
     fetched.now();
     if (!isSaved) return items.get(answer.id)?.focus();
-    put(receipt, "Your correction is saved, as a new answer in place of the old one.");
+    put(receipt, "Your correction is saved, as the newest answer.");
     receipt.focus();
     onCorrected();
   }
