@@ -4,6 +4,7 @@ import ast
 import re
 import unicodedata
 from collections.abc import Sequence
+from keyword import iskeyword
 
 import numpy as np
 
@@ -37,8 +38,17 @@ COMPARISONS = {
 }
 STRING_OR_QUOTED_NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]*)`""")
 DECIMAL_COMMA = re.compile(r"\d,\d")
-COMMA_ADVICE = "cannot be read: write decimals with a point here, as in 0.5"
+COMMA_ADVICE = "write decimals with a point here, as in 0.5"
 LONE_EQUALS = re.compile(r"(?<![<>=!])=(?![<>=])")
+ADVICE = {  # For a text that cannot be read, by the first pattern that it has.
+    r"=>|=<|<>|[≤≥≠]": "write comparisons as <=, >= and !=",
+    r"(?i)\b(if|then)\b": "leave out 'if' and 'then'; 'if a then b' is written 'not a or b'",
+    r"&&|\|\||!(?!=)|\b(AND|OR|NOT)\b": "write 'and', 'or' and 'not', in small letters",
+    r"(?i)\bbetween\b": "write a range as in 20 <= depth <= 30",
+    r"[“”„‘’«»]": "use straight quotes, as in kind == 'cast'",
+    DECIMAL_COMMA.pattern: COMMA_ADVICE,
+    r"\b\d+ *(?!(and|or|not|in|is|e\d*)\b)([^\W\d]|°|% *$)": "leave out units, and multiply with *",
+}
 JSON_WORDS = {"null": None, "true": True, "false": False}  # Unless a feature has such a name.
 
 
@@ -66,19 +76,25 @@ class _Text:
         unquoted = STRING_OR_QUOTED_NAME.sub("", source)
         try:
             tree = ast.parse(source, mode="eval")
-        except SyntaxError as error:
-            if LONE_EQUALS.search(unquoted):
-                raise InputError(f"cannot be read: {self._equals_advice}") from None
-            if "leading zeros" in error.msg and DECIMAL_COMMA.search(unquoted):
-                raise InputError(COMMA_ADVICE) from None
-            raise InputError(f"cannot be read: {error.msg}") from None
+        except SyntaxError:
+            raise InputError(f"cannot be read; {self._advice(unquoted)}") from None
         except (ValueError, RecursionError, MemoryError):
             raise InputError("cannot be read") from None
         if isinstance(tree.body, ast.Tuple) and DECIMAL_COMMA.search(unquoted):
-            raise InputError(COMMA_ADVICE)
+            raise InputError(f"cannot be read; {COMMA_ADVICE}")
         if _depth(tree) > MAX_DEPTH:
             raise InputError(f"is nested deeper than {MAX_DEPTH} operations")
         return tree.body
+
+    def _advice(self, unquoted: str) -> str:
+        """Python's own messages speak of its syntax, which the writer need not know."""
+        for name in (feature.name for feature in self._features):
+            if name in unquoted and (iskeyword(name) or not name.isidentifier()):
+                return f"put this name in backticks: `{name}`"
+        if LONE_EQUALS.search(unquoted):
+            return self._equals_advice
+        fitting = (advice for pattern, advice in ADVICE.items() if re.search(pattern, unquoted))
+        return next(fitting, "look for a missing value, sign, bracket or quote")
 
     def _alias(self, match: re.Match[str]) -> str:
         """A string stays as it is, and a name in backticks becomes an identifier."""

@@ -76,7 +76,14 @@ def test_constraints_mean_what_they_say(text, truth):
     [
         ("b > 0", "'b' is not a feature"),
         ("a", "must be a comparison"),
-        ("a = 1", "cannot be read"),
+        ("a = 1", "cannot be read; write =="),
+        ("a => 1", "comparisons as <=, >="),
+        ("if a > 0 then a < 1", "leave out 'if'"),
+        ("a > 0 AND a < 1", "in small letters"),
+        ("a between 0 and 1", "write a range"),
+        ("kind == “x”", "straight quotes"),
+        ("a > 0.5 mm", "leave out units"),
+        ("(a > 1e-3 and a < 10 or", "look for a missing"),
         ("a.real > 0", "may hold only"),
         ("__import__('os') > 0", "may hold only"),
         ("kind < 'y'", "no order"),
@@ -94,6 +101,11 @@ def test_bad_constraints_are_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         Space(MIXED, [text]).check()
     assert refusal.value.path[0] == "constraints"
+
+
+def test_a_name_that_needs_backticks_is_shown_with_them():
+    with pytest.raises(InputError, match="backticks: `flow rate`"):
+        Space([Real(name="flow rate", low=0, high=1)], ["flow rate > 0.5"])
 
 
 @given(st.text("abkind'\"`()[]<>=!+-*/%.,01 e\\\n\0", max_size=14))
