@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from cgan.base.errors import InputError, UnclearError, user_input
-from cgan.messages.files import Answer, Choice, FileOptions
+from cgan.messages.files import Choice, FileOptions
 from cgan.messages.proposals import Proposal, TableColumn
 from cgan.schema.named_outputs import NamedOutput
 from cgan.schema.outputs import output_of
@@ -15,6 +15,7 @@ from cgan.space import Feature, Space
 from cgan.space.features import listed
 from cgan.tables import records
 from cgan.tables.choices import ChoiceMatcher, spellings, split_missing
+from cgan.tables.finding.header import NO_HEADER
 from cgan.tables.profiling.decisions import holds_measurements
 from cgan.tables.profiling.profiles import Profile
 from cgan.tables.proposing import doubts
@@ -129,7 +130,7 @@ def _no_row_fits(table: Table) -> InputError:
     choice = Choice(
         option="header_row",
         question=f"No row fits the titles in row {table.header_row}. Does the table have none?",
-        answers=[Answer(value="0", words="None; the columns are numbered")],
+        answers=[NO_HEADER],
     )
     return UnclearError(_misshapen_row(table), choice)
 

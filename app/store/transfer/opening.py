@@ -19,7 +19,7 @@ from app.store.core.database import Database, Session, now
 from app.store.core.errors import ConflictError
 from app.store.core.tables import AcceptanceTest, Arrival, Job
 from app.store.transfer import archive_file, contents, unpacking
-from app.store.transfer.archive_file import MEGABYTE, UnsoundError
+from app.store.transfer.archive_file import UnsoundError
 from app.store.transfer.contents import JOBS
 from app.store.transfer.renumbering import Renumbering
 
@@ -35,7 +35,9 @@ def open_archive(database: Database, file: IO[bytes]) -> Job:
         opening = _begin(database, source)
         try:
             opening.store_rows(source)
-            arrival = Arrival(exported_at=origin.exported_at, sha256=_sha256(file))
+            file.seek(0)
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            arrival = Arrival(exported_at=origin.exported_at, sha256=sha256)
             return opening.finish(source, arrival)
         except BaseException:
             opening.undo()
@@ -156,11 +158,3 @@ def _refuse_taken_ids(session: Session, table: Table, page: Page) -> None:
         taken = select(table.c.id).where(table.c.id.in_([row["id"] for row in page]))
         if session.scalar(taken.limit(1)):
             raise UnsoundError(f"its {table.name} have the ids of another job's")
-
-
-def _sha256(file: IO[bytes]) -> str:
-    file.seek(0)
-    digest = hashlib.sha256()
-    while piece := file.read(MEGABYTE):
-        digest.update(piece)
-    return digest.hexdigest()

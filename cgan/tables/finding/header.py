@@ -23,6 +23,7 @@ from cgan.tables.finding.usual_rows import SheetProfile, filled_count, is_value
 from cgan.tables.numbers import is_number
 from cgan.tables.titles import split_title
 
+NO_HEADER = Answer(value="0", words="None; the columns are numbered")
 LEGEND_COLUMNS = 2  # A legend has the names that it explains in one of its first columns.
 DELIMITER_WORDS = {",": "commas", ";": "semicolons", "tab": "tabs", "|": "bars", "space": "spaces"}
 DELIMITER_OPTIONS = {character: option for option, character in DELIMITERS.items()}
@@ -174,7 +175,7 @@ def _header_choice(header: Header) -> Choice:
     indices = sorted({own, *layout.other_headers[-3:]})
     answers = [header_answer(index, header.sheet.rows[index]) for index in indices]
     if header.may_be_none:
-        answers.insert(0, Answer(value="0", words="None; the columns are numbered"))
+        answers.insert(0, NO_HEADER)
     taken = "0" if layout.header is None else str(own + 1)
     question = "Which row holds the titles of the columns?"
     return Choice(option="header_row", question=question, answers=answers, taken=taken)
