@@ -48,8 +48,9 @@ def test_signing_in_leads_to_the_address_that_was_asked_for(
     check_screen(page, "no-such-page")
 
     elsewhere = url.replace("http://127.0.0.1", "//localhost")  # To a browser, another site.
-    page.goto(f"{url}/signin?next={elsewhere}/new#{owner_token}", wait_until="commit")
-    expect(page).to_have_url(f"{url}/")
+    for wanted in (elsewhere, elsewhere.replace("//", "/%5C"), f"blob:{url}"):
+        page.goto(f"{url}/signin?next={wanted}/new#{owner_token}", wait_until="commit")
+        expect(page).to_have_url(f"{url}/")
 
 
 def test_a_dead_link_says_so(client, owner_token, visit, monkeypatch):

@@ -10,7 +10,7 @@ const show = (...children) => put(byId("step"), children);
 function destination() {
   const next = new URLSearchParams(location.search).get("next");
   const link = h("a", { href: next });
-  return next && link.origin === location.origin ? link.href : null;
+  return next?.startsWith("/") && link.origin === location.origin ? link.href : null;
 }
 
 function goTo(address) {

@@ -6,6 +6,8 @@ import { isSame } from "../describe/merge.js";
 import { byId } from "../dom.js";
 import { create } from "./creation.js";
 
+const IN_FORM = "in the full form";
+
 const cases = new Cases();
 const description = named(cases);
 const form = jobForm(description, {
@@ -26,6 +28,7 @@ function readingFor({ classes }) {
 }
 
 function showForm(shown) {
+  if (byId("editing").hidden !== shown) return;
   byId("editing").hidden = !shown;
   byId("review").hidden = shown;
   byId(shown ? "back" : "edit").focus();
@@ -45,7 +48,14 @@ export function editInFullForm(job, rows, table) {
   current = { job, rows, table };
   if (!form.node.isConnected) byId("editing").append(form.node);
   form.adapt();
+  history.pushState(IN_FORM, ""); // So the browser's Back leads to the table, and loses nothing.
   showForm(true);
 }
 
-byId("back").addEventListener("click", () => showForm(false));
+history.replaceState(null, ""); // After a reload there is no file, and so no form.
+byId("back").addEventListener("click", () => history.back());
+addEventListener("popstate", ({ state }) => {
+  const hasForm = current && byId("progress").hidden;
+  if (hasForm) showForm(state === IN_FORM);
+  else location.reload();
+});
