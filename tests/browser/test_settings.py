@@ -22,7 +22,7 @@ def test_settings_are_saved_and_follow_the_job_until_they_are_touched(client, ow
     budget.fill("1.000")
     target.fill("100")
     button(general, "Save").click()
-    expect(target).to_have_accessible_description("Must be above 0% and at most 99.9%.")
+    expect(target).to_have_accessible_description("Must be from 1% to 99.9%.")
     target.fill("99,9")
     job.change(name=JAPANESE, budget=50)
     expect(name).to_have_value(JAPANESE)

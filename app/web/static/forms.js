@@ -5,6 +5,7 @@ import { asSentence, h, keep } from "./dom.js";
 /** The notes beside each field. */
 const notesOf = new WeakMap();
 let notesMade = 0;
+const checks = new WeakMap();
 
 /** A mistake that the page itself finds in `input`. */
 export class FieldError extends Error {
@@ -65,7 +66,6 @@ function rangeInWords({ min, max }) {
 /** For the browser's own words, which are technical, and in its language rather than the page's. */
 function invalidityInWords(input) {
   const { validity } = input;
-  if (validity.customError) return input.validationMessage;
   if (validity.badInput) return "Enter a number";
   if (validity.valueMissing) {
     if (input.type === "checkbox") return "Tick this to go on";
@@ -78,7 +78,15 @@ function invalidityInWords(input) {
   return input.title || "This cannot be used as it is written";
 }
 
-const isInvalid = (input) => input.willValidate && !input.validity.valid;
+/** `check(mistakes)` adds a FieldError if what is in `input` will not do. */
+export const checkWith = (input, check) => checks.set(input, check);
+
+function mistakesIn(input) {
+  if (!input.willValidate) return [];
+  const mistakes = input.validity.valid ? [] : [new FieldError(input, invalidityInWords(input))];
+  checks.get(input)?.(mistakes);
+  return mistakes;
+}
 
 /** The field whose `data-path`, or else its name, is the longest start of the service's `path`. */
 function fieldAt(node, path) {
@@ -116,10 +124,10 @@ export function form(className, action, ...children) {
     if (busy) return;
     busy = true;
     clearProblems(node);
-    const invalid = event.submitter?.formNoValidate ? [] : fieldsOf(node).filter(isInvalid);
-    for (const input of invalid) showBeside(input, invalidityInWords(input));
+    const mistakes = event.submitter?.formNoValidate ? [] : fieldsOf(node).flatMap(mistakesIn);
+    for (const { input, message } of mistakes) showBeside(input, message);
     try {
-      if (!invalid.length) await action(new FormData(node), event.submitter);
+      if (!mistakes.length) await action(new FormData(node), event.submitter);
     } catch (error) {
       if (error instanceof TypeError) reportError(error); // The page's own fault, for the console.
       problem.textContent = place(node, error);
@@ -132,7 +140,7 @@ export function form(className, action, ...children) {
   function oninput({ target }) {
     problem.textContent = "";
     // A mistake may be mended in another field: "Highest" is too low no more once "Lowest" is lowered.
-    if (!blamed.includes(target)) blamed.filter((input) => !isInvalid(input)).forEach(clearBeside);
+    if (!blamed.includes(target)) blamed.filter((input) => !mistakesIn(input).length).forEach(clearBeside);
   }
   return node;
 }

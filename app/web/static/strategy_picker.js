@@ -1,52 +1,91 @@
-// Chooses a strategy and its options. These are the paper's terms: keep it under a heading for the generators.
+// Chooses a strategy and its options; fields.js says what such a part of a form has. These are the
+// paper's terms: keep it under a heading for the generators.
 
 import STRATEGIES from "/strategies.js";
 import { cached, h, keep, say } from "./dom.js";
-import { choiceEntry, numberEntry } from "./entries.js";
+import { menuField, numberField } from "./fields.js";
 
+const NAMES = Object.entries(STRATEGIES).map(([name, { title }]) => [name, title]);
 const asTitle = (choice) => choice.split("_").map((word) => word[0].toUpperCase() + word.slice(1)).join("-");
 
 /** From the option's JSON Schema. */
-function optionEntry(key, { title, description, type, enum: choices, minimum, maximum, default: usual }) {
-  const path = `strategy.${key}`;
-  const entry = choices
-    ? choiceEntry(title, path, { options: choices.map((choice) => [choice, asTitle(choice)]), help: description })
-    : numberEntry(title, path, { min: minimum, max: maximum, whole: type === "integer", help: description });
-  entry.reset(usual);
-  return entry;
+function optionField(key, { title, description, type, enum: choices, minimum, maximum, default: usual }) {
+  const options = { path: `strategy.${key}`, help: description, usual, required: true };
+  if (choices) return menuField(title, choices.map((choice) => [choice, asTitle(choice)]), options);
+  return numberField(title, { limits: { min: minimum, max: maximum, whole: type === "integer" }, ...options });
 }
 
-export function strategyPicker() {
-  const about = h("span");
-  const names = Object.entries(STRATEGIES).map(([name, { title }]) => [name, title]);
-  const picker = choiceEntry("Strategy", "strategy", { options: names, help: about });
-  const chosen = () => STRATEGIES[picker.read()];
-  const optionKeys = () => Object.keys(chosen().options);
+export class StrategyPicker {
+  #about = h("span");
+  #menu = menuField("Strategy", NAMES, { path: "strategy", help: this.#about });
+  #options = h("div", { class: "columns" });
   // Strategies share an option's field, so its value stays when another strategy is chosen.
-  const entryOf = cached((key) => optionEntry(key, chosen().options[key]));
-  const options = h("div", { class: "columns" });
+  #fieldOf = cached((key) => optionField(key, this.#chosen.options[key]));
+  node = h("div", { class: "stack" }, this.#menu.node, this.#options);
 
-  function showOptions() {
-    say(about, chosen().description);
-    keep(options, optionKeys().map((key) => entryOf(key).node));
-    options.hidden = !options.children.length;
+  constructor() {
+    this.#menu.input.addEventListener("input", () => this.#showOptions());
+    this.#showOptions();
   }
 
-  /** The entries that are on screen, each with its value in `strategy`. */
-  function entriesWith(strategy) {
-    const pairs = optionKeys().map((key) => [entryOf(key), strategy[key] ?? chosen().options[key].default]);
-    return [[picker, strategy.name], ...pairs];
+  get texts() {
+    return this.#map((field) => field.texts);
   }
 
-  /** What a person has entered stays. */
-  function show(strategy) {
-    picker.follow(strategy.name); // First, as it decides which options there are.
-    showOptions();
-    for (const [entry, value] of entriesWith(strategy)) entry.follow(value);
+  set texts(texts) {
+    this.#change((field, key) => (field.texts = texts[key] ?? field.texts));
   }
 
-  const read = () => ({ name: picker.read(), ...Object.fromEntries(optionKeys().map((key) => [key, entryOf(key).read()])) });
-  picker.input.addEventListener("input", showOptions);
-  showOptions();
-  return { node: h("div", { class: "stack" }, picker.node, options), read, show, entriesWith };
+  fill(strategy = {}) {
+    this.#change((field, key) => field.fill(this.#valueIn(strategy, key)));
+  }
+
+  follow(strategy) {
+    this.#change((field, key) => field.follow(this.#valueIn(strategy, key)));
+  }
+
+  read(mistakes) {
+    return this.#map((field) => field.read(mistakes));
+  }
+
+  blame([option], message) {
+    return (this.#fields.get(option) ?? this.#menu).blame([], message);
+  }
+
+  /** The fields that are on screen, each with its value in `strategy`. */
+  fieldsWith(strategy) {
+    return [...this.#fields].map(([key, field]) => [field, this.#valueIn(strategy, key)]);
+  }
+
+  get #chosen() {
+    return STRATEGIES[this.#menu.texts];
+  }
+
+  get #optionFields() {
+    return Object.keys(this.#chosen.options).map((key) => [key, this.#fieldOf(key)]);
+  }
+
+  get #fields() {
+    return new Map([["name", this.#menu], ...this.#optionFields]);
+  }
+
+  #valueIn(strategy, key) {
+    return strategy[key] ?? this.#chosen.options[key]?.default;
+  }
+
+  #map(valueOf) {
+    return Object.fromEntries([...this.#fields].map(([key, field]) => [key, valueOf(field)]));
+  }
+
+  #change(changeField) {
+    changeField(this.#menu, "name"); // First, as it decides which options there are.
+    this.#showOptions();
+    for (const [key, field] of this.#optionFields) changeField(field, key);
+  }
+
+  #showOptions() {
+    say(this.#about, this.#chosen.description);
+    keep(this.#options, this.#optionFields.map(([, field]) => field.node));
+    this.#options.hidden = !this.#options.children.length;
+  }
 }

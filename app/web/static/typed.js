@@ -19,11 +19,11 @@ export const asTyped = (number) => (meanings(String(number)).length > 1 ? `${num
 const notANumber = (text) => new Error(text.trim() ? `“${text.trim()}” is not a number` : "type a number");
 const ambiguous = ([decimal, thousands]) => new Error(`write ${thousands} or ${asTyped(decimal)}, whichever you mean`);
 
-/** Where no range can tell: a lone point is decimal, as on every page, and 1,234 is refused. */
+/** Where no range can tell: a lone point is decimal, as on every page, but 1,234 and 2.500 are refused. */
 export function typedNumber(text) {
   const found = meanings(text);
   if (!found.length) throw notANumber(text);
-  if (found.length > 1 && text.includes(",")) throw ambiguous(found);
+  if (found.length > 1 && /,|0$/.test(text.trim())) throw ambiguous(found);
   return found[0];
 }
 

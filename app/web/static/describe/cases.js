@@ -1,9 +1,9 @@
 // The description of a job whose donor decides each case by itself.
 
 import { h, hint } from "../dom.js";
+import { explained, linesField, proseField } from "../fields.js";
 import { Decisions } from "./decisions.js";
 import { columns, heading, panel, stack } from "./layout.js";
-import { explained, linesField, proseField } from "./parts/field.js";
 import { Group } from "./parts/group.js";
 import { ruleList } from "./rules.js";
 import { caseSettings } from "./settings.js";

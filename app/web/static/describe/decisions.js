@@ -1,8 +1,8 @@
 // What the donor decides: classes with their meanings, or outputs.
 
 import { cached, hint, keep } from "../dom.js";
+import { explained, lines, namesField, proseField } from "../fields.js";
 import { columns, folded, stack, subheading } from "./layout.js";
-import { explained, lines, linesField, proseField } from "./parts/field.js";
 import { Group, Variants } from "./parts/group.js";
 import { OUTPUT, variableList } from "./variables.js";
 
@@ -17,15 +17,16 @@ class Meanings {
   }
 
   get texts() {
-    return Object.fromEntries(this.classNames().map((name) => [name, this.#fieldOf(name).texts]));
+    const meanings = this.classNames().map((name) => [name, this.#fieldOf(name).texts]);
+    return Object.fromEntries(meanings.filter(([, text]) => text)); // Or a new class would count as a new meaning.
   }
 
   set texts(texts) {
+    for (const name of this.classNames()) this.#fieldOf(name).fill();
     for (const [name, text] of Object.entries(texts)) this.#fieldOf(name).texts = text;
   }
 
   fill(meanings = {}) {
-    for (const name of this.classNames()) this.#fieldOf(name).fill();
     this.texts = meanings;
   }
 
@@ -45,7 +46,7 @@ class Meanings {
 
 class Classes extends Group {
   constructor() {
-    const classes = linesField(explained("Classes", "the possible decisions, one a line"), { required: true, placeholder: "accept\nrework\nscrap" });
+    const classes = namesField(explained("Classes", "the possible decisions, one a line"), { placeholder: "accept\nrework\nscrap" });
     const meanings = new Meanings(() => this.names);
     super({ classes, class_descriptions: meanings });
     this.node = stack(classes.node, folded("What each class means", meanings.node));

@@ -2,9 +2,9 @@
 
 import { call } from "../api.js";
 import { h, put } from "../dom.js";
+import { textField } from "../fields.js";
 import { form, showBeside } from "../forms.js";
 import { columns, panel, stack } from "./layout.js";
-import { textField } from "./parts/field.js";
 import { Group, Variants } from "./parts/group.js";
 import { previewOf } from "./preview.js";
 
@@ -32,7 +32,9 @@ function placed(description, errors) {
 /** `save(job)` gets what `description` reads. What it throws is shown in the form. */
 export function jobForm(description, { saveText, save, moreButtons }) {
   const preview = h("section", { id: "preview", class: "card stack", "aria-live": "polite", hidden: true });
-  const previewButton = h("button", {}, "Show sample cases");
+  // The description is checked as a whole, so that all its mistakes are shown at once.
+  const previewButton = h("button", { formnovalidate: true }, "Show sample cases");
+  const saveButton = h("button", { formnovalidate: true, class: "primary" }, saveText);
 
   async function showPreview(job) {
     const asked = JSON.stringify(description.texts);
@@ -54,7 +56,7 @@ export function jobForm(description, { saveText, save, moreButtons }) {
     }
   }
 
-  const buttons = h("div", { class: "row" }, previewButton, h("button", { class: "primary" }, saveText), moreButtons);
+  const buttons = h("div", { class: "row" }, previewButton, saveButton, moreButtons);
   const node = form("stack", submit, description.node, preview, buttons);
 
   /** Call it once the description was changed other than by hand. */

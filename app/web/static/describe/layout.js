@@ -1,7 +1,7 @@
 // The pieces that the form is laid out with.
 
 import { h } from "../dom.js";
-import { explained } from "./parts/field.js";
+import { explained } from "../fields.js";
 
 export const stack = (...children) => h("div", { class: "stack" }, children);
 export const columns = (...children) => h("div", { class: "columns fields" }, children);

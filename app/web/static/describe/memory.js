@@ -1,8 +1,8 @@
 // The description of a job whose donor has memory.
 
 import { hint } from "../dom.js";
+import { countField, numberField, textField } from "../fields.js";
 import { columns, folded, heading, panel, stack, subheading } from "./layout.js";
-import { countField, numberField, textField } from "./parts/field.js";
 import { Group, Variants } from "./parts/group.js";
 import { episodeSettings } from "./settings.js";
 import { OBSERVATION, STIMULUS, variableList } from "./variables.js";

@@ -1,6 +1,6 @@
 // Joins two people's changes to the texts of one form, so that neither undoes the other's.
 
-import { lines } from "./parts/field.js";
+import { lines } from "../fields.js";
 
 const LISTS_OF_LINES = ["constraints", "classes", "values", "listed"];
 

@@ -11,7 +11,8 @@ function possibleInWords(share) {
 }
 
 function cell(feature, value) {
-  const text = reading(feature, value);
+  const step = feature.step ?? (feature.type === "integer" ? 1 : undefined); // The service fills that in, too.
+  const text = reading({ ...feature, step }, value);
   return value === null ? h("i", { class: "hint" }, text) : text;
 }
 

@@ -2,9 +2,9 @@
 
 import { cached, h, keep } from "../dom.js";
 import { exactly, isNumber } from "../features.js";
+import { menuField, numberField, textField } from "../fields.js";
 import { FieldError, offer } from "../forms.js";
 import { namesOf, valueNamed } from "../outputs.js";
-import { menuField, numberField, textField } from "./parts/field.js";
 import { Group } from "./parts/group.js";
 import { RowList } from "./parts/row_list.js";
 

@@ -1,9 +1,9 @@
 // How a new job asks its donor and trains its clone. The rare settings are folded away.
 
+import { countField, explained, menuField, shareField, targetField, textField } from "../fields.js";
+import { StrategyPicker } from "../strategy_picker.js";
 import { columns, folded, heading, panel } from "./layout.js";
-import { countField, explained, menuField, shareField, textField } from "./parts/field.js";
 import { Group } from "./parts/group.js";
-import { Strategy } from "./strategy.js";
 
 const AUTOMATIC = { placeholder: "automatic" };
 const DONORS = [["human", "People, in a browser"], ["system", "A system, over the API"]];
@@ -29,13 +29,13 @@ export const caseSettings = () =>
     donor: menuField("Donor", DONORS),
     budget: countField("Budget, in answers", 1, 1_000_000, { usual: 300, required: true }),
     audit_share: auditShare(0.2),
-    target: shareField("Stop at agreement, %", { above: 0, max: 99.9 }, { placeholder: "never" }),
+    target: targetField("Stop at agreement, %", { placeholder: "never" }),
     batch_size: countField("Questions a round", 1, 1000, AUTOMATIC),
     check_share: shareField("Share for checking labellers, %", { min: 0, max: 50 }, { usual: 0.1, required: true }),
     clone_of: textField("Clone only the labeller named", { placeholder: "all of them" }),
     ...workerFields(),
     clone_options: cloneOptions(),
-    strategy: new Strategy(),
+    strategy: new StrategyPicker(),
   }).laidOut(({ donor, budget, audit_share, target, clone_options, strategy, ...rare }) => panel(
     heading("Asking the donor"),
     columns(donor, budget, audit_share, target),

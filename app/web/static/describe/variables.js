@@ -2,9 +2,9 @@
 
 import { h } from "../dom.js";
 import { TYPES, isNumber } from "../features.js";
+import { explained, lines, linesField, menuField, namesField, numberField, proseField, shareField, textField } from "../fields.js";
 import { typedNumber } from "../typed.js";
 import { columns, folded } from "./layout.js";
-import { explained, lines, linesField, menuField, numberField, proseField, shareField, textField } from "./parts/field.js";
 import { Group } from "./parts/group.js";
 import { RowList } from "./parts/row_list.js";
 
@@ -22,7 +22,7 @@ const FIELDS = {
   unit: [() => textField("Unit"), isNumber],
   scale: [() => menuField("Scale", ["linear", ["log", "logarithmic"]]), isNumber],
   tolerance: [() => numberField("Tolerance, ±", { limits: { min: 0 }, placeholder: "2% of the range" }), isNumber],
-  values: [() => linesField(explained("Values", "one a line"), { required: true }), isNamed],
+  values: [() => namesField(explained("Values", "one a line")), isNamed],
   description: [() => proseField(explained("Description", "for the labeller")), always],
   when: [() => textField("Applies only when", { code: true, placeholder: "always" }), always],
   missing: [() => shareField("Missing in % of cases", { min: 0, below: 100 }, { placeholder: "never" }), always],

@@ -1,7 +1,7 @@
-// Parts that together make an object. field.js says what a part is.
+// Parts that together make an object. fields.js says what a part is.
 
 import { h } from "../../dom.js";
-import { menuField } from "./field.js";
+import { menuField } from "../../fields.js";
 
 export class Group {
   /** `parts` are by their names in the object. Each of the `inlined` gives several of its fields. */

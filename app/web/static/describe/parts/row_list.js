@@ -1,4 +1,4 @@
-// A list of rows that can be added and removed, such as features or rules. field.js says what a part is.
+// A list of rows that can be added and removed, such as features or rules. fields.js says what a part is.
 
 import { h } from "../../dom.js";
 import { FieldError } from "../../forms.js";

@@ -1,22 +1,20 @@
 // Importing a file: it is checked first, and its problems can be got round in one step.
 
 import { call, jobPath } from "../../api.js";
-import { field, h, hint, put } from "../../dom.js";
-import { clearProblems, form } from "../../forms.js";
+import { h, hint, put } from "../../dom.js";
 import { counted } from "../../features.js";
+import { shareField, textField } from "../../fields.js";
 import { importInWords, notesList } from "../../files/findings.js";
 import { newestOnly } from "../../files/newest.js";
+import { clearProblems, form } from "../../forms.js";
 import { fileSource } from "../file_source.js";
 import { findings } from "./import_findings.js";
 
-const HOLD_BACK_PERCENT = 20;
+const USUAL_HOLD_BACK = 0.2;
 const HOLD_BACK = "Held-back rows are not learnt; the clone is measured on them.";
 
 /** An empty field leaves the choice to the service. */
-function parametersIn(typed) {
-  const [name, holdBack] = [typed.get("name").trim(), typed.get("hold_back")];
-  return { ...(name && { name }), ...(holdBack && { hold_back: holdBack / 100 }) };
-}
+const onlyGiven = (parameters) => Object.fromEntries(Object.entries(parameters).filter(([, value]) => value !== undefined));
 
 /** `onImported(words)` is called once the rows are stored. */
 export function importForm(onImported, refresh) {
@@ -25,12 +23,12 @@ export function importForm(onImported, refresh) {
   const source = fileSource(checkAgain);
   const purpose = hint();
   const found = h("div", { class: "stack", role: "status" });
-  const holdBack = field("Rows to hold back, %", { name: "hold_back", type: "number", min: 0, max: 100, step: "any" });
-  const name = field("Name in the list", { name: "name", maxlength: 200, autocomplete: "off" });
+  const holdBack = shareField("Rows to hold back, %", { min: 0, max: 100 }, { path: "hold_back" });
+  const name = textField("Name in the list", { path: "name" });
   const take = h("button", { class: "primary", value: "take" });
   const widen = h("button", { value: "widen" }, "Widen the bounds and import");
   const cancel = h("button", { type: "button", class: "quiet", onclick: () => (node.hidden = true) }, "Cancel");
-  const options = form("stack", store, h("div", { class: "columns" }, name, holdBack), hint(HOLD_BACK), h("div", { class: "row" }, take, widen, cancel));
+  const options = form("stack", store, h("div", { class: "columns" }, name.node, holdBack.node), hint(HOLD_BACK), h("div", { class: "row" }, take, widen, cancel));
   const node = h("div", { class: "item stack", hidden: true }, source.node, purpose, found, options);
 
   const send = (query) => source.send(`${jobPath}/rows?${new URLSearchParams({ skip_bad: true, ...query, ...(replaced && { replaces: replaced.id }) })}`);
@@ -63,7 +61,8 @@ export function importForm(onImported, refresh) {
     check.again();
   }
 
-  async function store(typed, button) {
+  async function store(_, button) {
+    const parameters = onlyGiven({ name: name.read(), hold_back: holdBack.read() });
     const agreedToSkip = checked ? checked.bad_rows - (button === widen ? checked.widenable : 0) : 0;
     if (!checked && !check.settled()) checkAgain();
     await check.settled();
@@ -78,7 +77,7 @@ export function importForm(onImported, refresh) {
     put(found, hint("Importing…"));
     const sent = opened;
     try {
-      const imported = await send(parametersIn(typed));
+      const imported = await send(parameters);
       if (opened === sent) node.hidden = true; // Or another file has been chosen meanwhile.
       onImported([h("p", {}, `${importInWords(imported)}.`), notesList(imported.notes)]);
     } catch (error) {
@@ -91,11 +90,11 @@ export function importForm(onImported, refresh) {
 
   /** `inPlaceOf` is an earlier import, if the file is to replace one. */
   function open(file, inPlaceOf) {
-    if (node.hidden || inPlaceOf?.id !== replaced?.id) holdBack.control.value = inPlaceOf ? "" : HOLD_BACK_PERCENT;
-    if (node.hidden || !source.isAgain(file)) name.control.value = "";
-    name.control.placeholder = file.name;
+    if (node.hidden || inPlaceOf?.id !== replaced?.id) holdBack.fill(inPlaceOf ? undefined : USUAL_HOLD_BACK);
+    if (node.hidden || !source.isAgain(file)) name.fill();
+    name.input.placeholder = file.name;
     clearProblems(options);
-    holdBack.control.placeholder = inPlaceOf ? "as before" : "no more";
+    holdBack.input.placeholder = inPlaceOf ? "as before" : "no more";
     [opened, replaced] = [file, inPlaceOf];
     put(purpose, replaced && `It will replace ${replaced.name}, whose rows the clone then forgets.`);
     purpose.hidden = !replaced;

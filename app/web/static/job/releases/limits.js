@@ -2,13 +2,13 @@
 // stays when the job gains a class or a value.
 
 import { cached, h, hint, keep, say } from "../../dom.js";
-import { percentEntry } from "../../entries.js";
 import { choicesOf, isNumber } from "../../features.js";
+import { shareField } from "../../fields.js";
 import { namedValue } from "../../outputs.js";
 
 export const AGREEMENT = { above: 1, max: 99.99 }; // Whoever types 0.95 means 95%, and any clone would pass.
 const ERRORS = { min: 0.01, max: 100 };
-const OPTIONAL = { ifEmpty: "no limit" };
+const optional = (path) => ({ path, placeholder: "no limit", ifEmpty: null });
 
 const group = (title, ...children) => h("fieldset", { class: "limits" }, h("legend", {}, title), children);
 
@@ -26,8 +26,8 @@ function partsByKey(make) {
 }
 
 function classLimits(title, path) {
-  const misses = percentEntry("Most misses", `${path}.most_misses`, { ...ERRORS, ...OPTIONAL });
-  const alarms = percentEntry("Most false alarms", `${path}.most_false_alarms`, { ...ERRORS, ...OPTIONAL });
+  const misses = shareField("Most misses, %", ERRORS, optional(`${path}.most_misses`));
+  const alarms = shareField("Most false alarms, %", ERRORS, optional(`${path}.most_false_alarms`));
   function read() {
     const limits = { most_misses: misses.read(), most_false_alarms: alarms.read() };
     return limits.most_misses || limits.most_false_alarms ? limits : null;
@@ -37,7 +37,7 @@ function classLimits(title, path) {
 
 function outputLimits(output) {
   const path = `outputs.${output.name}`;
-  const least = percentEntry("Least agreement", `${path}.least_agreement`, { ...AGREEMENT, ...OPTIONAL });
+  const least = shareField("Least agreement, %", AGREEMENT, optional(`${path}.least_agreement`));
   const values = partsByKey((value) => classLimits(namedValue(output, value), `${path}.classes.${value}`));
   function update(present) {
     values.node.hidden = isNumber(present);

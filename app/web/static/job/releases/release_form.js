@@ -2,8 +2,8 @@
 
 import { call, jobPath } from "../../api.js";
 import { card, h, hint, say } from "../../dom.js";
-import { textEntry } from "../../entries.js";
 import { counted } from "../../features.js";
+import { textField } from "../../fields.js";
 import { clearProblems, form } from "../../forms.js";
 
 function presentClone({ clone, clone_is_current }, releases) {
@@ -15,10 +15,10 @@ function presentClone({ clone, clone_is_current }, releases) {
 }
 
 export function releaseForm({ refresh, onMade }) {
-  const name = textEntry("Name of the release", "name", { placeholder: "such as v1" });
+  const name = textField("Name of the release", { path: "name", required: true, placeholder: "such as v1" });
   async function release() {
     const made = await call("POST", `${jobPath}/releases`, { name: name.read() });
-    name.reset("");
+    name.fill();
     onMade(made.name);
     refresh();
   }

@@ -2,36 +2,38 @@
 
 import { call, jobPath } from "../../api.js";
 import { card, h, hint, put } from "../../dom.js";
-import { choiceEntry, numberEntry, percentEntry } from "../../entries.js";
+import { countField, menuField, shareField } from "../../fields.js";
 import { clearProblems, form, offer } from "../../forms.js";
 import { AGREEMENT, limits } from "./limits.js";
 import { MOST_CASES, planInWords } from "./test_words.js";
 
 const USUAL_AGREEMENT = 0.9;
 const SIZES = {
-  cases: { label: "Random cases", min: 1, max: MOST_CASES, ifEmpty: "as advised", help: "The criteria are judged on these." },
-  mode_cases: { label: "Least cases of each mode", min: 0, max: 100, ifEmpty: "5", help: "More are drawn for a rare category, or for a rare yes or no." },
-  real_cases: { label: "Most held-back records", min: 0, max: MOST_CASES, ifEmpty: "100", help: "Imported rows that the clone never saw, asked anew." },
-  boundary_cases: { label: "Cases in doubt", min: 0, max: 1000, ifEmpty: "30", help: "Where the clone is least sure. They are only reported." },
+  cases: { label: "Random cases", min: 1, max: MOST_CASES, placeholder: "as advised", help: "The criteria are judged on these." },
+  mode_cases: { label: "Least cases of each mode", min: 0, max: 100, placeholder: "5", help: "More are drawn for a rare category, or for a rare yes or no." },
+  real_cases: { label: "Most held-back records", min: 0, max: MOST_CASES, placeholder: "100", help: "Imported rows that the clone never saw, asked anew." },
+  boundary_cases: { label: "Cases in doubt", min: 0, max: 1000, placeholder: "30", help: "Where the clone is least sure. They are only reported." },
 };
 
 function sizes() {
-  const entries = Object.entries(SIZES).map(([key, { label, ...rules }]) => [key, numberEntry(label, key, { ...rules, whole: true })]);
-  const node = h("details", { class: "minor" }, h("summary", {}, "Numbers of cases"), h("div", { class: "stack" }, entries.map(([, entry]) => entry.node)));
-  const read = () => Object.fromEntries(entries.map(([key, entry]) => [key, entry.read()]).filter(([, size]) => size !== null));
+  const fields = Object.entries(SIZES).map(([key, { label, min, max, ...options }]) => [key, countField(label, min, max, { path: key, ...options })]);
+  const node = h("details", { class: "minor" }, h("summary", {}, "Numbers of cases"), h("div", { class: "stack" }, fields.map(([, field]) => field.node)));
+  const read = () => Object.fromEntries(fields.map(([key, field]) => [key, field.read()]));
   return { node, read };
 }
 
 export function testForm({ refresh, onStarted }) {
-  const release = choiceEntry("Release", "release");
-  const least = percentEntry("Least agreement", "least_agreement", { ...AGREEMENT, help: "The share of all cases on which clone and donor must be shown to agree." });
+  const release = menuField("Release", [], { path: "release" });
+  const least = shareField("Least agreement, %", AGREEMENT, {
+    path: "least_agreement", usual: USUAL_AGREEMENT, required: true,
+    help: "The share of all cases on which clone and donor must be shown to agree.",
+  });
   const [singleLimits, caseCounts] = [limits(), sizes()];
   const planned = h("div", { class: "stack", role: "status" });
   const planButton = h("button", {}, "Plan the test");
   const startButton = h("button", { class: "primary", hidden: true }, "Start the test");
   let plannedFor; // The job.
   let changes = 0; // Counted, so that a plan which arrives after one is dropped.
-  least.reset(USUAL_AGREEMENT);
 
   function dropPlan() {
     changes += 1;

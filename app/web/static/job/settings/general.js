@@ -2,14 +2,13 @@
 
 import { jobId } from "../../api.js";
 import { card, h, hint, redrawing, say } from "../../dom.js";
-import { numberEntry, percentEntry, textEntry } from "../../entries.js";
+import { numberField, targetField, textField } from "../../fields.js";
 import { settingsForm } from "./settings_form.js";
 
-const keyOf = (entry) => entry.input.dataset.path;
-const withValues = (job, entries) => entries.map((entry) => [entry, job[keyOf(entry)]]);
+const withValues = (job, fields) => fields.map((field) => [field, job[field.path]]);
 
 /** Only what was edited, so that nobody else's change is undone. */
-const changeOf = (edited) => Object.fromEntries(edited.map((entry) => [keyOf(entry), entry.read()]));
+const changeOf = (edited) => Object.fromEntries(edited.map((field) => [field.path, field.read()]));
 
 function budgetHelp({ kind, reason }) {
   if (kind !== "cases") return "The episodes to play with the donor, the audit's included.";
@@ -18,11 +17,11 @@ function budgetHelp({ kind, reason }) {
 }
 
 export function general({ refresh }) {
-  const name = textEntry("Name", "name");
+  const name = textField("Name", { path: "name", required: true });
   const budgetNote = h("span");
-  const budget = numberEntry("Budget", "budget", { min: 1, whole: true, help: budgetNote });
-  const target = percentEntry("Target", "target", {
-    above: 0, max: 99.9, ifEmpty: "none",
+  const budget = numberField("Budget", { limits: { min: 1, whole: true }, path: "budget", required: true, help: budgetNote });
+  const target = targetField("Target, %", {
+    path: "target", placeholder: "none", ifEmpty: null,
     help: "The job ends once a test on fresh cases shows this agreement. Leave it empty for no target.",
   });
   const noTarget = hint("This job has no audit, and so cannot have a target.");
@@ -48,7 +47,8 @@ export function general({ refresh }) {
 }
 
 export function workers({ refresh }) {
-  const pool = textEntry("Pool", "pool", {
+  const pool = textField("Pool", {
+    path: "pool", required: true,
     help: "Only workers of this pool train the job. The usual one is “default”; another needs a worker that was started for it.",
   });
   const settings = settingsForm({ refresh, shown: (job) => withValues(job, [pool]), change: changeOf, buttonText: "Save the pool" }, pool.node);

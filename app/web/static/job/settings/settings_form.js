@@ -5,14 +5,14 @@ import { h, say } from "../../dom.js";
 import { form } from "../../forms.js";
 
 /**
- * `shown(job)` gives the entries that are on screen, each with the job's value: [entry, value].
- * `change(edited, job)` gives what to send for the entries that differ, or null to send nothing.
+ * `shown(job)` gives the fields that are on screen, each with the job's value: [field, value].
+ * `change(edited, job)` gives what to send for the fields that differ, or null to send nothing.
  */
 export function settingsForm({ refresh, shown, change, buttonText }, ...children) {
   const receipt = h("p", { class: "hint", role: "status" });
   const node = form("stack", save, children, h("div", { class: "row" }, h("button", {}, buttonText), receipt));
   const valuesIn = (job) => JSON.stringify(shown(job).map(([, value]) => value));
-  const edited = () => shown(job).filter(([entry, value]) => !entry.shows(value)).map(([entry]) => entry);
+  const edited = () => shown(job).filter(([field, value]) => !field.shows(value)).map(([field]) => field);
   let job, saved;
   node.hidden = true; // Until it has the job's values.
 
@@ -22,12 +22,12 @@ export function settingsForm({ refresh, shown, change, buttonText }, ...children
   }
 
   async function save() {
-    const sentTexts = new Map(edited().map((entry) => [entry, entry.input.value]));
+    const sentTexts = new Map(edited().map((field) => [field, field.texts]));
     const asked = change([...sentTexts.keys()], job);
     if (!asked) return;
     const changed = await call("PATCH", jobPath, asked);
     // "99,90" is stored as 99.9. Shown so, the field counts as untouched again.
-    for (const [entry, value] of shown(changed)) if (sentTexts.get(entry) === entry.input.value) entry.reset(value);
+    for (const [field, value] of shown(changed)) if (sentTexts.get(field) === field.texts) field.fill(value);
     saved = valuesIn(changed);
     update(changed);
     refresh();
@@ -36,7 +36,7 @@ export function settingsForm({ refresh, shown, change, buttonText }, ...children
   function update(latest) {
     job = latest;
     node.hidden = false;
-    for (const [entry, value] of shown(job)) entry.follow(value);
+    for (const [field, value] of shown(job)) field.follow(value);
     showReceipt();
   }
   node.addEventListener("input", () => update(job));

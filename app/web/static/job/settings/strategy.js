@@ -1,19 +1,19 @@
 // How the job picks its questions.
 
 import { h, hint } from "../../dom.js";
-import { strategyPicker } from "../../strategy_picker.js";
+import { StrategyPicker } from "../../strategy_picker.js";
 import { settingsForm } from "./settings_form.js";
 
 export function strategy({ refresh }) {
-  const picker = strategyPicker();
+  const picker = new StrategyPicker();
   const settings = settingsForm({
     refresh,
-    shown: (job) => picker.entriesWith(job.strategy),
+    shown: (job) => picker.fieldsWith(job.strategy),
     change: () => ({ strategy: picker.read() }),
     buttonText: "Save the strategy",
   }, picker.node);
   function update(job) {
-    picker.show(job.strategy);
+    picker.follow(job.strategy);
     settings.update(job);
   }
   const node = h("details", { class: "card", "aria-label": "Generators" },
