@@ -58,7 +58,7 @@ async function follow(job, imported, tick, outcome) {
   try {
     const trained = await firstClone(job.id, (text) => put(problem, text));
     tick(trained.clone ? `The first clone has learnt ${counted(trained.clone.trained_on, "example")}` : "With no decisions to learn, the first clone waits for the donor");
-    put(figure, trained.log ? logFigure(trained.log) : hint("No row with a decision is held back, so nothing measures the clone yet."));
+    put(figure, trained.log ? logFigure(trained.log, trained) : hint("No row with a decision is held back, so nothing measures the clone yet."));
     link.classList.add("primary");
   } catch (error) {
     put(problem, error.message);

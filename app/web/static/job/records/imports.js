@@ -56,6 +56,7 @@ export function imports({ refresh }) {
 
   function tell(words) {
     put(receipt, words);
+    intro.hidden = true; // It says that there are no records. The next list tells.
     listOfReceipt = undefined;
     receipt.focus(); // The button that led here is gone.
     fetched.now();
