@@ -1,0 +1,47 @@
+"""The whole way from a new job to a report, on screens alone."""
+
+from playwright.sync_api import expect
+
+from tests.browser.labeller import case_on, saved
+from tests.browser.screens import button
+
+
+def answer(page, numbers):
+    for number in numbers:
+        moisture = float(case_on(page, number).split()[1])
+        button(page, "redry" if moisture > 15 else "ship").click()
+    saved(page)
+
+
+def test_the_next_step_leads_from_a_new_job_to_a_passed_test(owner, visit):
+    def take_next_step(name):
+        page.get_by_role("link", name="Overview").click()
+        page.get_by_label("Next step").get_by_role("link", name=name).click()
+
+    page = owner("/new")
+    job = {"Name": "Kiln", "Classes": "ship\nredry", "Budget": "6", "Share for the audit": "0"}
+    feature = {"Feature name": "moisture", "Lowest": "5", "Highest": "25"}
+    for label, text in (job | feature).items():
+        page.get_by_role("textbox", name=label).first.fill(text)
+    button(page, "Create job").click()
+
+    take_next_step("Make a link")
+    page.get_by_label("Person's name").fill("Anna")
+    button(page, "Make link").click()
+    tablet = visit(page.get_by_role("textbox", name="Link for Anna").input_value())
+    answer(tablet, range(1, 7))
+
+    take_next_step("Release and test")
+    page.get_by_label("Name of the release").fill("v1")
+    button(page, "Release the clone").click()
+    page.get_by_text("Numbers of cases").click()
+    criteria = {"Least agreement": "20", "Random cases": "6", "Cases in doubt": "0"}
+    for label, text in criteria.items():
+        page.get_by_label(label).fill(text)
+    button(page, "Plan the test").click()
+    button(page, "Start the test").click()
+    answer(tablet, range(7, 13))
+
+    page.get_by_label("Test 1").get_by_role("link", name="Report").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Pass")
+    expect(page.get_by_role("main")).to_contain_text("Anna")
