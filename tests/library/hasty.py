@@ -1,6 +1,8 @@
 """The whole learner with a fraction of its effort, for tests that are not of how well it learns."""
 
-from cgan.learning import clone_tuning, number_tuning, tuning
+from functools import partial
+
+from cgan.learning import Learner, clone_tuning, number_tuning, tuning
 
 HASTY = tuning.Tuning(
     clone=clone_tuning.CloneTuning(
@@ -18,3 +20,4 @@ HASTY = tuning.Tuning(
     realism=tuning.RealismTuning(steps=3),
     search=tuning.SearchTuning(boxes=2048, pool=100),
 )
+hasty_learner = partial(Learner, tuning=HASTY)

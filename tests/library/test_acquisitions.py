@@ -7,11 +7,11 @@ from pydantic import TypeAdapter
 
 from cgan import CloneOptions, Integer, Label, Skip, Space, inspection
 from cgan.base.model import Model
-from cgan.learning import Learner
 from cgan.learning.acquisition.base import Acquisition, Proposal
 from cgan.learning.acquisition.registry import ACQUISITIONS
 from cgan.schema.strategies import AnyStrategy, Basic, Dynamic, Margin, Sobol, Strategy
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled
+from tests.library.hasty import hasty_learner
 
 FLANGE = inspection.DESCRIPTION
 
@@ -27,7 +27,7 @@ def test_the_registry_has_the_strategies_that_a_job_can_name():
 
 
 def test_a_strategy_asks_new_possible_cases_and_resumes_exactly(strategy):
-    learner = Learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
+    learner = hasty_learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
     cases = [question.case for question in ask(learner, inspection.inspect, 3, count=20)]
     assert len({str(case) for case in cases}) == 60
     for case in cases:
@@ -37,7 +37,7 @@ def test_a_strategy_asks_new_possible_cases_and_resumes_exactly(strategy):
     assert error(learner, inspection.inspect) < 0.25
     assert learner.generator_losses.keys() == learner.generator_weights.keys()
 
-    resumed = Learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
+    resumed = hasty_learner(FLANGE.space, FLANGE.classes, strategy, seed=3)
     resumed.restore(learner.checkpoint(), [[Label(c, inspection.inspect(c)) for c in cases]])
     assert ask(resumed, inspection.inspect, 1) == ask(learner, inspection.inspect, 1)
     assert resumed.to_onnx() == learner.to_onnx()
@@ -45,7 +45,7 @@ def test_a_strategy_asks_new_possible_cases_and_resumes_exactly(strategy):
 
 def test_a_strategy_leaves_out_pending_cases_and_asks_a_small_space_whole(strategy):
     space = Space([Integer(name=name, low=0, high=5) for name in "xy"])
-    learner = Learner(space, SIDES, strategy)
+    learner = hasty_learner(space, SIDES, strategy)
     asked = ask(learner, lambda case: SIDES[case["x"] > 2], 1, count=24)
     asked += learner.propose(5)
     assert len(asked) == 29
@@ -60,7 +60,7 @@ def test_a_strategy_keeps_away_from_cases_that_the_donor_calls_impossible(strate
     def donor(case):
         return Skip("impossible") if case["x"] < 0.5 else circle(case)
 
-    learner = Learner(SQUARE, SIDES, strategy)
+    learner = hasty_learner(SQUARE, SIDES, strategy)
     learner.learn(labelled(SQUARE, donor, 100))
     assert sum(question.case["x"] < 0.4 for question in learner.propose(40)) <= 2
 
@@ -76,7 +76,7 @@ def test_a_new_strategy_is_one_class_and_one_line(monkeypatch):
             return [Proposal(candidates.take(pool[pool[:, 0].argsort()[:count]]), "left")]
 
     monkeypatch.setitem(ACQUISITIONS, "leftmost", LeftmostAcquisition)
-    asked = ask(Learner(SQUARE, SIDES, Leftmost()), circle, 2, count=20)
+    asked = ask(hasty_learner(SQUARE, SIDES, Leftmost()), circle, 2, count=20)
     assert [question.origin for question in asked] == ["sobol"] * 20 + ["left"] * 20
     assert max(question.case["x"] for question in asked[20:]) < 0.05
 
@@ -95,24 +95,24 @@ def test_a_new_strategy_is_one_class_and_one_line(monkeypatch):
 def test_only_new_options_keep_the_trained_generators(changes, kept, restart):
     labels = labelled(SQUARE, circle, 30)
     clone = CloneOptions(model="networks")  # Generators rest while trees lead.
-    learner = Learner(SQUARE, SIDES, clone=clone)
+    learner = hasty_learner(SQUARE, SIDES, clone=clone)
     learner.learn(labels)
     learner.propose(10)
     for strategy in changes:
         if restart:
             checkpoint = learner.checkpoint()
-            learner = Learner(SQUARE, SIDES, strategy, clone=clone)
+            learner = hasty_learner(SQUARE, SIDES, strategy, clone=clone)
             learner.restore(checkpoint, [labels])
         else:
             learner.strategy = strategy
-    untrained = Learner(SQUARE, SIDES, changes[-1], clone=clone)
+    untrained = hasty_learner(SQUARE, SIDES, changes[-1], clone=clone)
     untrained.learn(labels)
     assert learner.strategy == changes[-1]
     assert (learner.propose(10) != untrained.propose(10)) == kept
 
 
 def test_generators_are_reported_only_while_the_strategy_has_them():
-    learner = Learner(SQUARE, SIDES, Dynamic(crossover=30))
+    learner = hasty_learner(SQUARE, SIDES, Dynamic(crossover=30))
     learner.learn(labelled(SQUARE, circle, 30))
     learner.propose(10)
     weights = {"turing": 0.5, "challenge": 0.25, "uniformity": 0.25}

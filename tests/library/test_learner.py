@@ -11,13 +11,14 @@ from cgan.learning.acquisition.generators import Generators
 from cgan.schema.strategies import Dynamic, FourMusketeers, Sobol
 from cgan.space.encoding import Encoding
 from tests.library.cloning import SIDES, SQUARE, ask, circle, error, labelled, random_cases
+from tests.library.hasty import hasty_learner
 
 FLANGE = inspection.DESCRIPTION
 
 
 @pytest.mark.parametrize("model", ["blend", "networks"])
 def test_the_onnx_file_is_the_clone(model):
-    learner = Learner(FLANGE.space, FLANGE.classes, clone=CloneOptions(model=model))
+    learner = hasty_learner(FLANGE.space, FLANGE.classes, clone=CloneOptions(model=model))
     learner.learn(labelled(FLANGE.space, inspection.inspect, 50))
     clone, numbers = (
         CloneFile(learner.to_onnx()),
@@ -71,7 +72,7 @@ def test_a_threshold_finer_than_float32_is_exact():
 
 
 def test_musketeers_share_a_batch_equally():
-    learner = Learner(SQUARE, SIDES, FourMusketeers(exploration=0))
+    learner = hasty_learner(SQUARE, SIDES, FourMusketeers(exploration=0))
     learner.learn(labelled(SQUARE, circle, 30))
     origins = Counter(question.origin for question in learner.propose(12))
     assert origins == dict.fromkeys(["turing", "challenge", "uniformity", "hostility"], 3)
@@ -93,7 +94,7 @@ def test_generators_learn_to_move_numbers_and_categories():
 
 def test_a_removed_label_leaves_no_trace():
     labels, wrong = labelled(SQUARE, circle, 30), Label({"x": 0.5, "y": 0.5}, "outside")
-    corrected, clean = Learner(SQUARE, SIDES), Learner(SQUARE, SIDES)
+    corrected, clean = hasty_learner(SQUARE, SIDES), hasty_learner(SQUARE, SIDES)
     corrected.learn([*labels[:10], wrong])
     corrected.learn(labels[10:], removed=[wrong])
     clean.learn(labels)
@@ -104,7 +105,7 @@ def test_a_removed_label_leaves_no_trace():
 
 def test_pending_cases_are_not_proposed_and_a_small_space_runs_out():
     space = Space([Integer(name=name, low=0, high=4) for name in "ab"], ["a + b <= 3"])
-    learner = Learner(space, SIDES)
+    learner = hasty_learner(space, SIDES)
     first = [question.case for question in learner.propose(6)]
     rest = [question.case for question in learner.propose(10, pending=first)]
     assert sorted(first + rest, key=str) == space.cases(space.listing)
@@ -147,7 +148,7 @@ def test_one_slip_neither_bends_the_clone_nor_draws_questions(human):
 
 def surprised(space=SQUARE, human=True):
     """A learner whose last answer, at the circle's centre, is a suspected slip."""
-    learner = Learner(space, SIDES, human=human)
+    learner = hasty_learner(space, SIDES, human=human)
     labels = [*labelled(SQUARE, circle, 60), Label({"x": 0.5, "y": 0.5}, "outside")]
     learner.learn(labels[:-1])
     learner.learn(labels[-1:])
@@ -166,7 +167,7 @@ def test_an_answer_stops_waiting_when_no_repeat_can_come(restart):
     assert learner.trained_on < 61
     assert learner.to_onnx() == waiting
     if restart:
-        checkpoint, learner = learner.checkpoint(), Learner(SQUARE, SIDES, human=True)
+        checkpoint, learner = learner.checkpoint(), hasty_learner(SQUARE, SIDES, human=True)
         learner.restore(checkpoint, [labels])
     learner.may_repeat = False
     learner.learn([])
@@ -193,7 +194,7 @@ def test_a_surprise_that_is_confirmed_is_learnt():
     def donor(case):
         return "outside" if abs(case["x"] - 0.5) + abs(case["y"] - 0.5) < 0.12 else circle(case)
 
-    learner, centre = Learner(SQUARE, SIDES, human=True), {"x": 0.5, "y": 0.5}
+    learner, centre = hasty_learner(SQUARE, SIDES, human=True), {"x": 0.5, "y": 0.5}
     learner.learn(x for x in labelled(SQUARE, circle, 90) if donor(x.case) == x.answer)
     learner.learn([Label(centre, "outside")])
     ask(learner, donor, 4)
@@ -201,7 +202,7 @@ def test_a_surprise_that_is_confirmed_is_learnt():
 
 
 def test_a_system_is_asked_a_case_twice_only_once_it_has_contradicted_itself():
-    learner = Learner(SQUARE, SIDES)
+    learner = hasty_learner(SQUARE, SIDES)
     ask(learner, circle, 3, count=20)
 
     def repeats_after(*places):
@@ -235,7 +236,7 @@ def test_questions_keep_near_real_cases():
 
 
 def test_a_large_job_learns_from_minibatches():
-    learner = Learner(SQUARE, SIDES)
+    learner = hasty_learner(SQUARE, SIDES)
     learner.learn(labelled(SQUARE, circle, 30))
     learner.learn(labelled(SQUARE, circle, 1700)[30:])
     assert len(ask(learner, circle, 1, count=100)) == 100
@@ -244,7 +245,7 @@ def test_a_large_job_learns_from_minibatches():
 
 
 def test_a_few_real_cases_do_not_take_over_the_questions():
-    learner = Learner(SQUARE, SIDES)
+    learner = hasty_learner(SQUARE, SIDES)
     learner.learn(Label(case, real=True) for case in random_cases(SQUARE, 3))
     assert sum(question.origin == "real" for question in learner.propose(20)) <= 1
 
@@ -252,7 +253,7 @@ def test_a_few_real_cases_do_not_take_over_the_questions():
 def test_the_digest_of_each_kind_of_label_is_fixed():
     """It seeds the audit's draws, which must not change with an upgrade."""
     case = {"x": 0.25, "y": 0.5}
-    learner = Learner(SQUARE, SIDES)
+    learner = hasty_learner(SQUARE, SIDES)
     learner.learn(
         [
             Label(case, "inside"),
@@ -267,7 +268,7 @@ def test_the_digest_of_each_kind_of_label_is_fixed():
 
 @pytest.mark.parametrize("distance", ["euclidean", "jensen_shannon"])
 def test_the_recorded_terms_use_the_strategys_distance(distance):
-    learner = Learner(SQUARE, SIDES, FourMusketeers(distance=distance))
+    learner = hasty_learner(SQUARE, SIDES, FourMusketeers(distance=distance))
     learner.learn(labelled(SQUARE, circle, 30))
     learner.propose(10)
     case = {"x": 0.2, "y": 0.3}

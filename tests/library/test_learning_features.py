@@ -4,7 +4,6 @@ import numpy as np
 import torch
 
 from cgan import Space
-from cgan.learning import Learner
 from cgan.learning.acquisition.generators import Generators
 from cgan.learning.acquisition.realism import near_real
 from cgan.learning.training_set import TrainingSet
@@ -12,6 +11,7 @@ from cgan.learning.tuning import DEFAULT_TUNING
 from cgan.schema.outputs import ClassOutput
 from cgan.space.encoding import Encoding
 from tests.library.cloning import ask, error
+from tests.library.hasty import hasty_learner
 from tests.library.test_features import CASE, DRYER
 
 SPACE = Space(DRYER)
@@ -26,7 +26,7 @@ def donor(case):
 
 
 def test_a_donor_is_learnt_from_complete_and_possible_questions():
-    learner = Learner(SPACE, ["run", "stop", "check", "never"])
+    learner = hasty_learner(SPACE, ["run", "stop", "check", "never"])
     cases = [question.case for question in ask(learner, donor, rounds=4, count=20)]
     numbers = SPACE.numbers(cases)
     assert SPACE.cases(numbers) == cases

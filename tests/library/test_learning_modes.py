@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from cgan import Category, Label, Real, Space
-from cgan.learning import Learner, Tuning
+from cgan.learning import Tuning
 from cgan.learning.acquisition.generators import Generators
 from cgan.learning.acquisition.rare_classes import near_rare
 from cgan.learning.acquisition.realism import near_real
@@ -17,6 +17,7 @@ from cgan.schema.outputs import ClassOutput
 from cgan.schema.strategies import Basic, FourMusketeers, Margin, Sobol
 from cgan.space.encoding import Encoding
 from tests.library.cloning import ask, error, labelled, random_cases
+from tests.library.hasty import hasty_learner
 
 PUMP = Space(
     [
@@ -45,7 +46,7 @@ def sandy(case):
     "strategy", [Basic(), FourMusketeers(), Margin(), Sobol()], ids=lambda s: s.name
 )
 def test_both_modes_are_asked_and_learnt(strategy):
-    learner = Learner(PUMP, CLASSES, strategy)
+    learner = hasty_learner(PUMP, CLASSES, strategy)
     cases = [question.case for question in ask(learner, opposite_limits, 3, count=20)]
     assert PUMP.contains(PUMP.numbers(cases)).all()
     assert min(Counter(case["pump"] for case in cases)[mode] for mode in ("idle", "running")) >= 12
@@ -80,7 +81,7 @@ def test_cases_around_real_and_rare_ones_keep_to_equalities():
 
 
 def test_a_rare_class_is_mapped_along_equalities():
-    learner = Learner(BLEND, [*CLASSES, "rare"])
+    learner = hasty_learner(BLEND, [*CLASSES, "rare"])
     rare = Label({"sand": 0.25, "lime": 0.5, "clay": 0.25, "product": 0.125}, "rare")
     learner.learn([*labelled(BLEND, sandy, 150), rare])
     mapping = [question.case for question in learner.propose(20) if question.origin == "mapping"]
@@ -89,7 +90,7 @@ def test_a_rare_class_is_mapped_along_equalities():
 
 
 def test_a_system_is_asked_a_suspects_neighbour_that_keeps_to_equalities():
-    learner = Learner(BLEND, CLASSES)
+    learner = hasty_learner(BLEND, CLASSES)
     learner.learn(labelled(BLEND, sandy, 60))
     slip = {"sand": 0.125, "lime": 0.5, "clay": 0.375, "product": 0.0625}
     learner.learn([Label(slip, "bad")])

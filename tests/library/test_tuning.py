@@ -1,14 +1,15 @@
 from dataclasses import replace
 
 from cgan import Label
-from cgan.learning import Learner, Tuning
+from cgan.learning import Learner
 from cgan.learning.clone_tuning import BoundaryTuning, CloneTuning
 from cgan.learning.tuning import CandidateTuning, GeneratorTuning, SlipTuning
 from tests.library.cloning import SIDES, SQUARE, circle, labelled
+from tests.library.hasty import HASTY
 
 
 def taught(count, human=False, **changes):
-    learner = Learner(SQUARE, SIDES, human=human, tuning=replace(Tuning(), **changes))
+    learner = Learner(SQUARE, SIDES, human=human, tuning=replace(HASTY, **changes))
     learner.learn(labelled(SQUARE, circle, count))
     return learner
 
