@@ -1,3 +1,6 @@
+import shutil
+from contextlib import closing
+
 import pytest
 from sqlalchemy import text
 
@@ -20,12 +23,35 @@ def postgres():
     server.remove()
 
 
+def migrated(settings):
+    with closing(Database(settings)) as database:
+        schema.migrate(database)
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """A home with an empty database. Copying that is far quicker than migrating."""
+    home = tmp_path_factory.mktemp("template")
+    migrated(Settings(home=home, database_url=None))
+    return home
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    url = postgres.new_database()
+    migrated(Settings(database_url=url))
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database(request, own_home, monkeypatch):
     if request.param == "postgresql":
-        monkeypatch.setenv("CGAN_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+        template = request.getfixturevalue("postgres_template")
+        url = request.getfixturevalue("postgres").new_database(template)
+        monkeypatch.setenv("CGAN_DATABASE_URL", url)
+    else:
+        shutil.copytree(request.getfixturevalue("sqlite_template"), Settings().home)
     database = Database(Settings())
-    schema.migrate(database)
     yield database
     database.close()
 

@@ -61,12 +61,10 @@ class Postgres:
         self.crash()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"test_{os.urandom(6).hex()}"
-        subprocess.run(
-            [find("createdb"), "-h", "127.0.0.1", "-p", str(self.port), "-U", "cgan", name],
-            check=True,
-        )
+        server = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "cgan"]
+        subprocess.run([find("createdb"), *server, "--template", template, name], check=True)
         return f"postgresql://cgan@127.0.0.1:{self.port}/{name}"
 
     def _run(self, program, *arguments):

@@ -38,9 +38,7 @@ class Commands:
         self.replies_to_lose = 0
 
     def run(self, *arguments):
-        """As in a script."""
-        code = _main(arguments)
-        return Ran(code, *self.capsys.readouterr())
+        return run(self.capsys, *arguments)
 
     def type(self, *arguments, lines):
         """At a terminal, at which the lines and then Ctrl+D are typed. Gives the code and the screen."""
@@ -107,8 +105,16 @@ def serving(service, capsys, monkeypatch):
             thread.join()
 
 
-def _main(arguments):
+def run(capsys, *arguments, **variables):
+    """As in a script, with these environment variables."""
+    code = _main(arguments, **variables)
+    return Ran(code, *capsys.readouterr())
+
+
+def _main(arguments, **variables):
     with pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
         patch.setattr(sys, "argv", ["cgan", *map(str, arguments)])
         patch.setattr(sys, "stdout", sys.stdout)  # `main` wraps these two.
         patch.setattr(sys, "stderr", sys.stderr)

@@ -20,8 +20,9 @@ from tests.fixtures import on_sqlite
 from tests.library.machines import Machine
 from tests.programs import ROOT, free_port
 from tests.service import archives
+from tests.service.commands import run
 from tests.service.inline import LINE, TOKEN, Job, Service, decide
-from tests.service.live import CGAN, cgan, eventually
+from tests.service.live import CGAN, eventually
 from tests.service.test_episodes import MACHINE, play
 from workers.worker import Worker
 
@@ -56,18 +57,18 @@ def fill_every_table(service):
 
 
 def test_a_backup_restores_whole_and_an_installation_moves_whole(
-    service, database, postgres, tmp_path
+    service, database, postgres, tmp_path, capsys
 ):
     job, restored, moved = (
         fill_every_table(service),
         f"sqlite:///{tmp_path}/new.db",
         postgres.new_database(),
     )
-    assert cgan("backup", tmp_path / "backup.db").stdout.startswith("Saved 2 jobs with 16 answers")
-    elsewhere = os.environ | {"CGAN_DATABASE_URL": restored}
-    assert cgan("restore", tmp_path / "backup.db", env=elsewhere).returncode == 0
-    assert cgan("move", moved, env=elsewhere).returncode == 0
-    assert "must be empty" in cgan("move", moved).stderr
+    backup = tmp_path / "backup.db"
+    assert run(capsys, "backup", backup).out.startswith("Saved 2 jobs with 16 answers")
+    assert run(capsys, "restore", backup, CGAN_DATABASE_URL=restored).code == 0
+    assert run(capsys, "move", moved, CGAN_DATABASE_URL=restored).code == 0
+    assert "must be empty" in run(capsys, "move", moved).err
     with (
         closing(Database(Settings(database_url=SecretStr(moved)))) as target,
         Service(target) as anew,
@@ -152,7 +153,7 @@ def test_the_compose_files_commands_work_as_plain_processes_and_outlast_the_data
 
 
 @on_sqlite
-def test_a_running_service_is_backed_up_but_not_moved(live, tmp_path):
+def test_a_running_service_is_backed_up_but_not_moved(live, tmp_path, capsys):
     live.start(workers=0).create_job(LINE)
-    assert cgan("backup", tmp_path / "backup.db").stdout.startswith("Saved 1 jobs")
-    assert "is running" in cgan("move", f"sqlite:///{tmp_path}/new.db").stderr
+    assert run(capsys, "backup", tmp_path / "backup.db").out.startswith("Saved 1 jobs")
+    assert "is running" in run(capsys, "move", f"sqlite:///{tmp_path}/new.db").err
