@@ -296,7 +296,7 @@ def test_every_table_and_every_id_is_accounted_for():
     found = {
         "Summary": {field.name for field in fields(Summary)},
         "Cursors": {field.name for field in fields(Cursors)}
-        - {"learnt_through", "suspected_slips"},
+        - {"learnt_through", "suspected_slips", "holders"},
     }
     for table in contents.TABLES:
         suspects = {

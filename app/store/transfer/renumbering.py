@@ -56,7 +56,8 @@ class Renumbering:
         cases = self._ids["cases"]
         slips = tuple(cases.latest_through(one) for one in old.suspected_slips if one in cases)
         learnt_through = self._ids["training_examples"].latest_through(old.learnt_through)
-        return replace(old, learnt_through=learnt_through, suspected_slips=slips)
+        # Leases travel as lapsed, so nobody holds a query.
+        return replace(old, learnt_through=learnt_through, suspected_slips=slips, holders=())
 
 
 def _free_ids(writer: Connection, serial: Column[int], count: int) -> Sequence[int]:
