@@ -52,6 +52,10 @@ def test_label_by_key_and_touch_undo_and_reload(job, visit):
     assert page.evaluate("document.cookie") == ""
     assert [(c["httpOnly"], c["sameSite"]) for c in page.context.cookies()] == [(True, "Strict")]
 
+    expect(page.locator("#progress")).to_contain_text("min left")
+    job.change(paused=True)
+    expect(page.locator("#progress")).not_to_contain_text("min left")
+
 
 def test_answers_given_offline_are_sent_when_the_network_returns(job, visit):
     address = link(job, "first shift")

@@ -128,6 +128,6 @@ export class ChoicePad {
   #enterNumber() {
     const name = this.menu.take();
     if (name && !this.#begunTooSoon) this.#choose(name);
-    this.redraw();
+    else this.redraw();
   }
 }

@@ -31,7 +31,7 @@ export class Desk {
       outbox: this.outbox,
       onSheet,
       onChange,
-      onTaken: () => this.revisited || this.announce("The case that was here has been answered elsewhere, passed to a colleague, or withdrawn."),
+      onTaken: () => this.revisited || this.announce("A case has left your screen: it has been answered elsewhere, passed to a colleague, or withdrawn."),
     });
     this.burst = new Burst({ onEnd: () => this.outbox.release() });
   }

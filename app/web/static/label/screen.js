@@ -63,8 +63,9 @@ export class Screen {
     if (news) this.desk.announce(news);
   }
 
+  /** Draws, whether or not the answer is taken. */
   give(decision) {
-    if (!this.desk.shown || isPaused()) return;
+    if (!this.desk.shown || isPaused()) return this.draw();
     if (isSeenToEnd()) return this.desk.answer(decision);
     this.#wasTooSoon = true;
     this.draw();
@@ -88,13 +89,13 @@ export class Screen {
     const isAnother = (shown?.id ?? null) !== this.#shownId;
     this.#shownId = shown?.id ?? null;
     const before = { messages: messagesOnScreen(), place: placeOfAnswers() };
-    drawProgress(sheet);
-    drawHelp(sheet);
-    this.#drawMessages();
     for (const id of ["reading", "answer", "note"]) byId(id).hidden = !shown;
     byId("between-cases").hidden = Boolean(shown);
     if (shown) this.#drawWork(isAnother);
     else this.#drawWait();
+    drawProgress(sheet, { hasCase: Boolean(shown) });
+    drawHelp(sheet);
+    this.#drawMessages();
     this.#drawWayBack();
     markShortcuts();
     markButtons();
@@ -114,8 +115,8 @@ export class Screen {
   #drawWork(isAnother) {
     const { shown, revisited, number, previous, note, feed: { sheet } } = this.desk;
     const remark = revisited ? "Answered before" : this.#lastAnswer;
+    if (isAnother) this.#beginCase(); // First: after a change, scrolling and focusing would each cost a layout.
     drawCase({ number, remark, query: shown, last: revisited ? null : previous?.query }, sheet.features);
-    if (isAnother) this.#beginCase();
     this.pad.show(shown, revisited?.answer);
     setText("question", this.#prompt || "What is your decision?");
     if (byId("why").value !== note) byId("why").value = note;

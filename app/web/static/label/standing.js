@@ -16,8 +16,8 @@ export function notePace() {
   answeredAt = now;
 }
 
-function minutesLeft({ budget, answered, state }) {
-  if (paces.length < 3 || state === "finished") return 0;
+function minutesLeft({ budget, answered }) {
+  if (paces.length < 3) return 0;
   const median = paces.toSorted((a, b) => a - b)[Math.floor(paces.length / 2)];
   return Math.ceil(((budget - answered) * median) / 60_000);
 }
@@ -30,12 +30,13 @@ const drawCount = redrawing(byId("progress"), (answered, budget, minutes) => [
   minutes > 0 && h("span", { class: "pace" }, ` · about ${minutes} min left`),
 ]);
 
-export function drawProgress(sheet) {
+/** Nobody can tell how long a wait will be, so the time left is given only beside a case. */
+export function drawProgress(sheet, { hasCase }) {
   byId("standing").hidden = false;
   drawTitle(sheet.name);
   drawJob(sheet.name);
   drawLabeller(sheet.labeller);
-  drawCount(sheet.answered, sheet.budget, minutesLeft(sheet));
+  drawCount(sheet.answered, sheet.budget, hasCase ? minutesLeft(sheet) : 0);
   byId("bar").value = sheet.state === "finished" ? 1 : sheet.answered / sheet.budget;
 }
 
