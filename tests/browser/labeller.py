@@ -6,6 +6,18 @@ import io
 from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+# All in one task, in which no timer can run, and with one time for every key.
+TYPE = """(text) => {
+  const timeStamp = { value: performance.now() };
+  for (const key of text) {
+    const event = new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true });
+    Object.defineProperty(event, "timeStamp", timeStamp);
+    const isTyped = document.activeElement.dispatchEvent(event);
+    if (isTyped && document.activeElement.matches("input")) {
+      document.execCommand("insertText", false, key);
+    }
+  }
+}"""
 CLASSES = ["accept", "rework", "scrap"]
 
 
@@ -51,6 +63,11 @@ def saved(page):
 def stored(page, job, column="label"):
     saved(page)
     return [row[column] or row["skip"] for row in table(job)]
+
+
+def type_quickly(page, text):
+    """The page tells text from answers by the gaps between keys, which a busy machine widens."""
+    page.evaluate(TYPE, text)
 
 
 def press(page, *keys):

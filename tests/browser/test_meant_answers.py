@@ -12,6 +12,7 @@ from tests.browser.labeller import (
     saved,
     stored,
     table,
+    type_quickly,
 )
 from tests.browser.screens import button
 
@@ -56,7 +57,7 @@ def test_the_next_case_comes_into_view_and_stray_presses_answer_nothing(client, 
     button(page, "accept").dblclick()
     press(page, "Space", "2")
     case_on(page, 5)
-    page.keyboard.type("next to 2 cuts")  # Meant for the note's box.
+    type_quickly(page, "next to 2 cuts")  # Meant for the note's box.
     assert stored(page, job, "p(accept)") == ["0", "0", "1", "0.5"]
     assert table(job)[-1]["p(rework)"] == "0.5"
 
@@ -211,7 +212,7 @@ def test_a_note_typed_beside_its_box_answers_nothing(client, visit):
     page.get_by_label("Why?").fill("burr")
     press(page, "Enter")
     for text in ("Too deep, 2 pores", "2 pores", "Tube", "Ut", "but 3.5", "21 x 3 mm"):
-        page.keyboard.type(text + ".")
+        type_quickly(page, f"{text}.")
         expect(page.locator("#news")).to_contain_text("Those keys were taken back")
         assert case_on(page, 2) == second
     press(page, "3")

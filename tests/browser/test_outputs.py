@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.labeller import PHONE, case_on, link, press, saved
+from tests.browser.labeller import PHONE, case_on, link, press, saved, type_quickly
 from tests.browser.screens import button
 
 MARKUP = "<img src=x> <b>hot</b>"
@@ -65,10 +65,11 @@ def test_outputs_are_stored_as_they_were_meant(client, visit):
     next_case(2)
     assert (dose.input_value(), trim.input_value()) == ("", "")
     expect(page.get_by_role("button", pressed=True)).to_have_count(0)
-    page.keyboard.type("Too wet, 2 times")  # Meant for the note's box.
+    type_quickly(page, "Too wet, 2 times")  # Meant for the note's box.
     expect(page.locator("#news")).to_contain_text("Those keys were taken back")
-    case_on(page, 2)
     page.context.set_offline(True)
+    expect(page.locator("#warning")).to_contain_text("offline")  # It moves the fields, and pauses.
+    case_on(page, 2)
     press(page, *"-2,5", "Enter", "0", *".5", "Enter")
     next_case(3)
     expect(page.locator("#saved")).to_have_text("1 not sent yet")
