@@ -10,7 +10,7 @@ from app.api.watcher import L
 from app.store.core import jobs
 from app.store.core.database import Database
 from app.store.core.tables import Job
-from app.store.lifecycle import situation
+from app.store.lifecycle import situation, status
 
 
 async def lease(
@@ -33,5 +33,6 @@ def _explained(database: Database, job_id: str, asker: str, empty: L) -> L:
     with database.reading() as session:
         job = jobs.get(session, job_id, Job)
         waiting = situation.for_donor(session, job, asker)
+        reason = status.reason_for(job, asker)
     # The job may have moved on since the last attempt, and the reply must agree with itself.
-    return empty.model_copy(update={"state": job.state, "reason": job.reason, "waiting": waiting})
+    return empty.model_copy(update={"state": job.state, "reason": reason, "waiting": waiting})

@@ -3,14 +3,28 @@
 A labeller is told nothing of the clone, of a colleague, or of what a case is asked for.
 """
 
+from cgan.messages.base import State
 from cgan.messages.situation import Waiting
-from cgan.situation.facts import PAUSED_BY_OWNER, Work
+from cgan.situation.facts import PAUSED_BY_OWNER, SKIPPED_IN_A_ROW, Work
 from cgan.situation.words import cause
 
 
-def waiting(work: Work, asker: str, is_owner: bool = False) -> Waiting:
+def shareable_reason(state: State, reason: str | None, has_human_donor: bool) -> str | None:
+    """A job's `reason` without the error, or the colleague's note, that it may quote.
+
+    A system is told of its faults, as whoever runs it has to mend them.
+    """
+    if state == "failed":
+        return "training failed"
+    if state == "paused" and has_human_donor and reason != PAUSED_BY_OWNER:
+        return SKIPPED_IN_A_ROW
+    return reason
+
+
+def waiting(work: Work, asker: str) -> Waiting:
+    """It quotes the reason in `work`, so that must be one which the asker may know."""
     if work.state != "running":
-        return _stopped(work, may_know_cause=is_owner or not work.has_human_donor)
+        return _stopped(work)
     if work.clone_of not in (None, asker):
         text = "This job now copies another person's decisions, so there is nothing for you at the moment."
         return Waiting(code="another_is_cloned", text=text)
@@ -24,20 +38,17 @@ def waiting(work: Work, asker: str, is_owner: bool = False) -> Waiting:
     return Waiting(code="learning", text=f"The next {work.questions.unit}s are being prepared.")
 
 
-def _stopped(work: Work, may_know_cause: bool) -> Waiting:
-    """The cause may quote a colleague's note, or an error."""
+def _stopped(work: Work) -> Waiting:
     if work.state == "finished":
         text = "All done. Thank you!" if work.has_human_donor else "The job is finished."
+    elif work.state == "failed":
+        why = f"This job has stopped, as {cause(work.reason)}"
+        text = f"{why} Your answers are safe. Please ask its owner to try it again."
     elif work.reason == PAUSED_BY_OWNER:
         text = "This job is paused. It goes on when its owner resumes it."
-    elif work.state == "paused" and may_know_cause:
-        text = f"This job is paused, as {cause(work.reason)} It goes on when its owner resumes it."
-    elif work.state == "paused":
-        text = "This job has paused itself, as many cases in a row were skipped. Please tell its owner."
-    elif may_know_cause:
-        text = f"This job has failed, as {cause(work.reason)} It goes on when its owner retries it."
     else:
-        text = "This job has stopped. Your answers are safe; please tell its owner."
+        why = f"This job has paused itself, as {cause(work.reason)}"
+        text = f"{why} Please ask its owner to resume it."
     return Waiting(code=work.state, text=text)
 
 

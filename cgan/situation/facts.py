@@ -10,6 +10,7 @@ from cgan.messages.jobs import JobStatus
 IDLE_SECONDS = 120
 """A donor that has not answered for this long is taken to have left."""
 PAUSED_BY_OWNER = "paused by the owner"
+SKIPPED_IN_A_ROW = "many cases in a row were skipped"
 
 Step = Literal["none", "coming", "unattended"]
 """A worker's step: none is needed; one is running or queued; or no worker is there to take it."""
@@ -77,6 +78,8 @@ class Disputes:
 
     count: int
     names: Sequence[str]
+    may_be_more: bool = False
+    """Whether the job has older answers, which were not looked at."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from cgan.evidence.score_words import counted
 from cgan.messages.situation import Action, Situation
-from cgan.situation.facts import IDLE_SECONDS, PAUSED_BY_OWNER, Facts, Holding
+from cgan.situation.facts import IDLE_SECONDS, PAUSED_BY_OWNER, SKIPPED_IN_A_ROW, Facts, Holding
 from cgan.situation.under_way import MAKE_LINK, donor_command, progress
 from cgan.situation.words import MOST_NAMES, cause, duration, names
 
@@ -45,12 +45,14 @@ def paused(facts: Facts) -> Situation | None:
             code="paused", why=why, next="Resume when you are ready.", actions=[RESUME]
         )
     if facts.work.has_human_donor:
+        reason = SKIPPED_IN_A_ROW  # The stored one names the last skip as the API does.
         mend = "Read why the cases were skipped, and rule out those that cannot occur."
     else:
+        reason = facts.job.reason or ""
         mend = "Check the donor and its mapping."
     return Situation(
         code="paused_itself",
-        why=f"The job has paused itself, as {cause(facts.job.reason)}",
+        why=f"The job has paused itself, as {cause(reason)}",
         next=f"{mend} Then resume.",
         actions=[RESUME, Action(text="See the answers", section="answers")],
     )
@@ -103,10 +105,12 @@ def held(facts: Facts) -> Situation | None:
         )
     if any(holding.name == facts.work.clone_of for holding in idle):
         otherwise = "Nobody else can take those cases, unless you clone somebody else."
-    elif all(holding.is_renewed for holding in idle):
-        otherwise = "Or have a colleague open their own link, and the cases pass to them."
-    else:
+    elif not all(holding.is_renewed for holding in idle):
         otherwise = f"The cases are free again within {longest}, or at once if you revoke the link."
+    elif len(idle) < len(questions.holdings):
+        return None  # A colleague is at work, and takes them over one by one.
+    else:
+        otherwise = "Or the cases pass, within minutes, to a colleague whose own link is open."
     return Situation(
         code="held",
         why=" ".join([progress(facts), *_idle_holdings(facts)]),

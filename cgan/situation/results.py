@@ -84,9 +84,11 @@ def open_disputes(facts: Facts) -> Situation | None:
     """Where one person is cloned, it does not matter that others differ."""
     if facts.disputes is None or facts.work.clone_of:
         return None
+    at_least = "at least " if facts.disputes.may_be_more else ""
+    cases = counted(facts.disputes.count, "case")
     return Situation(
         code="disputes",
-        why=f"{names(facts.disputes.names)} disagree on {counted(facts.disputes.count, 'case')}.",
+        why=f"{names(facts.disputes.names)} disagree on {at_least}{cases}.",
         next="Settle their disputes, or choose whom to clone.",
         actions=[Action(text="Settle the disputes", section="answers")],
     )
@@ -129,9 +131,10 @@ def clone_with_memory(facts: Facts) -> Situation | None:
 def unmeasured(facts: Facts) -> Situation | None:
     if not (facts.is_audited and facts.job.headline.standing == "unmeasured"):
         return None
+    audit = "The audit began anew after a change, and" if facts.job.labels.audit else "The audit"
     return Situation(
         code="unmeasured",
-        why=f"{_ending(facts)} The audit has too few answers to measure the clone.",
+        why=f"{_ending(facts)} {audit} has too few answers to measure the clone.",
         next="Ask more, so that it can be measured.",
         actions=_ask_more(facts),
     )
@@ -184,9 +187,10 @@ def _can_go_on(facts: Facts) -> bool:
 
 
 def _ask_more(facts: Facts) -> list[Action]:
-    """Half as many answers again, in tens, as far as a budget may go."""
+    """Half as many answers again, tests aside, in tens, as far as a budget may go."""
     budget = facts.job.budget
-    more = min(math.ceil(budget / 20) * 10, MAX_BUDGET - budget)
+    half = max(1, budget - facts.job.labels.test) / 2
+    more = min(math.ceil(half / 10) * 10, MAX_BUDGET - budget)
     return [Action(text=f"Ask {more:,} more", change={"budget": budget + more})] if more else []
 
 

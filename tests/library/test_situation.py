@@ -67,7 +67,8 @@ def log(agreeing):
         ({"target": 0.9}, "answering", "at most 50 more"),
         ({"state": "failed", "reason": "training failed"}, "failed", "as training failed."),
         ({"state": "paused", "reason": PAUSED_BY_OWNER}, "paused", "You have paused"),
-        ({"state": "paused", "reason": "it skipped"}, "paused_itself", "as it skipped."),
+        ({"state": "paused", "reason": "'unsure'"}, "paused_itself", "as many cases in a row"),
+        (SYSTEM | {"state": "paused", "reason": "it faulted"}, "paused_itself", "as it faulted."),
         ({"step": "unattended", "pool": "gpu"}, "no_worker", "`cgan worker --pool gpu`"),
         ({"links": []}, "no_link", "Make a link"),
         ({"links": [], "has_revoked_links": True, "test": 1}, "links_revoked", "Test 1 is waiting"),
@@ -101,7 +102,8 @@ def log(agreeing):
         (FINISHED | {"unseen_classes": ["alarm"]}, "unseen_classes", 'never answered "alarm"'),
         (FINISHED | {"fidelity": sampled(8, 10)}, "low_agreement", "one case in ten"),
         (FINISHED | {"fidelity": sampled(8, 10), "reason": "exhausted"}, "finished", "No case is"),
-        (standing("unmeasured"), "unmeasured", "Ask more"),
+        (standing("unmeasured"), "unmeasured", "began anew after a change"),
+        (standing("unmeasured") | UNANSWERED, "unmeasured", "The audit has too few"),
         (standing("unmeasured") | {"is_audited": False}, "finished", "Download"),
         (standing("fail") | DISPUTED, "test_failed", "Do not use this clone"),
         (standing("short") | {"target": 0.99}, "target_missed", "99.0% is not reached"),
@@ -119,10 +121,12 @@ def test_the_owners_account(changes, code, words):
 
 
 @pytest.mark.parametrize(
-    ("budget", "raised"), [(25, [45]), (MAX_BUDGET - 1, [MAX_BUDGET]), (MAX_BUDGET, [])]
+    ("budget", "tested", "raised"),
+    [(25, 0, [45]), (200, 150, [230]), (MAX_BUDGET - 1, 0, [MAX_BUDGET]), (MAX_BUDGET, 0, [])],
 )
-def test_asking_more_keeps_to_the_largest_budget(budget, raised):
-    actions = situation(facts(**standing("unmeasured"), budget=budget)).actions
+def test_asking_more_leaves_tests_aside_and_keeps_to_the_largest_budget(budget, tested, raised):
+    labels = LabelCounts(training=20, audit=0, test=tested)
+    actions = situation(facts(**standing("unmeasured"), budget=budget, labels=labels)).actions
     assert [action.change["budget"] for action in actions] == raised
 
 
@@ -130,8 +134,6 @@ def test_asking_more_keeps_to_the_largest_budget(budget, raised):
     ("changes", "code"),
     [
         (FINISHED, "finished"),
-        ({"state": "paused", "reason": "the donor skipped: secret"}, "paused"),
-        ({"state": "failed", "reason": "training failed: secret"}, "failed"),
         ({"clone_of": "Ada"}, "another_is_cloned"),
         ({"questions": Questions(holdings=[IDLE], log_checks=2)}, "held"),
         ({"questions": Questions(holdings=[IDLE]), "step": "unattended", "budget_left": 2}, "held"),
@@ -140,14 +142,7 @@ def test_asking_more_keeps_to_the_largest_budget(budget, raised):
         ({"questions": Questions(holdings=[replace(IDLE, name="Ben")])}, "yours"),
     ],
 )
-def test_a_labeller_is_told_why_but_nothing_of_colleagues_or_causes(changes, code):
+def test_a_labeller_is_told_why_but_nothing_of_colleagues(changes, code):
     told = waiting(facts(**changes).work, "Ben")
     assert told.code == code
-    assert not [word for word in ("Ada", "secret", "2", "log") if word in told.text]
-
-
-@pytest.mark.parametrize("state", ["paused", "failed"])
-def test_a_system_and_the_owner_are_told_the_cause(state):
-    stopped = replace(WORK, state=state, reason="a cable is loose")
-    assert "a cable is loose" in waiting(stopped, "owner", is_owner=True).text
-    assert "a cable is loose" in waiting(replace(stopped, has_human_donor=False), "plc").text
+    assert not [word for word in ("Ada", "2", "log") if word in told.text]

@@ -32,17 +32,21 @@ def test_a_colleague_finishes_the_job_and_late_answers_are_kept_within_the_budge
     service, pass_time
 ):
     job, ada, ben, held = last_cases(service)
+    version = job.send("GET", "").headers["ETag"]
+    assert renew(ada, present=True) == held
     pass_time(100)
     assert (renew(ada), renew(ben), waiting(ben)["code"]) == (held, [], "held")
+    assert job.send("GET", "").headers["ETag"] == version  # Renewals wake nobody.
 
     pass_time(30)
     assert renew(ada) == held
     situation = job.call("GET", "/situation")
     assert "Ada has held 3 cases for 2 minutes without answering." in situation["why"]
-    assert "have a colleague open their own link" in situation["next"]
+    assert "to a colleague whose own link is open" in situation["next"]
     for left in (2, 1):  # The case on Ada's screen goes last.
         assert renew(ben) == renew(ben) == [held[left]]
         assert renew(ada) == held[:left]
+        assert job.call("GET", "/situation")["code"] == "answering"  # The owner need do nothing.
         ben.answer([held[left]])
     assert renew(ben) == held[:1]
     assert (renew(ada), waiting(ada)["code"]) == ([], "held")

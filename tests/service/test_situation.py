@@ -3,10 +3,12 @@
 import time
 from types import SimpleNamespace
 
+import pytest
 from sqlalchemy import event
 
-from app.store.cases import disputes
-from app.store.core import job_locks, scheduling
+from app.store.cases import answers, disputes
+from app.store.core import job_locks, jobs, scheduling
+from app.store.core.tables import Job
 from tests.fixtures import on_sqlite
 from tests.library.machines import Machine
 from tests.service import test_episodes as episodes
@@ -55,7 +57,7 @@ def test_a_job_of_people_from_its_first_link_to_its_last(service, pass_time, mon
     assert situation(job)["why"] == "Ada and Ben disagree on 2 cases."
     with monkeypatch.context() as patch:
         patch.setattr(disputes, "RECENT_ENTRIES", 5)
-        assert "on 1 case." in situation(job)["why"]
+        assert "on at least 1 case." in situation(job)["why"]
     job.call("PUT", f"/review/{both[0]['id']}", {"label": "go"})
     assert "on 1 case." in situation(job)["why"]
     assert [item["kind"] for item in job.call("GET", "/review")] == ["dispute"]
@@ -83,6 +85,30 @@ def test_an_owner_who_labels_needs_no_link(service, pass_time):
     pass_time(130)
     job.call("PUT", f"/labels/{query['id']}", {"label": "alarm"})  # A ruling is no labelling.
     assert code(job) == "no_link"
+
+
+def told(donor):
+    """Why the job has stopped, wherever a donor can read that."""
+    lease = donor.call("POST", "/queries/lease", {})
+    return [lease["reason"], lease["waiting"]["text"], donor.call("GET", "/worksheet")["reason"]]
+
+
+@on_sqlite
+@pytest.mark.parametrize("donor", ["human", "system"])
+def test_a_labeller_reads_no_colleagues_note_and_no_error(service, monkeypatch, donor):
+    monkeypatch.setattr(answers, "MAX_SKIPS_IN_A_ROW", 1)
+    job = service.create(**PEOPLE | {"donor": donor})
+    ada, ben = member(job, "Ada"), member(job, "Ben")
+    ada.answer(ada.lease(1), lambda _: {"skip": "unsure", "note": "glare"})
+    assert code(job) == "paused_itself"
+    assert ["glare" in text for text in told(job)] == [True] * 3
+    assert ["glare" in text for text in told(ben)] == [donor == "system"] * 3
+
+    with service.database.writing() as session:
+        row = jobs.get_for_update(session, job.id, Job)
+        row.state, row.reason = "failed", "training failed 3 times: no room in /srv"
+    assert all("/srv" in text for text in [*told(job), situation(job)["why"]])
+    assert all("training failed" in text and "/srv" not in text for text in told(ben))
 
 
 @on_sqlite
@@ -170,7 +196,7 @@ def test_the_runner_and_watch_give_the_account_once_for_each_change(
 ):
     job = service.create(strategy={"name": "sobol"}, budget=1)
     job.call("PATCH", "", {"paused": True})
-    paused, told = situation(job), waiting(job)
+    paused, wait = situation(job), waiting(job)
 
     def resume():
         job.call("PATCH", "", {"paused": False})
@@ -189,7 +215,7 @@ def test_the_runner_and_watch_give_the_account_once_for_each_change(
     job.call("PATCH", "", {"paused": True})
     (donor := tmp_path / "donor.py").write_text("def decide(case): return 'go'")
     in_place_of_sleep(monkeypatch, "cgan.client.answering", lambda: None, finish)
-    assert commands.run("donor", job.id, donor, "--no-probe").out.count(told["text"]) == 1
+    assert commands.run("donor", job.id, donor, "--no-probe").out.count(wait["text"]) == 1
 
     viewer = job.call("POST", "/tokens", {"name": "Vera", "role": "viewer"})
     monkeypatch.setenv("CGAN_TOKEN", viewer["token"])

@@ -23,7 +23,9 @@ def open_disputes(session: Session, job: CaseJob) -> Disputes | None:
     conditions = LedgerEntry.id > before, Query.case_id.in_(case_ids), review.REVIEWABLE
     by_case = review.by_case(listing.current(session, job, *conditions))
     disputes = [names for given in by_case.values() if (names := _disputants(job, given))]
-    return Disputes(len(disputes), sorted(set().union(*disputes))) if disputes else None
+    if not disputes:
+        return None
+    return Disputes(len(disputes), sorted(set().union(*disputes)), may_be_more=before > 0)
 
 
 def _shared_cases(session: Session, job: CaseJob, after: int) -> Sequence[int]:

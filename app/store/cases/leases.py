@@ -119,4 +119,4 @@ def _reply(job: CaseJob, queries: list[Query]) -> messages.Lease:
         messages.Query(id=query.id, case=case, inapplicable=names)
         for query, case, names in zip(queries, cases, absent, strict=True)
     ]
-    return messages.Lease(state=job.state, reason=job.reason, queries=leased)
+    return messages.Lease(state=job.state, queries=leased)

@@ -123,7 +123,7 @@ def _begin(
 
 
 def _reply(job: EpisodeJob, episodes: list[messages.Episode]) -> messages.EpisodeLease:
-    return messages.EpisodeLease(state=job.state, reason=job.reason, episodes=episodes)
+    return messages.EpisodeLease(state=job.state, episodes=episodes)
 
 
 def _add_stimulus(job: EpisodeJob, family: Family, episode: Episode) -> None:

@@ -12,7 +12,7 @@ from cgan.situation.facts import Facts, Questions, Work
 
 
 def for_owner(session: Session, job: Job) -> Situation:
-    work = _work(session, job)
+    work = _work(session, job, OWNER)
     links = [token for token in tokens.listed(session, job) if token.role == "labeller"]
     has_stopped = job.state in ("paused", "failed")
     facts = Facts(
@@ -29,16 +29,16 @@ def for_owner(session: Session, job: Job) -> Situation:
 
 
 def for_donor(session: Session, job: Job, asker: str) -> Waiting:
-    return donor.waiting(_work(session, job), asker, is_owner=asker == OWNER)
+    return donor.waiting(_work(session, job, asker), asker)
 
 
-def _work(session: Session, job: Job) -> Work:
+def _work(session: Session, job: Job, asker: str) -> Work:
     moment = now(session)
     outline = job.outline
     is_asking = job.state == "running"
     return Work(
         state=job.state,
-        reason=job.reason,
+        reason=status.reason_for(job, asker),
         has_human_donor=job.has_human_donor,
         clone_of=outline.clone_of,
         budget_left=outline.budget - job.answered,

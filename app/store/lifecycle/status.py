@@ -9,13 +9,14 @@ from app.store.core import clones
 from app.store.core.database import Session, as_datetime
 from app.store.core.job_state import Summary
 from app.store.core.jobs import OPENING
-from app.store.core.tables import CaseJob, Job
+from app.store.core.tables import OWNER, CaseJob, Job
 from app.store.lifecycle.kinds import KINDS
 from app.store.releases import history
 from cgan.evidence import stopping
 from cgan.evidence.headline import Headline, LogNews, MissedTarget, headline
 from cgan.messages.jobs import JobDetail, JobPage, JobStatus, LabelCounts
 from cgan.messages.labels import Progress, Worksheet
+from cgan.situation.donor import shareable_reason
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +42,18 @@ def detail(job: Job) -> JobDetail:
     return JobDetail(**job.stored_description | dict(status(job)))
 
 
+def reason_for(job: Job, asker: str) -> str | None:
+    """As much of why the job has stopped as this donor may know."""
+    if asker == OWNER:
+        return job.reason
+    return shareable_reason(job.state, job.reason, job.has_human_donor)
+
+
 def worksheet(job: Job, labeller: str) -> Worksheet:
     progress = Progress(
         name=job.outline.name,
         state=job.state,
-        reason=job.reason,
+        reason=reason_for(job, labeller),
         budget=job.outline.budget,
         answered=job.answered,
     )
