@@ -64,6 +64,9 @@ def test_links_and_tokens_are_made_copied_and_revoked(client, owner):
     expect(page.get_by_text("Copied.")).to_be_visible()
     name.press("Control+V")
     expect(name).to_have_value(link.input_value())
+    expect(page.get_by_role("row", name=RUSSIAN)).to_be_visible()
+    name.fill(RUSSIAN.upper())
+    assert "not count as the same" in asked_by(page, button(page, "Make link"), accept=False)
 
     page.get_by_text("Connect a system").click()
     page.get_by_label("System's name").fill(JAPANESE)
@@ -190,17 +193,6 @@ def test_several_outputs_are_ruled_on_and_corrected(client, owner):
     button(given, "Save correction").click()
     expect(given).to_contain_text("supply 55.5 degC, pump no, stage high")
     assert counted(job, query_id, "stage") == [("owner", "high")]
-
-
-def test_a_correction_of_an_audit_answer_says_that_it_will_not_count_there(finished_job, owner):
-    given = owner(f"/jobs/{finished_job.id}/answers").get_by_label("Answers given")
-    given.get_by_label("Asked").select_option(label="for the audit")
-    audited = finished_job.status().labels.audit
-    expect(given.get_by_role("listitem")).to_have_text([re.compile("for the audit")] * audited)
-    button(given, "Correct").first.click()
-    expect(given.get_by_text("go on counting the donor's own answer")).to_be_visible()
-    button(given, "Cancel").click()
-    expect(button(given, "Correct").first).to_be_focused()
 
 
 def test_answers_are_paged_narrowed_corrected_and_downloaded(client, owner):

@@ -26,7 +26,7 @@ MINIMA = _words("min minimum")
 # These are also names of people, levels of a setting, or remarks.
 EVERYDAY_WORDS = (MAXIMA | MINIMA) | _words(
     """count mean average median std sd sigma range cp limit limits spec specification tolerance
-    tol nominal target setpoint upper lower soll toleranz grenze ot ut"""
+    tol nominal target setpoint upper lower mittel soll toleranz grenze ot ut"""
 )
 KEYWORDS = TERMS | EVERYDAY_WORDS
 # These may go with a keyword, as in "grand total".

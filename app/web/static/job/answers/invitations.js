@@ -39,11 +39,20 @@ const way = (title, isUsual, ...children) =>
 export function invitations(onChange) {
   const secrets = new Map(); // The nodes that show them, by their tokens' ids.
   const node = h("div", { class: "stack" });
+  let names = [];
+
+  /** A new link for "anna" is most likely meant for Anna, whose answers it would split. */
+  function isMeant(name) {
+    const alike = !names.includes(name) && names.find((other) => other.toLowerCase() === name.toLowerCase());
+    return !alike || confirm(`“${name}” will not count as the same person as “${alike}”. Go on all the same?`);
+  }
 
   function tokenForm(draw, ...children) {
     const made = form("row roomy", make, children);
     async function make(typed) {
-      const token = await call("POST", `${jobPath}/tokens`, { name: typed.get("name").trim(), role: typed.get("role") ?? "labeller" });
+      const name = typed.get("name").trim();
+      if (!isMeant(name)) return;
+      const token = await call("POST", `${jobPath}/tokens`, { name, role: typed.get("role") ?? "labeller" });
       const secret = h("div", { class: "stack secret" }, draw(token), onlyHere());
       secrets.set(token.id, secret);
       made.elements.name.value = "";
@@ -64,7 +73,7 @@ export function invitations(onChange) {
     const system = way("Connect a system", !isPerson,
       tokenForm(tokenFor, nameField("System's name"), h("button", {}, "Make token")));
     const oneself = takesPeople && way("Answer cases yourself", false,
-      hint("Your answers count as the donor's, in the audit and in tests too. So decide each case without asking the clone."),
+      hint("Your answers count as the donor's, in the audit and in tests too. So decide each case without asking the clone. There, only your first answer to a case counts."),
       h("div", {}, h("a", { class: "button", href: `/jobs/${jobId}/label` }, "Open the labelling page")));
     return isPerson ? [person, oneself, system] : [system, person, oneself];
   }
@@ -74,8 +83,9 @@ export function invitations(onChange) {
     if (!node.children.length) put(node, ways(job));
   }
 
-  function forgetRevoked(links) {
+  function followLinks(links) {
+    names = links.map(({ name }) => name);
     for (const { id, revoked } of links) if (revoked) secrets.get(id)?.remove();
   }
-  return { node, update, forgetRevoked };
+  return { node, update, followLinks };
 }

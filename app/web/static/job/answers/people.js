@@ -27,7 +27,7 @@ export function people({ refresh }) {
 
   function show([links, labellers]) {
     list.update(job, links, labellers?.answers);
-    invite.forgetRevoked(links);
+    invite.followLinks(links);
     if (!labellers) return;
     const linked = links.filter(({ role, revoked }) => role === "labeller" && !revoked).map(({ name }) => name);
     const names = [...new Set([...linked, ...Object.keys(labellers.answers)])].sort();
