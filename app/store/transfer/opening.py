@@ -36,7 +36,7 @@ def open_archive(database: Database, file: IO[bytes]) -> Job:
         try:
             opening.store_rows(source)
             file.seek(0)
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
             arrival = Arrival(exported_at=origin.exported_at, sha256=sha256)
             return opening.finish(source, arrival)
         except BaseException:
