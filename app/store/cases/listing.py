@@ -137,7 +137,7 @@ def answer_counts(session: Session, job: CaseJob) -> dict[str, int]:
         .where(Query.job_id == job.id, Query.state == "answered")
         .group_by(Query.author)
     )
-    return {str(author): count for author, count in session.execute(statement)}
+    return dict(sorted((str(author), count) for author, count in session.execute(statement)))
 
 
 def cases_answered_twice(job: CaseJob) -> Select[int]:
