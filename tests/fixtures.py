@@ -84,3 +84,10 @@ def live(database):
 def commands(service, capsys, monkeypatch):
     with serving(service, capsys, monkeypatch) as commands:
         yield commands
+
+
+@pytest.fixture
+def served(service, commands):
+    """As `commands`, and jobs train by themselves. It is far quicker to start than `live`."""
+    with service.working():
+        yield commands

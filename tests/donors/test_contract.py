@@ -163,8 +163,8 @@ def test_mlflow_and_the_rate_limit(bench):
 
 
 @on_sqlite
-def test_a_kserve_endpoint(live, monkeypatch):
-    job = live.start().create_job(FLANGE, budget=10, donor="system")
+def test_a_kserve_endpoint(served, monkeypatch):
+    job = served.client.create_job(FLANGE, budget=10, donor="system")
     job.run(inspection.inspect)
     monkeypatch.setenv("MODEL_TOKEN", job.add_token("copy", "viewer").token)
     url = f"{job.client.url}/v2/models/{job.id}/infer"

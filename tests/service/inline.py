@@ -2,12 +2,17 @@
 
 import csv
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import torch
 from fastapi.testclient import TestClient
+from sqlalchemy import select
 
 from app.server import create_app
-from app.store.core import jobs, tables
+from app.store.core import jobs, scheduling, tables
+from app.store.core.database import now
 from tests.library.hasty import HASTY
 from workers.worker import Worker
 
@@ -37,6 +42,27 @@ class Service(TestClient):
         self.worker = Worker(
             self.database, torch.device("cpu"), lock_seconds=60, tuning=self.tuning
         )
+
+    @contextmanager
+    def working(self):
+        """Within the block, the worker steps whatever is due."""
+        stop = threading.Event()
+
+        def work():
+            while not stop.wait(0.05):
+                with self.database.reading() as session:
+                    is_due = scheduling.is_due(now(session))
+                    due = session.scalars(select(tables.Job.id).where(is_due)).all()
+                for job_id in due:
+                    self.worker.step(job_id)
+
+        with ThreadPoolExecutor(1) as thread:
+            worked = thread.submit(work)
+            try:
+                yield
+            finally:
+                stop.set()
+        worked.result()
 
     def create(self, base=LINE, **changes):
         reply = self.post("/v1/jobs", json=base | changes)

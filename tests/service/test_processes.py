@@ -72,8 +72,8 @@ def test_waiting_donors_hold_up_no_other_request(live):
 
 
 @on_sqlite
-def test_a_donor_that_raises_keeps_what_it_had_answered(live):
-    job, answered = live.start().create_job(LINE), []
+def test_a_donor_that_raises_keeps_what_it_had_answered(served):
+    job, answered = served.client.create_job(LINE), []
 
     def donor(case):
         answered.append(case)
@@ -114,10 +114,9 @@ def test_the_demo_prints_its_audited_agreement():
 
 
 @on_sqlite
-def test_the_readmes_example_runs(live, tmp_path):
+def test_the_readmes_example_runs(served, tmp_path):
     code = (EXAMPLES / "clone_a_function.py").read_text()
     assert code.partition("\n\n")[2] in (EXAMPLES.parent / "README.md").read_text("utf-8")
-    live.start()
     shorter = code.replace("donor=", "budget=20, donor=")
     assert subprocess.check_output([sys.executable, "-c", shorter], cwd=tmp_path).startswith(
         b"cases=4 "

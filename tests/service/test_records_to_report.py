@@ -10,7 +10,7 @@ from tritonclient.utils import InferenceServerException
 from cgan import Client
 from tests.fixtures import on_sqlite
 from tests.service.inline import LINE, decide
-from tests.service.live import cgan, eventually
+from tests.service.live import eventually
 
 
 def records(path, count):
@@ -21,37 +21,41 @@ def records(path, count):
 
 
 @on_sqlite
-def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(live, tmp_path):
-    client, log = live.start(), records(tmp_path / "log.csv", 80)
-    (tmp_path / "job.yaml").write_text(cgan("propose", log).stdout + "donor: system\nbudget: 10\n")
-    job = client.job(cgan("create", tmp_path / "job.yaml").stdout.strip())
-    assert (
-        cgan("import", job.id, log, "--hold-back", 0.2).stdout == "80 rows read, 80 of them new.\n"
+def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(served, tmp_path):
+    client, log = served.client, records(tmp_path / "log.csv", 80)
+    (tmp_path / "job.yaml").write_text(
+        served.run("propose", log).out + "donor: system\nbudget: 10\n"
     )
-    assert cgan("import", job.id, "--remove-all").stdout == "80 rows removed.\n"
+    job = client.job(served.run("create", tmp_path / "job.yaml").out.strip())
+    assert (
+        served.run("import", job.id, log, "--hold-back", 0.2).out
+        == "80 rows read, 80 of them new.\n"
+    )
+    assert served.run("import", job.id, "--remove-all").out == "80 rows removed.\n"
     assert job.import_file(log, hold_back=0.2).held_back == 16
     job.run(decide)
-    assert cgan("predict", job.id, log).stdout.startswith(
-        "x;y;label;prediction;p(go);p(stop);in_range\n"
+    assert served.run("predict", job.id, log).out.startswith(
+        "x;y;label;prediction;p(go);p(stop);in_range\r\n"
     )
     (gaps := tmp_path / "gaps.csv").write_text("x,y\n0.5,\n0.5,0.5\n")
-    partly = cgan("predict", job.id, gaps, "--header-row", 1)
-    assert [line.count(",") for line in partly.stdout.splitlines()] == [6, 6, 6]
-    assert partly.stdout.splitlines()[1] == "0.5,,,,,y: is empty,"
-    assert partly.stderr == "No prediction for row 2.\nrow 2, y: is empty.\n"
+    partly = served.run("predict", job.id, gaps, "--header-row", 1)
+    assert [line.count(",") for line in partly.out.splitlines()] == [6, 6, 6]
+    assert partly.out.splitlines()[1] == "0.5,,,,,y: is empty,"
+    assert partly.err == "No prediction for row 2.\nrow 2, y: is empty.\n"
     with pytest.warns(UserWarning, match="row 2, y: is empty"):
-        assert job.predict_file(gaps).splitlines() == partly.stdout.splitlines()
+        assert job.predict_file(gaps).splitlines() == partly.out.splitlines()
     assert job.predict_table(gaps).unanswered == [2]
-    cgan("release", job.id, "v1")
+    served.run("release", job.id, "v1")
     assert (
-        "Test 1 asks" in cgan("test", job.id, "v1", "--agreement", 0.8, "--misses", "go=30%").stdout
+        "Test 1 asks"
+        in served.run("test", job.id, "v1", "--agreement", 0.8, "--misses", "go=30%").out
     )
     job.run(lambda _: "stop")
-    report = cgan("report", job.id, "--json", "--html", tmp_path / "report.html")
-    assert (report.returncode, json.loads(report.stdout)["verdict"]) == (1, "fail")
+    report = served.run("report", job.id, "--json", "--html", tmp_path / "report.html")
+    assert (report.code, json.loads(report.out)["verdict"]) == (1, "fail")
     assert "<h1>Fail" in (tmp_path / "report.html").read_text("utf-8")
-    assert "v1 failed" in cgan("jobs").stdout
-    assert "Release v1 failed test 1" in cgan("watch", job.id).stdout
+    assert "v1 failed" in served.run("jobs").out
+    assert "Release v1 failed test 1" in served.run("watch", job.id).out
 
     headers = {"Authorization": f"Bearer {job.add_token('scada', 'viewer').token}"}
     cases = triton.InferInput("cases", [2, 2], "FP64").set_data_from_numpy(

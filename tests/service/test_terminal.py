@@ -44,8 +44,8 @@ def assert_spelt_out(shown):
 
 
 @on_sqlite
-def test_a_donors_error_is_spelt_out_by_the_runner_and_by_watch(live, tmp_path):
-    job, other = (live.start().create_job(LINE), live.client.create_job(LINE))
+def test_a_donors_error_is_spelt_out_by_the_runner_and_by_watch(served, tmp_path):
+    job, other = (served.client.create_job(LINE), served.client.create_job(LINE))
     (file := tmp_path / "donor.py").write_text(f"def decide(case): raise ValueError({CODES!a})")
     assert_spelt_out(cgan("donor", job.id, file).stderr)
     assert_spelt_out(on_terminal(CGAN, "donor", other.id, file, "--no-probe", until="2J"))
