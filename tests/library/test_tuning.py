@@ -43,4 +43,5 @@ def test_no_answer_is_a_suspect_where_none_can_surprise():
 
 def test_the_clones_own_tuning_reaches_its_members():
     narrow = taught(30, clone=CloneTuning(boundaries=BoundaryTuning(max_inputs=1)))
-    assert narrow.shares["regions"] == 0 < taught(30).shares["regions"]
+    usual = taught(30, clone=CloneTuning())
+    assert narrow.shares["regions"] == 0 < usual.shares["regions"]
