@@ -118,7 +118,7 @@ def test_a_job_finishes_resumes_with_more_budget_and_changes_strategy(service):
 
 
 def test_prediction_needs_one_label_and_flags_what_is_out_of_range(service):
-    job = service.create(constraints=["x + y < 1.5"])
+    job = service.create(donor="human", constraints=["x + y < 1.5"])
     assert "no clone yet" in refused(
         job.send("POST", "/predict", {"cases": [{"x": 0, "y": 0}]}), 409
     )
