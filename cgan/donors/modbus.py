@@ -140,6 +140,11 @@ def _check_codes_are_exact(name: str, point: Register) -> None:
             raise InputError(f"{code} does not fit {point}", "outputs", name, "codes")
 
 
+def _require_success(reply: object, action: str) -> None:
+    if code := getattr(reply, "exception_code", None):  # Its class is not public in pymodbus.
+        raise FaultError(f"{action} gave Modbus exception {code}")
+
+
 class _Link(TagLink[Register]):
     def __init__(self, mapping: Modbus, client: "ModbusTcpClient") -> None:
         super().__init__(mapping)
@@ -155,8 +160,7 @@ class _Link(TagLink[Register]):
             number = np.array([value if point.is_float else to_int(value)], point.dtype)
             words = self._in_word_order(number.view(WORD).tolist())
             reply = self._client.write_registers(point.address, words, device_id=self._unit)
-        if reply.isError():
-            raise FaultError(f"writing {point} gave Modbus exception {reply.exception_code}")
+        _require_success(reply, f"writing {point}")
 
     def read(self, point: Register) -> object:
         readers = {
@@ -167,8 +171,7 @@ class _Link(TagLink[Register]):
         }
         read = readers[point.table]
         reply = read(point.address, count=len(point.addresses), device_id=self._unit)
-        if reply.isError():
-            raise FaultError(f"reading {point} gave Modbus exception {reply.exception_code}")
+        _require_success(reply, f"reading {point}")
         if point.is_bit:
             return int(reply.bits[0])
         words = np.array(self._in_word_order(reply.registers), WORD)
