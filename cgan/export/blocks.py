@@ -281,6 +281,32 @@ class Trees(_Block):
         return self.leaves.take(nodes, axis=0)
 
 
+class Switches(_Block):
+    """Gives what it is given, and then for each switch 1 if `signal > threshold`, and else 0.
+
+    As trees do, it reads the case itself, and can only come first in a chain.
+    """
+
+    kind: Literal["switches"] = "switches"
+    signals: tuple[Signal, ...] = Field(min_length=1)
+    """One for each switch."""
+    thresholds: Doubles
+    """[switches]"""
+
+    @model_validator(mode="after")
+    def _check_arrays(self) -> Self:
+        _require_shape("thresholds", self.thresholds, len(self.signals))
+        return self
+
+    def output_shape(self, given: Shape) -> Shape:
+        return Shape(1, given.width + len(self.signals))
+
+    def sides(self, numbers: Floats) -> Floats:
+        """[cases, switches], for cases in natural units."""
+        values = np.column_stack([signal.of(numbers) for signal in self.signals])
+        return (values > self.thresholds).astype(float)
+
+
 class Sum(_Block):
     """Gives the same values to several chains of blocks, and adds up what they give."""
 
@@ -304,7 +330,8 @@ class Softmax(_Block):
         return given
 
 
-Block = Stairs | Ramps | Warp | Dense | KernelExpansion | Trees | Sum | Softmax
+Block = Stairs | Ramps | Warp | Dense | KernelExpansion | Trees | Switches | Sum | Softmax
+CaseReader = Trees | Switches
 Chain = Annotated[tuple[Annotated[Block, Field(discriminator="kind")], ...], Field(min_length=1)]
 Sum.model_rebuild()
 
@@ -318,8 +345,8 @@ def chain_shape(chain: Sequence[Block], given: Shape) -> Shape:
     shape = given
     for number, block in enumerate(chain, start=1):
         try:
-            if number > 1 and any(isinstance(part, Trees) for part in every_block([block])):
-                raise CompositionError("trees read the case itself, so they must come first")
+            if number > 1 and any(isinstance(part, CaseReader) for part in every_block([block])):
+                raise CompositionError("it reads the case itself, so it must come first")
             shape = block.output_shape(shape)
         except CompositionError as error:
             raise CompositionError(f"block {number} ({block.kind}): {error}") from None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cgan.export.blocks import Chain, Trees, every_block
+from cgan.export.blocks import CaseReader, Chain, Trees, every_block
 from cgan.space.signals import Signal
 
 LIKELY = 0.1  # The probability from which a number's interval takes in a branch of its gate.
@@ -22,9 +22,9 @@ class MemberWeights:
 
     @property
     def signals(self) -> list[Signal]:
-        """What its trees, if it has any, compare with thresholds."""
-        trees = (block for block in every_block(self.blocks) if isinstance(block, Trees))
-        return [signal for block in trees for signal in block.signals]
+        """What its trees and switches, if it has any, compare with thresholds."""
+        readers = (block for block in every_block(self.blocks) if isinstance(block, CaseReader))
+        return [signal for block in readers for signal in block.signals]
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from cgan.export.blocks import (
     Softmax,
     Stairs,
     Sum,
+    Switches,
     Trees,
     Warp,
 )
@@ -68,6 +69,8 @@ def _apply(g: Graph, block: Block, x: str, shape: Shape, cases: str) -> str:
             return _kernel_expansion(g, block, x)
         case Trees():
             return _trees(g, block, cases)
+        case Switches():
+            return _switches(g, block, x, cases)
         case Sum():
             return g("Sum", *(apply_chain(g, one, x, shape, cases) for one in block.branches))
         case Softmax():
@@ -185,6 +188,11 @@ def _trees(g: Graph, block: Trees, cases: str) -> str:
         nodes = g("Where", above, high, g("Gather", low_children, nodes))
     votes = g("Gather", block.leaves.astype(np.float32), nodes)
     return from_rows(g, g("ReduceMean", votes, axes=[1], keepdims=0), block.leaves.shape[1])
+
+
+def _switches(g: Graph, block: Switches, x: str, cases: str) -> str:
+    above = g("Greater", _signals(g, block.signals, cases), block.thresholds)
+    return g("Concat", x, from_rows(g, g.float32(above), len(block.signals)), axis=1)
 
 
 def _signals(g: Graph, signals: Sequence[Signal], cases: str) -> str:

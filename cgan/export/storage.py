@@ -24,7 +24,7 @@ from cgan.schema.rules import Rule
 from cgan.space.encoding import Scaling
 from cgan.space.space import space_from_json
 
-FORMAT = 5
+FORMAT = 6
 DAMAGED = "the stored clone is damaged, or in an unknown format"
 
 
@@ -59,6 +59,7 @@ class _Decisions(BaseModel):
     outputs: NamedOutputs = ()
     heads: tuple[Annotated[Head, Field(discriminator="kind")], ...]
     rules: tuple[Rule, ...] = ()
+    is_small: bool = False
 
 
 def _from_format_1(clone: dict[str, Any]) -> _Decisions:
@@ -76,6 +77,7 @@ _READERS: dict[int, Callable[[dict[str, Any]], _Decisions]] = {
     3: _from_members,  # It has ramps and the softplus as well.
     4: _Decisions.model_validate,
     5: _Decisions.model_validate,  # It has warps as well.
+    6: _Decisions.model_validate,  # It may be small, and have switches.
 }
 
 
@@ -90,7 +92,11 @@ def dump(clone: CloneWeights) -> bytes:
 
     outputs = () if clone.classes else clone.output.parts
     decisions = _Decisions(
-        classes=clone.classes, outputs=outputs, heads=clone.heads, rules=clone.rules
+        classes=clone.classes,
+        outputs=outputs,
+        heads=clone.heads,
+        rules=clone.rules,
+        is_small=clone.is_small,
     )
     parts = {
         "space": clone.space.described(),
@@ -132,4 +138,6 @@ def _read(arrays: Mapping[str, Array], stored_format: int) -> CloneWeights:
     space = space_from_json(shared.space.features, shared.space.constraints)
     decisions = _READERS[stored_format](clone)
     output = output_of(decisions.classes or decisions.outputs)
-    return CloneWeights(space, shared.scaling, output, decisions.heads, decisions.rules)
+    return CloneWeights(
+        space, shared.scaling, output, decisions.heads, decisions.rules, decisions.is_small
+    )

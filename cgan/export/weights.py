@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cgan.export import small
 from cgan.export.blocks import (
     Block,
     CompositionError,
@@ -45,6 +46,8 @@ class CloneWeights:
     output: Output
     heads: tuple[Head, ...]
     rules: tuple[Rule, ...] = ()
+    is_small: bool = False
+    """Whether it is made for a small machine, as `cgan.export.small` describes."""
 
     def __post_init__(self) -> None:
         self._check_scaling()
@@ -54,6 +57,8 @@ class CloneWeights:
         for part, head in zip(parts, self.heads, strict=True):
             with _within(f"output {part.name!r:.40}"):
                 self._check_head(head, part)
+                if self.is_small:
+                    small.check_head(head)
         _ = self.rule_book  # Making it checks the rules.
 
     @cached_property

@@ -5,7 +5,17 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.special import expit, softmax
 
-from cgan.export.blocks import Dense, KernelExpansion, Ramps, Softmax, Stairs, Sum, Trees, Warp
+from cgan.export.blocks import (
+    Dense,
+    KernelExpansion,
+    Ramps,
+    Softmax,
+    Stairs,
+    Sum,
+    Switches,
+    Trees,
+    Warp,
+)
 from cgan.export.heads import LIKELY, ChoiceHead, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import output_of
@@ -121,6 +131,69 @@ class Builder:
         return CloneWeights(self.space, self.encoding.scaling(), output_of(OUTPUTS), heads, rules)
 
 
+class SmallBuilder(Builder):
+    """Makes small clones, whose heads are a network or one tree."""
+
+    def switches(self):
+        stumps = self.stumps()
+        thresholds = stumps.thresholds[: len(stumps.signals)].astype(np.float32)
+        return Switches(signals=stumps.signals, thresholds=thresholds)
+
+    def network(self, outputs, units=8, **last_layer):
+        switches = self.switches()
+        return (
+            switches,
+            self.dense(self.width + len(switches.signals), units, activation="silu", size=2),
+            self.dense(units, units, activation="silu", size=2),
+            self.dense(units, outputs, **last_layer),
+        )
+
+    def tree(self, outputs, depth=3):
+        switches = self.switches()
+        splits = 2**depth - 1
+        nodes = np.arange(2 * splits + 1)
+        picked = self.rng.integers(len(switches.signals), size=len(nodes))
+        leaves = self.rng.dirichlet(np.ones(max(outputs, 2)), len(nodes))[:, :outputs]
+        return Trees(
+            signals=switches.signals,
+            roots=[0],
+            node_signals=picked,
+            thresholds=switches.thresholds[picked],
+            children=np.where(nodes[:, None] < splits, 2 * nodes[:, None] + [1, 2], nodes[:, None]),
+            leaves=leaves.astype(np.float32),
+            depth=depth,
+        )
+
+    def choice(self, classes, model="network"):
+        if model == "tree":
+            return ChoiceHead((MemberWeights("tree", 1.0, (self.tree(classes),)),))
+        chain = (*self.network(classes, size=4), Softmax())
+        return ChoiceHead((MemberWeights("network", 1.0, chain),))
+
+    def number(self, limits, plateaus=(), model="network"):
+        chain = (self.tree(1),) if model == "tree" else self.network(1, size=0.4, bias=0.5)
+        gate = self.choice(1 + len(plateaus)) if plateaus else None
+        return NumberHead((MemberWeights(model, 1.0, chain),), 0.01, 0.0, limits, plateaus, gate)
+
+    def clone(self, rules=()):
+        heads = (
+            self.number((12.3, 45.0), plateaus=(-5.0, 21.7)),
+            self.choice(3),
+            self.number((0.01, 100.0)),
+            self.choice(2, "tree"),
+            self.number((0.0, 6.0), model="tree"),
+        )
+        return self._weights(OUTPUTS, heads, rules)
+
+    def clone_of_classes(self, classes, model="network", rules=()):
+        return self._weights(classes, (self.choice(len(classes), model),), rules)
+
+    def _weights(self, decisions, heads, rules):
+        rules = tuple(Rule(when=when, then=then) for when, then in rules)
+        scaling = self.encoding.scaling()
+        return CloneWeights(self.space, scaling, output_of(decisions), heads, rules, is_small=True)
+
+
 def decider(decide, outputs, rules, space):
     """Stands in for a clone and its outline. `decide` takes a column for each feature."""
     output = output_of(outputs)
@@ -165,6 +238,8 @@ def by_definition(chain, x, numbers):
                 x = (smooth + sharp) @ block.coefficients
             case Trees():
                 x = block.votes(numbers).mean(0, keepdims=True)
+            case Switches():
+                x = np.concatenate([x, block.sides(numbers)[None]], axis=-1)
             case Sum():
                 x = sum(by_definition(branch, x, numbers) for branch in block.branches)
             case Softmax():
