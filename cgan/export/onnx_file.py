@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from cgan.base.arrays import Floats
 from cgan.export import onnx_cases, vectors
 from cgan.export.graph import Graph
 from cgan.export.onnx_heads import Heads, Tensors, overruled
+from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile, doubt_names
 from cgan.export.weights import CloneWeights
 from cgan.schema.named_outputs import NumberOutput
@@ -39,6 +41,16 @@ def to_onnx(clone: CloneWeights) -> bytes:
     helper.set_model_props(model, described)
     tests = _test_vectors(clone, CloneFile(model.SerializeToString()))
     model.metadata_props.add(key="test_vectors", value=json.dumps(tests, allow_nan=False))
+    return bytes(model.SerializeToString())
+
+
+def stamped(content: bytes, provenance: Provenance) -> bytes:
+    """The file with `provenance` in its metadata, in place of any other. Nothing else changes."""
+    model = ModelProto.FromString(content)
+    facts = asdict(provenance)
+    del facts["clone_sha256"]  # A file cannot hold its own hash.
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    helper.set_model_props(model, metadata | {"provenance": json.dumps(facts)})
     return bytes(model.SerializeToString())
 
 

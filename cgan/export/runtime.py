@@ -10,6 +10,7 @@ import onnxruntime
 
 from cgan.base.arrays import Floats, Indices
 from cgan.base.errors import InputError
+from cgan.export.provenance import Provenance
 from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import Output, output_of
 from cgan.schema.prediction import (
@@ -69,6 +70,12 @@ class CloneFile:
         """The owner's rules. Every prediction of this file already obeys them."""
         rules = [Rule.model_validate(rule) for rule in self._listed("rules")]
         return RuleBook(rules, self.space, self.output)
+
+    @property
+    def provenance(self) -> Provenance | None:
+        """None if the file was not stamped by a service."""
+        stamp = self._metadata.get("provenance")
+        return Provenance(**json.loads(stamp)) if stamp else None
 
     def estimates(self, numbers: Floats) -> list[Estimate]:
         """One for each of the output's parts."""

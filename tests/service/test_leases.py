@@ -6,6 +6,7 @@ import pytest
 
 from app.store.core import job_locks
 from app.store.core.tables import Checkpoint
+from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from tests.fixtures import on_sqlite
 from tests.service.inline import Job, decide
@@ -177,4 +178,7 @@ def test_a_seed_gives_the_same_run_through_restarts_and_any_order_of_answers(ser
         broken.train()
     again += queries + broken.play()
     assert [query["case"] for query in again] == cases
-    assert broken.send("GET", "/clone.onnx").content == straight.send("GET", "/clone.onnx").content
+    first, second = (
+        CloneFile(job.send("GET", "/clone.onnx").content) for job in (straight, broken)
+    )
+    assert second.provenance.weights_sha256 == first.provenance.weights_sha256

@@ -14,7 +14,8 @@ from cgan.evidence.agreement import Fidelity
 from cgan.evidence.census import Census
 from cgan.evidence.scores import LogScore
 from cgan.export import storage
-from cgan.export.onnx_file import to_onnx
+from cgan.export.onnx_file import stamped, to_onnx
+from cgan.export.provenance import Provenance
 from cgan.messages.jobs import CloneSummary, Round
 from cgan.space import Case
 from workers.cases import log_scoring, measuring, next_batch, target
@@ -114,15 +115,31 @@ def _learn(lock: JobLock[CaseJob], learners: Learners) -> _Round | None:
 
 
 def _clone_files(lock: JobLock[CaseJob], work: _Round) -> _CloneFiles | None:
-    """The stored ones, unless there was something to learn. None if it has no labels."""
+    """The stored ones, unless learning has changed the weights. None if it has no labels."""
     if not work.learner.trained_on:
         return None
-    if work.job.summary.clone and work.job.clone_is_current and not work.backlog.changed_clone:
-        with lock.reading() as (session, job):
-            stored = clones.latest(session, job)
-            return _CloneFiles(clones.onnx_of(stored), stored.weights)
+    job = work.job
+    stored = _stored_files(lock) if job.summary.clone else None
+    if stored and job.clone_is_current and not work.backlog.changed_clone:
+        return stored
     weights = work.learner.weights()
-    return _CloneFiles(to_onnx(weights), storage.dump(weights))
+    dumped = storage.dump(weights)
+    if stored and stored.weights == dumped:
+        return stored
+    provenance = Provenance(
+        job_id=job.id,
+        job_name=job.description.name,
+        release=None,
+        version=clones.next_version(job),
+        weights_sha256=sha256(dumped).hexdigest(),
+    )
+    return _CloneFiles(stamped(to_onnx(weights), provenance), dumped)
+
+
+def _stored_files(lock: JobLock[CaseJob]) -> _CloneFiles:
+    with lock.reading() as (session, job):
+        stored = clones.latest(session, job)
+        return _CloneFiles(clones.onnx_of(stored), stored.weights)
 
 
 def _measure(lock: JobLock[CaseJob], work: _Round) -> Fidelity | None:
