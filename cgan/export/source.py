@@ -14,6 +14,7 @@ from cgan.export import literals, spelling, steps, structured_text, vectors
 from cgan.export.blocks import Block, KernelExpansion
 from cgan.export.function_block import FunctionBlock
 from cgan.export.heads import LIKELY, UNIT_LIMITS
+from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import ClassOutput, Output
@@ -24,12 +25,27 @@ from cgan.space.features import is_optional
 from cgan.space.signals import Operation
 
 
-def to_c(clone: CloneWeights, file: CloneFile) -> str:
+def to_c(
+    clone: CloneWeights,
+    file: CloneFile,
+    provenance: Provenance | None = None,
+    prefix: str = "clone",
+) -> str:
     """One C99 file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
     return _render_clone("clone.c.jinja", clone, file, spelling.C)
 
 
-def to_python(clone: CloneWeights, file: CloneFile) -> str:
+def to_c_header(
+    clone: CloneWeights,
+    file: CloneFile,
+    provenance: Provenance | None = None,
+    prefix: str = "clone",
+) -> str:
+    """What `to_c` declares, for C and C++."""
+    raise NotImplementedError
+
+
+def to_python(clone: CloneWeights, file: CloneFile, provenance: Provenance | None = None) -> str:
     """One Python file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
     return _render_clone("clone.py.jinja", clone, file, spelling.PYTHON)
 
