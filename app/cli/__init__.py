@@ -6,10 +6,11 @@ from collections.abc import Callable
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, donor, evidence, jobs, service, storage, terminal
+from app.cli import demo, donor, evidence, installation, jobs, service, storage, terminal
 from app.cli.options import ERROR_EXIT_CODE
 from app.cli.records import imports, log, predicting, proposed_job, reading, start
 from cgan.base.errors import InputError, ServiceError, explain_all
+from cgan.base.packages import missing_package
 
 cli = typer.Typer(
     help="Copy a decision-maker into a small model, with few questions.",
@@ -52,9 +53,13 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         evidence.compare,
     ),
 }
+SERVICE_PANELS = ("Service", "Database")  # The other commands run on a plant PC too.
+
 for panel, commands in PANELS.items():
     for command in commands:
         name = command.__name__.rstrip("_")  # Python has its own `import` and `open`.
+        if panel in SERVICE_PANELS:
+            command = installation.needing_service(command)
         cli.command(name, rich_help_panel=panel)(command)
 
 
@@ -65,6 +70,8 @@ def main() -> None:
         cli(prog_name="cgan")
     except ValidationError as error:
         _fail(*explain_all(error.errors()))
+    except ModuleNotFoundError as error:
+        _fail(missing_package(error))
     except (InputError, ServiceError, OSError) as error:
         _fail(error)
 

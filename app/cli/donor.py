@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from app.cli import account, display
@@ -20,6 +19,7 @@ from cgan.donors.binding import Binding
 from cgan.donors.connection import Connection
 from cgan.donors.probe import Finding, probe
 from cgan.donors.protocols import MAPPING, AnyMapping
+from cgan.donors.trial_cases import trial_cases
 from cgan.messages.situation import Waiting
 from cgan.schema.outputs import output_of
 
@@ -110,7 +110,7 @@ def _split_source(source: str) -> tuple[Path, str]:
 
 
 def _show_writes(mapping: AnyMapping, space: Space, cases: int) -> None:
-    for case in space.cases(space.sample(cases, np.random.default_rng(0))):
+    for case in space.cases(trial_cases(space, cases)):
         writes = list(mapping.describe_writes(mapping.encode(case)))
         print(f"For {case}:")
         for line in writes:

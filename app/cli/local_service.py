@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import httpx
 
-from app.cli import service
+from app.cli import installation, service
 from app.cli.display import console
 from app.cli.options import PATIENCE
 from app.cli.supervisor import Children
 from app.settings import Settings
-from cgan import Client, ServiceError
+from cgan import Client, InputError, ServiceError
 from cgan.base import home
 from cgan.client.base import DEFAULT_URL
 
@@ -54,6 +54,11 @@ def connected(workers: int) -> Iterator[Connection]:
     if os.environ.get("CGAN_URL") or _is_running():
         yield Connection(Client(patience=PATIENCE))
         return
+    if not installation.has_service():
+        raise InputError(
+            "no service is running here; set CGAN_URL and CGAN_TOKEN to reach one, "
+            f"or {installation.ADD_SERVICE}"
+        )
     os.environ.setdefault("CGAN_LOG_LEVEL", "warning")
     settings = Settings()
     print(

@@ -1,13 +1,14 @@
 """The sweep that finds where a threshold parts the classes best, as in any decision tree."""
 
 import numpy as np
-from scipy.special import xlogy
 
 from cgan.base.arrays import Array, Floats, Indices
 
 
 def xlogx_table(most: int) -> Floats:
     """`n * log(n)` for each n from 0 to `most`."""
+    from scipy.special import xlogy  # A plant PC has no SciPy.
+
     counts = np.arange(most + 1)
     return np.asarray(xlogy(counts, counts))
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self
 
 from cgan.base.errors import FaultError, InputError
+from cgan.base.packages import missing_package
 from cgan.donors.binding import Binding
 from cgan.donors.mapping import DonorMapping, Link
 from cgan.donors.replies import read_answer, read_observation
@@ -89,7 +90,7 @@ class Connection:
         except InputError:
             raise
         except ModuleNotFoundError as error:
-            raise InputError(f"{error}; the plant protocols come with the extra [plant]") from None
+            raise missing_package(error) from None
         except Exception as error:  # Each protocol's library has errors of its own.
             self._disconnect()
             self._back_off()

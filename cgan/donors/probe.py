@@ -10,6 +10,7 @@ import numpy as np
 
 from cgan.base.arrays import Floats
 from cgan.base.errors import FaultError
+from cgan.donors.trial_cases import trial_cases
 from cgan.schema.labels import Answer, OutputValues, Skip, top_class
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.space import Case, Space
@@ -45,7 +46,7 @@ def probe(
         FaultError: If the donor fails twice in a row on one case.
     """
     asker = _Asker(donor, space, outputs)
-    cases = list(space.sample(RANDOM_CASES, np.random.default_rng(0), independent=False))
+    cases = list(trial_cases(space, RANDOM_CASES))
     cases.sort(key=lambda case: np.isnan(case).sum())  # There is no halfway to a null.
     outcomes = [asker.ask(case) for case in cases]
     boundaries = _boundaries(asker, outcomes) if outputs else _class_boundaries(outcomes)

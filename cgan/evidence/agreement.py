@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel, Field
-from scipy.special import betaincinv
 
 from cgan.base.model import is_absent
 
@@ -62,6 +61,8 @@ class Fidelity(BaseModel):
 
 def lower_bound(hits: float, cases: float, alpha: float) -> float:
     """Clopper-Pearson: the true share is below this with a chance of at most `alpha`."""
+    from scipy.special import betaincinv  # A plant PC has no SciPy.
+
     return float(betaincinv(hits, cases - hits + 1, alpha)) if hits else 0.0
 
 

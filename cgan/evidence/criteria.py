@@ -7,7 +7,6 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
-from scipy.special import bdtr, betaincinv
 
 from cgan.base.arrays import Array
 from cgan.base.errors import InputError
@@ -124,6 +123,8 @@ def cases_to_show(limit: float, rate: float, alpha: float) -> int:
         rate: The true one, at which the test is to pass with a chance of `POWER`.
         alpha: The chance of a wrong pass.
     """
+    from scipy.special import bdtr  # A plant PC has no SciPy.
+
     if limit >= 1:
         return 0
     sizes = _cases_to_outweigh(ERROR_COUNTS, limit, alpha)
@@ -133,6 +134,8 @@ def cases_to_show(limit: float, rate: float, alpha: float) -> int:
 
 def _cases_to_outweigh(errors: Array, limit: float, alpha: float) -> Array:
     """For each number of errors, the fewest cases whose upper bound is within the limit."""
+    from scipy.special import betaincinv  # A plant PC has no SciPy.
+
     # Bisection, from a size that is surely enough.
     low = errors + 1
     high = np.ceil((errors + 1 + 4 * np.sqrt(errors + 1) - math.log(alpha)) * 2 / limit)

@@ -12,7 +12,6 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import PlainSerializer
-from scipy.special import xlogy
 
 from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.entropy import cut_entropies, xlogx_table
@@ -64,6 +63,8 @@ class Part:
     @property
     def entropy(self) -> float:
         """Of the classes, in nats over all of its cases."""
+        from scipy.special import xlogy  # A plant PC has no SciPy.
+
         return float(xlogy(len(self.rows), len(self.rows)) - xlogy(self.counts, self.counts).sum())
 
     def leaves(self) -> list["Part"]:

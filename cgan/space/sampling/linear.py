@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linprog
 
 from cgan.base.arrays import Floats
 from cgan.space.expressions import Apply, Column, Expression
@@ -93,6 +92,8 @@ def implied_equalities(conditions: Conditions, box: Box) -> list[Expression]:
     rows, limits, rounding = _scaled_system(forms.values(), ranges)
     if not np.isfinite(rows).all() or not np.isfinite(rounding).all():
         return []
+
+    from scipy.optimize import linprog  # A plant PC has no SciPy.
 
     # The last variable is the margin. Only the inequalities need it, and it is maximised.
     equal = np.array([comparison.operator == "==" for comparison in forms])

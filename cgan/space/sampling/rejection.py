@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 
 from cgan.base.arrays import Floats
 from cgan.space.sampling.parametrisation import Parametrisation
@@ -35,6 +34,8 @@ class Envelope:
 
     def _tilt(self) -> None:
         """Weigh the inequalities for the least Chernoff bound, which wastes the fewest proposals."""
+        from scipy.optimize import minimize  # A plant PC has no SciPy.
+
         slopes, limits = self.piece.linear_relaxation
         axes = [self.piece.ranges[column] for column in self.piece.free]
         lows = np.array([axis.low for axis in axes])

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from cgan.base.arrays import Array
 from cgan.turing.families.family import Family
@@ -68,6 +67,8 @@ class Recurrent(Family):
     def step(
         self, state: _State, parameters: Array, stimulus: Array, rng: np.random.Generator
     ) -> tuple[_State, Array]:
+        from scipy.special import expit  # A plant PC has no SciPy.
+
         hidden, matrices = state
         low, high = bounds(self.stimuli, axes=stimulus.ndim - 1)
         inputs = INPUT_GAIN * ((stimulus - low) / (high - low) - 0.5)

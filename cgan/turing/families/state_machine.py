@@ -6,7 +6,6 @@ Its parameters are the two chances, p1 and p2, and then the velocities of the la
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
 
 from cgan.base.arrays import Array, Mask
 from cgan.space import Real
@@ -216,6 +215,8 @@ def _has_twins(parameters: Array) -> Mask:
 
 def _intervals(estimate: _Estimate, model: int, unseen_margin: float) -> tuple[Array, Array]:
     """One model's 95% intervals: Clopper-Pearson for the chances, and normal for the velocities."""
+    from scipy.special import betaincinv  # A plant PC has no SciPy.
+
     moves = estimate.smoothed.moves[:, model]
     stays = np.maximum(estimate.smoothed.opportunities[:, model] - moves, 0)
     least_chances = betaincinv(moves + FLOOR, stays + 1, TAIL)
