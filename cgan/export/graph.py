@@ -8,9 +8,14 @@ Operand = str | ArrayLike
 
 
 class Graph:
-    """`g("Add", x, 1.0)` adds a node and gives its output's name. Arrays become constants."""
+    """`g("Add", x, 1.0)` adds a node and gives its output's name. Arrays become constants.
 
-    def __init__(self) -> None:
+    Attributes:
+        is_single: Whether it reads a case in single precision, as `cgan.export.single` describes.
+    """
+
+    def __init__(self, is_single: bool = False) -> None:
+        self.is_single = is_single
         self.proto = GraphProto(name="clone")
         self._constants: dict[tuple[str, tuple[int, ...], bytes], str] = {}
 
@@ -60,3 +65,10 @@ class Graph:
 
     def float64(self, x: str) -> str:
         return self("Cast", x, to=TensorProto.DOUBLE)
+
+    def rounded(self, x: str) -> str:
+        """float64 as it is, or if the graph `is_single`, the nearest number in single precision.
+
+        A runtime's own float32 operators will not do, as some of them only approximate.
+        """
+        return self.float64(self.float32(x)) if self.is_single else x

@@ -13,6 +13,7 @@ from typing import assert_never
 
 import numpy as np
 
+from cgan.export import single
 from cgan.export.blocks import (
     Block,
     Dense,
@@ -197,6 +198,8 @@ def _switches(g: Graph, block: Switches, x: str, cases: str) -> str:
 
 def _signals(g: Graph, signals: Sequence[Signal], cases: str) -> str:
     """[cases, signals]. Neighbours that have the same operation share their nodes."""
+    if g.is_single:
+        signals = [single.signal(one) for one in signals]
     parts = []
     for operation, group in groupby(signals, lambda signal: signal.operation):
         _, a, b, nulls, cuts, periods = zip(*group, strict=True)
@@ -213,4 +216,4 @@ def _signals(g: Graph, signals: Sequence[Signal], cases: str) -> str:
         if any(null is not None for null in nulls):
             values = g("Where", g("IsNaN", values), np.array(nulls, float), values)
         parts.append(values)
-    return g("Concat", *parts, axis=1)
+    return g.rounded(g("Concat", *parts, axis=1))

@@ -3,7 +3,9 @@
 import numpy as np
 from onnx import TensorProto
 
+from cgan.export import small
 from cgan.export.graph import Graph
+from cgan.export.single import SingleSpace
 from cgan.space import Space
 from cgan.space.expressions import COMPARISONS, TOLERANCE, UNDEFINED, Apply, Column, Expression
 
@@ -20,6 +22,7 @@ OPERATORS = {
     "and": "And",
     "or": "Or",
 }
+CONDITIONS = ("and", "or", *COMPARISONS)
 
 
 class Expressions:
@@ -44,10 +47,15 @@ class Expressions:
         if not isinstance(expression, Apply):
             return g.constant(float(expression))
         parts = (part for part in (expression.a, expression.b) if part is not None)
-        return _apply(g, expression.operator, *map(self.value, parts))
+        result = _apply(g, expression.operator, *map(self.value, parts))
+        return result if expression.operator in CONDITIONS else g.rounded(result)
 
 
-def completed(g: Graph, cases: str, space: Space) -> str:
+def completed(g: Graph, cases: str, space: Space | SingleSpace) -> str:
+    if g.is_single:
+        # Makes 0 of -0. A runtime may drop an addition of 0 as idle.
+        cases = g.rounded(cases)
+        cases = g("Where", g("Equal", cases, 0.0), 0.0, cases)
     if not space.steps:
         return cases
     expressions = Expressions(g, cases)
@@ -68,14 +76,14 @@ def completed(g: Graph, cases: str, space: Space) -> str:
     return g.columns(g("Concat", cases, *columns, axis=1), places)
 
 
-def decidable(g: Graph, cases: str, space: Space) -> str:
+def decidable(g: Graph, cases: str, space: Space | SingleSpace) -> str:
     """Booleans [n, 1], of completed cases."""
     # Against the largest number, as a runtime without float64 may turn infinity into its own.
     finite = g("Less", g("Abs", cases), np.finfo(float).max)
     return _in_every_column(g, finite, cases, space)
 
 
-def in_range(g: Graph, cases: str, space: Space) -> str:
+def in_range(g: Graph, cases: str, space: Space | SingleSpace) -> str:
     """Booleans [n, 1], of completed cases."""
     low, high = space.bounds
     within_bounds = g("And", g("GreaterOrEqual", cases, low), g("LessOrEqual", cases, high))
@@ -86,7 +94,7 @@ def in_range(g: Graph, cases: str, space: Space) -> str:
     return inside
 
 
-def _in_every_column(g: Graph, conditions: str, cases: str, space: Space) -> str:
+def _in_every_column(g: Graph, conditions: str, cases: str, space: Space | SingleSpace) -> str:
     """Booleans [n, 1]: the rows in which each feature meets its condition, or is null."""
     if space.nullable.any():
         conditions = g("Or", conditions, g("And", g("IsNaN", cases), space.nullable))
@@ -112,14 +120,22 @@ def _apply(g: Graph, operator: str, *operands: str) -> str:
 
 
 def _compare(g: Graph, kind: str, a: str, b: str) -> str:
-    excess = g("Sub", b, a) if kind in (">", ">=") else g("Sub", a, b)
-    magnitude = g("Min", g("Add", g("Abs", a), g("Abs", b)), UNDEFINED)
-    slack = g("Mul", magnitude, TOLERANCE)
+    excess = g.rounded(g("Sub", b, a) if kind in (">", ">=") else g("Sub", a, b))
+    slack = _slack(g, g.rounded(g("Min", g("Add", g("Abs", a), g("Abs", b)), UNDEFINED)))
     if kind in ("<", ">"):
         return g("Less", excess, g("Neg", slack))
     if kind in ("<=", ">="):
         return g("LessOrEqual", excess, slack)
     return g("LessOrEqual" if kind == "==" else "Greater", g("Abs", excess), slack)
+
+
+def _slack(g: Graph, magnitude: str) -> str:
+    """A runtime without float64 cannot tell so fine a `TOLERANCE`, and gets a small clone's."""
+    coarse = g.rounded(g("Mul", magnitude, small.TOLERANCE))
+    if g.is_single:
+        return coarse
+    fine = g("Mul", magnitude, TOLERANCE)
+    return g("Where", g("Equal", g("Add", magnitude, fine), magnitude), coarse, fine)
 
 
 def _modulo(g: Graph, a: str, b: str) -> str:

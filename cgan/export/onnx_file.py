@@ -10,20 +10,24 @@ import numpy as np
 from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 
 from cgan.base.arrays import Floats
-from cgan.export import onnx_cases, vectors
+from cgan.export import onnx_cases, single, vectors
 from cgan.export.graph import Graph
 from cgan.export.onnx_heads import Heads, Tensors, overruled
 from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile, doubt_names
+from cgan.export.single import SingleSpace
 from cgan.export.weights import CloneWeights
 from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import Output
 from cgan.schema.prediction import NO_CLASS
 from cgan.space.encoding import HOT, RADIUS, Scaling
+from cgan.space.expressions import Expression
 
 # Old enough for every current runtime.
 OPSET = 17
 IR_VERSION = 8
+MOST_TEST_VECTORS = 100
+MOST_TEST_NUMBERS = 2000  # In their cases, unless that leaves fewer vectors than a source file has.
 
 
 def to_onnx(clone: CloneWeights) -> bytes:
@@ -62,19 +66,22 @@ def _described(clone: CloneWeights) -> dict[str, Any]:
         described["outputs"] = [part.model_dump(exclude_none=True) for part in clone.output.parts]
     if clone.rules:
         described["rules"] = [rule.model_dump() for rule in clone.rules]
+    if clone.is_small:
+        described["is_small"] = True
     return described
 
 
 def _model(clone: CloneWeights) -> ModelProto:
-    g = Graph()
-    completed = onnx_cases.completed(g, "cases", clone.space)
-    decidable = onnx_cases.decidable(g, completed, clone.space)
+    g = Graph(is_single=clone.is_small)
+    space = SingleSpace(clone.space) if clone.is_small else clone.space
+    completed = onnx_cases.completed(g, "cases", space)
+    decidable = onnx_cases.decidable(g, completed, space)
     estimates = _estimates(g, clone, g("Where", decidable, completed, 1.0))
     if clone.classes:
         outputs = _class_outputs(g, len(clone.classes), estimates[0], decidable)
     else:
         outputs = _named_outputs(g, clone.output, estimates, decidable)
-    in_range = g.reshaped(onnx_cases.in_range(g, completed, clone.space), -1)
+    in_range = g.reshaped(onnx_cases.in_range(g, completed, space), -1)
     outputs.insert(1, g.output("in_range", in_range, TensorProto.BOOL, ["n"]))
     shape: list[str | int] = ["n", len(clone.space.features)]
     g.proto.input.append(helper.make_tensor_value_info("cases", TensorProto.DOUBLE, shape))
@@ -120,7 +127,12 @@ def _estimates(g: Graph, clone: CloneWeights, given: str) -> list[Tensors]:
     cases = g("Concat", np.ones((1, len(clone.space.features))), given, axis=0)
     after_first = (g.integers([1]), g.integers([np.iinfo(np.int64).max]))
     heads = Heads(g, cases, _scaled_inputs(g, cases, clone.scaling), clone.input_shape)
-    holds = cache(onnx_cases.Expressions(g, cases).value)  # A rule may speak of several outputs.
+    expressions = onnx_cases.Expressions(g, cases)
+
+    @cache  # A rule may speak of several outputs.
+    def holds(condition: Expression) -> str:
+        return expressions.value(single.expression(condition) if g.is_single else condition)
+
     estimates = []
     by_output = zip(clone.output.parts, clone.heads, clone.rule_book.by_output, strict=True)
     for part, head, clauses in by_output:
@@ -132,14 +144,21 @@ def _estimates(g: Graph, clone: CloneWeights, given: str) -> list[Tensors]:
 
 def _scaled_inputs(g: Graph, cases: str, scaling: Scaling) -> str:
     """float32 [cases, inputs], as `Scaling` describes them."""
+    if g.is_single:
+        scaling = single.scaling(scaling)
+
+    def stretched(x: str) -> str:
+        return g.rounded(g("Mul", g.rounded(g("Sub", x, scaling.origin)), scaling.gain))
+
     values = g.columns(cases, scaling.features)
-    shifted = g("Max", g("Add", values, scaling.shift), scaling.floor)
-    logarithms = g("Log", g("Where", scaling.log, shifted, 1.0))
+    shifted = g("Max", g.rounded(g("Add", values, scaling.shift)), scaling.floor)
+    logarithms = g.rounded(g("Log", g("Where", scaling.log, shifted, 1.0)))
     warped = g("Where", scaling.log, logarithms, shifted)
-    scaled = g("Mul", g("Sub", warped, scaling.origin), scaling.gain)
-    inputs = g("Clip", scaled, -scaling.limit, scaling.limit)
+    inputs = g("Clip", stretched(warped), -scaling.limit, scaling.limit)
     if scaling.sine.any():
-        radians = g("Mul", g("Sub", values, scaling.origin), scaling.gain)
+        radians = stretched(values)
+        if g.is_single:
+            radians = g("Clip", radians, -scaling.limit, scaling.limit)
         inputs = g("Where", scaling.sine, g("Mul", g("Sin", radians), RADIUS), inputs)
     one_hot = g("Mul", g.float64(g("Equal", values, scaling.categories.astype(float))), HOT)
     inputs = g("Where", scaling.categories >= 0, one_hot, inputs)
@@ -151,7 +170,7 @@ def _scaled_inputs(g: Graph, cases: str, scaling: Scaling) -> str:
 
 def _test_vectors(clone: CloneWeights, file: CloneFile) -> dict[str, object]:
     """The cases, and under each tensor's name what it must hold."""
-    cases = vectors.cases(clone.space, vectors.choices_of(clone.output, file.decide))
+    cases = vectors.cases(clone.space, file, _vector_count(clone))
     estimates = file.estimates(cases)
     tests: dict[str, object] = {"cases": _json_rows(cases)}
     if clone.classes:
@@ -163,8 +182,14 @@ def _test_vectors(clone: CloneWeights, file: CloneFile) -> dict[str, object]:
         tests["output_tolerances"] = [
             vectors.allowance(part)._asdict() for part in clone.output.parts
         ]
-    tests["in_range"] = clone.space.contains(cases).tolist()
+    tests["in_range"] = file.in_range(cases).tolist()
     return tests | {"tolerance": vectors.TOLERANCE}
+
+
+def _vector_count(clone: CloneWeights) -> int:
+    """More than a source file has, as a runtime is freer than a compiler to change arithmetic."""
+    count = MOST_TEST_NUMBERS // len(clone.space.features)
+    return min(max(count, vectors.COUNT), MOST_TEST_VECTORS)
 
 
 def _json_rows(numbers: Floats) -> list[list[float | str]]:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from cgan.base.arrays import Floats, Indices
+from cgan.base.arrays import Floats, Indices, Mask
 from cgan.base.errors import InputError
 from cgan.export.provenance import Provenance
+from cgan.export.single import SingleSpace
 from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import Output, output_of
 from cgan.schema.prediction import (
@@ -46,6 +47,7 @@ class CloneFile:
 
     Attributes:
         classes: Of a job with `classes`; else there are none.
+        is_small: Whether it is a small clone, which reads a case in single precision.
     """
 
     def __init__(self, onnx: bytes) -> None:
@@ -56,6 +58,7 @@ class CloneFile:
         self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
         self._metadata = self._session.get_modelmeta().custom_metadata_map
         self.classes: list[str] = self._listed("classes")
+        self.is_small = self._metadata.get("is_small") == "true"
 
     @cached_property
     def space(self) -> Space:
@@ -90,6 +93,10 @@ class CloneFile:
         """The decisions, [cases, parts]; NaN for a case that has none."""
         return np.column_stack([estimate.numbers for estimate in self.estimates(numbers)])
 
+    def in_range(self, numbers: Floats) -> Mask:
+        """[cases]: what the file's own `in_range` says. An early file has no such output."""
+        return self._space_as_read.contains(numbers)
+
     def probabilities(self, numbers: Floats) -> Floats:
         """Of a job with classes: [cases, classes]; NaN for a case that has no decision."""
         if not self.classes:
@@ -117,7 +124,11 @@ class CloneFile:
 
     def predict_numbers(self, numbers: Floats) -> list[Prediction] | list[OutputsPrediction]:
         """As `predict`, for an array. A case that has no decision raises `InputError`."""
-        return predictions_of(self.output, self.estimates(numbers), self.space.contains(numbers))
+        return predictions_of(self.output, self.estimates(numbers), self.in_range(numbers))
+
+    @cached_property
+    def _space_as_read(self) -> Space | SingleSpace:
+        return SingleSpace(self.space) if self.is_small else self.space
 
     def _listed(self, key: str) -> list[Any]:
         return list(json.loads(self._metadata.get(key, "[]")))

@@ -7,6 +7,7 @@ import numpy as np
 
 from cgan.base.arrays import Floats, Mask
 from cgan.base.errors import InputError
+from cgan.export import small
 from cgan.export.runtime import CloneFile
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.schema.outputs import Output
@@ -16,10 +17,12 @@ from cgan.space.features import Boolean, Feature, has_formula, is_circular, is_c
 
 COUNT = 20
 NOT_FINITE = 2  # How many of them hold a NaN or an infinity.
-NEAR_BOUNDARY = 8  # The most that lie next to a boundary between classes.
+NEAR_BOUNDARY = 0.45  # The share of the others that may lie next to a boundary between classes.
 FROM_BOX = 4  # How many are drawn with no regard to the constraints.
-CANDIDATES = 100  # Possible cases, between which boundaries are sought.
+CANDIDATES = 100  # Possible cases, between which boundaries are sought; more for many vectors.
 HALVINGS = 10  # Any closer, and a harmless last bit would change the class.
+NUDGE = 2.0**-16  # Of a feature's range: far more than a last bit does.
+LAST_BIT = 2.0**-23
 TOLERANCE = 1e-3  # Of a probability, and of a number's range.
 TIE = 2 * TOLERANCE
 FINE_LEVELS = 100  # Of an output with more steps, a harmless last bit may well change the step.
@@ -64,38 +67,34 @@ def decidable_cases(space: Space, classify: Callable[[Floats], Floats], count: i
 
     They are as a caller may give them: formulas are left out, and an angle may be a turn off.
     """
-    rng = np.random.default_rng(0)
-    box = space.from_unit(rng.random((FROM_BOX, len(space.features))))
-    for column, feature in enumerate(space.features):
-        if _can_exceed_bounds(feature):
-            box[0, column] = feature.bounds[1] + 1
-            break
-    try:
-        possible = space.sample(CANDIDATES, rng, independent=False)
-    except InputError:  # A stored release exports even if a new job could not have its constraints.
-        possible = space.from_unit(rng.random((CANDIDATES, len(space.features))))
-    for column, feature in enumerate(space.features):
-        if is_circular(feature):
-            box[-1, column] -= np.ptp(feature.bounds)
-    found = np.concatenate([_near_boundary(space, classify, possible), box, possible])
-    found[:, [has_formula(feature) for feature in space.features]] = np.nan
-    return found[space.decidable(found)][:count]
+    return _as_given(space, np.concatenate(_candidates(space, classify, count)))[:count]
 
 
-def cases(space: Space, classify: Callable[[Floats], Floats]) -> Floats:
-    """As `decidable_cases`, and two with a NaN or an infinity where a value is needed."""
-    decidable = decidable_cases(space, classify, COUNT - NOT_FINITE)
+def cases(space: Space, file: CloneFile, count: int = COUNT) -> Floats:
+    """As `decidable_cases`, and two with a NaN or an infinity where a value is needed.
+
+    Cases that a sound target might decide otherwise are avoided. A small clone's are exact in
+    single precision.
+    """
+    count -= NOT_FINITE
+    near, box, possible = _candidates(space, choices_of(file.output, file.decide), count)
+    inside = np.concatenate([near, possible[:count]])
+    is_steady = _is_steady(space, file, inside)
+    # The unsteady are the last resort.
+    decidable = _as_given(space, np.concatenate([box, inside[is_steady], inside[~is_steady]]))
+    decidable = decidable[:count]
     given = [not (has_formula(feature) or is_constant(feature)) for feature in space.features]
     needed = np.flatnonzero(given & ~space.nullable).tolist() or [0]
     broken = np.resize(decidable, (NOT_FINITE, len(space.features)))
     broken[0, needed[0]] = np.nan
     broken[1, needed[-1]] = np.inf
-    return np.concatenate([decidable, broken])
+    found = np.concatenate([decidable, broken])
+    return small.rounded(found) if file.is_small else found
 
 
 def self_test(space: Space, file: CloneFile) -> SelfTest:
     """For a source file that is to give what `file` does."""
-    found = cases(space, choices_of(file.output, file.decide))
+    found = cases(space, file)
     estimates = file.estimates(found)
     numbers, doubts = [], []  # Each as what is expected, and how far off it may be.
     for part, (number, doubt) in zip(file.output.parts, estimates, strict=True):
@@ -107,7 +106,54 @@ def self_test(space: Space, file: CloneFile) -> SelfTest:
             numbers.append((number, np.where(margins(doubt) > TIE, 0, len(part.classes))))
             doubts += [(share.round(6), np.full(len(found), TOLERANCE)) for share in doubt.T]
     expected, slack = np.transpose(numbers + doubts, (1, 2, 0))
-    return SelfTest(found, expected - slack, expected + slack, space.contains(found))
+    return SelfTest(found, expected - slack, expected + slack, file.in_range(found))
+
+
+def _candidates(
+    space: Space, classify: Callable[[Floats], Floats], count: int
+) -> tuple[Floats, Floats, Floats]:
+    """Cases near a boundary; from the whole box and beyond it; and `count` or more possible ones."""
+    rng = np.random.default_rng(0)
+    box = space.from_unit(rng.random((FROM_BOX, len(space.features))))
+    for column, feature in enumerate(space.features):
+        if _can_exceed_bounds(feature):
+            box[0, column] = feature.bounds[1] + 1
+            break
+    for column, feature in enumerate(space.features):
+        if is_circular(feature):
+            box[-1, column] -= np.ptp(feature.bounds)
+    drawn = max(CANDIDATES, 2 * count)
+    try:
+        possible = space.sample(drawn, rng, independent=False)
+    except InputError:  # A stored release exports even if a new job could not have its constraints.
+        possible = space.from_unit(rng.random((drawn, len(space.features))))
+    near = _near_boundary(space, classify, possible, int(NEAR_BOUNDARY * count))
+    return near, box, possible
+
+
+def _as_given(space: Space, found: Floats) -> Floats:
+    """Those that have a decision, with their formulas left out."""
+    found = np.where([has_formula(feature) for feature in space.features], np.nan, found)
+    return found[space.decidable(found)]
+
+
+def _is_steady(space: Space, file: CloneFile, found: Floats) -> Mask:
+    """[cases]: whose results would outlast a difference in the last bits of the arithmetic."""
+    decided = file.decide(found)
+    slack = np.column_stack(
+        [
+            allowance(part).around(numbers) / 2
+            for part, numbers in zip(file.output.parts, decided.T, strict=True)
+        ]
+    )
+    signs = np.random.default_rng(0).choice([-1, 1], found.shape)
+    is_steady = np.ones(len(found), bool)
+    for direction in (signs, -signs):
+        nudged = space.from_unit((space.to_unit(found) + NUDGE * direction).clip(0, 1))
+        is_steady &= (np.abs(file.decide(nudged) - decided) <= slack).all(axis=1)
+        if file.is_small:  # Its conditions allow only a few last bits.
+            is_steady &= file.in_range(found * (1 + LAST_BIT * direction)) == file.in_range(found)
+    return is_steady
 
 
 def _can_exceed_bounds(feature: Feature) -> bool:
@@ -116,13 +162,15 @@ def _can_exceed_bounds(feature: Feature) -> bool:
     return not (is_worked_out or isinstance(feature, Boolean))
 
 
-def _near_boundary(space: Space, classify: Callable[[Floats], Floats], possible: Floats) -> Floats:
+def _near_boundary(
+    space: Space, classify: Callable[[Floats], Floats], possible: Floats, most: int
+) -> Floats:
     """Found by bisection between cases of different classes.
 
     Elsewhere the probabilities are all but 0 and 1, and hide arithmetic that is too coarse.
     """
     classes = classify(possible)
-    changes = np.flatnonzero((classes[:-1] != classes[1:]).any(axis=1))[:NEAR_BOUNDARY]
+    changes = np.flatnonzero((classes[:-1] != classes[1:]).any(axis=1))[:most]
     near = possible[changes]
     far = possible[changes + 1]
     if not len(changes):
