@@ -8,11 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cgan.base.errors import InputError
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.space.features import Boolean, Choice, Feature, Numeric
 
 LINE_WIDTH = 96
 MAX_IDENTIFIER = 24
+PREFIX = r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$"  # Lower case, so that two differ in every language.
 
 # Characters that would open or close a comment in C or Structured Text, or begin a trigraph,
 # a pragma or an escape.
@@ -28,16 +30,22 @@ def real(number: float) -> str:
     return f"{mantissa}E{exponent}" if exponent else mantissa
 
 
-def listed(values: ArrayLike) -> str:
+def single(number: float) -> str:
+    """A C literal of type float."""
+    return listed(np.float32(number), suffix="f").strip()
+
+
+def listed(values: ArrayLike, suffix: str = "") -> str:
     """An array's numbers, flat and with commas, on indented lines.
 
     Each is the shortest text that reads back the same in the array's own precision. NAN and
-    INFINITY are spelt as in C.
+    INFINITY are spelt as in C, and all other numbers end in the suffix.
     """
     flat = np.asarray(values).ravel()
     if flat.dtype == bool:
         flat = flat.astype(int)
-    text = ", ".join(map(str, flat)).replace("nan", "NAN").replace("inf", "INFINITY")
+    text = ", ".join(str(number) + suffix for number in flat)
+    text = text.replace(f"nan{suffix}", "NAN").replace(f"inf{suffix}", "INFINITY")
     return textwrap.indent(textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False), "    ")
 
 
@@ -45,6 +53,16 @@ def c_string(text: str) -> str:
     """As UTF-8 bytes, whatever character set the compiler reads."""
     escaped = re.sub(rb"[^\w .+-]", lambda byte: b"\\%03o" % ord(byte[0]), text.encode())
     return f'"{escaped.decode()}"'
+
+
+def check_prefix(prefix: str) -> None:
+    """Raises `InputError` unless the names in a source file can begin with it."""
+    if len(prefix) > MAX_IDENTIFIER or not re.fullmatch(PREFIX, prefix):
+        message = (
+            f"must be up to {MAX_IDENTIFIER} small letters and digits, which begin with a letter"
+            " and may be joined by single underscores, as in pump_2"
+        )
+        raise InputError(message, "prefix")
 
 
 def identifier(text: str) -> str:

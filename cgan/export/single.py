@@ -71,6 +71,17 @@ def steps_in_digits(part: NumberOutput) -> Digits:
     return Digits(constant(low), constant(step), constant(digits))
 
 
+def level_limits(part: NumberOutput, limits: tuple[float, float]) -> tuple[float, float]:
+    """The steps, counted from `low`, to which a head's limits round.
+
+    A limit may lie halfway between two, where single precision could take the other for a whole
+    region. So a form rounds the value as it is before its limits, and clips the level to these.
+    """
+    assert part.step
+    least, most = np.rint((part.on_steps(np.array(limits, float)) - part.low) / part.step)
+    return constant(least), constant(most)
+
+
 class SingleSpace:
     """Stands in for a `Space`, whose attributes and methods these are, in single precision."""
 
