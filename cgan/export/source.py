@@ -1,4 +1,4 @@
-"""Writes a clone as C or Python, and its rule lists as Structured Text.
+"""Writes a clone as C or Python.
 
 Users' names reach the code only through `cgan.export.literals`, or Python's own escapes.
 """
@@ -9,16 +9,12 @@ from typing import get_args
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cgan.evidence.explanation import Explanation
-from cgan.export import literals, spelling, steps, structured_text, vectors
+from cgan.export import literals, spelling, steps, vectors
 from cgan.export.blocks import Block, KernelExpansion
-from cgan.export.function_block import FunctionBlock
 from cgan.export.heads import LIKELY, UNIT_LIMITS
 from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
-from cgan.schema.outputs import ClassOutput, Output
-from cgan.space import Space
 from cgan.space.encoding import HOT, RADIUS
 from cgan.space.expressions import COMPARISONS, TOLERANCE
 from cgan.space.features import is_optional
@@ -48,25 +44,6 @@ def to_c_header(
 def to_python(clone: CloneWeights, file: CloneFile, provenance: Provenance | None = None) -> str:
     """One Python file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
     return _render_clone("clone.py.jinja", clone, file, spelling.PYTHON)
-
-
-def to_structured_text(space: Space, output: Output, explanation: Explanation) -> str:
-    """The explanation's rule lists as an IEC 61131-3 function block, with a program to test it."""
-    block = FunctionBlock(space, output, explanation)
-    return templates.get_template("rules.st.jinja").render(
-        classes=output.classes if isinstance(output, ClassOutput) else (),
-        explanation=explanation,
-        inputs=block.inputs,
-        is_completed=block.is_completed,
-        completion=block.completion,
-        bounds=space.bounds.T,
-        range_conditions=block.range_conditions,
-        outputs=block.outputs,
-        functions=block.functions,
-        infinite=structured_text.INFINITE,
-        undefined_number=structured_text.UNDEFINED,
-        tests=block.tests(),
-    )
 
 
 def _render_clone(

@@ -1,8 +1,6 @@
 """Runs exported source files, as their users would."""
 
 import ctypes
-import math
-import re
 import runpy
 import subprocess
 from typing import NamedTuple
@@ -120,100 +118,3 @@ def decide_in_every_form(weights, numbers, folder):
         "C": decide_in_c(folder / "clone.c", numbers, outputs.shape[1], served.shape[1]),
         "Python": decide_in_python(folder / "clone.py", numbers),
     }
-
-
-def decide_in_structured_text(text, numbers):
-    """The outputs, which are NaN unless decided, and in-range flags. NaN goes as "missing"."""
-    units = structured_text_as_python(text)
-    assert units["CloneRulesTest"]()["Failed"] == 0
-    inputs = re.findall(r"^    (x(\d+)\w*) : ", text, flags=re.M)
-    names = re.findall(r"^    (y\d+\w*|ClassIndex) : ", text, flags=re.M)
-    outputs, in_range = [], []
-    for row in numbers:
-        given = {name: row[int(number) - 1] for name, number in inputs}
-        flags = {name: np.isnan(given[name]) for name in given if name.endswith("_missing")}
-        found = units["CloneRules"](**given | flags)
-        decided = found.get("Decided", found.get("AllFinite"))
-        outputs.append([found[name] if decided else np.nan for name in names])
-        in_range.append(not found["OutOfRange"])
-    return np.array(outputs, float), in_range
-
-
-def run_structured_text(text, numbers):
-    """Class indices and in-range flags."""
-    block = structured_text_as_python(text)["CloneRules"]
-    results = [block(*row) for row in numbers]
-    return [r["ClassIndex"] for r in results], [not r["OutOfRange"] for r in results]
-
-
-# As on the strictest PLC, both sides of AND and OR are always evaluated.
-WORDS = {"AND": "&", "OR": "|", "NOT": "True ^", "TRUE": "True", "FALSE": "False"}
-BLOCKS = {"IF": "if", "ELSIF": "elif", "ELSE": "else", "WHILE": "while"}
-STANDARD = {
-    "LREAL": np.float64,
-    "ABS": abs,
-    "MIN": min,
-    "MAX": max,
-    "SQRT": math.sqrt,
-    "EXP": math.exp,
-    "LN": math.log,
-    "LOG": math.log10,
-    "EXPT": math.pow,
-    "SEL": lambda second, *options: options[bool(second)],
-    "LIMIT": lambda low, value, high: min(max(value, low), high),
-}
-
-
-class FunctionBlock:
-    def __init__(self, body):
-        self.body = body
-
-    def __call__(self, **inputs):
-        vars(self).update(self.body(**inputs))
-
-
-def _as_python(line):
-    code = re.sub(r"\w+", lambda word: WORDS.get(word[0], word[0]), line.removesuffix(";"))
-    code = re.sub(r"\b\d+\.\d+(E[+-]\d+)?", r"LREAL(\g<0>)", code)
-    return code.replace(" = ", " == ").replace(" <> ", " != ").replace(":=", "=")
-
-
-def structured_text_as_python(text):
-    """The few statements that the export uses, line for line; gives the units by name.
-
-    A division by zero, an overflow or a call outside a function's domain raises.
-    """
-    lines = []
-    depth = 0
-    declaring = None
-    uncommented = re.sub(r"\(\*.*?\*\)", "", text, flags=re.S)
-    for line in filter(None, map(str.strip, uncommented.splitlines())):
-        head, _, rest = line.partition(" ")
-        code = _as_python(line)
-        if head in ("FUNCTION", "FUNCTION_BLOCK", "PROGRAM"):
-            unit = rest.split()[0]
-            inputs = []
-            depth = 1
-            signature_line = len(lines) + 1  # Filled in once the inputs are known.
-            lines += ["@halting", "", "    Probabilities, Rules = {}, FunctionBlock(CloneRules)"]
-        elif head.startswith(("VAR", "END_VAR")):
-            declaring = head if head != "END_VAR" else None
-        elif declaring:
-            if declaring == "VAR_INPUT":
-                inputs.append(head)
-        elif head in ("END_FUNCTION", "END_FUNCTION_BLOCK", "END_PROGRAM"):
-            lines[signature_line] = f"def {unit}({', '.join(inputs)}):"
-            lines.append(f"    return {unit if head == 'END_FUNCTION' else 'locals()'}")
-        elif head in BLOCKS:
-            if head in ("IF", "WHILE"):
-                depth += 1
-            condition = code.removeprefix(head).removesuffix(" THEN").removesuffix(" DO")
-            lines.append("    " * (depth - 1) + f"{BLOCKS[head]}{condition}:")
-        elif head in ("END_IF;", "END_WHILE;"):
-            depth -= 1
-        else:
-            lines.append("    " * depth + code)
-    halting = np.errstate(divide="raise", over="raise", invalid="raise")
-    units = STANDARD | {"FunctionBlock": FunctionBlock, "halting": halting}
-    exec("\n".join(lines), units)
-    return units

@@ -10,12 +10,12 @@ from cgan import CloneOptions, Real, Space
 from cgan.evidence.explanation import explain
 from cgan.evidence.regions import Condition
 from cgan.evidence.rule_lists import Rule
-from cgan.export import source
+from cgan.export import plc, source
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
 from cgan.learning import Learner
 from cgan.space.signals import Signal
-from tests.library import exported
+from tests.library import exported, structured_text
 from tests.library.cloning import labelled
 
 FEATURES = [Real(name=name, low=-1000, high=1000) for name in "abc"]
@@ -57,13 +57,13 @@ def test_the_range_flag_is_the_same_in_every_form(plain, constraint, tmp_path):
     onnx = to_onnx(weights)
     (tmp_path / "clone.c").write_text(source.to_c(weights, CloneFile(onnx)))
     (tmp_path / "clone.py").write_text(source.to_python(weights, CloneFile(onnx)))
-    rules = source.to_structured_text(space, weights.output, explanation)
+    rules = plc.to_structured_text(weights, CloneFile(onnx), explanation)
     expected = space.contains(GRID).tolist()
     assert 0 < sum(expected) < len(GRID) - 1
     assert exported.run_onnx(onnx, GRID)[1] == expected
     assert exported.run_c(tmp_path / "clone.c", GRID, 2)[1] == expected
     assert exported.run_python(tmp_path / "clone.py", space.cases(GRID))[1] == expected
-    assert exported.run_structured_text(rules, GRID)[1] == expected
+    assert structured_text.decide(rules, GRID).in_range == expected
 
 
 @pytest.mark.parametrize("above", [True, False])
@@ -76,7 +76,7 @@ def test_a_rule_on_two_features_never_halts_a_plc(plain, operation, above):
     ]
     weights, explanation = plain
     explanation = explanation.model_copy(update={"rules": rules})
-    text = source.to_structured_text(weights.space, weights.output, explanation)
+    text = plc.to_structured_text(weights, CloneFile(to_onnx(weights)), explanation)
     cases = np.concatenate([GRID, [(1e300, 1e-300, 0), (1e300, 1e300, 0)]])
-    classes, _ = exported.run_structured_text(text, cases)
+    classes = structured_text.decide(text, cases).outputs[:, 0].tolist()
     assert classes == explanation.classify(cases, CLASSES, Space(FEATURES)).tolist()

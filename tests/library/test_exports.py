@@ -1,29 +1,23 @@
 import math
-import re
 import runpy
 import subprocess
 import sys
 from dataclasses import replace
 from typing import NamedTuple
 
-import blark
 import numpy as np
 import onnx
 import pytest
 
 from cgan import Category, CloneOptions, InputError, Integer, Ordinal, Real, Space
 from cgan.evidence.explanation import explain
-from cgan.export import literals, source, storage
+from cgan.export import literals, plc, source, storage
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
-from cgan.export.structured_text import GUARDED, functions_used
 from cgan.export.weights import CloneWeights
 from cgan.learning import Learner
-from cgan.schema.outputs import ClassOutput
-from cgan.schema.rules import Rule
-from tests.library import exported
+from tests.library import exported, structured_text
 from tests.library.cloning import labelled
-from tests.library.hand_built import decider
 from tests.programs import ROOT
 
 HOSTILE = '*/ *) """ \' \\ ??/ {{ 1 }} é\u2028 /* (* (*)'
@@ -114,35 +108,11 @@ def test_the_onnx_file_flags_the_range_and_takes_any_number_of_cases(clone, numb
 
 def test_the_structured_text_is_the_rule_list(clone, numbers):
     explanation = explain(*clone)
-    text = source.to_structured_text(SPACE, ClassOutput(CLASSES), explanation)
-    classes, in_range = exported.run_structured_text(text, numbers)
-    assert classes == explanation.classify(numbers, CLASSES, SPACE).tolist()
+    text = plc.to_structured_text(*clone, explanation)
+    classes, _, in_range = structured_text.decide(text, numbers)
+    assert classes[:, 0].tolist() == explanation.classify(numbers, CLASSES, SPACE).tolist()
     assert in_range == SPACE.contains(numbers).tolist()
-    assert exported.structured_text_as_python(text)["CloneRulesTest"]()["Failed"] == 0
-
-
-def test_the_structured_text_parses_whole_with_every_guarded_function():
-    every_operator = [
-        "sqrt(b) + exp(b) - log(b) * log10(b) < abs(b / IF) ** b % 3 or max(b / IF, -1) <= 2",
-        "b == min(IF, 1e-30) or b != 0.5",
-    ]
-    door = {"name": "door", "type": "boolean", "missing": 0.1}
-    space = Space([*SPACE.features[:3], door], every_operator)
-    outputs = [
-        {"name": HOSTILE, "type": "integer", "low": -9, "high": 30, "unit": "*)"},
-        {"name": "END_IF", "type": "boolean"},
-    ]
-    rule = Rule(when=f"door is None or `a {HOSTILE}` > 9", then={"END_IF": True})
-    lines = decider(lambda a, count, b, door: np.c_[2 * count - 9, b > 0.5], outputs, [rule], space)
-    text = source.to_structured_text(space, lines.output, explain(lines, lines))
-    # Parsing is slow, and the test vectors differ only in their numbers.
-    text = re.sub(r"(?s)END_IF;\nRules\(.*END_IF;", "END_IF;", text)
-    functions = {f"Cgan_{name}" for name in functions_used(GUARDED.values())}
-    parsed = blark.parse_source_code(text)
-    assert parsed.exception is None
-    units = {str(unit.name) for unit in parsed.transform().items}
-    assert units == functions | {"Cgan_nearest", "CloneRules", "CloneRulesTest"}
-    assert blark.parse_source_code(text.replace("END_IF;", "", 1)).exception is not None
+    assert structured_text.self_test(text).Passed
 
 
 def test_a_nan_or_an_infinity_gets_no_class_in_any_form(clone, numbers, tmp_path):
@@ -163,9 +133,9 @@ def test_a_nan_or_an_infinity_gets_no_class_in_any_form(clone, numbers, tmp_path
         assert np.isnan(probabilities[1:]).all()
         assert list(in_range) == only_first
     assert python["predict"](SPACE.cases(good[None])[0] | {"b": math.nan})["label"] is None
-    text = source.to_structured_text(SPACE, ClassOutput(CLASSES), explain(*clone))
-    classes, in_range = exported.run_structured_text(text, cases)
-    assert ([index != -1 for index in classes], in_range) == (only_first, only_first)
+    text = plc.to_structured_text(*clone, explain(*clone))
+    classes, _, in_range = structured_text.decide(text, cases)
+    assert (np.isfinite(classes[:, 0]).tolist(), in_range) == (only_first, only_first)
     assert (clone.file.classify(cases) != -1).tolist() == only_first
     with pytest.raises(InputError, match=r"cases\.1: must hold only finite"):
         clone.file.predict_numbers(cases)
@@ -209,7 +179,7 @@ def test_names_in_any_script_stay_readable_and_distinct(tmp_path):
     learner = Learner(space, classes)
     learner.learn(labelled(space, lambda _: "брак", 1))
     clone = learner.weights(), CloneFile(learner.to_onnx())
-    rules = source.to_structured_text(space, ClassOutput(classes), explain(*clone))
+    rules = plc.to_structured_text(*clone, explain(*clone))
     for text in (source.to_c(*clone), rules):
         for index, name in enumerate(classes):
             assert f"{index} = {name}" in text

@@ -13,7 +13,7 @@ import onnxruntime
 import pytest
 
 from cgan.evidence.explanation import explain
-from cgan.export import source, storage
+from cgan.export import plc, source, storage
 from cgan.export.blocks import CompositionError
 from cgan.export.heads import MemberWeights
 from cgan.export.onnx_file import to_onnx
@@ -22,7 +22,7 @@ from cgan.export.weights import CloneWeights
 from cgan.schema.outputs import ClassOutput, output_of
 from cgan.schema.rules import Rule
 from cgan.space.signals import Operation
-from tests.library import exported
+from tests.library import exported, structured_text
 from tests.library.hand_built import EVERY_KIND, RULES, Builder, clone_by_definition
 from tests.programs import ROOT
 
@@ -127,8 +127,9 @@ def test_the_onnx_file_describes_itself_and_passes_the_manuals_check(
 
 def test_the_structured_text_is_the_rule_lists(weights, file, numbers):
     explanation = explain(weights, file)
-    text = source.to_structured_text(EVERY_KIND, weights.output, explanation)
-    outputs, in_range = exported.decide_in_structured_text(text, numbers)
+    text = plc.to_structured_text(weights, file, explanation)
+    assert structured_text.self_test(text).Passed
+    outputs, _, in_range = structured_text.decide(text, numbers)
     decidable = EVERY_KIND.decidable(numbers)
     expected = explanation.decide(numbers[decidable], EVERY_KIND, weights.output)
     assert outputs[decidable] == pytest.approx(expected, rel=1e-12)
@@ -156,9 +157,10 @@ def test_a_job_with_classes_obeys_its_rules_in_every_form(numbers, tmp_path):
     for form, probabilities in exported.run_every_form(weights, numbers, tmp_path).items():
         assert probabilities == pytest.approx(expected, abs=1e-4), form
         assert (probabilities[ruled] == np.eye(3)[known[ruled].astype(int)]).all(), form
-    explanation = explain(weights, CloneFile(to_onnx(weights)))
-    text = source.to_structured_text(EVERY_KIND, output, explanation)
-    classes, _ = exported.decide_in_structured_text(text, numbers)
+    file = CloneFile(to_onnx(weights))
+    explanation = explain(weights, file)
+    text = plc.to_structured_text(weights, file, explanation)
+    classes = structured_text.decide(text, numbers).outputs
     assert (classes[ruled, 0] == known[ruled]).all()
     assert (
         classes[:, 0].tolist() == explanation.classify(numbers, output.classes, EVERY_KIND).tolist()

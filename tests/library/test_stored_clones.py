@@ -11,10 +11,10 @@ import pytest
 import safetensors.numpy
 
 from cgan.evidence.explanation import explain
-from cgan.export import source, storage
+from cgan.export import plc, storage
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
-from tests.library import exported
+from tests.library import exported, structured_text
 
 STORED = Path(__file__).with_name("stored")
 every_format = pytest.mark.parametrize("number", range(1, storage.FORMAT + 1))
@@ -40,10 +40,11 @@ def test_a_stored_clone_exports_and_predicts_as_when_it_was_written(number, tmp_
     assert {member.name: member.share for member in weights.heads[0].members} == then["shares"]
     for form, probabilities in exported.run_every_form(weights, numbers, tmp_path).items():
         assert probabilities == pytest.approx(np.array(then["probabilities"]), abs=1e-6), form
-    explanation = explain(weights, CloneFile(to_onnx(weights)))
+    file = CloneFile(to_onnx(weights))
+    explanation = explain(weights, file)
     assert explanation.rules[0].text.startswith("torque × speed")
-    text = source.to_structured_text(weights.space, weights.output, explanation)
-    assert exported.run_structured_text(text, numbers)[0] == then["rule_classes"]
+    text = plc.to_structured_text(weights, file, explanation)
+    assert structured_text.decide(text, numbers).outputs[:, 0].tolist() == then["rule_classes"]
 
 
 @pytest.mark.parametrize(("number", "curved"), [(4, "outputs"), (5, "power")])

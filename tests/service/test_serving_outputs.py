@@ -5,7 +5,7 @@ import runpy
 import pytest
 
 from tests.fixtures import on_sqlite
-from tests.library import exported
+from tests.library import structured_text
 from tests.service.inline import refused
 
 DRYER = {
@@ -47,8 +47,9 @@ def test_a_learnt_clone_is_served_alike_by_every_route(service, tmp_path):
     (tmp_path / "clone.py").write_bytes(job.send("GET", "/clone.py").content)
     predict = runpy.run_path(tmp_path / "clone.py")["predict"]
     assert [predict(case)["outputs"] for case in cases] == [learnt["outputs"], ruled["outputs"]]
-    block = exported.structured_text_as_python(job.send("GET", "/clone.st").text)["CloneRules"]
-    assert block(10.0, False, 9.0, False)["y1_air"] == pytest.approx(60, abs=2)
+    rules = job.send("GET", "/clone.st").text
+    [[air, _]] = structured_text.decide(rules, [[10.0, False, 9.0]]).outputs
+    assert air == pytest.approx(60, abs=2)
     assert job.call("GET", "/explanation")["outputs"]["air"]["rules"][0]["label"] == "120 degC"
     comparison = job.call("GET", "/comparison", params={"other": job.id})
     assert comparison == {"differing": 0, "regions": [], "outputs": {"air": 0, "alarm": 0}}

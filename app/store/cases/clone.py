@@ -7,7 +7,7 @@ from app.store.core.errors import ConflictError
 from app.store.core.job_kind import ExportForm
 from app.store.core.tables import CaseJob, Clone, Release
 from cgan.evidence.explanation import Explanation, explain
-from cgan.export import source, storage
+from cgan.export import plc, source, storage
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
 
@@ -52,6 +52,5 @@ class CaseClone:
             case "py":
                 text = source.to_python(self.weights, self.file)
             case "st":
-                weights = self.weights
-                text = source.to_structured_text(weights.space, weights.output, self.explanation)
+                text = plc.to_structured_text(self.weights, self.file, self.explanation)
         return text.encode()
