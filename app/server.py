@@ -13,6 +13,7 @@ from fastapi_offline import FastAPIOffline
 from app.api import (
     archives,
     clones,
+    downloads,
     episodes,
     inference,
     jobs,
@@ -54,6 +55,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         queries,
         labels,
         clones,
+        downloads,
         slices,
         rows,
         log,

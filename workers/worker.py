@@ -50,7 +50,7 @@ class Worker:
         self.lock_seconds = lock_seconds
         self.pool = pool
         self.steps: dict[type[Job], Callable[[JobLock[Any]], None]] = {
-            CaseJob: partial(cases.step, learners=Learners(device, tuning)),
+            CaseJob: partial(cases.step, learners=Learners(device, tuning), tuning=tuning),
             EpisodeJob: episodes.step,
         }
         """The step of each kind of job."""

@@ -1,16 +1,14 @@
 """One job, whole, as a file: to keep, or to open on another installation."""
 
-import re
 from collections.abc import AsyncIterator, Iterator
 from tempfile import TemporaryFile
 from typing import IO, Annotated
-from urllib.parse import quote
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
-from app.api import guard
+from app.api import attachments, guard
 from app.api.context import TheDatabase
 from app.store.lifecycle import status
 from app.store.transfer import archive_file, export, opening
@@ -18,7 +16,6 @@ from cgan.base.errors import InputError
 from cgan.messages.jobs import JobDetail
 
 MEDIA_TYPE = "application/octet-stream"  # As gzip, some browsers would unpack or rename it.
-MAX_STEM = 60
 _BINARY = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": _BINARY}}
 _BODY = {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
@@ -53,7 +50,8 @@ def export_job(
 ) -> Response:
     """The whole job as of one moment, without its tokens. The job goes on meanwhile."""
     name = export.export(database, job_id, file)
-    headers = {"Content-Disposition": _attachment(name), "Content-Length": str(file.tell())}
+    disposition = attachments.disposition(name, ".cgan", joined_by="-")
+    headers = {"Content-Disposition": disposition, "Content-Length": str(file.tell())}
     file.seek(0)
     pieces = iter(lambda: file.read(archive_file.MEGABYTE), b"")
     return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPE)
@@ -67,13 +65,3 @@ def open_archive(
     job = opening.open_archive(database, file)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return status.detail(job)
-
-
-def _attachment(job_name: str) -> str:
-    """The plain file name is for clients that cannot read the other, which keeps any letters."""
-    plain, whole = (
-        "-".join(re.findall(r"\w+", job_name, flags))[:MAX_STEM] or "job"
-        for flags in (re.ASCII, re.UNICODE)
-    )
-    header = f'attachment; filename="{plain}.cgan"'
-    return header if whole == plain else f"{header}; filename*=UTF-8''{quote(whole)}.cgan"

@@ -17,9 +17,8 @@ from app.api.uploads import TheUpload
 from app.store.cases import imports, learnt
 from app.store.cases.clone import CaseClone
 from app.store.core import jobs
-from app.store.core.job_kind import ExportForm
 from app.store.core.tables import CaseJob
-from app.store.releases import releases
+from app.store.releases import catalogue
 from cgan.base.errors import InputError
 from cgan.evidence import explanation
 from cgan.messages.base import Id
@@ -65,16 +64,7 @@ def check_count(clone: CaseClone, cases: int) -> None:
 def list_clones(job_id: str, database: TheDatabase) -> list[CloneEntry]:
     """The present clone, if there is one, and then the releases, newest first."""
     with database.reading() as session:
-        job = jobs.get(session, job_id, CaseJob)
-        present, released = job.summary.clone, releases.listed(session, job)
-    entries = [
-        CloneEntry(release=one.name, version=one.version, trained_on=one.trained_on)
-        for one in reversed(released)
-    ]
-    if present:
-        entry = CloneEntry(release=None, version=present.version, trained_on=present.trained_on)
-        entries.insert(0, entry)
-    return entries
+        return catalogue.entries(session, jobs.get(session, job_id, CaseJob))
 
 
 @router.get("/jobs/{job_id}/clone", openapi_extra=guard.open_to("viewer"))
@@ -168,23 +158,6 @@ def predict_file(
     reply.media_type = returned.media_type
     reply.notes += returned.notes
     return reply
-
-
-@router.get("/jobs/{job_id}/clone.{form}", response_class=Response)
-def download_clone(
-    job_id: str,
-    form: ExportForm,
-    service: TheService,
-    release: ReleaseName | None = None,
-) -> Response:
-    """As ONNX, C or Python, or its rules as Structured Text. With memory, as Python only."""
-    clone = service.clones.to_export(job_id, release, form)
-    headers = {
-        "Content-Disposition": f'attachment; filename="clone.{form}"',
-        "Clone-Version": str(clone.version),
-    }
-    media_type = "application/octet-stream" if form == "onnx" else "text/plain"
-    return Response(clone.export(form), media_type=media_type, headers=headers)
 
 
 @router.get("/jobs/{job_id}/explanation")

@@ -1,4 +1,4 @@
-"""Releases, their tests, and the reports of those."""
+"""Releases, the orders for small ones, their tests, and the reports of those."""
 
 from typing import Annotated
 
@@ -8,9 +8,12 @@ from fastapi.responses import HTMLResponse
 from app.api import guard, report_page
 from app.api.context import TheDatabase
 from app.store.core import clones, jobs
-from app.store.core.tables import CaseJob
-from app.store.releases import acceptance_tests, planning, releases, reports
+from app.store.core.database import Database
+from app.store.core.errors import ConflictError
+from app.store.core.tables import CaseJob, Job
+from app.store.releases import acceptance_tests, orders, planning, releases, reports
 from cgan.messages.releases import (
+    OrderInfo,
     ReleaseInfo,
     ReleaseName,
     ReleaseRequest,
@@ -26,30 +29,76 @@ Number = Annotated[int, Path(ge=1, le=2**31)]
 router = guard.router("releases")
 
 
-@router.post("/jobs/{job_id}/releases", status_code=201)
-def create_release(job_id: str, asked: ReleaseRequest, database: TheDatabase) -> ReleaseInfo:
-    """Freeze the present clone under a name. Pin to it with `?release=`."""
-    with database.reading() as session:
-        draft = releases.draft(session, jobs.get(session, job_id, CaseJob))
-    release = draft.finish(asked.name)
+@router.post(
+    "/jobs/{job_id}/releases",
+    status_code=201,
+    responses={
+        201: {"model": ReleaseInfo},
+        202: {"model": OrderInfo, "description": "A small release is ordered"},
+    },
+)
+def create_release(
+    job_id: str, asked: ReleaseRequest, database: TheDatabase, response: Response
+) -> ReleaseInfo | OrderInfo:
+    """Freeze the present clone under a name. Pin to it with `?release=`.
+
+    With `most_bytes`, a worker distils it into a small one, which is listed once it is ready.
+    """
+    draft = _draft(database, job_id, asked.from_release)
+    if asked.most_bytes is None:
+        release = draft.finish(asked.name)
+        with database.writing() as session:
+            job = jobs.get_for_update(session, job_id, CaseJob)
+            releases.add(session, job, draft, release)
+            return releases.info(job, release)
+    order = orders.prepare(draft, asked.name, asked.most_bytes, asked.from_release)
+    response.status_code = 202
     with database.writing() as session:
         job = jobs.get_for_update(session, job_id, CaseJob)
-        releases.add(session, job, draft, release)
-        return releases.info(job, release)
+        orders.place(session, job, draft, order)
+        return orders.info(session, job, order)
+
+
+def _draft(database: Database, job_id: str, from_release: str | None) -> releases.Draft:
+    with database.reading() as session:
+        job = jobs.get(session, job_id, Job)
+        if not isinstance(job, CaseJob):
+            raise ConflictError("a job with memory has no releases, whole or small")
+        if from_release is None:
+            return releases.draft(session, job)
+        return releases.draft_of(job, clones.release(session, job, from_release, "from_release"))
 
 
 @router.get("/jobs/{job_id}/releases")
 def list_releases(job_id: str, database: TheDatabase) -> list[ReleaseInfo]:
+    """Those that are ready, oldest first."""
     with database.reading() as session:
         return releases.listed(session, jobs.get(session, job_id, CaseJob))
 
 
-@router.get("/jobs/{job_id}/releases/{name}/data.csv", response_class=Response)
-def download_data(job_id: str, name: ReleaseName, database: TheDatabase) -> Response:
-    """The answers that the release learnt from: the file behind its `data_sha256`."""
+@router.get("/jobs/{job_id}/orders")
+def list_orders(job_id: str, database: TheDatabase) -> list[OrderInfo]:
+    """The small releases that are pending or have failed, oldest first."""
     with database.reading() as session:
-        data = releases.data(clones.release(session, jobs.get(session, job_id, CaseJob), name))
-    return Response(data, media_type="text/csv", headers={"Content-Disposition": "attachment"})
+        return orders.listed(session, jobs.get(session, job_id, CaseJob))
+
+
+@router.post("/jobs/{job_id}/orders/{name}/retry", status_code=202)
+def retry_order(job_id: str, name: ReleaseName, database: TheDatabase) -> OrderInfo:
+    """Try a failed order again, with the clone as it was when it was first ordered."""
+    with database.writing() as session:
+        job = jobs.get_for_update(session, job_id, CaseJob)
+        order = orders.get(session, job, name)
+        orders.retry(session, job, order)
+        return orders.info(session, job, order)
+
+
+@router.delete("/jobs/{job_id}/orders/{name}", status_code=204)
+def cancel_order(job_id: str, name: ReleaseName, database: TheDatabase) -> None:
+    """No release comes of it, and its name is free again."""
+    with database.writing() as session:
+        job = jobs.get_for_update(session, job_id, CaseJob)
+        orders.cancel(session, job, orders.get(session, job, name))
 
 
 @router.post(

@@ -61,6 +61,7 @@ _templates.filters |= {
     "as_clause": tolerances.as_clause,
     "moment": _moment,
     "css_string": _css_string,
+    "grouped": "{:,}".format,
     "number": "{:.15g}".format,
     "measured": "{:.4g}".format,
     "factor": f"{{:.{FACTOR_DIGITS}g}}".format,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, donor, evidence, installation, jobs, service, storage, terminal
+from app.cli import demo, donor, evidence, installation, jobs, releases, service, storage, terminal
 from app.cli.options import ERROR_EXIT_CODE
 from app.cli.records import imports, log, predicting, proposed_job, reading, start
 from cgan.base.errors import InputError, ServiceError, explain_all
@@ -46,7 +46,8 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     ),
     "Database": (storage.migrate, storage.backup, storage.restore, storage.move),
     "Evidence": (
-        evidence.release,
+        releases.release,
+        releases.releases,
         evidence.test,
         evidence.report,
         evidence.explain,

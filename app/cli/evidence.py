@@ -1,4 +1,4 @@
-"""Commands that release, test and explain a clone."""
+"""Commands that test and explain a clone."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -25,12 +25,6 @@ Limits = Annotated[
         help="The most allowed, as in alarm=0.05 or alarm=5%; for an output's value, pump=on=5%.",
     ),
 ]
-
-
-def release(job_id: JobId, name: str) -> None:
-    """Freeze the present clone under a name."""
-    info = connect(job_id).release(name)
-    print(f"Released version {info.version} as {info.name}; SHA-256 {info.clone_sha256}")
 
 
 def test(
@@ -159,6 +153,10 @@ def _print_plan(plan: TestPlan, dry_run: bool) -> None:
 def _print_report(report: Report) -> None:
     test = report.test
     print(f"{test.result.upper()}: {report.job}, release {report.release.name}, test {test.number}")
+    if small := report.release.small:
+        print(
+            f"  It is a small release, of at most {small.flash_bytes:,} bytes. This test is its own."
+        )
     if test.withdrawn:
         print(f"  The verdict was {report.verdict}, and no longer stands: {test.withdrawn}.")
     if test.superseded:

@@ -10,15 +10,21 @@ from rich.text import Text
 
 from app.cli import account, display
 from app.cli.files import read_model
-from app.cli.options import PATIENCE, ExistingFile, JobId, Release, Yes, connect
-from cgan import Client, InputError
+from app.cli.options import PATIENCE, WATCH_PATIENCE, ExistingFile, JobId, Release, Yes, connect
+from cgan import Client, InputError, Job
 from cgan.evidence.score_words import counted
 from cgan.messages.descriptions import ANY_DESCRIPTION
 
-WATCH_PATIENCE = 60  # Seconds. Once it has begun, watching outlasts a restart of the service.
 WATCH_POLL_SECONDS = 0.5
+ONLY_RULES = (
+    "This holds only rules that come close to the clone. "
+    "To put the clone itself on a PLC, make a small release with `cgan release --most-bytes`"
+)
 
-Target = Annotated[Path, typer.Argument(help="Ends in .onnx, .c, .py, .st or .csv.")]
+Target = Annotated[Path, typer.Argument(help="Ends in .onnx, .c, .h, .py, .st, .xml or .csv.")]
+Prefix = Annotated[
+    str | None, typer.Option(help="Starts the names in C and Structured Text; default: clone.")
+]
 
 
 def create(file: ExistingFile) -> None:
@@ -67,13 +73,25 @@ def watch(job_id: JobId) -> None:
         raise typer.Exit(1)
 
 
-def download(job_id: JobId, output: Target = Path("clone.onnx"), release: Release = None) -> None:
-    """Save the clone as ONNX, C or Python, its rules as Structured Text, or the labels as CSV."""
+def download(
+    job_id: JobId,
+    output: Target = Path("clone.onnx"),
+    release: Release = None,
+    prefix: Prefix = None,
+) -> None:
+    """Save the clone as ONNX, C, Python, Structured Text or PLCopen XML, or the labels as CSV."""
     job = connect(job_id)
     status = job.status()  # First, as training may end just after the download.
-    print(f"Saved {job.download(output, release)}")
-    if release is None and output.suffix.lower() != ".csv":
+    print(f"Saved {job.download(output, release, prefix)}")
+    suffix = output.suffix.lower()
+    if suffix in (".st", ".xml") and not _is_small(job, release):
+        display.print_notes([ONLY_RULES])
+    if release is None and suffix != ".csv":
         display.note_if_outdated(status)
+
+
+def _is_small(job: Job, release: str | None) -> bool:
+    return any(one.small for one in job.releases() if one.name == release)
 
 
 def delete(job_id: JobId, yes: Yes = False) -> None:

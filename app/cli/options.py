@@ -9,6 +9,7 @@ import typer
 from cgan import Client, InputError, Job
 
 PATIENCE = 3  # Seconds for which a command retries, as someone is waiting for it.
+WATCH_PATIENCE = 60  # Seconds. Once it has begun, a wait outlasts a restart of the service.
 ERROR_EXIT_CODE = 2  # As for a wrong option. 1 and 3 are a test's verdicts.
 BRACKETS_OR_SIGN = re.compile(r"\([^()]*\)|=")
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from cgan.base.model import is_absent
 from cgan.evidence import remarks, tolerances
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.history import History, TestRecord
@@ -22,6 +23,8 @@ class Headline(BaseModel):
     if only the audit speaks."""
     is_of_another_clone: bool = False
     """Whether the `label` names a test of another clone, so that `agreement` is not that test's."""
+    is_of_small_release: bool = Field(default=False, exclude_if=is_absent)
+    """Whether that other clone is a small release."""
     agreement: float | None = None
     """Of the present clone: in its last test, or else in the audit. Never against the log."""
     text: str
@@ -97,8 +100,7 @@ def headline(
         contradictions = remarks.contradictions(fidelity.contradicted_rules)
         sentences += [f"In the audit, {remark}." for remark in contradictions]
 
-    proven = leading.least_agreement if leading and standing == "pass" else 0
-    if missed and proven < missed.agreement:
+    if missed and _proven(history) < missed.agreement:
         short = f"The job ended short of its target of {percent(missed.agreement)}."
         if standing == "fail":
             sentences.append(short)
@@ -106,10 +108,12 @@ def headline(
             standing = "short"
             label = "short of target"
             sentences = [short, missed.advice, *sentences]
+    named = leading if standing != "short" else None
     return Headline(
         standing=standing,
         label=label,
-        is_of_another_clone=bool(leading and leading.version != version and standing != "short"),
+        is_of_another_clone=bool(named and named.version != version),
+        is_of_small_release=bool(named and named.is_of_small_release),
         agreement=agreement,
         text=" ".join(sentences),
     )
@@ -152,6 +156,13 @@ def _standing(
     return test.verdict, f"{test.release} {word}"
 
 
+def _proven(history: History) -> float:
+    """The agreement that a whole clone has shown. A small release reaches no target of the job's."""
+    test = history.leading_among(small=False)
+    standing, _ = _standing(test, history, None)
+    return test.least_agreement if test and standing == "pass" else 0
+
+
 def _test_that_outranks_audit(
     history: History, version: int, fidelity: Fidelity | None
 ) -> TestRecord | None:
@@ -166,19 +177,30 @@ def _test_that_outranks_audit(
 
 
 def _about_tests(leading: TestRecord, history: History, version: int) -> list[str]:
-    """The leading test; and if that was of another clone, the present clone's last."""
-    sentences = _about_test(leading, history)
-    if leading.version == version:
-        return sentences
-    if own_tests := history.of_clone(version):
-        return [*sentences, "The present clone is another.", *_about_test(own_tests[-1], history)]
-    return [*sentences, "The present clone is another, and is untested."]
+    """The leading tests of the whole clones and of the small ones, and the present clone's own."""
+    own_tests = history.of_clone(version)
+    told = [leading]
+    if other := history.leading_among(small=not leading.is_of_small_release):
+        told.append(other)
+    others = [test for test in told if test.version != version]
+    own = next((test for test in told if test.version == version), None)
+    about_others = [sentence for test in others for sentence in _about_test(test, history)]
+    if own is leading:
+        return [*_about_test(leading, history), *about_others]
+    if not own_tests:
+        return [*about_others, "The present clone is another, and is untested."]
+    return [
+        *about_others,
+        "The present clone is another.",
+        *_about_test(own or own_tests[-1], history),
+    ]
 
 
 def _about_test(test: TestRecord, history: History) -> list[str]:
     did = {"pass": "passed", "fail": "failed", "inconclusive": "was inconclusive in"}[test.verdict]
+    release = "Small release" if test.is_of_small_release else "Release"
     sentences = [
-        f"Release {test.release} {did} test {test.number}: it agreed on {test.agreeing} of "
+        f"{release} {test.release} {did} test {test.number}: it agreed on {test.agreeing} of "
         f"{remarks.cases_in_words(test.cases)}{tolerances.as_clause(test.tolerances)}, "
         f"against a limit of {percent(test.least_agreement)}."
     ]

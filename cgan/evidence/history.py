@@ -27,6 +27,17 @@ class TestRecord(BaseModel):
     """Of the clone that was tested, whatever its release is called."""
     revision: int
     """Of the job when the test began."""
+    distilled_from: int | None = None
+    """Of a small release: the version of its whole clone. Neither's tests speak for the other."""
+
+    @property
+    def is_of_small_release(self) -> bool:
+        return self.distilled_from is not None
+
+    @property
+    def whole_version(self) -> int:
+        """By which clones are older or newer. A small one is as old as its whole clone."""
+        return self.distilled_from or self.version
 
 
 @dataclass(frozen=True)
@@ -63,15 +74,27 @@ class History:
         return [test for test in self.tests if test.version == version]
 
     def leading(self) -> TestRecord | None:
-        """The test that speaks for the job.
+        """The test that speaks for the job: the later of the whole clones' and the small ones'.
 
-        That is a fail, until that clone or a newer one passes; else the newest clone's last test.
+        But a whole clone's fail stays ahead of what was distilled from it, or from an older one.
         """
-        fails = [test for test in self.tests if test.verdict == "fail"]
-        candidates = [test for test in fails if not self._has_passed_since(test)]
+        whole, small = self.leading_among(small=False), self.leading_among(small=True)
+        if whole is None or small is None:
+            return whole or small
+        fail_stands = whole.verdict == "fail" and whole.version >= small.whole_version
+        return whole if fail_stands or whole.number > small.number else small
+
+    def leading_among(self, small: bool) -> TestRecord | None:
+        """The test that speaks for the small releases, or else for the whole clones.
+
+        That is a fail, until a clone that is no older passes; else the newest clone's last test.
+        """
+        tests = [test for test in self.tests if test.is_of_small_release == small]
+        fails = [test for test in tests if test.verdict == "fail"]
+        candidates = [test for test in fails if not _has_passed_since(test, tests)]
         if not candidates:
-            candidates = [test for test in self.tests if test.revision == self.revision]
-        return max(candidates, key=lambda test: (test.version, test.number), default=None)
+            candidates = [test for test in tests if test.revision == self.revision]
+        return max(candidates, key=lambda test: (test.whole_version, test.number), default=None)
 
     def leading_of_clone(self, version: int) -> TestRecord | None:
         """The test that speaks for one clone, even if the job has changed since."""
@@ -80,13 +103,14 @@ class History:
             return None
         return replace(self, tests=own).leading() or own[-1]
 
-    def _has_passed_since(self, failed: TestRecord) -> bool:
-        return any(
-            test.verdict == "pass"
-            and test.number > failed.number
-            and test.version >= failed.version
-            for test in self.tests
-        )
+
+def _has_passed_since(failed: TestRecord, tests: list[TestRecord]) -> bool:
+    return any(
+        test.verdict == "pass"
+        and test.number > failed.number
+        and test.whole_version >= failed.whole_version
+        for test in tests
+    )
 
 
 def _refutes(later: TestRecord, passed: TestRecord) -> bool:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from cgan.base.model import Model, Name, is_absent
 from cgan.messages.base import Reply
+from cgan.messages.releases import TestResult
 from cgan.schema.named_outputs import NamedOutput
 from cgan.space import Case, Value
 from cgan.space.features import Feature
@@ -14,11 +15,20 @@ from cgan.space.features import Feature
 MAX_AXIS_VALUES = 64
 
 
+class LeadingTest(Reply):
+    number: int
+    result: TestResult
+
+
 class CloneEntry(Reply):
     release: str | None
     """Null for the present clone."""
     version: int
     trained_on: int
+    distilled_from: int | None = Field(default=None, exclude_if=is_absent)
+    """Of a small release: the version of its whole clone."""
+    test: LeadingTest | None = Field(default=None, exclude_if=is_absent)
+    """The one that speaks for this very clone."""
 
 
 class CloneDescription(Reply):

@@ -1,10 +1,11 @@
 """Releases, and their tests."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, computed_field
+from pydantic import Field, computed_field, model_validator
 
+from cgan.base.errors import InputError
 from cgan.base.model import Model, is_absent
 from cgan.base.plain_words import refused_with
 from cgan.evidence.criteria import MAX_CASES, Criteria, Size
@@ -17,6 +18,7 @@ from cgan.messages.base import Reply
 from cgan.schema.named_outputs import NamedOutput
 
 MODE_CASES = 5
+MAX_SMALL_BYTES = 1_000_000
 RELEASE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 ReleaseName = Annotated[
     str,
@@ -25,17 +27,60 @@ ReleaseName = Annotated[
 ]
 TestPurpose = Literal["release", "target"]
 """Whether the owner began a test, or the job itself, to see if it has reached its target."""
+TestResult = Literal["running", "withdrawn", "superseded", "partial pass", "stopped"] | Verdict
 
 
 class ReleaseRequest(Model):
     name: ReleaseName
+    most_bytes: int | None = Field(default=None, le=MAX_SMALL_BYTES)
+    """Orders a small release, whose C takes at most this much flash on a Cortex-M4."""
+    from_release: ReleaseName | None = None
+    """The release to make small, in place of the present clone."""
+
+    @model_validator(mode="after")
+    def _check_source(self) -> Self:
+        if self.from_release and self.most_bytes is None:
+            raise InputError("is only for a small release; give most_bytes too", "from_release")
+        return self
+
+
+class OrderInfo(Reply):
+    """A small release that is not made yet."""
+
+    name: str
+    created_at: datetime
+    most_bytes: int
+    from_version: int
+    """Of the whole clone that is to be distilled."""
+    from_release: str | None
+    state: Literal["pending", "failed"]
+    reason: str | None
+    """Why it has failed, or what holds it up."""
+
+
+class Distillation(Reply):
+    """How a small release came from a whole clone."""
+
+    most_bytes: int
+    flash_bytes: int
+    """Its C takes no more than this on a Cortex-M4. It is worked out without a compiler."""
+    made_of: str
+    """As in "a tree with 12 leaves"."""
+    from_version: int
+    """The whole clone's."""
+    from_release: str | None
+    agreement_with_whole: float
+    """On random cases. It says nothing of the donor."""
 
 
 class ReleaseInfo(Reply):
     name: str
     created_at: datetime
     version: int
+    """Of its clone. A small release is a clone of its own, and has a number of its own."""
+    small: Distillation | None = Field(default=None, exclude_if=is_absent)
     trained_on: int
+    """The examples in its `data.csv`. A small release knows them through its whole clone."""
     classes: list[str]
     outputs: list[NamedOutput] = Field(default=[], exclude_if=is_absent)
     """In place of `classes`. A test judges the release by the tolerances here."""
@@ -44,6 +89,8 @@ class ReleaseInfo(Reply):
     clone_of: str | None
     clone_sha256: str
     """Of its `clone.onnx`."""
+    weights_sha256: str | None = Field(default=None, exclude_if=is_absent)
+    """Of the weights that all its files are written from. Early releases have none."""
     data_sha256: str
     """Of its `data.csv`: all that it learnt from."""
     log: LogScore | None = Field(default=None, exclude_if=is_absent)
@@ -107,9 +154,7 @@ class TestInfo(TestPlan):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def result(
-        self,
-    ) -> Literal["running", "withdrawn", "superseded", "partial pass", "stopped"] | Verdict:
+    def result(self) -> TestResult:
         """The word to show for it."""
         if self.verdict is None:
             return "running"

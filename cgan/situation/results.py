@@ -25,6 +25,13 @@ ENDINGS = {
 def failed_test(facts: Facts) -> Situation | None:
     if facts.job.headline.standing != "fail":
         return None
+    if facts.job.headline.is_of_small_release:
+        return Situation(
+            code="test_failed",
+            why="A small release has failed its test. That is no test of the whole clone.",
+            next="Do not use that release. Read the report; then allow more bytes, or ask more.",
+            actions=[SEE_REPORT, *_ask_more_if_useful(facts)],
+        )
     return Situation(
         code="test_failed",
         why="A test has failed.",
@@ -158,7 +165,7 @@ def inconclusive_test(facts: Facts) -> Situation | None:
         return None
     return Situation(
         code="test_inconclusive",
-        why="No release is signed off for this job yet.",
+        why="The last test does not sign its release off.",
         next="Read why in the last test's report, then test again.",
         actions=[SEE_REPORT],
     )

@@ -108,7 +108,7 @@ def log(agreeing):
         (standing("fail") | DISPUTED, "test_failed", "Do not use this clone"),
         (standing("short") | {"target": 0.99}, "target_missed", "99.0% is not reached"),
         (standing("short") | {"target": 0.9, "unseen_classes": ["a"]}, "target_missed", "waive"),
-        (standing("inconclusive"), "test_inconclusive", "No release is signed off"),
+        (standing("inconclusive"), "test_inconclusive", "does not sign its release off"),
         (standing("pass") | DISPUTED | {"reason": "target"}, "test_passed", "target is reached"),
     ],
 )

@@ -77,7 +77,8 @@ def test_a_job_shows_the_same_on_the_other_database_and_goes_on_alike(service, e
         row.cursors = replace(row.cursors, suspected_slips=suspects)
     archive = exported(job)
     origin, tables = taken_apart(archive)
-    assert {table.name for table in contents.TABLES} - set(tables) == {"episodes", "arrivals"}
+    absent = {"episodes", "arrivals", "release_orders"}  # Each has a test of its own.
+    assert {table.name for table in contents.TABLES} - set(tables) == absent
 
     # A neighbour has the very serial ids that the archive holds.
     neighbour = opened(elsewhere, with_other_ids(origin, tables))
@@ -277,6 +278,7 @@ NO_IDS = {
     "imports": "rows labelled held_back skipped problems",
     "queries": "rank audit_number rows_edition postponements answer blind_answer",
     "real_rows": "row_number rank answer edition",
+    "release_orders": "most_bytes from_version about attempts",
     "releases": "version about explanation",
     "rounds": "version record",
     "row_batches": "edition position step",

@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import pytest
 
+from cgan.export.runtime import CloneFile
 from tests.service.inline import GRID, Job, Service, refused
 
 
@@ -23,9 +24,12 @@ def test_a_release_never_changes(released):
     job, pinned, case = released, {"release": "v1"}, {"x": 0.9, "y": 0.1}
     [info], files = (
         job.call("GET", "/releases"),
-        [job.send("GET", f"/clone.{form}").content for form in ("onnx", "c", "py", "st")],
+        [
+            job.send("GET", f"/clone.{form}", params=pinned).content
+            for form in ("onnx", "c", "py", "st")
+        ],
     )
-    job.call("PATCH", "", {"budget": 100, "classes": ["alarm", "stop", "go"]})
+    job.call("PATCH", "", {"name": "renamed", "budget": 100, "classes": ["alarm", "stop", "go"]})
     job.play(lambda _: "alarm")
     job = Job(Service(job.service.database), job.id)  # With no clone in its cache.
     refused(job.send("POST", "/releases", {"name": "v1"}), 409, "name")
@@ -98,8 +102,8 @@ def test_a_job_stops_at_its_target_on_a_frozen_clone_and_fresh_cases(service, do
     assert (status["state"], status["reason"], test["verdict"]) == ("finished", "target", "pass")
     assert status["labels"]["test"] == test["cases"]["uniform"]
     assert sum(status["labels"].values()) < 300
-    tested = job.call("GET", "/tests/1/report.json")["release"]["clone_sha256"]
-    assert sha256(job.send("GET", "/clone.onnx").content).hexdigest() == tested
+    tested = job.call("GET", "/tests/1/report.json")["release"]["weights_sha256"]
+    assert CloneFile(job.send("GET", "/clone.onnx").content).provenance.weights_sha256 == tested
     assert job.call("PATCH", "", {"budget": 1010})["target"] is None
     assert job.play(rounds=1)
 

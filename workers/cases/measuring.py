@@ -66,9 +66,9 @@ def _sample(job: CaseJob, clone: CloneFile, audited: AuditAnswers) -> Sample:
 
 
 def _passed_release(session: Session, job: CaseJob) -> CloneFile | None:
-    """The one whose pass speaks for the whole job now, if any does."""
+    """One whose pass covers the job as it is now, if any does. A small one shows a change too."""
     past = history.of(job)
-    test = past.leading()
-    if test is None or test.verdict != "pass" or test.left_out or past.overtaken(test):
-        return None
-    return CloneFile(clones.release(session, job, test.release).onnx)
+    for test in (past.leading_among(small=False), past.leading_among(small=True)):
+        if test and test.verdict == "pass" and not (test.left_out or past.overtaken(test)):
+            return CloneFile(clones.release(session, job, test.release).onnx)
+    return None

@@ -2,11 +2,13 @@
 
 from app.store.core.job_locks import JobLock
 from app.store.core.tables import CaseJob
-from workers.cases import acceptance, target, training
+from cgan.learning.tuning import Tuning
+from workers.cases import acceptance, distilling, target, training
 from workers.cases.learners import Learners
 
 
-def step(lock: JobLock[CaseJob], learners: Learners) -> None:
+def step(lock: JobLock[CaseJob], learners: Learners, tuning: Tuning) -> None:
+    distilling.fill_next_order(lock, tuning)
     with lock.reading() as (_, job):
         is_testing = job.running_test is not None
     if is_testing:

@@ -69,7 +69,7 @@ def begin_test_if_due(lock: JobLock[CaseJob]) -> bool:
             return False
         number = acceptance_tests.next_number(session, job)
         draft = releases.draft(session, job)
-    release = draft.finish(f"target-{number}-v{draft.clone.version}")
+    release = draft.finish(f"{releases.TARGET_PREFIX}{number}-v{draft.version}")
     asked = TestRequest(
         release=release.name, least_agreement=job.target, cases=size, real_cases=0, boundary_cases=0
     )

@@ -1,6 +1,8 @@
 """The stored clone of a job of cases, ready to predict, explain and export."""
 
+from dataclasses import replace
 from functools import cached_property
+from hashlib import sha256
 
 from app.store.core import clones
 from app.store.core.errors import ConflictError
@@ -8,6 +10,7 @@ from app.store.core.job_kind import ExportForm
 from app.store.core.tables import CaseJob, Clone, Release
 from cgan.evidence.explanation import Explanation, explain
 from cgan.export import plc, source, storage
+from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
 
@@ -26,6 +29,7 @@ class CaseClone:
         self.basis = job.cursors.learnt_with.basis if job.cursors.learnt_with else None
         self._onnx = clones.onnx_of(stored)
         self._stored_weights = stored.weights
+        self._unstamped = clones.provenance(job, self.release, self.version, stored.weights)
         self._released_explanation = stored.explanation if isinstance(stored, Release) else None
 
     @cached_property
@@ -43,14 +47,24 @@ class CaseClone:
     def explanation(self) -> Explanation:
         return self._released_explanation or explain(self.weights, self.file)
 
-    def export(self, form: ExportForm) -> bytes:
+    @cached_property
+    def provenance(self) -> Provenance:
+        """As the ONNX file has it, so that all forms say the same. An early file says nothing."""
+        stamp = self.file.provenance or self._unstamped
+        return replace(stamp, clone_sha256=sha256(self._onnx).hexdigest())
+
+    def export(self, form: ExportForm, prefix: str) -> bytes:
         match form:
             case "onnx":
                 return self._onnx
             case "c":
-                text = source.to_c(self.weights, self.file)
+                text = source.to_c(self.weights, self.file, self.provenance, prefix)
+            case "h":
+                text = source.to_c_header(self.weights, self.file, self.provenance, prefix)
             case "py":
-                text = source.to_python(self.weights, self.file)
-            case "st":
-                text = plc.to_structured_text(self.weights, self.file, self.explanation)
+                text = source.to_python(self.weights, self.file, self.provenance)
+            case "st" | "xml":
+                write = plc.to_structured_text if form == "st" else plc.to_plcopen_xml
+                rules = None if self.weights.is_small else self.explanation
+                text = write(self.weights, self.file, rules, self.provenance, prefix)
         return text.encode()

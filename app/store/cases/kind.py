@@ -22,7 +22,7 @@ from cgan.situation.facts import Disputes, Questions
 class CaseKind(JobKind[CaseJob, Description]):
     row_type = CaseJob
     description_type = Description
-    export_forms = ("onnx", "c", "py", "st")
+    export_forms = ("onnx", "c", "h", "py", "st", "xml")
 
     def check(self, description: Description) -> None:
         description.check_space()

@@ -2,7 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 from sqlalchemy import select
@@ -14,7 +16,8 @@ from app.store.core.tables import CaseJob, RealRow, StoredCase, TrainingExample
 from app.store.releases import releases
 from cgan.base.arrays import Floats, Mask
 from cgan.schema.labels import Skip
-from cgan.space import Value
+from cgan.space import Feature, Space, Value
+from cgan.space.features import Numeric
 from cgan.tables.cells import as_text
 
 
@@ -44,6 +47,23 @@ def written_cases(release_data: bytes, width: int) -> Iterator[tuple[str, ...]]:
 
 def as_written(values: Iterable[Value | None]) -> tuple[str, ...]:
     return tuple("" if value is None else str(as_text(value)) for value in values)
+
+
+def released_cases(release_data: bytes, space: Space) -> Floats:
+    """[cases, features]: those that a release has learnt, as far as its `space` still has them."""
+    readers = list(map(_cell_reader, space.features))
+    rows = islice(written_cases(release_data, len(readers)), 1, None)  # Without the header.
+    cells = (read(cell) for row in rows for read, cell in zip(readers, row, strict=True))
+    numbers = np.fromiter(cells, float).reshape(-1, len(readers))
+    return numbers[space.contains(numbers)]
+
+
+def _cell_reader(feature: Feature) -> Callable[[str], float]:
+    """The inverse of `as_written`, to the feature's number."""
+    if isinstance(feature, Numeric):
+        return lambda cell: float(cell or math.nan)
+    places = {cell: place for place, cell in enumerate(as_written(feature.values))}
+    return lambda cell: places.get(cell, math.inf) if cell else math.nan
 
 
 def _learnt_digests(session: Session, job: CaseJob) -> set[bytes]:

@@ -14,7 +14,7 @@ from app.store.cases import audit, row_merging
 from app.store.cases.given_rows import GivenRows
 from app.store.cases.row_lock import RowLock
 from app.store.cases.row_merging import CaseRows, RowLabel, StoredRow
-from app.store.cases.row_sides import Sides, release_count
+from app.store.cases.row_sides import Sides, released_data
 from app.store.core import bulk, real_rows, scheduling, stored_cases
 from app.store.core.database import Session, chunks
 from app.store.core.errors import ConflictError
@@ -67,7 +67,7 @@ class RowChange:
         self._withdraws = False
         with lock.reading() as (session, job):
             self._job = job
-            self._releases = release_count(session, job)
+            self._released = released_data(session, job)
             self._draws = audit.drawn_cases(session, job)
             if job.rows:
                 self._add_stored_rows(session)
@@ -142,7 +142,7 @@ class RowChange:
 
     def commit(self, session: Session, job: CaseJob) -> None:
         """In the same transaction, give the new batch its import."""
-        if release_count(session, job) != self._releases and self._new_holds():
+        if released_data(session, job) - self._released and self._new_holds():
             raise ConflictError("a release was made meanwhile; try again")
         for batch_ids in chunks(sorted(self._dropped)):
             hide = update(RowBatch).where(RowBatch.id.in_(batch_ids))

@@ -7,15 +7,13 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from random import Random
 
-from sqlalchemy import func, select
-
 from app.store.cases.learnt import as_written, written_cases
 from app.store.cases.row_lock import RowLock
 from app.store.cases.row_merging import CaseRows, RowLabel
 from app.store.core import real_rows
 from app.store.core.database import Session
 from app.store.core.errors import ConflictError
-from app.store.core.tables import CaseJob, RealRow, Release, StoredCase
+from app.store.core.tables import CaseJob, RealRow, StoredCase
 from app.store.releases import releases
 from cgan.schema.labels import OutputValues, top_class
 from cgan.schema.named_outputs import NumberOutput
@@ -25,8 +23,9 @@ ClassKey = tuple[str, Value]
 """An output's name and one of its values. The name is empty in a job with classes."""
 
 
-def release_count(session: Session, job: CaseJob) -> int:
-    return session.scalar(select(func.count()).where(Release.job_id == job.id)) or 0
+def released_data(session: Session, job: CaseJob) -> set[str]:
+    """The hashes of the files that the job's releases, made or ordered, have learnt."""
+    return {release.about.data_sha256 for release in releases.frozen(session, job)}
 
 
 class Sides:
@@ -102,8 +101,7 @@ class Sides:
     def _released(self) -> set[int]:
         """Hashes of what the job's releases have learnt, even from rows that were removed since."""
         with self._lock.reading() as (session, job):
-            stored = session.scalars(select(Release).where(Release.job_id == job.id))
-            files = [releases.data(release) for release in stored]
+            files = [releases.data(release) for release in releases.frozen(session, job)]
         width = len(job.description.features)
         return {hash(case) for data in files for case in written_cases(data, width)}
 

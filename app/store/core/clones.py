@@ -1,6 +1,7 @@
 """What training leaves behind: the clone, the checkpoint, and a record of each round."""
 
 from dataclasses import replace
+from hashlib import sha256
 
 from sqlalchemy import delete, select
 
@@ -8,6 +9,7 @@ from app.store.core.database import Session
 from app.store.core.errors import ConflictError, NotFoundError
 from app.store.core.tables import CaseJob, Checkpoint, Clone, Job, Release, Round
 from cgan.evidence.scores import LogScore
+from cgan.export.provenance import Provenance
 from cgan.messages import jobs as messages
 
 CURVE_POINTS = 60
@@ -25,10 +27,10 @@ def latest(session: Session, job: Job) -> Clone:
     return clone
 
 
-def release(session: Session, job: Job, name: str) -> Release:
+def release(session: Session, job: Job, name: str, field: str = "release") -> Release:
     found = session.get(Release, (job.id, name)) if name.isprintable() else None
     if found is None:
-        raise NotFoundError("there is no such release", "release")
+        raise NotFoundError("there is no such release", field)
     return found
 
 
@@ -36,6 +38,10 @@ def onnx_of(clone: Clone | Release) -> bytes:
     if clone.onnx is None:
         raise ConflictError("this job's clone has no ONNX file")
     return clone.onnx
+
+
+def provenance(job: Job, release_name: str | None, version: int, weights: bytes) -> Provenance:
+    return Provenance(job.id, job.outline.name, release_name, version, sha256(weights).hexdigest())
 
 
 def is_up_to_date(job: CaseJob) -> bool:

@@ -22,7 +22,7 @@ from app.store.core.database import Database, Session
 from app.store.core.tables import Base, Job
 from cgan.base.errors import InputError
 
-FILE_TABLES = ("checkpoints", "clones", "releases")  # Their rows are large.
+FILE_TABLES = ("checkpoints", "clones", "releases", "release_orders")  # Their rows are large.
 FETCHED_ROWS = 500
 PAGE_BYTES = 2**20  # A page ends with the row that takes it past this.
 

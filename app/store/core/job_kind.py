@@ -14,7 +14,7 @@ from cgan.messages.labels import Progress, Worksheet
 from cgan.situation.facts import Disputes, Questions
 
 D = TypeVar("D", bound=Model)
-ExportForm = Literal["onnx", "c", "py", "st"]
+ExportForm = Literal["onnx", "c", "h", "py", "st", "xml"]
 
 
 class LoadedClone(Protocol):
@@ -22,7 +22,7 @@ class LoadedClone(Protocol):
 
     version: int
 
-    def export(self, form: ExportForm) -> bytes:
+    def export(self, form: ExportForm, prefix: str) -> bytes:
         """The file `clone.<form>`, for one of its kind's `export_forms`."""
 
 

@@ -28,7 +28,7 @@ from cgan.messages import jobs as messages
 from cgan.messages.base import State
 from cgan.messages.files import RowProblem
 from cgan.messages.people import Role
-from cgan.messages.releases import TestPlan, TestPurpose
+from cgan.messages.releases import Distillation, TestPlan, TestPurpose
 from cgan.schema.description import CloneOptions, Description
 from cgan.schema.labels import Answer, Decision
 from cgan.schema.named_outputs import NamedOutput
@@ -465,6 +465,8 @@ class ReleaseFacts:
     data_sha256: str
     outputs: list[NamedOutput] = field(default_factory=list)
     log: LogScore | None = None
+    weights_sha256: str | None = None
+    small: Distillation | None = None
 
 
 class Release(Base):
@@ -474,6 +476,7 @@ class Release(Base):
     job_id: Mapped[JobId] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     version: Mapped[int]
+    """Releases with one version are one clone, and share their tests. A small one has its own."""
     created_at: Mapped[float]
     about: Mapped[ReleaseFacts] = mapped_column(TypedJSON(ReleaseFacts))
     explanation: Mapped[Explanation] = mapped_column(TypedJSON(Explanation), deferred=True)
@@ -481,6 +484,26 @@ class Release(Base):
     onnx: Mapped[bytes] = mapped_column(deferred=True)
     data: Mapped[bytes] = mapped_column(deferred=True)
     """What it learnt from, as compressed CSV."""
+
+
+class ReleaseOrder(Base):
+    """A small release that is still to be made, with the whole clone as it was when ordered."""
+
+    __tablename__ = "release_orders"
+    job_id: Mapped[JobId] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    created_at: Mapped[float]
+    most_bytes: Mapped[int]
+    from_release: Mapped[str | None]
+    from_version: Mapped[int]
+    about: Mapped[ReleaseFacts] = mapped_column(TypedJSON(ReleaseFacts))
+    weights: Mapped[bytes] = mapped_column(deferred=True)
+    data: Mapped[bytes] = mapped_column(deferred=True)
+    """As in a release."""
+    attempts: Mapped[Counter]
+    """0 until a worker begins it, and one more for each that has died over it."""
+    failure: Mapped[str | None]
+    """Why it was given up; None while it is pending."""
 
 
 class AcceptanceTest(Base):

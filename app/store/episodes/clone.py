@@ -33,5 +33,5 @@ class EpisodeClone:
         self.parameters = np.array(weights.parameters)
         self._description = description
 
-    def export(self, form: ExportForm) -> bytes:
+    def export(self, form: ExportForm, prefix: str) -> bytes:
         return python_export.to_python(self._description, self.parameters).encode()

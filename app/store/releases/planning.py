@@ -1,5 +1,7 @@
 """Sizes an acceptance test and draws its cases. Holds no lock, as that takes a while."""
 
+from hashlib import sha256
+
 import numpy as np
 from sqlalchemy import exists
 
@@ -30,6 +32,7 @@ def plan(
         release = clones.release(session, job, asked.release)
         number = acceptance_tests.next_number(session, job)
         clone = CloneFile(release.onnx)
+        weights = release.weights
         held_back = _untested_held_back_rows(session, job)
     description = job.description
     if release.about.clone_of != description.clone_of:
@@ -40,7 +43,7 @@ def plan(
     scope = population.scope
     scope.left_out += newer_demands(description, clone.output, clone.rule_book.rules)
     # The clone's hash is in the seed, so no file that it learnt from can hold the same draws.
-    clone_hash = int(release.about.clone_sha256, 16)
+    clone_hash = int(sha256(weights).hexdigest(), 16)
     rng = np.random.default_rng([description.seed, TEST_STREAM, number, clone_hash])
     survey_size = max(SURVEY, BOUNDARY_POOL * asked.boundary_cases)
     surveyed = population.sample(survey_size, rng, independent=False)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 
 from sqlalchemy import select
@@ -15,19 +15,21 @@ from app.store.core.tables import (
     RealRow,
     Release,
     ReleaseFacts,
+    ReleaseOrder,
     StoredCase,
     TrainingExample,
 )
 from app.store.releases import history
 from cgan.evidence import explanation
 from cgan.export import storage
+from cgan.export.onnx_file import stamped
 from cgan.export.runtime import CloneFile
-from cgan.messages.jobs import CloneSummary
 from cgan.messages.releases import ReleaseInfo
 from cgan.schema.labels import Skip
 from cgan.tables.cells import csv_text
 from cgan.tables.exports import decision_cells, decision_titles
 
+TARGET_PREFIX = "target-"  # Starts the names of the releases that a job makes for its target.
 RETRAINING = "the clone is being trained afresh after a change; try again shortly"
 RETRAINING_AFTER_TEST = "the clone must be trained afresh after a change, once the test has ended"
 
@@ -37,33 +39,30 @@ class Draft:
     """What a release is made of, as read at one moment."""
 
     job: CaseJob
-    clone: CloneSummary
+    version: int
+    about: ReleaseFacts
     weights: bytes
     onnx: bytes
-    data: bytes
+    packed_data: bytes
 
     def finish(self, name: str) -> Release:
         """Takes a second or two, so call it outside any transaction."""
-        weights = storage.load(self.weights)
-        about = ReleaseFacts(
-            trained_on=self.clone.trained_on,
-            classes=list(weights.classes),
-            outputs=list(self.job.description.outputs),
-            unseen_classes=list(self.job.summary.unseen_classes),
-            clone_of=self.job.description.clone_of,
-            log=clones.log_score(self.job),
-            clone_sha256=sha256(self.onnx).hexdigest(),
-            data_sha256=sha256(self.data).hexdigest(),
+        provenance = clones.provenance(self.job, name, self.version, self.weights)
+        onnx = stamped(self.onnx, provenance)
+        about = replace(
+            self.about,
+            clone_sha256=sha256(onnx).hexdigest(),
+            weights_sha256=provenance.weights_sha256,
         )
         return Release(
             job_id=self.job.id,
             name=name,
-            version=self.clone.version,
+            version=self.version,
             about=about,
-            explanation=explanation.explain(weights, CloneFile(self.onnx)),
+            explanation=explanation.explain(storage.load(self.weights), CloneFile(onnx)),
             weights=self.weights,
-            onnx=self.onnx,
-            data=zlib.compress(self.data),
+            onnx=onnx,
+            data=self.packed_data,
         )
 
 
@@ -72,19 +71,70 @@ def draft(session: Session, job: CaseJob) -> Draft:
     clone = clones.latest(session, job)
     if job.summary.clone is None or not job.clone_is_current:
         raise ConflictError(RETRAINING_AFTER_TEST if job.running_test else RETRAINING)
+    onnx = clones.onnx_of(clone)
     data = csv_text(_learnt_table(session, job)).encode()
-    return Draft(job, job.summary.clone, clone.weights, clones.onnx_of(clone), data)
+    about = ReleaseFacts(
+        trained_on=job.summary.clone.trained_on,
+        classes=list(job.description.classes),
+        outputs=list(job.description.outputs),
+        unseen_classes=list(job.summary.unseen_classes),
+        clone_of=job.description.clone_of,
+        log=clones.log_score(job),
+        clone_sha256=sha256(onnx).hexdigest(),
+        data_sha256=sha256(data).hexdigest(),
+    )
+    return Draft(job, clone.version, about, clone.weights, onnx, zlib.compress(data))
+
+
+def draft_of(job: CaseJob, release: Release) -> Draft:
+    return Draft(job, release.version, release.about, release.weights, release.onnx, release.data)
 
 
 def add(session: Session, job: CaseJob, draft: Draft, release: Release) -> None:
-    """Store what the `draft` finished as, unless rows that it learnt may be held back by now."""
+    """Store what the `draft` of the present clone finished as."""
+    require_same_rows(job, draft)
+    claim_name(session, job, release.name)
+    store(session, job, release)
+
+
+def require_same_rows(job: CaseJob, draft: Draft) -> None:
+    """Refuse the draft if rows that it learnt may be held back by now."""
     if job.withdrawals != draft.job.withdrawals and job.rows_edition != draft.job.rows_edition:
         raise ConflictError(RETRAINING)
-    if session.get(Release, (job.id, release.name)):
+
+
+def claim_name(session: Session, job: CaseJob, name: str) -> None:
+    """Refuse the name of a release or of a pending order. An order that has failed gives way."""
+    if session.get(Release, (job.id, name)):
         raise ConflictError("is taken, and a release never changes", "name")
+    if order := session.get(ReleaseOrder, (job.id, name)):
+        if order.failure is None:
+            raise ConflictError("is taken by a small release that is being made", "name")
+        session.delete(order)
+
+
+def store(session: Session, job: CaseJob, release: Release) -> None:
     release.created_at = now(session)
     session.add(release)
+    job.cursors = replace(job.cursors, last_version=max(job.cursors.last_version, release.version))
     job.changes += 1
+
+
+def version_for(session: Session, job: CaseJob, small_weights: bytes) -> int:
+    """A new number, unless this very clone is released already: then it keeps its tests.
+
+    Call it under the job's lock, so that no round of training takes the same number.
+    """
+    is_same = Release.about["weights_sha256"].as_string() == sha256(small_weights).hexdigest()
+    known = session.scalar(select(Release.version).where(Release.job_id == job.id, is_same))
+    return known or clones.next_version(job)
+
+
+def frozen(session: Session, job: CaseJob) -> list[Release | ReleaseOrder]:
+    """The job's releases, and those that are ordered. What they have learnt cannot test them."""
+    released = session.scalars(select(Release).where(Release.job_id == job.id))
+    ordered = session.scalars(select(ReleaseOrder).where(ReleaseOrder.job_id == job.id))
+    return [*released, *ordered]
 
 
 def listed(session: Session, job: CaseJob) -> list[ReleaseInfo]:
@@ -103,9 +153,13 @@ def info(job: CaseJob, release: Release) -> ReleaseInfo:
     )
 
 
-def data(release: Release) -> bytes:
+def data(release: Release | ReleaseOrder) -> bytes:
     """The CSV file of what it learnt from."""
-    return zlib.decompress(release.data)
+    return unpacked(release.data)
+
+
+def unpacked(packed_data: bytes) -> bytes:
+    return zlib.decompress(packed_data)
 
 
 def _learnt_table(session: Session, job: CaseJob) -> Iterator[Sequence[object]]:

@@ -79,6 +79,8 @@ def _add_to_history(
     rate = findings.groups["uniform"].agreement
     if not rate.of:
         return
+    release = clones.release(session, job, test.plan.release)
+    small = release.about.small
     record = TestRecord(
         number=test.number,
         release=test.plan.release,
@@ -89,7 +91,8 @@ def _add_to_history(
         remarks=remarks.foremost(findings, MAX_REMARKS),
         tolerances=test.plan.tolerances,
         left_out=test.plan.left_out[:MAX_REMARKS],
-        version=clones.release(session, job, test.plan.release).version,
+        version=release.version,
+        distilled_from=small.from_version if small else None,
         revision=test.revision,
     )
     history.add(job, record)

@@ -13,7 +13,16 @@ from sqlalchemy import Table, exists, select
 
 from app.store.core import copying, stored_cases
 from app.store.core.database import Session
-from app.store.core.tables import AcceptanceTest, Base, CaseJob, Clone, Job, Release, StoredCase
+from app.store.core.tables import (
+    AcceptanceTest,
+    Base,
+    CaseJob,
+    Clone,
+    Job,
+    Release,
+    ReleaseOrder,
+    StoredCase,
+)
 from app.store.lifecycle import status
 from app.store.lifecycle.kinds import KINDS
 from app.store.releases import reports
@@ -28,6 +37,8 @@ from app.store.transfer.archive_file import (
 from cgan.export import storage
 from cgan.export.plain_onnx import is_plain
 from cgan.export.runtime import CloneFile
+from cgan.export.weights import CloneWeights
+from cgan.messages.releases import ReleaseRequest
 
 PACKED_PIECE = 2**14  # It unpacks to at most a thousand times that.
 
@@ -104,23 +115,54 @@ def _check_job_of_cases(session: Session, job: CaseJob) -> None:
     if clone := session.get(Clone, job.id):
         _check_clone_files(clone, job.cursors.clone_sha256, "its clone")
     for name in session.scalars(select(Release.name)).all():
-        release = session.get_one(Release, (job.id, name))
-        _check_clone_files(release, release.about.clone_sha256, "a release")
-        if _unpacked_sha256(release.data) != release.about.data_sha256:
-            raise UnsoundError("the data of a release do not match their hash")
+        _check_release(job, session.get_one(Release, (job.id, name)))
+    for name in session.scalars(select(ReleaseOrder.name)).all():
+        _check_order(session, session.get_one(ReleaseOrder, (job.id, name)))
     ended = select(AcceptanceTest.number).where(AcceptanceTest.verdict.is_not(None))
     for number in session.scalars(ended).all():
         reports.report(session, job, number)
 
 
-def _check_clone_files(clone: Clone | Release, sha256: str | None, whose: str) -> None:
+def _check_release(job: CaseJob, release: Release) -> None:
+    about = release.about
+    weights = _check_clone_files(release, about.clone_sha256, "a release")
+    _check_data(release)
+    if about.weights_sha256 not in (None, hashlib.sha256(release.weights).hexdigest()):
+        raise UnsoundError("the weights of a release do not match their hash")
+    if weights.is_small != bool(about.small):
+        raise UnsoundError("a release is not of the size that it says")
+    is_present_or_to_come = (
+        release.version == job.summary.clone_version or release.version > job.cursors.last_version
+    )
+    if about.small and is_present_or_to_come:
+        raise UnsoundError("a small release has the version of a whole clone")
+
+
+def _check_order(session: Session, order: ReleaseOrder) -> None:
+    ReleaseRequest(name=order.name, most_bytes=order.most_bytes, from_release=order.from_release)
+    if session.get(Release, (order.job_id, order.name)):
+        raise UnsoundError("an order has the name of a release")
+    _loaded(order.weights)
+    _check_data(order)
+
+
+def _check_data(release: Release | ReleaseOrder) -> None:
+    if _unpacked_sha256(release.data) != release.about.data_sha256:
+        raise UnsoundError("the data of a release do not match their hash")
+
+
+def _check_clone_files(clone: Clone | Release, sha256: str | None, whose: str) -> CloneWeights:
     if clone.onnx is None or hashlib.sha256(clone.onnx).hexdigest() != sha256:
         raise UnsoundError(f"the ONNX file of {whose} does not match its hash")
     if not is_plain(clone.onnx):
         raise UnsoundError(f"the ONNX file of {whose} does more than a clone's does")
     CloneFile(clone.onnx)
+    return _loaded(clone.weights)
+
+
+def _loaded(weights: bytes) -> CloneWeights:
     try:
-        storage.load(clone.weights)
+        return storage.load(weights)
     except storage.UnknownFormatError as error:
         raise UnsoundError(error.message) from None
 

@@ -21,6 +21,7 @@ TABLES = [table for table in Base.metadata.sorted_tables if table.name not in SE
 LOCAL_VALUES: dict[str, dict[str, Any]] = {
     "jobs": {"attempts": 0, "due_at": 0.0, "queued_at": 0.0, "opened_at": 0.0},
     "queries": {"holder": None},
+    "release_orders": {"attempts": 0},
     # No worker's step has this number, so none takes a learner that it kept for this one.
     "checkpoints": {"step": 0},
 }

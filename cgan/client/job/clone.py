@@ -18,7 +18,7 @@ from cgan.schema.prediction import AnyPrediction
 
 CASES_PER_REQUEST = 10_000
 POLL_SECONDS = 0.25
-DOWNLOAD_SUFFIXES = (".onnx", ".c", ".py", ".st", ".csv")
+DOWNLOAD_SUFFIXES = (".onnx", ".c", ".h", ".py", ".st", ".xml", ".csv")
 
 
 class CloneCalls(BaseJob):
@@ -99,13 +99,17 @@ class CloneCalls(BaseJob):
             warnings.warn("; ".join([summary, *reasons]), stacklevel=2)
         return table.csv
 
-    def download(self, path: str | Path = "clone.onnx", release: str | None = None) -> Path:
+    def download(
+        self, path: str | Path = "clone.onnx", release: str | None = None, prefix: str | None = None
+    ) -> Path:
         """Save the clone or the labels in a file, and return its path.
 
         Args:
-            path: Its suffix says what to save: the clone (.onnx, .c or .py), its rules as
-                Structured Text (.st), or the labels (.csv). An existing file is overwritten.
+            path: Its suffix says what to save: the clone (.onnx, .c, .h or .py), the labels (.csv),
+                or Structured Text (.st, or .xml for PLCopen). That is a small release itself, but
+                of a whole clone only its rules. An existing file is overwritten.
             release: The name of a release to use. Its .csv holds all that it learnt from.
+            prefix: Starts the names in C and Structured Text, in place of "clone".
 
         Raises:
             InputError: If the suffix is none of these.
@@ -114,12 +118,13 @@ class CloneCalls(BaseJob):
         target = Path(path)
         suffix = target.suffix.lower()
         if suffix not in DOWNLOAD_SUFFIXES:
-            raise InputError("must end in .onnx, .c, .py, .st or .csv", str(path))
+            raise InputError("must end in .onnx, .c, .h, .py, .st, .xml or .csv", str(path))
         if suffix != ".csv":
             resource = f"clone{suffix}"
         elif release:
             resource = f"releases/{path_segment(release)}/data.csv"
         else:
             resource = "labels.csv"
-        self.client.save(f"{self.path}/{resource}", target, params=without_none(release=release))
+        params = without_none(release=release, prefix=prefix)
+        self.client.save(f"{self.path}/{resource}", target, params=params)
         return target

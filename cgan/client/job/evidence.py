@@ -1,28 +1,14 @@
-"""Releasing, testing and explaining a job's clone."""
+"""Testing and explaining a job's clone."""
 
 from typing import Any
 
 from cgan.client.encoding import without_none
 from cgan.client.job.base import BaseJob
 from cgan.evidence.explanation import Comparison, Explanation
-from cgan.messages.releases import ReleaseInfo, Report, TestInfo, TestPlan
+from cgan.messages.releases import Report, TestInfo, TestPlan
 
 
 class EvidenceCalls(BaseJob):
-    def release(self, name: str) -> ReleaseInfo:
-        """Freeze the present clone under a name, so that it can be tested and exported.
-
-        Args:
-            name: Up to 64 letters, digits, points, dashes and underscores, as in "v1".
-
-        Returns:
-            Its version, and the SHA-256 of its file and of its training data.
-
-        Raises:
-            ServiceError: 409 if the name is taken, or if there is no clone yet.
-        """
-        return ReleaseInfo(**self._json("POST", "/releases", {"name": name}, repeatable=False))
-
     def test(self, release: str, dry_run: bool = False, **criteria: Any) -> TestPlan:
         """Start an acceptance test of a release. The donor must then answer, as with `run`.
 

@@ -1,7 +1,7 @@
 // Which clone the section is about. The address keeps that: #release=NAME, or nothing for the present one.
 
 import { jobPath } from "../../api.js";
-import { choice, h, hint, say } from "../../dom.js";
+import { choice, h, hint, redrawing, say } from "../../dom.js";
 import { counted } from "../../features.js";
 import { offer } from "../../forms.js";
 import { REST_SECONDS } from "./renewing.js";
@@ -35,7 +35,8 @@ function about({ job, clones, chosen, clone }, owner) {
     const release = addressedRelease();
     return release ? `This job has no release called “${release}”.` : "There is no present clone, as the job has nothing to learn from. Choose a release.";
   }
-  const learnt = `Version ${chosen.version}, which has learnt ${counted(chosen.trained_on, "example")}.`;
+  const version = chosen.distilled_from ? `A small clone, distilled from version ${chosen.distilled_from}` : `Version ${chosen.version}`;
+  const learnt = `${version}, which has learnt ${counted(chosen.trained_on, "example")}.`;
   if (chosen.release) {
     const changed = new Intl.ListFormat("en-GB").format(changedParts(job, clone));
     return `${learnt} A release never changes.${changed && ` The job's ${changed} have changed since; all below goes by the release's own.`}`;
@@ -45,6 +46,17 @@ function about({ job, clones, chosen, clone }, owner) {
   return `${learnt} It changes whenever the job learns.${owner && clones.length === 1 ? " To keep it as it is, make a release." : ""}`;
 }
 
+const TEST_WARNINGS = {
+  fail: (number) => `This clone failed test ${number}. Do not put it to work.`,
+  superseded: (number) => `This clone's pass in test ${number} no longer speaks for the job.`,
+  "partial pass": (number) => `This clone's pass in test ${number} covers only a part of the job.`,
+};
+
+function testWarning(test, owner) {
+  const words = TEST_WARNINGS[test?.result]?.(test.number);
+  return words && [words, owner && [" ", h("a", { href: `${jobPath}/tests/${test.number}/report.html` }, "Read the report")]];
+}
+
 export function chooser(owner, onChoose) {
   function onchange({ target: { value } }) {
     history.pushState(null, "", location.pathname + location.search + (value && `#${new URLSearchParams({ release: value })}`));
@@ -52,7 +64,9 @@ export function chooser(owner, onChoose) {
   }
   const menu = choice("Which clone", { onchange }, []);
   const words = h("p");
-  const some = h("section", { class: "card clone-choice", "aria-label": "The clone that is shown", hidden: true }, menu, words);
+  const warning = h("p", { class: "caution", hidden: true });
+  const drawWarning = redrawing(warning, testWarning);
+  const some = h("section", { class: "card clone-choice", "aria-label": "The clone that is shown", hidden: true }, menu, words, warning);
   const none = h("section", { class: "card stack", hidden: true }, noCloneYet("an answer or a past record to learn from"));
 
   function update(view) {
@@ -67,6 +81,8 @@ export function chooser(owner, onChoose) {
     }
     words.className = view.chosen ? "hint" : "caution";
     say(words, about(view, owner));
+    drawWarning(view.chosen?.test, owner);
+    warning.hidden = !(view.chosen?.test?.result in TEST_WARNINGS);
   }
   return { node: h("div", {}, some, none), update };
 }

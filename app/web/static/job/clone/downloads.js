@@ -1,25 +1,55 @@
 // The clone as a file, in each form that its kind of job has.
 
 import { card, h, hint, redrawing } from "../../dom.js";
+import { textField } from "../../fields.js";
+import { showBeside } from "../../forms.js";
 import { clonePath } from "./chooser.js";
 
+const PREFIX = /^(?=.{0,24}$)([a-z](_?[a-z0-9])*)?$/;
+const BAD_PREFIX = "start with a letter, and use at most 24 of a to z and 0 to 9, with single underscores between them";
 const PYTHON = ["py", "Python", "One file that needs no package."];
-const FORMS = {
-  cases: [
-    ["onnx", "ONNX", "The very file that this service decides with."],
-    ["c", "C", "One C99 file, for a controller or a program of your own."],
-    PYTHON,
-    ["st", "Structured Text", "For a PLC. It holds only the rules, which come close to the clone."],
-  ],
-  behaviour: [PYTHON],
+const FOR_A_PLC = {
+  small: "For a PLC. It is this small release itself, and decides as its other files do.",
+  whole: "For a PLC, but only an approximation: a short list of rules, which is not the clone that is tested. To put the clone itself on a PLC, make a small release.",
 };
+
+const formsOfCases = (isSmall) => [
+  ["onnx", "ONNX", "The very file that this service decides with."],
+  ["c", "C", "One C99 file, for a controller or a program of your own."],
+  ["h", "C header", "What that file declares, for C and C++."],
+  PYTHON,
+  ["st", "Structured Text", isSmall ? FOR_A_PLC.small : FOR_A_PLC.whole],
+  ["xml", "PLCopen XML", `The same ${isSmall ? "block" : "approximation"}, as engineering tools import it.`],
+];
 
 export function downloads(kind) {
   const body = h("div", { class: "stack" });
-  const draw = redrawing(body, (release) => [
+  const prefixField = textField("Prefix of the names in C and Structured Text", {
+    code: true, placeholder: "clone", help: "Give each its own, to have several clones in one program.",
+  });
+  prefixField.node.hidden = kind !== "cases";
+  const draw = redrawing(body, (release, isSmall, prefix) => [
     hint(release ? `Release ${release}, which is the same clone at every download.` : "The present clone, as it is at the moment of the download."),
-    FORMS[kind].map(([form, title, use]) =>
-      h("div", { class: "download" }, h("a", { class: "button", href: clonePath({ release }, `clone.${form}`), download: true }, title), h("p", {}, use))),
+    (kind === "cases" ? formsOfCases(isSmall) : [PYTHON]).map(([form, title, use]) =>
+      h("div", { class: "download" },
+        h("a", { class: "button", href: clonePath({ release }, `clone.${form}`, { prefix }), download: true, onclick: checkPrefix }, title),
+        h("p", {}, use))),
   ]);
-  return { node: card("Download the clone", body), update: ({ chosen }) => draw(chosen.release) };
+  let chosen;
+
+  function checkPrefix(event) {
+    if (PREFIX.test(prefixField.read() ?? "")) return;
+    event.preventDefault();
+    if (!prefixField.input.ariaInvalid) showBeside(prefixField.input, BAD_PREFIX);
+    prefixField.input.focus();
+  }
+
+  const redraw = () => draw(chosen.release, Boolean(chosen.distilled_from), prefixField.read());
+  prefixField.input.addEventListener("input", redraw);
+
+  function update(view) {
+    chosen = view.chosen;
+    redraw();
+  }
+  return { node: card("Download the clone", body, prefixField.node), update };
 }

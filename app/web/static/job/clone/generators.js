@@ -39,9 +39,9 @@ export function generators(refresh) {
   const loaded = renewing(async ({ clone }) => ({ clone, rounds: await call("GET", `${jobPath}/rounds?after=${Math.max(0, clone.version - LATEST)}`) }));
   let drawn;
 
-  async function update({ job }) {
-    node.hidden = !job.clone;
-    if (!node.open || !job.clone) return;
+  async function update({ job, chosen }) {
+    node.hidden = !job.clone || Boolean(chosen.distilled_from); // A small release has no blend.
+    if (!node.open || node.hidden) return;
     const found = await loaded(job);
     if (found !== drawn) put(body, inside(found.clone, found.rounds));
     drawn = found;

@@ -1,10 +1,13 @@
-// Freezes the present clone under a name.
+// Freezes the present clone under a name, or orders a small release.
 
 import { call, jobPath } from "../../api.js";
 import { card, h, hint, say } from "../../dom.js";
 import { counted } from "../../features.js";
-import { textField } from "../../fields.js";
-import { clearProblems, form } from "../../forms.js";
+import { countField, menuField, textField } from "../../fields.js";
+import { clearProblems, form, offer } from "../../forms.js";
+
+const MOST_BYTES = 1_000_000;
+const PRESENT = ["", "The present clone"];
 
 function presentClone({ clone, clone_is_current }, releases) {
   if (!clone) return "There is no clone to release yet.";
@@ -16,24 +19,44 @@ function presentClone({ clone, clone_is_current }, releases) {
 
 export function releaseForm({ refresh, onMade }) {
   const name = textField("Name of the release", { path: "name", required: true, placeholder: "such as v1" });
+  const size = countField("Most bytes, for a small release", 1, MOST_BYTES, {
+    path: "most_bytes", placeholder: "such as 16000",
+    help: "For a PLC or a microcontroller, the clone is distilled into a model that fits. Leave this empty to release it whole.",
+  });
+  const source = menuField("Make it from", [PRESENT], { path: "from_release" });
+  const button = h("button");
+
+  function showKind() {
+    const isSmall = size.texts.trim() !== "";
+    source.node.hidden = !isSmall;
+    say(button, isSmall ? "Make the small release" : "Release the clone");
+  }
+
   async function release() {
-    const made = await call("POST", `${jobPath}/releases`, { name: name.read() });
-    name.fill();
-    onMade(made.name);
+    const most_bytes = size.read();
+    const made = await call("POST", `${jobPath}/releases`, { name: name.read(), most_bytes, from_release: source.read() });
+    for (const field of [name, size, source]) field.fill();
+    showKind();
+    if (!most_bytes) onMade(made.name);
     refresh();
   }
   const maker = form("stack", release,
-    name.node,
+    name.node, size.node, source.node,
     hint("A release cannot be changed, renamed or removed."),
-    h("div", {}, h("button", {}, "Release the clone")));
+    h("div", {}, button));
   maker.hidden = true;
+  size.input.addEventListener("input", showKind);
+  showKind();
+
   const state = h("p");
   let wasCurrent;
   function update({ job, releases }) {
     if (job.clone_is_current && !wasCurrent) clearProblems(maker); // It may have said to wait for the clone.
     wasCurrent = job.clone_is_current;
     say(state, presentClone(job, releases));
-    maker.hidden = !job.clone;
+    const whole = releases.filter(({ small }) => !small);
+    offer(source.input, [PRESENT, ...whole.map((one) => [one.name, `Release ${one.name}`])]);
+    maker.hidden = !job.clone && !whole.length;
   }
   return { node: card("Make a release", state, maker), update };
 }

@@ -3,11 +3,12 @@
 import { jobId, jobPath } from "../../api.js";
 import { moment } from "../../dates.js";
 import { cached, card, h, hint, keep, redrawing } from "../../dom.js";
-import { counted } from "../../features.js";
+import { count, counted, percent } from "../../features.js";
 import { inYesAndNo } from "../../outputs.js";
 import { standingBadge, testItem, unseenBy } from "./test_words.js";
 
-const FORMS = { onnx: "ONNX", c: "C", py: "Python", st: "Structured Text (its rules only)" };
+const FORMS = { onnx: "ONNX", c: "C", h: "C header", py: "Python" };
+const PLC_FORMS = { st: "Structured Text", xml: "PLCopen XML" };
 const OPEN_AT_FIRST = 2; // The newest.
 
 function whose({ clone_of }, donor) {
@@ -15,20 +16,35 @@ function whose({ clone_of }, donor) {
   return donor === "human" ? "The consensus of all labellers" : "The system that answers this job";
 }
 
+function origin({ version, small }) {
+  if (!small) return `from version ${version} of the clone`;
+  return `distilled from version ${small.from_version} of the clone${small.from_release ? ` (release ${small.from_release})` : ""}`;
+}
+
+const smallFacts = ({ flash_bytes, most_bytes, made_of, agreement_with_whole }) => [
+  ["Size", `Its C takes at most ${count(flash_bytes)} of the ${count(most_bytes)} bytes allowed, on a Cortex-M4`],
+  ["Made of", made_of],
+  ["Against the whole clone", `It agrees on ${percent(agreement_with_whole)} of random cases. Only a test of its own says how it agrees with the donor.`],
+];
+
 /** Pairs of a title and what to say. One with nothing to say is left out. */
 function facts(release, job) {
-  const { name, outputs, log } = release;
+  const { name, outputs, log, small } = release;
   const download = (path, text) => h("a", { href: `${jobPath}/${path}` }, text);
-  const files = Object.entries(FORMS).map(([form, text]) => download(`clone.${form}?release=${name}`, text));
+  const files = (forms) => h("div", { class: "links" }, Object.entries(forms).map(([form, text]) => download(`clone.${form}?release=${name}`, text)));
+  const onPlc = small ? "These are this very clone." : "These are only an approximation, by a short list of rules. For the clone itself, make a small release.";
   const pairs = [
-    ["Made", `${moment(release.created_at)}, from version ${release.version} of the clone`],
+    ["Made", `${moment(release.created_at)}, ${origin(release)}`],
+    ...(small ? smallFacts(small) : []),
     ["Clone of", whose(release, job.donor)],
-    ["Learnt from", [`${counted(release.trained_on, "example")}: `, download(`releases/${name}/data.csv`, "data.csv")]],
+    [small ? "The whole clone learnt from" : "Learnt from", [`${counted(release.trained_on, "example")}: `, download(`releases/${name}/data.csv`, "data.csv")]],
     ["Decides", (outputs?.map((output) => output.name) ?? release.classes).join(", ")],
     ["Learnt no example of", unseenBy(release, job)],
     ["Against the log", log && inYesAndNo(log.words, job)],
-    ["Download", h("div", { class: "links" }, files)],
+    ["Download", files(FORMS)],
+    ["For a PLC", [files(PLC_FORMS), hint(onPlc)]],
     ["SHA-256 of clone.onnx", h("code", {}, release.clone_sha256)],
+    ["SHA-256 of its weights", release.weights_sha256 && h("code", {}, release.weights_sha256)],
     ["SHA-256 of data.csv", h("code", {}, release.data_sha256)],
   ];
   return h("dl", { class: "release-facts" }, pairs.map(([title, said]) => said && [h("dt", {}, title), h("dd", {}, said)]).filter(Boolean));
@@ -52,6 +68,7 @@ function releaseCard(name, onTest) {
       tested));
   const drawStanding = redrawing(standing, (release, tests, isPresent) => [
     " ", standingBadge(release, tests), isPresent && [" ", h("span", { class: "hint" }, "the present clone")],
+    release.small && [" ", h("span", { class: "hint" }, "small")],
   ]);
   const drawAbout = redrawing(about, facts);
   const drawTests = redrawing(tested, testsOf);

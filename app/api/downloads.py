@@ -1,0 +1,52 @@
+"""A clone as a file, and the data that a release learnt from."""
+
+from fastapi import Response
+
+from app.api import attachments, guard
+from app.api.context import TheDatabase, TheService
+from app.store.core import clones, jobs
+from app.store.core.job_kind import ExportForm
+from app.store.core.tables import CaseJob, Job
+from app.store.releases import releases
+from cgan.export.literals import check_prefix
+from cgan.messages.releases import ReleaseName
+
+MEDIA_TYPES = {"onnx": "application/octet-stream", "xml": "application/xml"}
+
+router = guard.router("downloads")
+
+
+@router.get("/jobs/{job_id}/clone.{form}", response_class=Response)
+def download_clone(
+    job_id: str,
+    form: ExportForm,
+    service: TheService,
+    release: ReleaseName | None = None,
+    prefix: str = "clone",
+) -> Response:
+    """As ONNX, C, its header, Python, Structured Text or PLCopen XML. With memory, as Python only.
+
+    The last two forms hold a small release itself, but of a whole clone only its rules. The names
+    that they and the C declare start with the `prefix`, so that one program can hold several clones.
+    """
+    check_prefix(prefix)
+    clone = service.clones.to_export(job_id, release, form)
+    with service.database.reading() as session:
+        job_name = jobs.get(session, job_id, Job).outline.name
+    which = release or f"version_{clone.version}"
+    headers = {
+        "Content-Disposition": attachments.disposition(job_name, f"_{which}.{form}"),
+        "Clone-Version": str(clone.version),
+    }
+    media_type = MEDIA_TYPES.get(form, "text/plain")
+    return Response(clone.export(form, prefix), media_type=media_type, headers=headers)
+
+
+@router.get("/jobs/{job_id}/releases/{name}/data.csv", response_class=Response)
+def download_data(job_id: str, name: ReleaseName, database: TheDatabase) -> Response:
+    """The answers that the release learnt from: the file behind its `data_sha256`."""
+    with database.reading() as session:
+        job = jobs.get(session, job_id, CaseJob)
+        data = releases.data(clones.release(session, job, name))
+        disposition = attachments.disposition(job.outline.name, f"_{name}_data.csv")
+    return Response(data, media_type="text/csv", headers={"Content-Disposition": disposition})
