@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cgan.base.errors import InputError
+from cgan.export.small import rounded
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.space.features import Boolean, Choice, Feature, Numeric
 
@@ -32,7 +33,12 @@ def real(number: float) -> str:
 
 def single(number: float) -> str:
     """A C literal of type float."""
-    return listed(np.float32(number), suffix="f").strip()
+    return singles(number).strip()
+
+
+def singles(values: ArrayLike) -> str:
+    """As `listed`, in C literals of type float."""
+    return listed(rounded(np.asarray(values, float)).astype(np.float32), suffix="f")
 
 
 def listed(values: ArrayLike, suffix: str = "") -> str:

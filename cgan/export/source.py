@@ -3,17 +3,18 @@
 Users' names reach the code only through `cgan.export.literals`, or Python's own escapes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cgan.export import literals, spelling, steps, vectors
-from cgan.export.blocks import Block, KernelExpansion
+from cgan.export import literals, program, single, small, spelling, steps, vectors
+from cgan.export.blocks import Block, CaseReader, KernelExpansion
 from cgan.export.heads import LIKELY, UNIT_LIMITS
 from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile
+from cgan.export.small_tables import SmallTables
 from cgan.export.weights import CloneWeights
 from cgan.space.encoding import HOT, RADIUS
 from cgan.space.expressions import COMPARISONS, TOLERANCE
@@ -27,8 +28,24 @@ def to_c(
     provenance: Provenance | None = None,
     prefix: str = "clone",
 ) -> str:
-    """One C99 file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
-    return _render_clone("clone.c.jinja", clone, file, spelling.C)
+    """One C99 file, which also compiles as C++.
+
+    Args:
+        clone: If it is small, the file has no double, and its functions' names end in `_float`.
+        file: The same clone as ONNX. The test vectors expect what it gives.
+        provenance: What the file says of where it came from.
+        prefix: Begins every name that the linker sees, so that several clones fit in a program.
+
+    Raises:
+        InputError: If the prefix cannot begin a name.
+    """
+    facts = _c_interface(clone, provenance, prefix)
+    tests = vectors.self_test(clone.space, file)
+    if clone.is_small:
+        template = templates.get_template("small.c.jinja")
+        return template.render(facts, tables=SmallTables(clone), tests=tests)
+    code = _code(clone, spelling.Speller(spelling.C))
+    return templates.get_template("clone.c.jinja").render(facts | code, tests=tests)
 
 
 def to_c_header(
@@ -37,51 +54,72 @@ def to_c_header(
     provenance: Provenance | None = None,
     prefix: str = "clone",
 ) -> str:
-    """What `to_c` declares, for C and C++."""
-    raise NotImplementedError
+    """For C and C++, what `to_c` defines when it is given the same arguments."""
+    return templates.get_template("clone.h.jinja").render(_c_interface(clone, provenance, prefix))
 
 
 def to_python(clone: CloneWeights, file: CloneFile, provenance: Provenance | None = None) -> str:
     """One Python file. Its test vectors expect what `file`, the same clone as ONNX, gives."""
-    return _render_clone("clone.py.jinja", clone, file, spelling.PYTHON)
+    speller = spelling.Speller(spelling.PYTHON, number="Single({})" if clone.is_small else "{}")
+    return templates.get_template("clone.py.jinja").render(
+        _facts(clone, provenance) | _code(clone, speller),
+        tests=vectors.self_test(clone.space, file),
+    )
 
 
-def _render_clone(
-    template: str, clone: CloneWeights, file: CloneFile, spellings: Mapping[str, str]
-) -> str:
-    space = clone.space
+def _facts(clone: CloneWeights, provenance: Provenance | None) -> dict[str, object]:
+    return {
+        "provenance": provenance,
+        "is_small": clone.is_small,
+        "space": clone.space,
+        "optional": [one.name for one in clone.space.features if is_optional(one)],
+        "classes": clone.classes,
+        "heads": steps.head_codes(clone),
+        "scaling": single.scaling(clone.scaling) if clone.is_small else clone.scaling,
+        "tolerance": small.TOLERANCE if clone.is_small else TOLERANCE,
+    }
+
+
+def _c_interface(
+    clone: CloneWeights, provenance: Provenance | None, prefix: str
+) -> dict[str, object]:
+    literals.check_prefix(prefix)
+    return _facts(clone, provenance) | {"prefix": prefix}
+
+
+def _code(clone: CloneWeights, spelt: spelling.Speller) -> dict[str, object]:
+    """For the templates that write out each expression and each block."""
+    space = single.SingleSpace(clone.space) if clone.is_small else clone.space
     heads = steps.head_codes(clone)
     members = [member for code in heads for member in code.routines]
     blocks = [step.block for member in members for step in member.steps]
     head_kinds: set[str] = {code.head.kind for code in heads}
     if any(code.gate for code in heads):
         head_kinds |= {"gate", "choice"}
-    spelt = spelling.Speller(spellings)
     completion = [
         (column, *(None if part is None else spelt(part) for part in parts))
         for column, *parts in space.steps
     ]
     range_conditions = list(map(spelt, space.range_conditions))
     known = [
-        [(spelt(condition.expression), number) for condition, number in clauses]
+        [
+            (spelt(single.expression(when.expression) if clone.is_small else when.expression), then)
+            for when, then in clauses
+        ]
         for clauses in clone.rule_book.by_output
     ]
-    return templates.get_template(template).render(
-        space=space,
-        optional=[one.name for one in space.features if is_optional(one)],
-        classes=clone.classes,
-        scaling=clone.scaling,
-        completion=completion,
-        range_conditions=range_conditions,
-        known=known,
-        used_operators=spelt.operators,
-        compares=not spelt.operators.isdisjoint(COMPARISONS),
-        heads=heads,
-        head_kinds=head_kinds,
-        block_kinds=sorted({block.kind for block in blocks}),
-        kernel_type=_kernel_type(blocks),
-        tests=vectors.self_test(space, file),
-    )
+    return {
+        "bounds": space.bounds,
+        "completion": completion,
+        "range_conditions": range_conditions,
+        "known": known,
+        "used_operators": spelt.operators,
+        "compares": not spelt.operators.isdisjoint(COMPARISONS),
+        "head_kinds": head_kinds,
+        "block_kinds": sorted({block.kind for block in blocks}),
+        "has_signals": any(isinstance(block, CaseReader) for block in blocks),
+        "kernel_type": _kernel_type(blocks),
+    }
 
 
 def _kernel_type(blocks: Sequence[Block]) -> str:
@@ -104,10 +142,16 @@ templates.globals.update(
     radius=RADIUS,
     likely=LIKELY,
     unit_limits=UNIT_LIMITS,
-    tolerance=TOLERANCE,
+    largest=single.LARGEST,
+    take_one=program.TAKE_ONE,
+    single_signal=single.signal,
+    steps_in_digits=single.steps_in_digits,
+    level_limits=single.level_limits,
 )
 templates.filters.update(
     real=literals.real,
+    single=literals.single,
+    singles=literals.singles,
     listed=literals.listed,
     c_string=literals.c_string,
     comment=literals.comment,

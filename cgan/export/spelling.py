@@ -46,11 +46,16 @@ PYTHON = _SHARED | {
 class Speller:
     """Spells expressions in one language.
 
+    Args:
+        spellings: Of each operator, with a place for each operand.
+        number: Of a number, with a place for its digits.
+
     Attributes:
         operators: Those that it has spelt so far, for which the file needs functions.
     """
 
-    def __init__(self, spellings: Mapping[str, str]) -> None:
+    def __init__(self, spellings: Mapping[str, str], number: str = "{}") -> None:
+        self._number = number
         self._spellings = spellings
         self.operators: set[str] = set()
 
@@ -58,7 +63,7 @@ class Speller:
         if isinstance(expression, Column):
             return f"{CASE}[{expression.feature}]"
         if not isinstance(expression, Apply):
-            return real(expression)
+            return self._number.format(real(expression))
         self.operators.add(expression.operator)
         parts = (part for part in (expression.a, expression.b) if part is not None)
         texts = list(map(self, parts))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from cgan.export.blocks import Block, Shape, Sum, Trees
+from cgan.export.blocks import Block, Shape, Sum, Switches, Trees
 from cgan.export.heads import Head, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput
@@ -111,6 +111,8 @@ def _steps(chain: Sequence[Block], given: str, shape: Shape, numbers: Iterator[i
             for branch in block.branches:
                 steps += _steps(branch, given, shape, numbers)
                 operands.append(steps[-1].result)
+        elif isinstance(block, Switches):
+            operands += [CASE, given]
         else:
             operands.append(CASE if isinstance(block, Trees) else given)
         number = next(numbers)
