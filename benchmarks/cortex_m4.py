@@ -1,0 +1,160 @@
+"""What a clone's C takes on a Cortex-M4F: flash against its estimate, stack, and instructions.
+
+It needs Debian's gcc-arm-none-eabi and libnewlib-arm-none-eabi, and `pip install unicorn pyelftools`.
+The emulator counts instructions and not cycles, so the time rests on CYCLES and MEGAHERTZ.
+"""
+
+import argparse
+import re
+import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+from elftools.elf.elffile import ELFFile
+from unicorn import UC_ARCH_ARM, UC_HOOK_BLOCK, UC_MODE_MCLASS, UC_MODE_THUMB, Uc, arm_const
+
+from cgan.export import source, storage
+from cgan.export.footprint import flash_bytes
+from cgan.export.onnx_file import to_onnx
+from cgan.export.provenance import Provenance
+from cgan.export.runtime import CloneFile
+from cgan.export.weights import CloneWeights
+from tests.library.varied import varied_clone
+
+COMPILER = (
+    "arm-none-eabi-gcc -Os -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Wall -Wextra -Werror"
+    " -ffunction-sections -fdata-sections -nostartfiles -Wl,--gc-sections"
+).split()
+LONGEST = Provenance("0" * 16, "job", "v" * 64, 1, "1" * 64, "2" * 64)
+CYCLES = 2  # For an instruction. Most take one; loads, branches and multiply-adds two or three.
+MEGAHERTZ = 80
+CASES = 5
+
+MEMORY = 0x1000_0000  # All of it lies from address 0: the program, and above it these.
+STACK_TOP = 0x0F00_0000
+ARGUMENTS = [STACK_TOP + 0x1_0000 * place for place in range(4)]
+RETURN_ADDRESS = 0x0FFF_0000
+
+
+class Firmware:
+    """A clone's C, linked with all that its header names."""
+
+    def __init__(self, text: str, folder: Path, with_self_test: bool = False) -> None:
+        self.path = folder / f"clone{'_tested' * with_self_test}.elf"
+        [self.function] = re.findall(r"^int (clone_(?:predict|decide)\w*)\(.*;", text, flags=re.M)
+        names = re.findall(r"^extern const .*(clone_\w+)\[", text, flags=re.M)
+        options = [f"-Wl,--entry={self.function}", *(f"-Wl,--undefined={name}" for name in names)]
+        if with_self_test:
+            options += ["-DCLONE_TEST_VECTORS", "-Wl,--undefined=clone_self_test"]
+        command = [*COMPILER, *options, "-x", "c", "-", "-o", self.path, "-lm"]
+        subprocess.run(command, input=text.encode(), check=True)
+        with self.path.open("rb") as stream:
+            elf = ELFFile(stream)
+            symbols = elf.get_section_by_name(".symtab").iter_symbols()
+            self.addresses = {symbol.name: symbol["st_value"] for symbol in symbols}
+            loaded = elf.iter_segments("PT_LOAD")
+            self.segments = {segment["p_vaddr"]: segment.data() for segment in loaded}
+
+    @property
+    def flash(self) -> int:
+        sizes = subprocess.check_output(["arm-none-eabi-size", self.path]).splitlines()[1]
+        text, data, *_ = sizes.split()
+        return int(text) + int(data)
+
+    @property
+    def has_doubles(self) -> bool:
+        return any(re.match(r"__aeabi_(d|\w+2d)", name) for name in self.addresses)
+
+
+class Cost(NamedTuple):
+    instructions: int
+    stack: int
+
+
+class Processor:
+    def __init__(self, firmware: Firmware) -> None:
+        self._firmware = firmware
+        self._core = Uc(UC_ARCH_ARM, UC_MODE_THUMB | UC_MODE_MCLASS)
+        self._core.ctl_set_cpu_model(arm_const.UC_CPU_ARM_CORTEX_M4)
+        self._core.mem_map(0, MEMORY)
+        for address, content in firmware.segments.items():
+            self._core.mem_write(address, content)
+        self._instructions_in = cache(self._count_instructions)
+
+    def call(self, function: str) -> int:
+        """With a pointer to each of the `ARGUMENTS`."""
+        core = self._core
+        for place, address in enumerate(ARGUMENTS):
+            core.reg_write(arm_const.UC_ARM_REG_R0 + place, address)
+        core.reg_write(arm_const.UC_ARM_REG_SP, STACK_TOP)
+        core.reg_write(arm_const.UC_ARM_REG_LR, RETURN_ADDRESS | 1)
+        core.emu_start(self._firmware.addresses[function], RETURN_ADDRESS)
+        return core.reg_read(arm_const.UC_ARM_REG_R0)
+
+    def cost(self, case: np.ndarray) -> Cost:
+        instructions, lowest = 0, STACK_TOP
+
+        def enter_block(core: Uc, address: int, size: int, _: None) -> None:
+            nonlocal instructions, lowest
+            instructions += self._instructions_in(address, size)
+            lowest = min(lowest, core.reg_read(arm_const.UC_ARM_REG_SP))
+
+        self._core.mem_write(ARGUMENTS[0], case.tobytes())
+        hook = self._core.hook_add(UC_HOOK_BLOCK, enter_block)
+        self.call(self._firmware.function)
+        self._core.hook_del(hook)
+        return Cost(instructions, STACK_TOP - lowest)
+
+    def _count_instructions(self, address: int, size: int) -> int:
+        halves = np.frombuffer(self._core.mem_read(address, size), "<u2").tolist()
+        count = place = 0
+        while place < len(halves):
+            place += 2 if halves[place] >= 0xE800 else 1  # So begins a wide Thumb instruction.
+            count += 1
+        return count
+
+
+def measure(name: str, clone: CloneWeights, folder: Path) -> list[str]:
+    """Prints a row, and gives what is wrong."""
+    text = source.to_c(clone, CloneFile(to_onnx(clone)), LONGEST)
+    firmware = Firmware(text, folder)
+    failed = Processor(Firmware(text, folder, with_self_test=True)).call("clone_self_test")
+    processor = Processor(firmware)
+    cases = clone.space.sample(CASES, np.random.default_rng(0), independent=False)
+    costs = map(processor.cost, cases.astype("<f4" if clone.is_small else "<f8"))
+    instructions, stack = np.max(list(costs), axis=0)
+    flash = firmware.flash
+    estimate = flash_bytes(clone) if clone.is_small else None
+    against = f"{estimate:9,}{estimate / flash - 1:+7.1%}" if estimate else " " * 16
+    milliseconds = instructions * CYCLES / MEGAHERTZ / 1000
+    print(f"{name:24}{flash:9,}{against}{stack:7,}{instructions:13,}{milliseconds:9.2f}{failed:8}")
+    faults = {
+        "fails its self-test": failed,
+        "takes more flash than its estimate": estimate and flash > estimate,
+        "links doubles": clone.is_small and firmware.has_doubles,
+    }
+    return [f"{name} {fault}" for fault, is_found in faults.items() if is_found]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weights", type=Path, nargs="*", help="files as `storage.dump` writes them")
+    parser.add_argument("--varied", type=int, default=0, help="how many random small clones")
+    parser.add_argument("--seed", type=int, default=10_000, help="of the first of those")
+    options = parser.parse_args()
+    clones = {path.stem: storage.load(path.read_bytes()) for path in options.weights}
+    seeds = range(options.seed, options.seed + options.varied)
+    clones |= {f"varied {seed}": varied_clone(seed) for seed in seeds}
+    if not clones:
+        parser.error("name some files, or give --varied")
+    print(f"{'':24}    flash estimate   over  stack instructions       ms  failed")
+    with TemporaryDirectory() as folder:
+        faults = [one for name in clones for one in measure(name, clones[name], Path(folder))]
+    raise SystemExit("\n".join(faults) or None)
+
+
+if __name__ == "__main__":
+    main()
