@@ -13,6 +13,7 @@ from cgan.space.expressions import Apply, Column, Expression, balanced, evaluate
 from cgan.space.features import Feature, Numeric, is_constant
 
 MAX_DECIMALS = 290  # With more, a number in whole last digits could overflow.
+MAX_TURNS = 1e20  # Times any period, it is finite even in single precision.
 HALF_STEP = 0.5 + 1e-9  # A result halfway between two steps goes up, whatever rounding did to it.
 
 
@@ -129,8 +130,10 @@ def _on_steps(number: Expression, feature: Numeric) -> Expression:
 def _wrapped(angle: Expression, feature: Numeric) -> Expression:
     """Less its whole turns. One that is within the bounds keeps its every bit."""
     period = float(feature.high - feature.low)
-    turns = _floor(Apply("/", Apply("-", angle, float(feature.low)), period))
-    return Apply("-", angle, Apply("*", period, turns))
+    turns = Apply("/", Apply("-", angle, float(feature.low)), period)
+    if feature.nullable:  # Else an infinite angle would become NaN, and pass for null.
+        turns = Apply("max", Apply("min", turns, MAX_TURNS), -MAX_TURNS)
+    return Apply("-", angle, Apply("*", period, _floor(turns)))
 
 
 def completed(steps: Sequence[Step], numbers: Floats) -> Floats:
