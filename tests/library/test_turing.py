@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cgan.export.provenance import Provenance
 from cgan.turing import python_export, robot
 from cgan.turing.coevolution import coevolve
 from cgan.turing.description import BehaviourDescription
@@ -105,6 +106,40 @@ def test_the_exported_alarm_is_the_simulated_one(seed):
     parameters = from_unit(family.parameters, rng(seed).random(7) * [1, 0.3, 1, 1, 1, 1, 1])
     played = random_episodes(family, exported(ALARM, parameters), 1, seed)
     assert not family.misfit(parameters[:, None], played).any()
+
+
+@pytest.mark.parametrize(
+    ("model", "parameters"),
+    [
+        ({"family": "alarm"}, [60, 5, 2, 1, 0, 0, 0]),
+        ({"family": "state_machine"}, [0.7, 0.4, 0.2, 0.4, 0.6]),
+        (
+            {
+                "family": "recurrent",
+                "hidden": 2,
+                "stimuli": [{"name": "power", "type": "real", "low": 0, "high": 5}],
+                "observations": [
+                    {"name": name, "type": "real", "low": 0, "high": 1} for name in "ab"
+                ],
+            },
+            rng().normal(size=36),
+        ),
+    ],
+)
+def test_an_exported_clone_tests_itself_and_flags_the_range(model, parameters):
+    description = BehaviourDescription(kind="behaviour", name="m", model=model)
+    ours, altered = {}, {}
+    origin = Provenance("job", "m", "v1", 3, "hash")
+    exec(python_export.to_python(description, np.array(parameters, float), origin), ours)
+    assert (ours["self_test"](), ours["RELEASE"]) == (0, "v1")
+    clone = ours["Clone"]()
+    for excess in (1, 0):
+        clone.step({one.name: one.high + excess for one in description.family.stimuli})
+        assert clone.in_range == (not excess)
+
+    exec(python_export.to_python(description, np.array(parameters) / 2), altered)
+    ours["Clone"] = altered["Clone"]
+    assert ours["self_test"]() > 0
 
 
 def test_the_exported_machine_has_the_parameters_that_it_was_given():
