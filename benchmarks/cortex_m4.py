@@ -6,6 +6,7 @@ The emulator counts instructions and not cycles, so the time rests on CYCLES and
 
 import argparse
 import re
+import shlex
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -24,10 +25,10 @@ from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
 from tests.library.varied import varied_clone
 
-COMPILER = (
+COMPILER = shlex.split(
     "arm-none-eabi-gcc -Os -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Wall -Wextra -Werror"
     " -ffunction-sections -fdata-sections -nostartfiles -Wl,--gc-sections"
-).split()
+)
 LONGEST = Provenance("0" * 16, "job", "v" * 64, 1, "1" * 64, "2" * 64)
 CYCLES = 2  # For an instruction. Most take one; loads, branches and multiply-adds two or three.
 MEGAHERTZ = 80

@@ -17,8 +17,8 @@ INPUT = 12
 COMPARISON = 8
 LAYER = 8
 
-COMMON_CODE = 600
-CODE: dict[str, int] = {}
+COMMON_CODE = 900
+CODE: dict[str, int] = {"POWER": 4000}
 
 
 def flash_bytes(clone: CloneWeights) -> int:

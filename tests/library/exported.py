@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from cgan.export import source
+from cgan.export import small, source, steps
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
 
@@ -96,8 +96,43 @@ def decide_in_c(path, numbers, outputs, doubts):
     return results
 
 
+def decide_in_small_c(path, numbers, weights):
+    """For classes or for outputs. Also runs the file's self-test, and refuses any double."""
+    library = path.with_suffix(".so")
+    options = [
+        "-Wdouble-promotion",
+        "-Wfloat-conversion",
+        "-DCLONE_TEST_VECTORS",
+        "-shared",
+        "-fPIC",
+    ]
+    subprocess.run([*STRICT, *options, path, "-o", library, "-lm"], check=True)
+    clone = ctypes.CDLL(library)
+    assert clone.clone_self_test() == 0
+    widths = len(weights.heads), steps.head_codes(weights)[-1].doubt.stop
+    results = Results(*(np.empty((len(numbers), width), np.float32) for width in widths), [])
+    out_of_range = ctypes.c_int()
+    flag = ctypes.byref(out_of_range)
+    cases = small.rounded(numbers).astype(np.float32, order="C")
+    for row, out, doubt in zip(cases, *results[:2], strict=True):
+        if weights.classes:
+            best = clone.clone_predict_float(row.ctypes, doubt.ctypes, flag)
+            out[0] = np.nan if best == -1 else best
+        else:
+            decided = clone.clone_decide_float(row.ctypes, out.ctypes, doubt.ctypes, flag)
+            assert decided == np.isfinite(out).all()
+        results.in_range.append(not out_of_range.value)
+    return results
+
+
 def decide_in_python(path, numbers):
-    estimates, in_range = zip(*map(runpy.run_path(path)["evaluate"], numbers.tolist()), strict=True)
+    """Also runs the file's self-test."""
+    clone = runpy.run_path(path)
+    assert clone["self_test"]() == 0
+    estimates, in_range = zip(*map(clone["evaluate"], numbers.tolist()), strict=True)
+    if "CLASSES" in clone:
+        places = [np.nan if np.isnan(one).all() else np.argmax(one) for one in estimates]
+        return Results(np.c_[places], np.array(estimates), list(in_range))
     outputs = [[number for number, _ in case] for case in estimates]
     doubts = [[one for _, doubt in case for one in doubt] for case in estimates]
     return Results(np.array(outputs), np.array(doubts), list(in_range))

@@ -19,6 +19,7 @@ from cgan.export.blocks import (
     Softmax,
     Stairs,
     Sum,
+    Switches,
     Trees,
     Warp,
     every_block,
@@ -134,7 +135,9 @@ def test_members_may_share_kinds_of_block_in_any_valid_order(tmp_path):
     additive = (stairs(INPUTS), dense(INPUTS, 1))
     one_score = added((kernel(INPUTS, 1),), additive, (dense(INPUTS, 1, activation="silu"),))
     nested = added((added((stumps(3),), (dense(INPUTS, 3, replicas=2),)),), (kernel(INPUTS, 3),))
+    switches = Switches(signals=tuple(THRESHOLDS), thresholds=list(THRESHOLDS.values()))
     clone = clone_of(
+        switched=(switches, dense(INPUTS + len(THRESHOLDS), 2, 3), Softmax()),
         latent=(one_score, dense(1, 2), Softmax()),
         deep_kernel=(dense(INPUTS, 3), kernel(3, 2, sharp_amplitude=0), Softmax()),
         shared_head=(dense(INPUTS, 5, 3, "silu"), stairs(5), dense(5, 2), Softmax()),
