@@ -9,12 +9,22 @@ from cgan.export.blocks import Trees
 from cgan.export.footprint import flash_bytes
 from cgan.export.heads import ChoiceHead, Head, MemberWeights, NumberHead
 from cgan.export.weights import CloneWeights
-from cgan.schema.named_outputs import NamedOutput, NumberOutput
+from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
+from cgan.space.completion import definitions
+from cgan.space.features import Numeric
 from cgan.space.signals import Signal
+
+SINGLE_SPACING = (
+    2.0**-23
+)  # Of a number: the most by which its neighbour in single precision differs.
+LEAST_VALUES = 1000  # That single precision must leave in a feature's range.
+CLEAR_GAP = 4 * small.TOLERANCE  # Of their size: numbers that differ by this never count as equal.
+ANY_WIDTH = 0.01  # Of an interval, where only the size of a clone matters.
 
 
 def require_room(clone: CloneWeights, most_bytes: int) -> None:
-    """Raises `InputError` if no small clone of this one could fit."""
+    """Raises `InputError` if no small clone of this one could fit, or be precise enough."""
+    _require_precision(clone)
     least = flash_bytes(smallest(clone))
     if most_bytes < least:
         raise InputError(f"must be at least {least:,} for this job", "most_bytes")
@@ -22,14 +32,54 @@ def require_room(clone: CloneWeights, most_bytes: int) -> None:
 
 def smallest(clone: CloneWeights) -> CloneWeights:
     """One that checks a case and obeys the rules as this clone does, and else gives constants."""
-    heads = tuple(map(_constant_head, clone.output.parts))
-    return CloneWeights(clone.space, clone.scaling, clone.output, heads, clone.rules, is_small=True)
+    heads = tuple(map(_constant_head, clone.output.parts, clone.heads))
+    scaling = clone.scaling.only(np.array([0]))
+    return CloneWeights(clone.space, scaling, clone.output, heads, clone.rules, is_small=True)
 
 
-def _constant_head(part: NamedOutput) -> Head:
-    if isinstance(part, NumberOutput):
-        return NumberHead(_one_leaf(np.zeros(1)), 0.0, 0.0, (part.low, part.high))
-    return ChoiceHead(_one_leaf(np.eye(len(part.classes))[0]))
+def _require_precision(clone: CloneWeights) -> None:
+    """A feature may lose its last digits, unless a rule or another feature turns on them."""
+    space = clone.space
+    conditions = [one.condition for clauses in clone.rule_book.by_output for one in clauses]
+    conditions += [one.when for one in definitions(space.features) if one.when]
+    compared = {column for condition in conditions for column in condition.columns}
+    for column, feature in enumerate(space.features):
+        if not isinstance(feature, Numeric) or _are_values_apart(feature):
+            continue
+        size = np.abs(feature.bounds).max()
+        is_narrow = np.ptp(feature.bounds) < LEAST_VALUES * SINGLE_SPACING * size
+        if is_narrow or (feature.levels and column in compared):
+            raise _too_fine(f"tell the values of {feature.name!r} apart")
+    for part in clone.output.parts:
+        if isinstance(part, NumberOutput):
+            ends = np.array([part.low, part.high], float)
+            is_tolerant = part.agree(ends, ends * (1 + CLEAR_GAP)).all()
+            if not is_tolerant and not _are_values_apart(part.as_feature):
+                raise _too_fine(f"give {part.name!r} within its tolerance")
+
+
+def _are_values_apart(feature: Numeric) -> bool:
+    if feature.values:
+        values = np.array(feature.values, float)
+        return bool((np.diff(values) > CLEAR_GAP * np.maximum(-values[:-1], values[1:])).all())
+    return bool((feature.step or 0) > CLEAR_GAP * np.abs(feature.bounds).max())
+
+
+def _too_fine(task: str) -> InputError:
+    message = f"cannot be set for this job: single precision has too few digits to {task}"
+    return InputError(message, "most_bytes")
+
+
+def _constant_head(part: NamedOutput, head: Head) -> Head:
+    if isinstance(head, NumberHead):
+        gate = _constant_choice(1 + len(head.plateaus)) if head.gate else None
+        return NumberHead(_one_leaf(np.zeros(1)), ANY_WIDTH, 0, head.limits, head.plateaus, gate)
+    assert isinstance(part, ChoiceOutput)
+    return _constant_choice(len(part.classes))
+
+
+def _constant_choice(classes: int) -> ChoiceHead:
+    return ChoiceHead(_one_leaf(np.full(classes, 1 / classes)))
 
 
 def _one_leaf(leaf: Floats) -> tuple[MemberWeights]:

@@ -10,6 +10,7 @@ Unless a field says otherwise, a number of labels counts those that have a decis
 from dataclasses import dataclass
 
 from cgan.learning.clone_tuning import DEFAULT_CLONE_TUNING, CloneTuning
+from cgan.learning.distillation_tuning import DEFAULT_DISTILLATION_TUNING, DistillationTuning
 from cgan.learning.number_tuning import DEFAULT_NUMBER_TUNING, NumberTuning
 
 
@@ -393,6 +394,7 @@ class Tuning:
 
     clone: CloneTuning = DEFAULT_CLONE_TUNING
     numbers: NumberTuning = DEFAULT_NUMBER_TUNING
+    distillation: DistillationTuning = DEFAULT_DISTILLATION_TUNING
     outputs: OutputsTuning = OutputsTuning()
     training: TrainingTuning = TrainingTuning()
     candidates: CandidateTuning = CandidateTuning()

@@ -58,6 +58,11 @@ class Scaling:
             if not getattr(self, name).size:
                 object.__setattr__(self, name, np.zeros(self.features.shape, bool))
 
+    def only(self, inputs: Indices) -> "Scaling":
+        """Of the inputs in these places."""
+        arrays = {name: value for name, value in vars(self).items() if name != "limit"}
+        return Scaling(limit=self.limit, **{name: one[inputs] for name, one in arrays.items()})
+
 
 class _InputScaling(NamedTuple):
     """One input's entry in each array of a `Scaling`."""

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cgan.learning import Learner, clone_tuning, number_tuning, tuning
+from cgan.learning import Learner, clone_tuning, distillation_tuning, number_tuning, tuning
 
 HASTY = tuning.Tuning(
     clone=clone_tuning.CloneTuning(
@@ -14,6 +14,11 @@ HASTY = tuning.Tuning(
     numbers=number_tuning.NumberTuning(
         kriging=number_tuning.KrigingTuning(steps=3, early_factor=1),
         networks=number_tuning.RegressionNetworkTuning(steps=4),
+    ),
+    distillation=distillation_tuning.DistillationTuning(
+        transfer=distillation_tuning.TransferTuning(cases=3000),
+        tree=distillation_tuning.ShortTreeTuning(most_splits=60),
+        network=distillation_tuning.SmallNetworkTuning(stages=2, steps=60, batch=128),
     ),
     cloning_gan=tuning.CloningGanTuning(candidates=(400, 800), shortlist=150),
     generators=tuning.GeneratorTuning(steps=2),
