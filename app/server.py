@@ -19,6 +19,7 @@ from app.api import (
     jobs,
     labels,
     log,
+    openapi,
     operations,
     people,
     problems,
@@ -70,6 +71,7 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     app.include_router(inference.public)
     operations.install(app, database)
     routes.install(app)
+    openapi.install(app)
     return app
 
 

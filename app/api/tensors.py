@@ -1,11 +1,11 @@
 """Cases and predictions as tensors of the Open Inference Protocol."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, Field
 
+from app.api.inference_bodies import Datatype, InputTensor
 from cgan.base.arrays import Array, Floats, Mask
 from cgan.base.errors import InputError
 from cgan.export.runtime import CloneFile, doubt_names
@@ -15,21 +15,21 @@ from cgan.space import Feature, Space
 from cgan.space.features import MAX_MAGNITUDE, Numeric, has_formula, listed
 
 MATRIX = "cases"
-DATATYPES = {"real": "FP64", "integer": "INT64", "boolean": "BOOL"}
+NO_RESULT = "has a case for which a formula has no result"
+DATATYPES: dict[str, Datatype] = {"real": "FP64", "integer": "INT64", "boolean": "BOOL"}
 
 
-class InputTensor(BaseModel):
-    """The whole of `cases`, or one feature by its name."""
-
-    name: str
-    shape: list[Annotated[int, Field(ge=0)]] = Field(min_length=1, max_length=2)
-    datatype: Literal["FP64", "FP32", "INT64", "INT32", "BOOL", "BYTES"]
-    data: list[Any]
-
-
-class OutputTensor(NamedTuple):
-    datatype: str
+class Tensor(NamedTuple):
+    datatype: Datatype
     values: Array
+
+
+def case_count(inputs: Sequence[InputTensor]) -> int:
+    """As the request states it. Raises `InputError` if that is too many."""
+    count = inputs[0].shape[0]
+    if count > MAX_CASES:
+        raise InputError(f"must have at most {MAX_CASES:,} cases", "inputs", 0, "shape")
+    return count
 
 
 def numbers_of(inputs: Sequence[InputTensor], space: Space) -> Floats:
@@ -39,24 +39,26 @@ def numbers_of(inputs: Sequence[InputTensor], space: Space) -> Floats:
     return _from_columns(inputs, space)
 
 
-def output_tensors(file: CloneFile, numbers: Floats) -> dict[str, OutputTensor]:
+def output_tensors(file: CloneFile, numbers: Floats) -> dict[str, Tensor]:
     """By name: each output, then its interval or probabilities, and `in_range`."""
     estimates = file.estimates(numbers)
+    if np.isnan(estimates[0].numbers).any():  # A small clone's formula may overflow.
+        raise InputError(NO_RESULT, "inputs", 0, "data")
     tensors = {
         part.name: _values(part, estimate.numbers)
         for part, estimate in zip(file.output.parts, estimates, strict=True)
     }
     names = ["probabilities"] if file.classes else doubt_names(file.output)
     for name, part, estimate in zip(names, file.output.parts, estimates, strict=True):
-        datatype = "FP64" if isinstance(part, NumberOutput) else "FP32"
-        tensors.setdefault(name, OutputTensor(datatype, estimate.doubt))
-    tensors.setdefault("in_range", OutputTensor("BOOL", file.space.contains(numbers)))
+        datatype: Datatype = "FP64" if isinstance(part, NumberOutput) else "FP32"
+        tensors.setdefault(name, Tensor(datatype, estimate.doubt))
+    tensors.setdefault("in_range", Tensor("BOOL", file.in_range(numbers)))
     return tensors
 
 
-def _values(part: NamedOutput, numbers: Floats) -> OutputTensor:
+def _values(part: NamedOutput, numbers: Floats) -> Tensor:
     values = np.array([part.value(number) for number in numbers.tolist()], object)
-    return OutputTensor(DATATYPES.get(part.type, "BYTES"), values)
+    return Tensor(DATATYPES.get(part.type, "BYTES"), values)
 
 
 def _from_matrix(given: InputTensor, space: Space) -> Floats:
@@ -77,7 +79,7 @@ def _from_matrix(given: InputTensor, space: Space) -> Floats:
         if not (fits | (np.isnan(column) & _may_be_null(feature, space, completed))).all():
             raise InputError(f"has a value that {feature.name} cannot take", "inputs", 0, "data")
     if not space.decidable(numbers).all():
-        raise InputError("has a case for which a formula has no result", "inputs", 0, "data")
+        raise InputError(NO_RESULT, "inputs", 0, "data")
     return numbers
 
 
@@ -90,8 +92,6 @@ def _may_be_null(feature: Feature, space: Space, completed: Floats) -> Mask | bo
 def _from_columns(inputs: Sequence[InputTensor], space: Space) -> Floats:
     """A tensor for each feature, with values as `predict` takes them."""
     count = inputs[0].shape[0]
-    if count > MAX_CASES:
-        raise InputError(f"must have at most {MAX_CASES:,} cases", "inputs", 0, "shape")
     columns: dict[str, list[object]] = {}
     for index, tensor in enumerate(inputs):
         if tensor.name not in space.names or tensor.name in columns:

@@ -65,7 +65,9 @@ def test_from_a_file_to_a_report_on_the_command_line_and_a_public_client(served,
         assert server.is_server_ready()
         assert server.is_model_ready(job.id, "v1", headers=headers)
         assert server.get_model_metadata(job.id, headers=headers)["versions"] == ["v1"]
-        result = server.infer(job.id, [cases], "v1", headers=headers)
+        result = server.infer(
+            job.id, [cases], "v1", headers=headers, request_compression_algorithm="gzip"
+        )
         assert result.as_numpy("label").tolist() == ["go", "stop"]
         assert result.as_numpy("in_range").tolist() == [True, False]
         [expected] = job.predict([{"x": 0.9, "y": 0.1}], "v1")
