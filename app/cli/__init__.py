@@ -6,7 +6,18 @@ from collections.abc import Callable
 import typer
 from pydantic import ValidationError
 
-from app.cli import demo, donor, evidence, installation, jobs, releases, service, storage, terminal
+from app.cli import (
+    check,
+    demo,
+    donor,
+    evidence,
+    installation,
+    jobs,
+    releases,
+    service,
+    storage,
+    terminal,
+)
 from app.cli.options import ERROR_EXIT_CODE
 from app.cli.records import imports, log, predicting, proposed_job, reading, start
 from cgan.base.errors import InputError, ServiceError, explain_all
@@ -40,6 +51,7 @@ PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         donor.donor,
         jobs.watch,
         jobs.download,
+        check.check,
         jobs.export,
         jobs.open_,
         jobs.delete,

@@ -10,6 +10,7 @@ ADVICE = {
     "pymodbus": _PROTOCOLS,
     "onnx": _ONNX,
     "onnxruntime": _ONNX,
+    "openvino": "add it with `pip install openvino`",
     "scipy": "add it with `pip install scipy`",
 }
 

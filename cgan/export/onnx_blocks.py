@@ -13,6 +13,7 @@ from typing import assert_never
 
 import numpy as np
 
+from cgan.base.arrays import Floats
 from cgan.export import single
 from cgan.export.blocks import (
     Block,
@@ -29,6 +30,7 @@ from cgan.export.blocks import (
     Warp,
 )
 from cgan.export.graph import Graph
+from cgan.space.expressions import TOLERANCE
 from cgan.space.signals import Signal
 
 PAIR_OPERATORS = {"product": "Mul", "ratio": "Div", "sum": "Add", "difference": "Sub"}
@@ -178,6 +180,7 @@ def _trees(g: Graph, block: Trees, cases: str) -> str:
     signal_columns = order.argsort()
     node_columns = g.integers(signal_columns[block.node_signals])
     thresholds = g.constant(block.thresholds)
+    round_numbers = _round_numbers_just_above(block.thresholds)
     low_children = g.integers(block.children[:, 0])
     high_children = g.integers(block.children[:, 1])
     one_column = g("Shape", g.columns(cases, [0]))
@@ -185,10 +188,22 @@ def _trees(g: Graph, block: Trees, cases: str) -> str:
     for _ in range(max(1, block.depth)):
         values = g("GatherElements", signals, g("Gather", node_columns, nodes), axis=1)
         above = g("Greater", values, g("Gather", thresholds, nodes))
+        if np.isfinite(round_numbers).any():
+            above = g("Or", above, g("GreaterOrEqual", values, g("Gather", round_numbers, nodes)))
         high = g("Gather", high_children, nodes)
         nodes = g("Where", above, high, g("Gather", low_children, nodes))
     votes = g("Gather", block.leaves.astype(np.float32), nodes)
     return from_rows(g, g("ReduceMean", votes, axes=[1], keepdims=0), block.leaves.shape[1])
+
+
+def _round_numbers_just_above(thresholds: Floats) -> Floats:
+    """For a threshold such as 0.39999999999999997, the 0.4 that lies above it; else infinity.
+
+    A feature with steps often has that very value, and float32 cannot tell the two apart.
+    """
+    nearest = np.array([float(f"{threshold:.7g}") for threshold in thresholds])
+    is_just_above = (nearest > thresholds) & np.isclose(nearest, thresholds, TOLERANCE, atol=0)
+    return np.where(is_just_above, nearest, np.inf)
 
 
 def _switches(g: Graph, block: Switches, x: str, cases: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from cgan.base.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Array, Floats, Indices, Mask
 from cgan.base.errors import InputError
 from cgan.export.provenance import Provenance
 from cgan.export.single import SingleSpace
@@ -79,6 +79,16 @@ class CloneFile:
         """None if the file was not stamped by a service."""
         stamp = self._metadata.get("provenance")
         return Provenance(**json.loads(stamp)) if stamp else None
+
+    @cached_property
+    def test_vectors(self) -> dict[str, Any]:
+        """Cases, and what each tensor must hold for them. A file of version 0.1.0 has none."""
+        return dict(json.loads(self._metadata.get("test_vectors", "{}")))
+
+    def tensors(self, numbers: Floats) -> dict[str, Array]:
+        """Each of the graph's outputs by name, from one run."""
+        names = [output.name for output in self._session.get_outputs()]
+        return dict(zip(names, self._session.run(names, {"cases": numbers}), strict=True))
 
     def estimates(self, numbers: Floats) -> list[Estimate]:
         """One for each of the output's parts."""

@@ -21,7 +21,7 @@ NEAR_BOUNDARY = 0.45  # The share of the others that may lie next to a boundary 
 FROM_BOX = 4  # How many are drawn with no regard to the constraints.
 CANDIDATES = 100  # Possible cases, between which boundaries are sought; more for many vectors.
 HALVINGS = 10  # Any closer, and a harmless last bit would change the class.
-NUDGE = 2.0**-16  # Of a feature's range: far more than a last bit does.
+NUDGE = 2.0**-14  # Of a feature's range: far more than a last bit does.
 LAST_BIT = 2.0**-23
 TOLERANCE = 1e-3  # Of a probability, and of a number's range.
 TIE = 2 * TOLERANCE
@@ -36,6 +36,10 @@ class Allowance(NamedTuple):
 
     def around(self, expected: Floats) -> Floats:
         return self.absolute + self.relative * np.abs(expected)
+
+    def admits(self, found: Floats, expected: Floats) -> Mask:
+        """Where there is to be no decision, only NaN passes."""
+        return np.isclose(found, expected, self.relative, self.absolute, equal_nan=True)
 
 
 class SelfTest(NamedTuple):
@@ -60,6 +64,13 @@ def choices_of(output: Output, decide: Callable[[Floats], Floats]) -> Callable[[
     """`decide` for the outputs that are choices, as only those have boundaries to look for."""
     is_choice = [not isinstance(part, NumberOutput) for part in output.parts]
     return lambda numbers: decide(numbers)[:, is_choice]
+
+
+def possible_cases(space: Space, count: int, rng: np.random.Generator) -> Floats:
+    try:
+        return space.sample(count, rng, independent=False)
+    except InputError:  # A stored release exports even if a new job could not have its constraints.
+        return space.from_unit(rng.random((count, len(space.features))))
 
 
 def decidable_cases(space: Space, classify: Callable[[Floats], Floats], count: int) -> Floats:
@@ -122,11 +133,7 @@ def _candidates(
     for column, feature in enumerate(space.features):
         if is_circular(feature):
             box[-1, column] -= np.ptp(feature.bounds)
-    drawn = max(CANDIDATES, 2 * count)
-    try:
-        possible = space.sample(drawn, rng, independent=False)
-    except InputError:  # A stored release exports even if a new job could not have its constraints.
-        possible = space.from_unit(rng.random((drawn, len(space.features))))
+    possible = possible_cases(space, max(CANDIDATES, 2 * count), rng)
     near = _near_boundary(space, classify, possible, int(NEAR_BOUNDARY * count))
     return near, box, possible
 

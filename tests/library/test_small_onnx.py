@@ -115,4 +115,4 @@ def test_the_test_vectors_lie_near_a_boundary_but_never_within_last_bits_of_it()
         clone = stump(Signal("value", 0), threshold)
         cases = vectors.cases(clone.space, CloneFile(to_onnx(clone)), 100)
         gaps.append(np.nanmin(np.abs(cases[:, 0] - threshold)) / 2000)
-    assert vectors.NUDGE * 0.99 < min(gaps) <= max(gaps) < 1e-4
+    assert vectors.NUDGE * 0.99 < min(gaps) <= max(gaps) < 2e-4
