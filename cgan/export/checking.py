@@ -55,15 +55,15 @@ class Checked:
         return not self.faults
 
     def __str__(self) -> str:
+        survey = f"{self.differing} of {SURVEY:,} decisions differ from the service's."
         if self.faults:
             faults = [f"- {fault}" for fault in self.faults]
+            if self.differing is not None and self.differing <= MOST_DIFFERING:
+                faults.append(f"In the survey, {survey}")
             verdict = [f"Failed under {self.runtime}:", *faults, self.advice]
         else:
             held = f"all {self.vectors} test vectors hold, and " if self.vectors else ""
-            verdict = [
-                f"Passed under {self.runtime}: {held}{self.differing} of {SURVEY:,} decisions "
-                "differ from the service's."
-            ]
+            verdict = [f"Passed under {self.runtime}: {held}{survey}"]
         return "\n".join(self.about + verdict)
 
 

@@ -1,13 +1,15 @@
 """What a served clone refuses."""
 
 import math
+from hashlib import sha256
 
 import numpy as np
 import pytest
 from sqlalchemy import select
 
-from app.store.core.tables import Release
+from app.store.core.tables import Clone, Release
 from cgan.export import storage
+from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile
 from cgan.turing import python_export
 from cgan.turing.description import BehaviourDescription
@@ -50,6 +52,18 @@ def test_a_clone_in_a_later_format_is_refused_where_it_would_be_read(service, mo
         job.play()
     assert "format 99" in refused(job.send("GET", "/clone.c"), 409)
     assert job.predict({"x": 0.9, "y": 0.1})
+
+
+@on_sqlite
+def test_each_version_of_the_onnx_file_names_its_job_and_weights(service):
+    job = service.create(budget=20)
+    for version in (1, 2):
+        job.play(rounds=1)
+        assert job.status()["clone"]["version"] == version
+        with service.database.reading() as session:
+            weights_sha256 = sha256(session.get(Clone, job.id).weights).hexdigest()
+        found = CloneFile(job.send("GET", "/clone.onnx").content).provenance
+        assert found == Provenance(job.id, "line", None, version, weights_sha256)
 
 
 def test_the_onnx_file_of_an_earlier_release_gives_no_class_for_a_nan():
