@@ -88,8 +88,8 @@ def mean_error(errors: list[float]) -> float:
     return float(np.exp(np.mean(np.log(np.add(errors, FLOOR)))))
 
 
-def suite(folder: Path) -> list[Donor]:
-    """The donors of the label-efficiency suite, from its folder."""
+def suite(folder: Path, listed_in: str = "donors") -> list[Donor]:
+    """The label-efficiency suite's donors of classes, as one of the folder's modules lists them."""
     import pandas as pd
 
     sys.path.insert(0, str(folder))
@@ -103,7 +103,7 @@ def suite(folder: Path) -> list[Donor]:
 
         return Donor(source.name, space, source.classes, decide, rows)
 
-    return [adapted(make()) for make in importlib.import_module("donors").DONORS.values()]
+    return [adapted(make()) for make in importlib.import_module(listed_in).DONORS.values()]
 
 
 @contextmanager
