@@ -55,11 +55,7 @@ def list_episodes(
     with database.reading() as session:
         job = jobs.get(session, job_id, EpisodeJob)
         played = ledger.finished(session, job, limit)
-        clone = (
-            EpisodeClone(job.description, clones.latest(session, job))
-            if job.summary.clone
-            else None
-        )
+        clone = EpisodeClone(job, clones.latest(session, job)) if job.summary.clone else None
     if not played:
         return []
     family = job.description.family

@@ -125,7 +125,9 @@ def test_every_card_follows_the_chosen_clone_and_none_goes_stale(
         filed.get_by_label("Give the file back").select_option("csv")
     assert f"9;1;9;{GOOD};{BAD};" in saved(page, filed.get_by_role("link", name="Save")).decode()
     links = card(page, "Download the clone").get_by_role("link")
-    expect(links).to_have_text(["ONNX", "C", "Python", "Structured Text"])
+    expect(links).to_have_text(
+        ["ONNX", "C", "C header", "Python", "Structured Text", "PLCopen XML"]
+    )
     assert CloneFile(saved(page, links.first)).classes == [GOOD, BAD]
 
     other = compared.get_by_label("Job")

@@ -9,6 +9,9 @@ from cgan import Client
 from tests.browser.long_names import BAD, GOOD, LONG_NAMES, decide
 from tests.browser.printing import check_print
 from tests.browser.screens import GERMAN, JAPANESE, RUSSIAN, button, check_screen
+from tests.service import test_small_releases as small
+from tests.service.inline import TOKEN
+from workers.cases import distilling
 
 
 def downloaded_hash(page, link):
@@ -110,6 +113,62 @@ def test_an_owner_releases_a_clone_and_tests_it_while_the_job_changes(client, ow
     page.get_by_role("link", name="Back to the job's releases").click()
     first.get_by_role("link", name="Try it").click()
     expect(page.get_by_role("combobox").first).to_have_value("v1")
+
+
+def test_an_owner_orders_a_small_release_and_is_warned_when_it_fails(
+    service, commands, visit, monkeypatch
+):
+    job = service.create(**small.QUICK)
+    job.play()
+    monkeypatch.setattr(distilling, "distil", distiller := small.Distiller())
+    page = visit(f"{commands.client.url}/signin?next=/jobs/{job.id}/releases#{TOKEN}")
+    size = page.get_by_label("Most bytes")
+    page.get_by_label("Name of the release").fill("plc")
+    size.fill("10")
+    button(page, "Make the small release").click()
+    expect(size).to_have_accessible_description(re.compile("Must be at least"))
+    size.fill("16,000")
+    button(page, "Make the small release").click()
+    order = page.get_by_label("Order plc")
+    expect(order).to_contain_text("being made")
+
+    distiller.meanwhile = small.raising(MemoryError("too large"))
+    job.train()
+    page.reload()  # Or it would look again only after some seconds.
+    expect(order).to_contain_text("MemoryError: too large")
+    distiller.meanwhile = lambda: None
+    button(order, "Try again").click()
+    expect(order).to_contain_text("being made")
+    job.train()
+    assert small.run_test(job, "plc", lambda _: "go") == "fail"
+    job.call("POST", "/releases", small.PLC | {"name": "other"})
+    page.reload()
+    release = page.get_by_label("Release plc")
+    for fact in ("of the 16,000 bytes", "a constant", "25.0% of random", "this very clone"):
+        expect(release).to_contain_text(fact)
+    check_screen(page, "small-releases")
+    page.once("dialog", lambda question: question.accept())
+    button(page, "Cancel the order").click()
+    expect(page.get_by_label("Order other")).to_have_count(0)
+
+    release.get_by_role("link", name="Try it").click()
+    warning = page.get_by_text("This clone failed test 1")
+    expect(warning).to_be_visible()
+    files = page.get_by_label("Download the clone")
+    expect(files).to_contain_text("It is this small release itself")
+    prefix, header = files.get_by_label("Prefix"), files.get_by_role("link", name="C header")
+    prefix.fill("Press 2")
+    header.click()
+    expect(prefix).to_have_accessible_description(re.compile("Start with a letter"))
+    check_screen(page, "small-clone")
+    prefix.fill("press_2")
+    with page.expect_download() as download:
+        header.click()
+    assert download.value.suggested_filename == "line_plc.h"
+    assert "press_2_predict" in download.value.path().read_text()
+    page.get_by_label("Which clone").select_option("")
+    expect(files).to_contain_text("only an approximation")
+    expect(warning).to_be_hidden()
 
 
 def test_outputs_get_limits_of_their_own_and_a_report_with_plots(client, owner):

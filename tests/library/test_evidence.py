@@ -7,7 +7,7 @@ from cgan import Real, Space
 from cgan.evidence import agreement, criteria, history, verdict
 from cgan.evidence.criteria import Criteria, OutputValue
 from cgan.evidence.explanation import compare, explain
-from cgan.evidence.headline import headline
+from cgan.evidence.headline import MissedTarget, headline
 from cgan.evidence.labellers import disagreeing_authors
 from cgan.evidence.leakage import leaks
 from cgan.evidence.sample import Sample
@@ -173,6 +173,47 @@ def test_a_fail_leads_until_that_clone_or_a_newer_one_passes(tests, label):
     assert found.is_of_another_clone == label.startswith("v1")
     assert found.label == label
     assert "untested" not in found.text
+
+
+CLONES = {"old": (1, None), "whole": (2, None), "tiny": (3, 2), "plc": (4, 2), "early": (5, 1)}
+
+
+def headline_after(tests, missed=None):
+    """Of the clone `whole`. Each of `CLONES` has a version, and perhaps that of its whole clone."""
+    counts = {"least_agreement": 0.9, "agreeing": 90, "cases": 100, "revision": 0}
+    records = []
+    for number, test in enumerate(tests.split(", "), 1):
+        name, said = test.split()
+        clone = dict(zip(("version", "distilled_from"), CLONES[name], strict=True))
+        records.append(
+            history.TestRecord(number=number, release=name, verdict=said, **clone, **counts)
+        )
+    return headline(None, history.History(records, 0, None), version=2, missed=missed)
+
+
+@pytest.mark.parametrize(
+    ("tests", "label", "also_told"),
+    [
+        ("plc pass", "plc passed", "The present clone is another, and is untested"),
+        ("whole fail, plc pass", "whole failed", "Small release plc passed"),
+        ("old fail, plc pass", "plc passed", "Release old failed"),
+        ("whole pass, plc fail", "plc failed", "is another. Release whole passed"),
+        ("plc fail, whole pass", "whole passed", "Small release plc failed"),
+        ("plc fail, tiny pass", "tiny passed", "is untested"),
+        ("plc fail, early pass", "plc failed", "is untested"),
+    ],
+)
+def test_small_releases_and_whole_clones_do_not_clear_each_other(tests, label, also_told):
+    found = headline_after(tests)
+    assert (found.label, found.is_of_another_clone) == (label, not label.startswith("whole"))
+    assert also_told in found.text
+    assert (found.agreement is not None) == ("whole" in tests)
+
+
+def test_only_a_whole_clones_pass_makes_up_for_a_missed_target():
+    missed = MissedTarget(0.9, "Ask more.")
+    assert headline_after("plc pass", missed).standing == "short"
+    assert headline_after("whole pass, plc pass", missed).standing == "pass"
 
 
 @pytest.mark.parametrize(("cases", "words"), [(1, "on 1 case ("), (2, "on 2 cases (")])

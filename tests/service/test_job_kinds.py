@@ -1,9 +1,11 @@
 """One contract for every kind of job. A new kind needs a line in `EXAMPLES`."""
 
 from dataclasses import fields
+from typing import get_args
 
 import pytest
 
+from app.store.core.job_kind import ExportForm
 from app.store.core.job_state import Cursors
 from app.store.core.tables import Clone
 from app.store.lifecycle.kinds import KINDS
@@ -33,10 +35,11 @@ def test_a_job_of_any_kind_keeps_to_a_lowered_budget_and_exports_its_clone(servi
     assert not status.keys() & {cursor.name for cursor in fields(Cursors)}
     refused(job.send("PATCH", "", {"budget": 1}), 422, "budget")
 
-    for form in ("onnx", "c", "py", "st"):
+    for form in get_args(ExportForm):
         reply = job.send("GET", f"/clone.{form}")
         if form in KINDS[kind].export_forms:
             assert reply.headers["Clone-Version"] == str(status["clone"]["version"])
+            assert job.id.encode() in reply.content
         else:
             refused(reply, 409)
     assert job.send("DELETE").status_code == 204

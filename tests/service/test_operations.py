@@ -48,6 +48,7 @@ def fill_every_table(service):
         "POST", "/tests", {"release": "v1", "least_agreement": 0.5, "cases": 5, "boundary_cases": 0}
     )
     job.play()
+    job.call("POST", "/releases", {"name": "plc", "most_bytes": 16_000})
     play(service.create(MACHINE, budget=1), Machine(1, 1, 0.3, 0.8))
     page = {"Cgan-Session": "owner"}
     service.post("/session", content=TOKEN, headers=page)
@@ -77,6 +78,7 @@ def test_a_backup_restores_whole_and_an_installation_moves_whole(
         job = Job(anew, job.id)
         job.call("PATCH", "", {"budget": 20})
         assert len(job.play()) == 5
+        assert [one["name"] for one in job.call("GET", "/releases")] == ["v1", "plc"]
 
 
 def test_a_job_is_trained_only_by_its_pool(service, database):

@@ -3,13 +3,13 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from app.store.core import clones
 from app.store.core.errors import ConflictError
 from app.store.core.job_kind import ExportForm
-from app.store.core.tables import Clone, Release
+from app.store.core.tables import Clone, EpisodeJob, Release
 from cgan.base.arrays import Floats
 from cgan.export.storage import DAMAGED
 from cgan.turing import python_export
-from cgan.turing.description import BehaviourDescription
 
 
 class _Weights(BaseModel):
@@ -24,14 +24,17 @@ def as_weights(parameters: Floats) -> bytes:
 
 
 class EpisodeClone:
-    def __init__(self, description: BehaviourDescription, stored: Clone | Release) -> None:
+    def __init__(self, job: EpisodeJob, stored: Clone | Release) -> None:
         try:
             weights = _Weights.model_validate_json(stored.weights)
         except ValidationError:
             raise ConflictError(DAMAGED) from None
         self.version = stored.version
         self.parameters = np.array(weights.parameters)
-        self._description = description
+        self._description = job.description
+        self._provenance = clones.provenance(job, None, stored.version, stored.weights)
 
     def export(self, form: ExportForm, prefix: str) -> bytes:
-        return python_export.to_python(self._description, self.parameters).encode()
+        return python_export.to_python(
+            self._description, self.parameters, self._provenance
+        ).encode()

@@ -33,4 +33,4 @@ class EpisodeKind(JobKind[EpisodeJob, BehaviourDescription]):
         )
 
     def load_clone(self, job: EpisodeJob, stored: Clone | Release) -> EpisodeClone:
-        return EpisodeClone(job.description, stored)
+        return EpisodeClone(job, stored)
