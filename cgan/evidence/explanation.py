@@ -1,45 +1,28 @@
 """What a clone does, in words, and where two clones differ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from cgan.base.arrays import Floats, Indices, Mask
+from cgan.base.arrays import Floats, Indices
 from cgan.base.model import is_absent
 from cgan.evidence import agreement, rule_lists
 from cgan.evidence.agreement import Fidelity
 from cgan.evidence.counterparts import cases_in_common, output_places
+from cgan.evidence.importance import Decider, changes_by_feature, ranked
 from cgan.evidence.regions import in_words, partition, plainest
 from cgan.evidence.rule_lists import LEAST_GAIN, MAX_REGIONS, Rule, number_in_words
 from cgan.schema.named_outputs import ChoiceOutput, NamedOutput, NumberOutput
 from cgan.schema.outputs import ClassOutput, Output
 from cgan.schema.rules import RuleBook
 from cgan.space import Space
-from cgan.space.expressions import evaluate_cases
-from cgan.space.features import is_implied
 from cgan.space.signals import PAIRS, Signal, plain_signals
 
 SAMPLE = 12_000  # Cases to which the rules are fitted.
 CHECK = 4000  # Further cases, on which they are measured.
-SWAPS = 20_000  # Predictions to spend on the importance of all features together.
-LEAST_SWAPS = 200  # But each feature gets this many.
-LEAST_FREE = 0.02  # Of a feature's changes, the share that must leave the case possible.
 MEAN_DIGITS = 4
-
-
-class Decider(Protocol):
-    """Something that decides cases, such as a `CloneFile`."""
-
-    @property
-    def space(self) -> Space: ...
-
-    @property
-    def output(self) -> Output: ...
-
-    def decide(self, numbers: Floats) -> Floats:
-        """The decisions, [cases, parts], from [cases, features]; both in natural units."""
 
 
 class CloneOutline(Protocol):
@@ -66,7 +49,8 @@ class Account(BaseModel):
     """For each feature, how often the decision changes when it alone is drawn anew.
 
     A number must change by more than its tolerance. A feature that cannot change alone is drawn
-    with those that constraints tie to it. Formulas and constants are left out.
+    with those that constraints tie to it. Formulas and constants are left out. Of more than 100
+    features, those that a screening ranks below the first 100 all have their mean.
     """
     rules: list[Rule]
     """The first that holds decides. The owner's come first, and the last has no conditions."""
@@ -134,11 +118,11 @@ def explain(outline: CloneOutline, clone: Decider) -> Explanation:
     space, output = outline.space, outline.output
     numbers = space.sample(SAMPLE + CHECK, np.random.default_rng(0), independent=False)
     decided = clone.decide(numbers)
-    changes = dict(_changes(space, output, clone, numbers, decided))
+    changes = changes_by_feature(clone, numbers, decided)
     accounts = {}
     agreeing = np.ones(CHECK, bool)
     for place, part in enumerate(output.parts):
-        importance = _ranked({name: changed[:, place] for name, changed in changes.items()})
+        importance = ranked({name: changed[:, place] for name, changed in changes.items()})
         signals = _signals(space, part, importance, outline.leading_signals[place])
         known = outline.rule_book.by_output[place]
         by_clone = decided[:, place]
@@ -158,7 +142,7 @@ def explain(outline: CloneOutline, clone: Decider) -> Explanation:
         [account] = accounts.values()
         return Explanation(**dict(account))
     return Explanation(
-        importance=_ranked(
+        importance=ranked(
             {name: np.asarray(changed.any(axis=1)) for name, changed in changes.items()}
         ),
         rules=[],
@@ -181,60 +165,6 @@ def _signals(
 def _class_shares(part: NamedOutput, decided: Floats) -> dict[str, float]:
     classes = part.classes if isinstance(part, ChoiceOutput) else ()
     return {name: float((decided == place).mean()) for place, name in enumerate(classes)}
-
-
-def _ranked(changes: dict[str, Mask]) -> dict[str, float]:
-    """Permutation importance, the most important first."""
-    shares = {name: float(one.sum() / max(1, len(one))) for name, one in changes.items()}
-    return dict(sorted(shares.items(), key=lambda item: -item[1]))
-
-
-def _changes(
-    space: Space, output: Output, clone: Decider, numbers: Floats, decided: Floats
-) -> Iterator[tuple[str, Mask]]:
-    """For each feature, which outputs change as the first cases get its values from the last."""
-    count = max(LEAST_SWAPS, min(CHECK, SWAPS // len(space.names)))
-    spare = _with_spare_values(space, numbers)
-    before, others = numbers[:count], spare[-count:]
-
-    def with_others(columns: list[int]) -> Floats:
-        swapped = spare[:count].copy()
-        swapped[:, columns] = others[:, columns]
-        return space.completed(swapped)
-
-    for column, feature in enumerate(space.features):
-        if is_implied(feature):
-            continue
-        swapped = with_others([column])
-        moved = ~np.isclose(swapped[:, column], before[:, column], rtol=0, atol=0, equal_nan=True)
-        if space.contains(swapped[moved]).sum() < LEAST_FREE * moved.sum():
-            swapped = with_others(_tied_to(column, space))  # As the shares of a mixture are.
-        possible = space.contains(swapped)
-        after = clone.decide(swapped[possible])
-        yield feature.name, ~output.agreeing(after, decided[:count][possible])
-
-
-def _with_spare_values(space: Space, numbers: Floats) -> Floats:
-    """The cases with some value for each feature that does not apply, in case a swap makes it."""
-    rng = np.random.default_rng(0)
-    spare = numbers.copy()
-    for step in space.steps:
-        if step.applies is not None:
-            idle = evaluate_cases(step.applies, numbers) > 0
-            if not idle.all():
-                spare[idle, step.column] = rng.choice(numbers[~idle, step.column], idle.sum())
-    return spare
-
-
-def _tied_to(column: int, space: Space) -> list[int]:
-    """The features that share a constraint with this one, directly or through others."""
-    tied = {column}
-    while True:
-        touched = [one.columns for one in space.constraints if one.columns & tied]
-        wider = tied.union(*touched)
-        if wider == tied:
-            return sorted(tied)
-        tied = wider
 
 
 def compare(first: Decider, second: Decider) -> Comparison:
