@@ -15,14 +15,14 @@ import numpy as np
 
 from app.settings import Settings
 from app.store.cases import batches
-from app.store.cases.answers import post
+from app.store.cases.answers import CheckedLabel, post
 from app.store.cases.leases import lease
 from app.store.core import jobs
 from app.store.core.database import Database
 from app.store.core.tables import CaseJob
 from benchmarks import harness, synthetic
 from cgan import Client, Job
-from cgan.messages.labels import LabelEntry, LeaseRequest
+from cgan.messages.labels import LeaseRequest
 from tests.programs import Postgres
 
 SECONDS = 30
@@ -113,7 +113,7 @@ def grown(client: Client, labels: int) -> Job:
                     session,
                     jobs.get_for_update(session, job.id, CaseJob),
                     "owner",
-                    [LabelEntry(query_id=q.id, label="low") for q in queries],
+                    [CheckedLabel(q.id, "low", note=None) for q in queries],
                 )
     return job
 

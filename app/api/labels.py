@@ -38,9 +38,12 @@ def post_labels(
     job_id: str, batch: LabelBatch, database: TheDatabase, caller: guard.TheCaller
 ) -> Receipt:
     """Store all of the labels or none. Sending the same again is harmless."""
+    with database.reading() as session:
+        output = jobs.get(session, job_id, CaseJob).description.output
+    labels = answers.checked(output, batch.labels)
     with database.writing() as session:
         job = jobs.get_for_update(session, job_id, CaseJob)
-        return answers.post(session, job, caller.name, batch.labels)
+        return answers.post(session, job, caller.name, labels)
 
 
 @router.put("/jobs/{job_id}/labels/{query_id}", openapi_extra=guard.open_to("labeller"))

@@ -139,8 +139,9 @@ class ClassOutput(Output):
             decision = self.decision(self._whole_row(decision.by_name))
         field = "label" if isinstance(decision, str) else "probabilities"
         given = {decision: 1.0} if isinstance(decision, str) else decision
+        known = set(self.classes)
         for name, share in given.items():
-            if name not in self.classes:
+            if name not in known:
                 raise InputError(
                     f"{name!r} is not a class; there are {listed(self.classes)}", field
                 )

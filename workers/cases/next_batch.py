@@ -86,7 +86,7 @@ def _batch_size(job: CaseJob, kept: list[Query]) -> int:
     if job.has_human_donor:
         wanted = max(wanted, MIN_READY)
     ready = sum(query.state == "ready" for query in kept)
-    return max(0, min(wanted - ready, job.budget_left - len(kept)))
+    return max(0, min(wanted - ready, min(job.budget_left, jobs.MAX_OPEN) - len(kept)))
 
 
 def _draw_count(job: CaseJob, size: int, earlier: int, live_draws: int) -> int:

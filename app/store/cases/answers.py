@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import select, update
+from sqlalchemy.orm import lazyload
 
 from app.store.cases import budget, listing, training_examples
 from app.store.core import jobs, scheduling
@@ -27,20 +29,33 @@ QUIET_SECONDS = 2  # A system's half-answered batch is learnt only if the donor 
 NO_ROOM = "the budget is spent, so it must be raised before a skip can become an answer"
 
 
-def post(session: Session, job: CaseJob, author: str, entries: Sequence[LabelEntry]) -> Receipt:
-    """Store all the entries, or raise and store none."""
-    ledger = _Ledger(session, job, author, [entry.query_id for entry in entries])
-    stored = 0
+class CheckedLabel(NamedTuple):
+    """An answer to a query, as `checked` gives it."""
+
+    query_id: str
+    answer: Answer
+    note: str | None
+
+
+def checked(output: Output, entries: Sequence[LabelEntry]) -> list[CheckedLabel]:
+    """It can be slow, so call it before the job is locked. A job's outputs only ever widen."""
+    labels = []
     for index, entry in enumerate(entries):
         try:
-            if ledger.post(entry):
-                stored += 1
+            labels.append(CheckedLabel(entry.query_id, _parsed(output, entry.answer), entry.note))
         except InputError as error:
             raise error.within("labels", index) from None
+    return labels
+
+
+def post(session: Session, job: CaseJob, author: str, labels: Sequence[CheckedLabel]) -> Receipt:
+    """Store all the labels, or raise and store none."""
+    ledger = _Ledger(session, job, author, [label.query_id for label in labels])
+    stored = ledger.post_all(labels)
     if stored:
         ledger.pause_if_all_is_skipped()
         scheduling.request_step(session, job, delay=_delay(session, job))
-    return Receipt(stored=stored, duplicates=len(entries) - stored)
+    return Receipt(stored=stored, duplicates=len(labels) - stored)
 
 
 def correct(
@@ -102,10 +117,13 @@ class _Ledger:
         self.job = job
         self.author = author
         self.moment = now(session)
-        self._output = job.description.output
         self._last_skip = ""
+        self._room: budget.Room | None = None
+        self._settled: dict[Query, bool] = {}
+        """Those whose examples are yet to follow, and whether each had one."""
 
-        queries = session.scalars(select(Query).where(Query.id.in_(query_ids)))
+        named = select(Query).where(Query.id.in_(query_ids))
+        queries = session.scalars(named.options(lazyload(Query.case)))
         self.queries = {query.id: query for query in queries if query.job_id == job.id}
 
         offers = select(Offer).where(Offer.query_id.in_(query_ids), Offer.author == author)
@@ -116,9 +134,20 @@ class _Ledger:
         for entry in session.scalars(entries.order_by(LedgerEntry.id)):
             self.entries[entry.query_id].append(entry)
 
-    def post(self, given: LabelEntry) -> bool:
+    def post_all(self, labels: Sequence[CheckedLabel]) -> int:
+        """Gives how many were new. No statement is run for a single one: other writers wait."""
+        stored = 0
+        for index, label in enumerate(labels):
+            try:
+                stored += self._post(label)
+            except InputError as error:
+                raise error.within("labels", index) from None
+        self._update_examples()
+        return stored
+
+    def _post(self, given: CheckedLabel) -> bool:
         """Gives whether the answer was new."""
-        answer = _parsed(self._output, given.answer)
+        answer = given.answer
         if given.query_id not in self.queries or given.query_id not in self.offers:
             raise InputError("was not leased to you in this job", "query_id")
         query = self.queries[given.query_id]
@@ -131,13 +160,13 @@ class _Ledger:
             raise ConflictError("has another answer from you; correct it with PUT", "query_id")
         entry = self._append(query, answer, given.note)
         given_up = query.state == "cancelled" or query.answer in POSTPONING
-        if query.state in OPEN or (given_up and budget.make_room(self.session, self.job)):
+        if query.state in OPEN or (given_up and self._make_room()):
             self._settle_first(query, entry)
         return True
 
     def correct(self, query_id: str, given: Answer, note: str | None) -> bool:
         """The owner may overrule anyone; others only themselves. Gives whether it was new."""
-        answer = _parsed(self._output, given)
+        answer = _parsed(self.job.description.output, given)
         if answer in POSTPONING:
             raise InputError("can correct an answer only to 'unsure' or 'impossible'", "skip")
         query = self.queries.get(query_id)
@@ -149,13 +178,14 @@ class _Ledger:
         if earlier.answer == answer and note in (None, earlier.note or ""):
             return False
         needs_room = counts and not isinstance(answer, Skip) and query.state != "answered"
-        if needs_room and not budget.make_room(self.session, self.job, self.author):
+        if needs_room and not budget.Room(self.session, self.job, self.author).make():
             raise ConflictError(NO_ROOM, "budget")
         entry = self._append(query, answer, note or None, supersedes=earlier)
         entry.counts = counts
         if counts and answer != query.answer:
             query.corrected = True
             self._settle(query, answer)
+            self._update_examples()
             self._reopen_review(query)
         if self.author == query.author != OWNER and answer != query.blind_answer:
             # Claims follow the donor's last word, even where the owner has overruled it.
@@ -184,6 +214,7 @@ class _Ledger:
         if last.answer == ruling.answer:
             return False
         self._settle(query, last.answer)
+        self._update_examples()
         return True
 
     def pause_if_all_is_skipped(self) -> None:
@@ -191,6 +222,16 @@ class _Ledger:
         if job.skips_in_a_row >= MAX_SKIPS_IN_A_ROW and job.state == "running":
             run = f"the donor skipped {job.skips_in_a_row} queries in a row"
             jobs.pause(job, f"{run}, the last as {self._last_skip}")
+
+    def _make_room(self) -> bool:
+        self._room = self._room or budget.Room(self.session, self.job)
+        return self._room.make()
+
+    def _update_examples(self) -> None:
+        outdated = [query.id for query, had_example in self._settled.items() if had_example]
+        training_examples.withdraw(self.session, self.job, outdated)
+        training_examples.add(self.session, self.job, self._settled)
+        self._settled = {}
 
     def _reopen_review(self, query: Query) -> None:
         """What the owner let stand was another answer."""
@@ -220,9 +261,7 @@ class _Ledger:
             created_at=self.moment,
             supersedes=supersedes.id if supersedes else None,
         )
-        self.session.add(entry)
-        self.entries[query.id].append(entry)
-        self._count_skips(entry)
+        self._add_counting_skips(entry)
         if supersedes and supersedes.answer == answer:
             return entry  # Only the note is new.
         if isinstance(answer, Skip):
@@ -232,13 +271,17 @@ class _Ledger:
             self.job.skips_in_a_row = 0
         return entry
 
-    def _count_skips(self, new: LedgerEntry) -> None:
-        if new.supersedes is None:
-            if isinstance(new.answer, Skip):
-                self.job.skips += 1
-        elif any(isinstance(entry.answer, Skip) for entry in self.entries[new.query_id]):
-            # Under a ruling, one entry can outdate two others, or none.
-            self.job.skips = listing.skip_count(self.session, self.job)
+    def _add_counting_skips(self, new: LedgerEntry) -> None:
+        entries = self.entries[new.query_id]
+        entries.append(new)
+        if new.supersedes is None or not any(isinstance(one.answer, Skip) for one in entries):
+            self.session.add(new)
+            self.job.skips += isinstance(new.answer, Skip)
+            return
+        # Under a ruling, one entry can outdate two others, or none.
+        before = listing.skip_count(self.session, self.job, new.query_id)
+        self.session.add(new)
+        self.job.skips += listing.skip_count(self.session, self.job, new.query_id) - before
 
     def _postpone(self, query: Query, skip: Answer, note: str | None) -> bool:
         offer = self.offers[query.id]
@@ -262,8 +305,10 @@ class _Ledger:
         self._settle(query, entry.answer)
 
     def _settle(self, query: Query, answer: Answer) -> None:
-        """Make this the answer that counts for the budget and the learner."""
-        training_examples.withdraw(self.session, self.job, query)
+        """Make this the answer that counts for the budget; `_update_examples` must follow."""
+        self._settled.setdefault(query, training_examples.has_example(self.job, query))
+        if self._room:
+            self._room.note_settled(query)
         if query.state == "answered":
             self._count_label(query, -1)
         if isinstance(answer, Skip):
@@ -273,7 +318,6 @@ class _Ledger:
             self._count_label(query, 1)
         query.answer = answer
         query.holder = None
-        training_examples.add(self.session, self.job, query)
 
     def _count_label(self, query: Query, change: int) -> None:
         if query.purpose == "test":

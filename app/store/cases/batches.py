@@ -139,7 +139,7 @@ class _NewQueries:
             return  # Leased while the step ran.
         elif impossible := self._called_impossible(case_id):
             impossible.trains = True
-            training_examples.add(self._session, job, impossible)
+            training_examples.add(self._session, job, [impossible])
         else:
             self.add(case_id, "training", origin)
 

@@ -42,7 +42,7 @@ def due(session: Session, job: CaseJob, author: str) -> Check | None:
 def add(session: Session, job: CaseJob, author: str) -> None:
     """Lease next a check in place of a ready question, if one is due."""
     check = due(session, job, author)
-    if check is None or not budget.make_room(session, job):
+    if check is None or not budget.Room(session, job).make():
         return
     query = Query(
         job_id=job.id,

@@ -7,11 +7,12 @@ from sqlalchemy import select
 from app.store.cases import handover, holders, labeller_checks
 from app.store.core import jobs, scheduling, stored_cases
 from app.store.core.database import Database, Session, now
-from app.store.core.tables import CaseJob, Offer, Query
+from app.store.core.tables import CaseJob, Offer, Query, StoredCase
 from cgan.messages import labels as messages
 from cgan.space.absence import inapplicable
 
 LEASE_SECONDS = {"system": 30, "human": 600}
+MAX_VALUES = 50_000  # In one lease: cases times features.
 FEW_LEFT = 3  # With fewer queries left than this, a person's next batch is proposed.
 
 
@@ -32,17 +33,18 @@ def lease(
     with database.reading() as session:  # Donors that find nothing take no lock.
         job = jobs.get(session, job_id, CaseJob)
         if not _has_work(session, job, author, request):
-            return _reply(job, []), job.changes
+            return _reply(session, job, []), job.changes
     with database.writing() as session:
         job = jobs.get_for_update(session, job_id, CaseJob)
         queries = _hand_out(session, job, author, request) if job.state == "running" else []
-        return _reply(job, queries), job.changes
+        return _reply(session, job, queries), job.changes
 
 
 def _has_work(session: Session, job: CaseJob, author: str, request: messages.LeaseRequest) -> bool:
     if job.state != "running":
         return False
-    if _available(session, job, jobs.open_queries(session, job), author, request, now(session)):
+    open_queries = jobs.open_queries(session, job, with_cases=False)
+    if _available(session, job, open_queries, author, request, now(session)):
         return True
     return labeller_checks.due(session, job, author) is not None
 
@@ -52,9 +54,9 @@ def _hand_out(
 ) -> list[Query]:
     moment = now(session)
     labeller_checks.add(session, job, author)
-    open_queries = jobs.open_queries(session, job)
+    open_queries = jobs.open_queries(session, job, with_cases=False)
     available = _available(session, job, open_queries, author, request, moment)
-    queries = available[: request.count]
+    queries = available[: min(request.count, MAX_VALUES // len(job.description.features))]
     held = [one for one in open_queries if one.holder == author and one.leased_until > moment]
     takes_new = any(query.state == "ready" for query in queries)
     seconds = request.lease_seconds or LEASE_SECONDS[job.description.donor]
@@ -112,8 +114,12 @@ def _offer(session: Session, queries: list[Query], author: str, until: float) ->
         session.add(offer)
 
 
-def _reply(job: CaseJob, queries: list[Query]) -> messages.Lease:
-    cases = [stored_cases.named(job, query.case.values) for query in queries]
+def _reply(session: Session, job: CaseJob, queries: list[Query]) -> messages.Lease:
+    if not queries:
+        return messages.Lease(state=job.state, queries=[])
+    leased_ids = StoredCase.id.in_([query.case_id for query in queries])
+    values = dict(session.execute(select(StoredCase.id, StoredCase.values).where(leased_ids)).all())
+    cases = [stored_cases.named(job, values[query.case_id]) for query in queries]
     absent = inapplicable(job.description.features, cases)
     leased = [
         messages.Query(id=query.id, case=case, inapplicable=names)

@@ -113,10 +113,11 @@ def latest(session: Session, job: CaseJob, search: AnswerSearch) -> list[Recorde
     ]
 
 
-def skip_count(session: Session, job: CaseJob) -> int:
-    """Of the skips that no correction supersedes."""
-    skips = select(func.count(LedgerEntry.id)).where(_is_current(job), _SKIP_REASON.is_not(None))
-    return session.scalar(skips) or 0
+def skip_count(session: Session, job: CaseJob, query_id: str) -> int:
+    """Of a query's skips that no correction supersedes."""
+    of_query = select(LedgerEntry.id).where(LedgerEntry.query_id == query_id)
+    skips = LedgerEntry.id.in_(of_query), _is_current(job), _SKIP_REASON.is_not(None)
+    return session.scalar(select(func.count(LedgerEntry.id)).where(*skips)) or 0
 
 
 def shown(job: CaseJob, listed: ListedAnswer) -> GivenAnswer:

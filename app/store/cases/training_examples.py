@@ -1,6 +1,7 @@
 """What the learner is told. Examples are learnt by rank, so the order of arrival changes nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, false, func, select, true, union_all, update
@@ -37,28 +38,34 @@ def is_for_training(job: CaseJob, query: Query) -> bool:
     return query.trains and is_from_cloned_donor(job, query)
 
 
-def add(session: Session, job: CaseJob, query: Query) -> None:
-    """Make the query's answer an example, if it has one and is for training."""
-    if query.answer is None or not is_for_training(job, query):
-        return
-    example = TrainingExample(
-        job_id=job.id,
-        case_id=query.case_id,
-        query_id=query.id,
-        rank=query.rank,
-        answer=query.answer,
-        checked=query.corrected,
+def has_example(job: CaseJob, query: Query) -> bool:
+    return query.answer is not None and is_for_training(job, query)
+
+
+def add(session: Session, job: CaseJob, queries: Iterable[Query]) -> None:
+    """Make each query's answer an example, if it has one and is for training."""
+    answered = [query for query in queries if has_example(job, query)]
+    session.add_all(
+        TrainingExample(
+            job_id=job.id,
+            case_id=query.case_id,
+            query_id=query.id,
+            rank=query.rank,
+            answer=query.answer,
+            checked=query.corrected,
+        )
+        for query in answered
     )
-    session.add(example)
-    if query.origin == "census" and not isinstance(query.answer, Skip):
-        _withdraw_outdated(session, job, query)
+    again = [one for one in answered if one.origin == "census" and not isinstance(one.answer, Skip)]
+    for chunk in chunks(again):
+        _withdraw_outdated(session, job, chunk)
 
 
-def withdraw(session: Session, job: CaseJob, query: Query) -> None:
-    """Undo `add`. The learner then starts afresh."""
-    if query.answer is not None and is_for_training(job, query):
-        session.execute(delete(TrainingExample).where(TrainingExample.query_id == query.id))
-        job.withdrawals += 1
+def withdraw(session: Session, job: CaseJob, query_ids: Sequence[str]) -> None:
+    """Undo `add`, for queries that had an example. The learner then starts afresh."""
+    for chunk in chunks(query_ids):
+        session.execute(delete(TrainingExample).where(TrainingExample.query_id.in_(chunk)))
+        job.withdrawals += len(chunk)
 
 
 def rebuild(session: Session, job: CaseJob) -> None:
@@ -66,8 +73,7 @@ def rebuild(session: Session, job: CaseJob) -> None:
     session.execute(delete(TrainingExample).where(TrainingExample.job_id == job.id))
     job.withdrawals += 1
     queries = session.scalars(select(Query).where(Query.job_id == job.id).order_by(Query.rank))
-    for query in queries.all():
-        add(session, job, query)
+    add(session, job, queries.all())
 
 
 def ids(session: Session, job: CaseJob, learnt: bool) -> list[ExampleId]:
@@ -118,14 +124,18 @@ def mark_learnt(
         session.execute(update(RowBatch).where(RowBatch.job_id == job.id, *new).values(step=step))
 
 
-def _withdraw_outdated(session: Session, job: CaseJob, query: Query) -> None:
-    """The case was asked again after a change, so what the donor said before is out of date."""
-    earlier = (
-        select(TrainingExample)
+def _withdraw_outdated(session: Session, job: CaseJob, queries: Sequence[Query]) -> None:
+    """Their cases were asked again after a change, so what the donor said before is out of date."""
+    by_case = defaultdict(list)
+    for query in queries:
+        by_case[query.case_id].append(query)
+    examples = (
+        select(TrainingExample, Query.audit_number)
         .join(Query, Query.id == TrainingExample.query_id)
-        .where(TrainingExample.case_id == query.case_id, Query.audit_number < query.audit_number)
+        .where(TrainingExample.case_id.in_(by_case))
     )
-    for example in session.scalars(earlier).all():
-        if example.answer != query.answer:
+    for example, audit_number in session.execute(examples).all():
+        later = (query for query in by_case[example.case_id] if query.audit_number > audit_number)
+        if any(query.answer != example.answer for query in later):
             session.delete(example)
             job.withdrawals += 1

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from sqlalchemy import bindparam, delete, func, inspect, select
+from sqlalchemy.orm import lazyload
 
 from app.store.core.database import Database, Session
 from app.store.core.errors import ConflictError, NotFoundError
@@ -13,6 +14,9 @@ J = TypeVar("J", bound=Job)
 
 OPENING: str = "opening"
 """The state of a job that is still being read in from an archive. No client sees such a job."""
+
+MAX_OPEN = 3000
+"""Queries of one job. Every lease reads them all, and people could lease more without end."""
 
 _CHANGES = select(Job.id, Job.changes).where(Job.id.in_(bindparam("ids", expanding=True)))
 
@@ -55,9 +59,11 @@ def remove(session: Session, job: Job) -> None:
     session.execute(delete(Job).where(Job.id == job.id))
 
 
-def open_queries(session: Session, job: Job) -> list[Query]:
-    """Those that are ready or leased, in order."""
+def open_queries(session: Session, job: Job, with_cases: bool = True) -> list[Query]:
+    """Those that are ready or leased, in order. With many features, their cases are slow to read."""
     statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
+    if not with_cases:
+        statement = statement.options(lazyload(Query.case))
     return sorted(session.scalars(statement), key=lambda query: query.rank)
 
 
