@@ -3,6 +3,8 @@
 import gc
 import signal
 import sys
+from contextlib import closing
+from functools import cache, partial
 from importlib.metadata import version
 from types import FrameType
 
@@ -10,6 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from app import logs
 from app.api import (
     archives,
     clones,
@@ -30,6 +33,8 @@ from app.api import (
     slices,
 )
 from app.api.context import Service
+from app.api.side_processes import SideProcesses
+from app.api.turns import Turns
 from app.api.watcher import Watcher
 from app.settings import Settings
 from app.store.core import schema
@@ -41,7 +46,9 @@ GRACE_SECONDS = 5
 SWITCH_SECONDS = 0.0005
 
 
-def create_app(database: Database, owner_token: str) -> FastAPI:
+def create_app(
+    database: Database, owner_token: str, side_processes: SideProcesses | None = None
+) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="Cloning-GAN",
         version=version("cloning-gan"),
@@ -49,7 +56,10 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.service = Service(database, owner_token, Watcher(database), CloneCache(database))
+    turns = Turns()
+    app.state.service = Service(
+        database, owner_token, Watcher(database, turns), CloneCache(database), turns, side_processes
+    )
     problems.install(app, problem_page.for_browser)
     for resource in (
         jobs,
@@ -75,10 +85,22 @@ def create_app(database: Database, owner_token: str) -> FastAPI:
     return app
 
 
+@cache
+def side_app(owner_token: str) -> FastAPI:
+    """Of a side process, which has its settings from the API's environment."""
+    settings = Settings()
+    logs.configure(settings)
+    app = create_app(Database(settings), owner_token)
+    gc.freeze()
+    return app
+
+
 def run(settings: Settings, host: str, port: int) -> None:
     database = Database(settings)
     schema.require_current(database)
-    app = create_app(database, settings.owner_token())
+    owner_token = settings.owner_token()
+    side_processes = SideProcesses(partial(side_app, owner_token))
+    app = create_app(database, owner_token, side_processes)
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -99,4 +121,5 @@ def run(settings: Settings, host: str, port: int) -> None:
     gc.freeze()  # Keeps full collections short.
     # While a thread reads a large file, a short request waits this long at each of its many turns.
     sys.setswitchinterval(SWITCH_SECONDS)
-    Server(config).run()
+    with closing(side_processes):
+        Server(config).run()

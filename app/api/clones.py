@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Response
 from pydantic import Field, TypeAdapter, ValidationError
 
-from app.api import guard, problems, uploads
+from app.api import guard, problems, side_processes, uploads
 from app.api.collector import collector_paused
 from app.api.context import TheDatabase, TheService
 from app.api.guard import TheCaller
@@ -21,7 +21,7 @@ from app.store.core.tables import CaseJob
 from app.store.releases import catalogue
 from cgan.base.errors import InputError
 from cgan.evidence import explanation
-from cgan.messages.base import Id
+from cgan.messages.base import MAX_VALUES, Id
 from cgan.messages.cases import Carried, PredictedTable, Predictions, PredictRequest
 from cgan.messages.clones import CloneDescription, CloneEntry
 from cgan.messages.releases import ReleaseName
@@ -34,6 +34,7 @@ from cgan.tables.predicted import PredictedFile
 
 MAX_FIGURES = 3_000_000  # In a reply: probabilities, and numbers with the ends of their intervals.
 FIGURES_OF_A_NUMBER = 3
+LIGHT_WORK = 30_000  # Values and figures that take some tens of milliseconds.
 
 _CARRIED: TypeAdapter[list[dict[str, Carried]]] = TypeAdapter(
     Annotated[list[dict[str, Carried]], Field(fail_fast=True)]
@@ -50,14 +51,21 @@ TheClone = Annotated[CaseClone, Depends(_chosen)]
 
 
 def check_count(clone: CaseClone, cases: int) -> None:
-    parts = clone.file.output.parts
+    """Refuse too many cases, and move aside to predict many."""
+    file = clone.file
+    features = len(file.space.features)
     figures = sum(
-        len(one.classes) if isinstance(one, ChoiceOutput) else FIGURES_OF_A_NUMBER for one in parts
+        len(one.classes) if isinstance(one, ChoiceOutput) else FIGURES_OF_A_NUMBER
+        for one in file.output.parts
     )
-    most = MAX_FIGURES // figures
+    most, kind = min(
+        (MAX_FIGURES // figures, "classes" if file.classes else "outputs"),
+        (MAX_VALUES // features, "features"),
+    )
     if cases > most:
-        kind = "classes" if clone.file.classes else "outputs"
         raise InputError(f"must be at most {most:,} for this many {kind}", "cases")
+    if cases * (features + figures) > LIGHT_WORK:
+        side_processes.move_aside()
 
 
 @router.get("/jobs/{job_id}/clones", openapi_extra=guard.open_to("viewer"))
@@ -129,6 +137,7 @@ def predict_file(
 
     The reply has the table as `csv`, or with `as_file` the file as it came, with columns added.
     """
+    side_processes.move_aside()  # A small file can unpack to a large one.
     file = clone.file
     with service.database.reading() as session:
         kept = imports.kept_options(session, jobs.get(session, job_id, CaseJob), upload.data)
@@ -163,6 +172,8 @@ def predict_file(
 @router.get("/jobs/{job_id}/explanation")
 def explain_clone(clone: TheClone) -> explanation.Explanation:
     """Which features matter, and a short rule list."""
+    if not clone.release:  # A release keeps its own.
+        side_processes.move_aside()
     return clone.explanation
 
 
@@ -171,4 +182,5 @@ def compare_clones(
     clone: TheClone, service: TheService, other: Id, other_release: ReleaseName | None = None
 ) -> explanation.Comparison:
     """Where this clone and the clone of the `other` job differ."""
+    side_processes.move_aside()
     return explanation.compare(clone.file, service.clones.of_cases(other, other_release).file)

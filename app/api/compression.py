@@ -4,13 +4,13 @@ import zlib
 
 from fastapi import HTTPException
 
-from app.api.guard import MEGABYTE
+from app.api.bodies import MEGABYTE, JsonGauge
 
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 
 def inflated(body: bytes, encoding: str, limit: int) -> bytes:
-    """The body without its `Content-Encoding`. No more than `limit` bytes are ever unpacked."""
+    """The JSON body without its `Content-Encoding`. No more than `limit` bytes are ever unpacked."""
     encoding = encoding.lower()
     if encoding in ("", "identity"):
         return body
@@ -27,4 +27,7 @@ def inflated(body: bytes, encoding: str, limit: int) -> bytes:
         raise HTTPException(413, f"the body unpacks to more than {limit / MEGABYTE:.3g} MB")
     if not stream.eof or stream.unused_data:
         raise damaged
+    gauge = JsonGauge()
+    for start in range(0, len(content), MEGABYTE):
+        gauge.add(content[start : start + MEGABYTE])
     return content

@@ -1,12 +1,12 @@
 """What every route has at hand."""
 
-import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated
-from weakref import WeakValueDictionary
 
 from fastapi import Depends, Request
 
+from app.api.side_processes import SideProcesses
+from app.api.turns import Turns
 from app.api.watcher import Watcher
 from app.store.core.database import Database
 from app.store.lifecycle.clone_cache import CloneCache
@@ -18,10 +18,9 @@ class Service:
     owner_token: str
     watcher: Watcher
     clones: CloneCache
-    import_turns: WeakValueDictionary[str, asyncio.Lock] = field(
-        default_factory=WeakValueDictionary
-    )
-    """By job."""
+    turns: Turns
+    side_processes: SideProcesses | None
+    """None if this process serves every request itself."""
 
 
 async def _service(request: Request) -> Service:

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from app.api import attachments, guard
+from app.api import attachments, guard, side_processes
 from app.api.context import TheDatabase, TheService
 from app.store.core import clones, jobs
 from app.store.core.job_kind import ExportForm
@@ -30,6 +30,8 @@ def download_clone(
     that they and the C declare start with the `prefix`, so that one program can hold several clones.
     """
     check_prefix(prefix)
+    if form != "onnx":
+        side_processes.move_aside()
     clone = service.clones.to_export(job_id, release, form)
     with service.database.reading() as session:
         job_name = jobs.get(session, job_id, Job).outline.name

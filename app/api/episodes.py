@@ -20,7 +20,9 @@ from cgan.turing.system import Channel
 router = guard.router("episodes")
 
 
-@router.post("/jobs/{job_id}/episodes/lease", openapi_extra=guard.open_to("labeller"))
+@router.post(
+    "/jobs/{job_id}/episodes/lease", openapi_extra=guard.open_to("labeller") | guard.LONG_POLL
+)
 async def lease_episodes(
     job_id: str,
     service: TheService,

@@ -1,22 +1,29 @@
-"""Checks the caller, the role and the size of a request before its body is read."""
+"""Checks the caller and the role before a body is read, and keeps jobs out of each other's way."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from starlette.requests import ClientDisconnect
 
-from app.api import sessions
+from app.api import bodies, sessions
+from app.api.bodies import KILOBYTE, MEGABYTE
 from app.api.context import Service
 from app.api.problems import MEDIA_TYPE, Problem
 from app.api.sessions import SESSION_HEADER, THE_OWNER, Caller
+from app.api.side_processes import LIGHT_BODY, Handler
 from cgan.messages.people import Role
 
-MEGABYTE = 2**20
+MAX_POLL_BODY = 4 * KILOBYTE
 MAX_BODY = 8 * MEGABYTE
 MAX_TABLE_BODY = 128 * MEGABYTE
+
+LONG_POLL = {"x-long-poll": True}
+"""In a route's `openapi_extra`: it waits for long, and so takes a turn only for each attempt."""
 
 _bearer = HTTPBearer(auto_error=False)
 
@@ -31,17 +38,20 @@ class GuardedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        roles = (self.openapi_extra or {}).get("x-roles", ())
+        extra = self.openapi_extra or {}
+        roles = extra.get("x-roles", ())
 
         async def guarded(request: Request) -> Response:
-            caller = request.state.caller = await _identify(request)
-            if caller is None:
-                message = "send a valid token as 'Authorization: Bearer ...'"
-                raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-            own_job = caller.job_id == request.path_params.get("job_id")
-            if caller != THE_OWNER and not (own_job and caller.role in roles):
-                raise HTTPException(403, f"this {caller.role}'s token does not allow that")
-            return await handle(limited(request, self.limit))
+            caller = request.state.caller = await _admit(request, roles)
+            if LONG_POLL.keys() <= extra.keys():
+                return await handle(bodies.limited(request, MAX_POLL_BODY))
+            request = bodies.limited(request, self.limit)
+            if not roles and request.method != "GET":  # The owner's changes order themselves.
+                return await handle(request)
+            try:
+                return await _serve_fairly(request, caller, handle)
+            except ClientDisconnect:
+                raise HTTPException(400, "the connection was closed before the reply") from None
 
         return guarded
 
@@ -70,34 +80,40 @@ def require_own_page(request: Request) -> None:
         raise HTTPException(403, "a cookie is good only for requests from the service's own pages")
 
 
-def limited(request: Request, limit: int) -> Request:
-    """The request, with a body of at most `limit` bytes.
+async def _admit(request: Request, roles: Collection[Role]) -> Caller:
+    caller = await _identify(request)
+    if caller is None:
+        message = "send a valid token as 'Authorization: Bearer ...'"
+        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    own_job = caller.job_id == request.path_params.get("job_id")
+    if caller != THE_OWNER and not (own_job and caller.role in roles):
+        raise HTTPException(403, f"this {caller.role}'s token does not allow that")
+    return caller
 
-    FastAPI's `max_body_size` will not do: for a declared length it replaces any reply by a 413 in
-    plain text, which is no problem reply and does not name the limit.
-    """
-    refusal = HTTPException(413, f"the body is larger than {limit / MEGABYTE:.3g} MB")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise refusal
-    received = 0
 
-    async def receive() -> Any:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > limit:
-            raise refusal
-        return message
+async def _serve_fairly(request: Request, caller: Caller, handle: Handler) -> Response:
+    service: Service = request.app.state.service
 
-    return Request(request.scope, receive)
+    async def in_turn(request: Request) -> Response:
+        if caller == THE_OWNER:
+            return await handle(request)
+        async with service.turns.of(caller.job_id, caller.role):
+            return await handle(request)
+
+    start = await bodies.read_start(request, LIGHT_BODY)  # A slow sender must not hold a turn.
+    if service.side_processes is None:
+        return await in_turn(start.put_back(request))
+    return await service.side_processes.serve(request, start, in_turn, caller.role)
 
 
 async def _identify(request: Request) -> Caller | None:
     service: Service = request.app.state.service
+    job_id = request.path_params.get("job_id")
     if credentials := await _bearer(request):
         secret = credentials.credentials
         if sessions.is_owner_token(service.owner_token, secret):
             return THE_OWNER
+        look_up = partial(sessions.member, service.database, secret)
     else:
         session = request.headers.get(SESSION_HEADER, THE_OWNER.session)
         if not (secret := request.cookies.get(sessions.cookie_name(request, session), "")):
@@ -108,9 +124,9 @@ async def _identify(request: Request) -> Caller | None:
             return await run_in_threadpool(
                 sessions.owner, service.database, service.owner_token, secret
             )
-        job_id = request.path_params.get("job_id")
-        return await run_in_threadpool(sessions.link_holder, service.database, secret, job_id)
-    return await run_in_threadpool(sessions.member, service.database, secret)
+        look_up = partial(sessions.link_holder, service.database, secret, job_id)
+    async with service.turns.of(job_id, "token"):
+        return await run_in_threadpool(look_up)
 
 
 async def _caller(request: Request) -> Caller:

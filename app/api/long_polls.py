@@ -26,7 +26,8 @@ async def lease(
     reply = await service.watcher.until(job_id, attempt, found, seconds, request)
     if found(reply):
         return reply
-    return await run_in_threadpool(_explained, service.database, job_id, asker, reply)
+    async with service.turns.of(job_id, "lease"):
+        return await run_in_threadpool(_explained, service.database, job_id, asker, reply)
 
 
 def _explained(database: Database, job_id: str, asker: str, empty: L) -> L:

@@ -16,7 +16,9 @@ from cgan.messages.labels import Lease, LeaseRequest, StoredAnswer, Worksheet
 router = guard.router("queries and labels")
 
 
-@router.post("/jobs/{job_id}/queries/lease", openapi_extra=guard.open_to("labeller"))
+@router.post(
+    "/jobs/{job_id}/queries/lease", openapi_extra=guard.open_to("labeller") | guard.LONG_POLL
+)
 async def lease_queries(
     job_id: str,
     service: TheService,

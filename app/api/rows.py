@@ -1,6 +1,5 @@
 """Past records: giving them to a job."""
 
-import asyncio
 from collections.abc import AsyncIterator, Collection, Mapping
 from typing import Annotated
 
@@ -54,7 +53,7 @@ async def _in_turn(
     job_id: str, given: Annotated[Upload | Rows, Depends(_given)], service: TheService
 ) -> AsyncIterator[Upload | Rows]:
     """A job's imports wait for one another here, where they take no thread from answers."""
-    async with service.import_turns.setdefault(job_id, asyncio.Lock()):
+    async with service.turns.of(job_id, "import"):
         yield given
 
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
+from app.api.turns import Turns
 from app.store.core import jobs
 from app.store.core.database import UNAVAILABLE, Database
 from cgan.messages.episodes import EpisodeLease
@@ -21,8 +22,9 @@ L = TypeVar("L", Lease, EpisodeLease)
 
 
 class Watcher:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, turns: Turns) -> None:
         self._database = database
+        self._turns = turns
         self._waiting: dict[asyncio.Event, tuple[str, int]] = {}
         self._polling: asyncio.Task[None] | None = None
         self.closing = False
@@ -44,7 +46,8 @@ class Watcher:
         """
         deadline = time.monotonic() + seconds
         while True:
-            lease, seen = await run_in_threadpool(attempt)
+            async with self._turns.of(job_id, "lease"):
+                lease, seen = await run_in_threadpool(attempt)
             left = deadline - time.monotonic()
             if found(lease) or lease.state != "running" or left <= 0:
                 return lease

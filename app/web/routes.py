@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api import guard, sessions
+from app.api import bodies, guard, sessions
 from app.api.context import TheService
 from app.api.sessions import THE_OWNER, Caller
 from app.web import strategy_menu
@@ -61,7 +61,7 @@ async def strategies() -> Response:
 async def sign_in(request: Request, service: TheService) -> Response:
     """Trade the secret of a link, or the owner's token, for a cookie."""
     guard.require_own_page(request)
-    secret = (await guard.limited(request, MAX_SECRET).body()).decode("latin-1").strip()
+    secret = (await bodies.limited(request, MAX_SECRET).body()).decode("latin-1").strip()
     token = service.owner_token
     caller: Caller | None = THE_OWNER
     if sessions.is_owner_token(token, secret) or sessions.is_pass(token, "link", secret):

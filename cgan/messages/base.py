@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 MAX_CASES = 100_000
+MAX_VALUES = 20_000_000  # In one request.
 
 State = Literal["running", "paused", "finished", "failed"]
 Id = Annotated[str, Field(max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
