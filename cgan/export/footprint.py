@@ -1,7 +1,8 @@
 """How much flash a small clone's C takes, worked out without a compiler.
 
-The tables are counted exactly. The sizes of the code are upper bounds for gcc-arm-none-eabi 12
-with `-Os` on a Cortex-M4F; `benchmarks/cortex_m4.py` holds them against that compiler.
+The tables are counted exactly. The sizes of the code are fitted to what gcc-arm-none-eabi 12 makes
+of random clones with `-Os`, so that their sum is never too low; one alone is only a rough size.
+After a change to the C, hold them against that compiler with `benchmarks/cortex_m4.py --varied`.
 """
 
 from collections.abc import Iterator
@@ -16,19 +17,52 @@ PROVENANCE = 17 + 3 * 65  # A job's id, the longest name of a release, and two h
 INPUT = 12
 COMPARISON = 8
 LAYER = 8
+UNROLLED = 3  # The longest loop over the features that the compiler writes out.
 
-COMMON_CODE = 900
-CODE: dict[str, int] = {"POWER": 4000}
+COMMON_CODE = 72
+MARGIN = 128  # For what the compiler does with a shape that was not measured.
+CODE = {
+    # Operations of the program. A power links the library's function.
+    "ABSOLUTE": 20, "ADD": 8, "AT_MOST": 36, "BOTH": 16, "DIFFERS": 10, "DIVIDE": 12,
+    "EITHER": 18, "EXPONENTIAL": 40, "FLOOR": 10, "IS_NULL": 38, "LESS": 30, "LOGARITHM": 64,
+    "LOGARITHM_10": 62, "MAXIMUM": 16, "MINIMUM": 16, "MODULO": 160, "MULTIPLY": 8, "ONLY_IF": 12,
+    "OR_ELSE": 38, "POWER": 3548, "SAME": 40, "SQUARE_ROOT": 14, "SUBTRACT": 24,
+    "WHOLE_POWER": 42,
+    # Kinds of signal and of input.
+    "difference signal": 24, "is signal": 42, "null signal": 36, "product signal": 18,
+    "ratio signal": 34, "sum signal": 42, "turned signal": 46, "value signal": 8,
+    "category input": 44, "logarithmic input": 120, "null input": 80, "plain input": 8,
+    "shifted input": 34, "sine input": 8,
+    # Shared functions.
+    "exponential": 150, "logarithm": 88, "sine": 164, "polynomial": 32, "whole_below": 100,
+    "slack": 112, "likeliest": 46, "clipped": 84,
+    # The rest of `SmallTables.parts`.
+    "choices": 8, "comparisons": 102, "conditions": 28, "gates": 176, "logarithmic numbers": 8,
+    "networks": 276, "nulls": 8, "numbers": 232, "program": 48, "rules": 94, "silu": 88,
+    "softmax": 18, "stepped numbers": 114, "steps": 30, "switches": 8, "trees": 8,
+    # What makes the compiler keep a loop or a branch, or write a short loop out.
+    "several outputs": 72, "both models": 96, "both outputs": 56, "few features": 86,
+}  # fmt: skip
 
 
 def flash_bytes(clone: CloneWeights) -> int:
     """At least what its code, its constants and its library functions take on a Cortex-M4."""
     tables = SmallTables(clone)
-    code = COMMON_CODE + sum(CODE.get(part, 40) for part in tables.parts)
-    return code + table_bytes(clone, tables)
+    code = COMMON_CODE + MARGIN + sum(CODE[part] for part in tables.parts | _shape(tables))
+    return code + _table_bytes(clone, tables)
 
 
-def table_bytes(clone: CloneWeights, tables: SmallTables) -> int:
+def _shape(tables: SmallTables) -> set[str]:
+    traits = {
+        "several outputs": len(tables.outputs) > 1,
+        "both models": {"networks", "trees"} <= tables.parts,
+        "both outputs": {"choices", "numbers"} <= tables.parts,
+        "few features": len(tables.space.features) <= UNROLLED,
+    }
+    return {trait for trait, holds in traits.items() if holds}
+
+
+def _table_bytes(clone: CloneWeights, tables: SmallTables) -> int:
     """Of all that is not code."""
     sizes = [PROVENANCE, *_names(clone), *_case_tables(tables), *_output_tables(tables)]
     for model in tables.models:
