@@ -4,6 +4,7 @@ Only the model's own labels and the mapping's codes can say. The order in which 
 classes says nothing about a model's.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,8 @@ import numpy as np
 
 from cgan.base.arrays import Array
 from cgan.base.errors import FaultError, InputError
+from cgan.client.answers import class_name
+from cgan.donors.readings import as_probability
 from cgan.space.features import listed
 
 ModelLabel = str | int
@@ -28,6 +31,13 @@ class TensorMeaning(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Scores:
+    """Probabilities, as yet unchecked."""
+
+    by_class: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class ClassReader:
     name: str
     """Of the job's output: `label`, or one that is no number."""
@@ -40,10 +50,10 @@ class ClassReader:
     gives_logits: bool
 
     def read(self, tensor: Any, kind: NumberKind) -> object:
-        """Turn the model's output for one case into a reply, as a `Link` returns it.
+        """Turn the model's output for one case into `Scores`, or a class that is still coded.
 
         Args:
-            tensor: One label or index, one map from label to score, or scores, [classes].
+            tensor: One label, index or score, one map from label to score, or scores, [classes].
                 Further axes of length 1 are ignored.
             kind: What it is, if it is a lone number.
 
@@ -57,6 +67,8 @@ class ClassReader:
         [value] = values.tolist()
         if isinstance(value, Mapping):
             return self._read_score_map(value)
+        if kind != "index" and self._is_lone_score(value):
+            return self._read_lone_score(value)
         if kind == "index" and self.model_labels:
             return self._read_index(value)
         if kind == "label" and value in self.model_labels and not self._uses_model_labels():
@@ -71,7 +83,30 @@ class ClassReader:
             raise FaultError(f"the model gave {len(scores)} scores for {len(names)} classes")
         if self.gives_logits:
             scores = np.exp(scores - np.logaddexp.reduce(scores))  # Softmax.
-        return {"probabilities": dict(zip(names, scores.tolist(), strict=True))}
+        return Scores(dict(zip(names, map(as_probability, scores.tolist()), strict=True)))
+
+    def _is_lone_score(self, value: object) -> bool:
+        """As from a sigmoid. A probability of exactly 0 or 1 reads the same as a label."""
+        if len(self.classes) != 2 or not isinstance(value, float):
+            return False
+        is_name = class_name(value, self.classes) in self.classes
+        return self.gives_logits or not (value.is_integer() or is_name)
+
+    def _read_lone_score(self, score: float) -> Scores:
+        if set(self.codes.values()) != {0, 1}:
+            raise InputError(
+                f"the model gives a lone score, such as {score:.3g}. In a mapping file, give the "
+                "code 1 to the class that a high score stands for, and 0 to the other: "
+                f"`outputs: {{{self.name}: {{codes: {{CLASS: 1, OTHER: 0}}}}}}`",
+                "outputs",
+                self.name,
+                "codes",
+            )
+        if self.gives_logits:
+            score = math.exp(-np.logaddexp(0, -score))  # The sigmoid.
+        share = as_probability(score)
+        other, scored = self._classes_by_code()
+        return Scores({other: 1 - share, scored: share})
 
     def _read_score_map(self, scores: Mapping[ModelLabel, float]) -> object:
         # ONNX Runtime sorts a map's keys, which loses the order that codes may refer to.

@@ -8,6 +8,7 @@ from typing import Any, Self
 from cgan.base.errors import FaultError, InputError
 from cgan.base.packages import missing_package
 from cgan.donors.binding import Binding
+from cgan.donors.credentials import masked
 from cgan.donors.mapping import DonorMapping, Link
 from cgan.donors.replies import read_answer, read_observation
 from cgan.schema.labels import Answer, Skip
@@ -17,7 +18,7 @@ from cgan.space import Feature, Value
 
 FIRST_BACKOFF_SECONDS = 0.05
 LONGEST_BACKOFF_SECONDS = 10.0
-MAX_FAULT_LENGTH = 500
+MAX_NOTE_LENGTH = 500
 
 
 class Connection:
@@ -48,6 +49,7 @@ class Connection:
         if mapping.drives_equipment and not test_bench:
             raise InputError("this writes to equipment; confirm that it is a test bench")
         self._mapping = mapping
+        self._secrets = mapping.secrets()
         self._link: Link | None = None
         self._cleanup = ExitStack()
         self._next_use = 0.0  # The earliest, by `time.monotonic`.
@@ -64,9 +66,12 @@ class Connection:
         try:
             with self._using_link() as link:
                 reply = link.exchange(self._mapping.encode(case))
-                return read_answer(reply, self._mapping)
+                answer = read_answer(reply, self._mapping)
         except FaultError as error:
             return Skip("fault", str(error))
+        if isinstance(answer, Skip) and answer.note:
+            return Skip(answer.reason, self._as_note(answer.note))
+        return answer
 
     def reset(self) -> None:
         """Begin an episode. Raises `FaultError`, after which the episode is void."""
@@ -94,8 +99,12 @@ class Connection:
         except Exception as error:  # Each protocol's library has errors of its own.
             self._disconnect()
             self._back_off()
-            raise FaultError(_describe(error)[:MAX_FAULT_LENGTH]) from error
+            raise FaultError(self._as_note(_describe(error))) from None
         self._backoff = FIRST_BACKOFF_SECONDS
+
+    def _as_note(self, text: str) -> str:
+        """Fit to be logged and stored. It may quote a server, which may quote what it was sent."""
+        return masked(text, self._secrets).replace("\0", "")[:MAX_NOTE_LENGTH]
 
     def _wait_for_turn(self) -> None:
         time.sleep(max(0, self._next_use - time.monotonic()))

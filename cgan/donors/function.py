@@ -3,7 +3,7 @@
 import runpy
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
@@ -59,7 +59,6 @@ class _Link:
                 result.set_exception(error)
 
         Thread(target=work, daemon=True).start()
-        try:
-            return result.result(self._mapping.timeout)
-        except TimeoutError:
-            raise FaultError(f"{name} did not return within {self._mapping.timeout:g} s") from None
+        if not wait([result], self._mapping.timeout).done:
+            raise FaultError(f"{name} did not return within {self._mapping.timeout:g} s")
+        return result.result()

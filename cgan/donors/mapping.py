@@ -1,7 +1,6 @@
 """What every mapping file has, and what every protocol must implement."""
 
 import math
-import os
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -99,6 +98,10 @@ class DonorMapping(Model, Generic[PointT]):
         """What `bind` was given."""
         return self._job
 
+    def secrets(self) -> list[str]:
+        """What no message may show. Raises `InputError` if the environment lacks one."""
+        return []
+
     def input_point(self, name: str) -> Point:
         """The feature's point; if it has none, one that changes nothing."""
         return self.inputs.get(name, _UNCHANGED)
@@ -134,13 +137,6 @@ def naming(*path: str) -> Iterator[None]:
         raise error.within(*path) from None
 
 
-def read_secret(variable: str) -> str:
-    """Mapping files get shared, so they name the environment variable that holds a secret."""
-    if variable not in os.environ:
-        raise InputError(f"the environment variable {variable} is not set")
-    return os.environ[variable]
-
-
 def _check_points(field: str, points: Mapping[str, Point], names: Sequence[str]) -> None:
     if unknown := points.keys() - set(names):
         raise InputError(f"is not one of {listed(tuple(names))}", field, min(unknown))
@@ -148,3 +144,5 @@ def _check_points(field: str, points: Mapping[str, Point], names: Sequence[str])
         codes = list((point.codes or {}).values())
         if point.scale == 0 or len(set(codes)) < len(codes):
             raise InputError("needs a scale other than 0, and distinct codes", field, name)
+        if point.codes and point.is_scaled:
+            raise InputError("takes codes, or a scale and an offset, but not both", field, name)

@@ -12,16 +12,24 @@ from cgan.base.errors import FaultError, InputError
 from cgan.donors.binding import Binding
 from cgan.donors.mapping import MAX_PORT, Inputs, Link
 from cgan.donors.number_types import BIT, NumberType
-from cgan.donors.rounding import is_exact_in_float32
 from cgan.donors.tags import Tag, TagLink, TagMapping, Write, to_int
 from cgan.schema.named_outputs import CategoryOutput, NamedOutput, OrdinalOutput
-from cgan.space import Feature, Value
-from cgan.space.features import Choice
+from cgan.space import Value
 
 if TYPE_CHECKING:
     from pymodbus.client import ModbusTcpClient
 
 WORD = np.dtype(">u2")  # One register, as it is on the wire.
+ILLEGAL_FUNCTION = 1
+EXCEPTIONS = {
+    ILLEGAL_FUNCTION: "the device lacks this function",
+    2: "no such address; they count from 0, so 40001 is 0",
+    3: "the device does not take this value",
+    4: "the device failed",
+    6: "the device is busy",
+    10: "the gateway has no path to this unit",
+    11: "this unit does not answer the gateway",
+}
 
 
 class Register(Tag):
@@ -73,16 +81,16 @@ class Modbus(TagMapping[Register]):
     unit: int = Field(default=1, ge=0, le=255)
     word_order: Literal["big", "little"] = "big"
     """Of a value that takes several registers."""
+    single_writes: bool = False
+    """Never try function 16, for a device that ignores it and does not say that it lacks it."""
 
     def bind(self, job: Binding) -> None:
         super().bind(job)
         self._check_addresses()
         for feature, point in self.written_features:
-            _check_input(feature, point)
+            point.number_type.check_input(feature, point)
         for part in job.parts:
             _check_output(part, self.outputs[part.name])
-        for name, point in self.outputs.items():
-            _check_codes_are_exact(name, point)
 
     def writes(self, inputs: Inputs) -> Iterator[Write[Register]]:
         """Rounded here, so that a dry run shows what a register of whole numbers gets."""
@@ -90,19 +98,17 @@ class Modbus(TagMapping[Register]):
             yield Write(point, value if point.is_float or point.is_bit else to_int(value), meaning)
 
     def _check_addresses(self) -> None:
-        written = _present(*self.inputs.values(), self.request, self.reset)
-        read = _present(*self.outputs.values(), self.echo)
-        if not all(point.is_writable for point in written):
+        if not all(point.is_writable for point in self.written_tags):
             raise InputError("only holding registers and coils can be written")
         uses: Counter[tuple[str, int]] = Counter()
-        for point in written + read:
+        for point in self.written_tags + self.read_tags:
             uses.update((point.table, address) for address in point.addresses)
         for (table, address), count in uses.items():
             if count > 1:
                 raise InputError(
                     f"{table} {address} is used twice; a 32-bit value takes two registers"
                 )
-        if any(point.is_bit for point in _present(self.request, self.echo)):
+        if any(point and point.is_bit for point in (self.request, self.echo)):
             raise InputError("request and echo must be registers, not bits")
 
     @contextmanager
@@ -115,34 +121,21 @@ class Modbus(TagMapping[Register]):
             yield _Link(self, client)
 
 
-def _present(*points: Register | None) -> list[Register]:
-    """Those that are given, and their flags."""
-    return [tag for point in points if point is not None for tag in point.with_flag]
-
-
-def _check_input(feature: Feature, point: Register) -> None:
-    if isinstance(feature, Choice) and not point.codes:
-        raise InputError("is missing", "inputs", feature.name, "codes")
-    point.number_type.check_input(feature, point)
-
-
 def _check_output(part: NamedOutput, point: Register) -> None:
     if isinstance(part, CategoryOutput | OrdinalOutput) and not point.codes:
         raise InputError("is missing", "outputs", part.name, "codes")
     point.number_type.check_output(part, point)
 
 
-def _check_codes_are_exact(name: str, point: Register) -> None:
-    if point.type != "float32" or not point.codes:
-        return
-    for code in point.codes.values():
-        if not is_exact_in_float32(code):
-            raise InputError(f"{code} does not fit {point}", "outputs", name, "codes")
+def _exception_code(reply: object) -> int:
+    """0 for a success. Its class is not public in pymodbus, and from 3.17 only it has a code."""
+    return getattr(reply, "exception_code", 0)
 
 
 def _require_success(reply: object, action: str) -> None:
-    if code := getattr(reply, "exception_code", None):  # Its class is not public in pymodbus.
-        raise FaultError(f"{action} gave Modbus exception {code}")
+    if code := _exception_code(reply):
+        meaning = EXCEPTIONS.get(code, "see the device's manual")
+        raise FaultError(f"{action} gave Modbus exception {code} ({meaning})")
 
 
 class _Link(TagLink[Register]):
@@ -151,16 +144,35 @@ class _Link(TagLink[Register]):
         self._client = client
         self._unit = mapping.unit
         self._word_order = mapping.word_order
+        self._single_writes = mapping.single_writes
 
-    def write(self, point: Register, value: Value) -> None:
+    def write(self, point: Register, value: Value) -> Value:
+        number = float(value) if point.is_float else to_int(value)
         if point.table == "coil":
-            is_on = bool(to_int(value))
-            reply = self._client.write_coil(point.address, is_on, device_id=self._unit)
+            self._write_coil(point, bool(number))
         else:
-            number = np.array([value if point.is_float else to_int(value)], point.dtype)
-            words = self._in_word_order(number.view(WORD).tolist())
-            reply = self._client.write_registers(point.address, words, device_id=self._unit)
+            words = np.array([number], point.dtype).view(WORD).tolist()
+            self._write_words(point, self._in_word_order(words))
+        return number
+
+    def _write_coil(self, point: Register, is_on: bool) -> None:
+        """With function 5, or with 15 where the device lacks that."""
+        reply = self._client.write_coil(point.address, is_on, device_id=self._unit)
+        if _exception_code(reply) == ILLEGAL_FUNCTION:
+            reply = self._client.write_coils(point.address, [is_on], device_id=self._unit)
         _require_success(reply, f"writing {point}")
+
+    def _write_words(self, point: Register, words: list[int]) -> None:
+        """With function 16, or one by one with 6 where the device lacks that."""
+        if not self._single_writes:
+            reply = self._client.write_registers(point.address, words, device_id=self._unit)
+            if _exception_code(reply) != ILLEGAL_FUNCTION:
+                _require_success(reply, f"writing {point}")
+                return
+            self._single_writes = True
+        for address, word in zip(point.addresses, words, strict=True):
+            reply = self._client.write_register(address, word, device_id=self._unit)
+            _require_success(reply, f"writing {point}")
 
     def read(self, point: Register) -> object:
         readers = {
@@ -174,6 +186,8 @@ class _Link(TagLink[Register]):
         _require_success(reply, f"reading {point}")
         if point.is_bit:
             return int(reply.bits[0])
+        if len(reply.registers) != len(point.addresses):
+            raise FaultError(f"reading {point} gave {len(reply.registers)} registers")
         words = np.array(self._in_word_order(reply.registers), WORD)
         number = words.view(point.dtype)[0]
         # A float32 keeps its type, so that it is later read as its shortest decimal.

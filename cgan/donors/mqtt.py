@@ -2,127 +2,116 @@
 
 import json
 import secrets
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Literal
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from cgan.base.errors import FaultError
-from cgan.donors.mapping import MAX_PORT, MAX_SECONDS, DonorMapping, Inputs, Link, read_secret
+from cgan.donors.credentials import Login
+from cgan.donors.mapping import MAX_PORT, MAX_SECONDS, DonorMapping, Inputs, Link
 from cgan.donors.points import JsonPoint
 from cgan.donors.replies import parse_bytes
+from cgan.donors.tls import Tls
 
 if TYPE_CHECKING:
-    from paho.mqtt.client import Client, MQTTMessage
+    from cgan.donors.mqtt_session import Session
 
 
-class Mqtt(DonorMapping[JsonPoint]):
+def _switched(given: object) -> object:
+    """`tls: true` stands for TLS with no settings."""
+    if isinstance(given, int | str):
+        return Tls() if TypeAdapter(bool).validate_python(given) else None
+    return given
+
+
+class Mqtt(Login, DonorMapping[JsonPoint]):
     drives_equipment = True
 
     protocol: Literal["mqtt"]
-    host: str
+    host: str = Field(min_length=1)
     port: int = Field(default=1883, ge=1, le=MAX_PORT)
     request_topic: str = Field(pattern=r"^[^#+]+$")
-    reply_topic: str
+    reply_topic: str = Field(min_length=1)
     settle: float | None = Field(default=None, gt=0, le=MAX_SECONDS)
     """For a donor that cannot repeat the request number: the seconds to wait after a request.
 
     The reply is its last message in that time, or else its first one after.
     """
-    user: str | None = None
-    password_env: str | None = None
-    tls: bool = False
+    tls: Annotated[Tls | None, BeforeValidator(_switched)] = None
+
+    @model_validator(mode="after")
+    def _check_password_is_protected(self) -> Self:
+        if self.password_env and not self.tls:
+            self.refuse_exposure(self.host, "is missing, so the password would go in clear", "tls")
+        return self
 
     def describe_writes(self, inputs: Inputs) -> Iterator[str]:
         yield f"{self.request_topic} <- {json.dumps({'request': 1, 'case': inputs})}"
 
     @contextmanager
     def open(self) -> Iterator[Link]:
-        client = self._new_client()
-        link = _Link(self, client)
-        client.connect(self.host, self.port)
-        client.loop_start()
-        try:
-            if not link.subscribed.wait(self.timeout):
-                raise FaultError(f"the broker did not accept a subscription to {self.reply_topic}")
-            yield link
-        finally:
-            client.disconnect()
-            client.loop_stop()
+        from cgan.donors.mqtt_session import Broker, connect
 
-    def _new_client(self) -> "Client":
-        from paho.mqtt.client import Client
-        from paho.mqtt.enums import CallbackAPIVersion
-
-        client = Client(CallbackAPIVersion.VERSION2)
-        if self.user:
-            password = read_secret(self.password_env) if self.password_env else None
-            client.username_pw_set(self.user, password)
-        if self.tls:
-            client.tls_set()
-        return client
+        tls = self.tls.context() if self.tls else None
+        broker = Broker(self.host, self.port, self.timeout, tls, self.user, self.password)
+        with closing(connect(broker)) as session:
+            session.subscribe(self.reply_topic)
+            yield _Link(self, session)
 
 
 class _Link:
-    def __init__(self, mapping: Mqtt, client: "Client") -> None:
+    def __init__(self, mapping: Mqtt, session: "Session") -> None:
         self._mapping = mapping
-        self._client = client
+        self._session = session
         # A random start, so that a late reply to an earlier link does not match.
         self._request_number = secrets.randbelow(2**30)
-        self._inbox: SimpleQueue[bytes] = SimpleQueue()
-        self.subscribed = threading.Event()
-        client.on_connect = self._on_connect
-        client.on_subscribe = self._on_subscribe
-        client.on_message = self._on_message
+        self._request = b""
 
     def exchange(self, inputs: Inputs) -> object:
-        return self._ask({"case": inputs})
+        # A request that came twice would step a donor with memory twice.
+        return self._ask({"case": inputs}, may_repeat=not self._mapping.job.has_memory)
 
     def reset(self) -> None:
-        self._ask({"reset": True})
+        self._ask({"reset": True}, may_repeat=True)
 
-    def _on_connect(self, *_: object) -> None:
-        self._client.subscribe(self._mapping.reply_topic, qos=1)
-
-    def _on_subscribe(self, *_: object) -> None:
-        self.subscribed.set()
-
-    def _on_message(self, _client: object, _userdata: object, message: "MQTTMessage") -> None:
-        if not message.retain:  # A retained message is an answer to some earlier case.
-            self._inbox.put(bytes(message.payload))
-
-    def _ask(self, message: dict[str, object]) -> object:
+    def _ask(self, message: dict[str, object], may_repeat: bool) -> object:
         mapping = self._mapping
+        list(self._messages(seconds=0))  # They are older than this request.
         self._request_number += 1
-        request = json.dumps({"request": self._request_number} | message)
-        self._drain_inbox()
-        # At most once (QoS 0): a request that came twice would step a donor with memory twice.
-        self._client.publish(mapping.request_topic, request)
-        try:
-            if mapping.settle:
-                return self._reply_after(mapping.settle)
-            return self._reply_to(self._request_number)
-        except Empty:
-            cause = f"no reply on {mapping.reply_topic} within {mapping.timeout:g} s"
-            raise FaultError(cause) from None
-
-    def _reply_after(self, seconds: float) -> object:
-        time.sleep(seconds)
-        if arrived := self._drain_inbox():
-            return parse_bytes(arrived[-1])
-        return parse_bytes(self._inbox.get(timeout=self._mapping.timeout))
-
-    def _reply_to(self, request_number: int) -> object:
-        deadline = time.monotonic() + self._mapping.timeout
-        while True:
-            remaining = max(0, deadline - time.monotonic())
-            reply = parse_bytes(self._inbox.get(timeout=remaining))
-            if isinstance(reply, dict) and reply.get("request") == request_number:
+        self._request = json.dumps({"request": self._request_number} | message).encode()
+        self._session.publish(mapping.request_topic, self._request, may_repeat)
+        if mapping.settle and (
+            replies := [*filter(self._is_reply, self._messages(mapping.settle))]
+        ):
+            return replies[-1]
+        others = 0
+        for reply in self._messages(mapping.timeout):
+            if self._is_reply(reply):
                 return reply
+            others += 1
+        silence = f"no reply on {mapping.reply_topic} within {mapping.timeout:g} s"
+        raise FaultError(f"{silence}; {self._likely_cause(others)}")
 
-    def _drain_inbox(self) -> list[bytes]:
-        return [self._inbox.get() for _ in range(self._inbox.qsize())]
+    def _messages(self, seconds: float) -> Iterator[object]:
+        """But for the request itself, which comes back if `reply_topic` covers its topic."""
+        deadline = time.monotonic() + seconds
+        while (payload := self._session.receive(deadline)) is not None:
+            if payload != self._request:
+                yield parse_bytes(payload)
+
+    def _is_reply(self, message: object) -> bool:
+        """Even with `settle`, a message that names another request is not."""
+        number = message.get("request") if isinstance(message, dict) else None
+        if number is None:
+            return bool(self._mapping.settle)
+        return number in (self._request_number, str(self._request_number))
+
+    def _likely_cause(self, other_messages: int) -> str:
+        if other_messages:
+            return "messages came, but none repeats the number in `request`"
+        if not self._session.had_listener:
+            return f"no device subscribes to {self._mapping.request_topic}"
+        return "the device is silent, or the broker denies this user a topic without saying so"

@@ -10,6 +10,7 @@ from cgan.donors.points import Point
 from cgan.donors.rounding import LARGEST_FLOAT32, check_bit, check_float32, check_whole_numbers
 from cgan.schema.named_outputs import NamedOutput, NumberOutput
 from cgan.space import Feature, Value
+from cgan.space.features import Choice
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,13 @@ class NumberType:
     def is_float(self) -> bool:
         return np.dtype(self.name).kind == "f"
 
+    @property
+    def largest(self) -> float:
+        return math.inf if self.is_float else np.iinfo(self.name).max
+
     def check_input(self, feature: Feature, point: Point) -> None:
+        if isinstance(feature, Choice) and not point.codes:
+            raise InputError("is missing", "inputs", feature.name, "codes")
         for value in feature.values or feature.bounds.tolist():
             number = point.encode(value)
             if isinstance(number, int | float) and not self._spans(number):
@@ -44,6 +51,9 @@ class NumberType:
             for bound in (part.low, part.high):
                 if not self._spans(point.scaled(bound)):
                     raise InputError(f"{bound:g} does not fit {point}", "outputs", part.name)
+        for code in (point.codes or {}).values():
+            if not self._spans(code) or self._held(code) != code:
+                raise InputError(f"{code} does not fit {point}", "outputs", part.name, "codes")
 
     def _spans(self, number: float) -> bool:
         """Whether the number is within its range. Rounding is checked apart."""

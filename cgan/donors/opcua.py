@@ -1,19 +1,25 @@
 """OPC UA."""
 
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, Literal
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-import numpy as np
+from pydantic import Field, model_validator
 
-from cgan.donors.mapping import Link, read_secret
+from cgan.base.errors import InputError
+from cgan.base.plain_words import refused_with
+from cgan.donors.binding import Binding
+from cgan.donors.credentials import HoldsNoLogin, Login, host_of
+from cgan.donors.mapping import Link
 from cgan.donors.number_types import BIT, NumberType
-from cgan.donors.rounding import check_whole_numbers
-from cgan.donors.tags import Tag, TagLink, TagMapping, to_int
-from cgan.schema.named_outputs import NumberOutput
+from cgan.donors.opcua_security import Security
+from cgan.donors.tags import MAX_REQUEST_NUMBER, Tag, TagLink, TagMapping, to_int
 from cgan.space import Value
 
-LOOP_MARGIN_SECONDS = 5  # So that a request times out before the event loop that runs it.
+if TYPE_CHECKING:
+    from cgan.donors.opcua_session import Session
+
 NUMBER_TYPES = {
     "Boolean": BIT,
     "SByte": NumberType("int8"),
@@ -37,84 +43,83 @@ class Node(Tag):
         return self.node
 
 
-class OpcUa(TagMapping[Node]):
+class OpcUa(Login, TagMapping[Node]):
     library_loggers = ("asyncua",)
 
     protocol: Literal["opcua"]
-    url: str
-    user: str | None = None
-    password_env: str | None = None
-    security: str | None = None
-    """As in `Basic256Sha256,SignAndEncrypt,cert.der,key.pem`."""
+    url: Annotated[
+        str,
+        Field(pattern=r"^opc\.tcp://"),
+        refused_with("must start with opc.tcp://"),
+        HoldsNoLogin,
+    ]
+    security: Security | None = None
+
+    @model_validator(mode="after")
+    def _check_password_is_protected(self) -> Self:
+        if self.password_env and not (self.security and self.security.server_certificate):
+            danger = "is missing, so the password would go to a server that is not verified"
+            self.refuse_exposure(host_of(self.url), danger, "security", "server_certificate")
+        return self
+
+    def bind(self, job: Binding) -> None:
+        super().bind(job)
+        # An echo that is the request itself would be there before the controller has decided.
+        [(node, uses)] = Counter(
+            tag.node for tag in self.written_tags + self.read_tags
+        ).most_common(1)
+        if uses > 1:
+            raise InputError(f"{node} is used twice")
 
     @contextmanager
     def open(self) -> Iterator[Link]:
-        from asyncua.sync import Client, ThreadLoop
+        from cgan.donors.opcua_session import opened
 
-        with ThreadLoop(self.timeout + LOOP_MARGIN_SECONDS) as loop:
-            client = Client(self.url, self.timeout, loop)
-            self._set_credentials(client)
-            client.connect()
-            try:
-                link = _Link(self, client)
-                self._check_types(link)
-                yield link
-            finally:
-                with suppress(Exception):  # The server may be gone already.
-                    client.disconnect()
+        with opened(self.url, self.timeout, self, self.security) as session:
+            self._check_types(session)
+            yield _Link(self, session, self._last_request_number(session))
 
-    def _check_types(self, link: "_Link") -> None:
+    def _check_types(self, session: "Session") -> None:
         """Only the server knows the nodes' types, so `bind` cannot."""
+        for tag in self.written_tags:
+            if (name := session.type_name(tag.node)) not in (*NUMBER_TYPES, "String"):
+                raise InputError(f"{tag} holds {name}, and no number, Boolean or String")
         for feature, point in self.written_features:
-            if number_type := NUMBER_TYPES.get(link.variant_type(point).name):
+            if number_type := NUMBER_TYPES.get(session.type_name(point.node)):
                 number_type.check_input(feature, point)
-            else:
-                check_whole_numbers(feature, point)
         for part in self.job.parts:
             point = self.outputs[part.name]
-            if isinstance(part, NumberOutput) and (
-                number_type := NUMBER_TYPES.get(link.variant_type(point).name)
-            ):
+            if number_type := NUMBER_TYPES.get(session.type_name(point.node)):
                 number_type.check_output(part, point)
 
-    def _set_credentials(self, client: Any) -> None:
-        if self.user:
-            client.set_user(self.user)
-        if self.password_env:
-            client.set_password(read_secret(self.password_env))
-        if self.security:
-            client.set_security_string(self.security)
+    def _last_request_number(self, session: "Session") -> int:
+        """The highest that both `request` and `echo` hold."""
+        last = MAX_REQUEST_NUMBER
+        for point in filter(None, (self.request, self.echo)):
+            number_type = NUMBER_TYPES.get(session.type_name(point.node))
+            if number_type == BIT:
+                raise InputError(f"{point} is a Boolean; request and echo must hold numbers")
+            if number_type:
+                last = int(min(last, number_type.largest))
+        return last
 
 
 class _Link(TagLink[Node]):
-    def __init__(self, mapping: OpcUa, client: Any) -> None:
-        super().__init__(mapping)
-        self._client = client
-        self._variant_types: dict[str, Any] = {}
+    def __init__(self, mapping: OpcUa, session: "Session", last_number: int) -> None:
+        super().__init__(mapping, last_number)
+        self._session = session
 
-    def variant_type(self, point: Node) -> Any:
-        """The node's `ua.VariantType`. A server takes values of no other."""
-        if point.node not in self._variant_types:
-            node = self._client.get_node(point.node)
-            self._variant_types[point.node] = node.read_data_type_as_variant_type()
-        return self._variant_types[point.node]
-
-    def write(self, point: Node, value: Value) -> None:
-        from asyncua import ua
-
-        variant_type = self.variant_type(point)
-        variant = ua.Variant(_convert(value, variant_type.name), variant_type)
-        # A bare DataValue has no time stamps, which many controllers refuse.
-        self._client.get_node(point.node).write_value(ua.DataValue(variant))
+    def write(self, point: Node, value: Value) -> Value:
+        converted = _convert(value, self._session.type_name(point.node))
+        self._session.write(point.node, converted)
+        return converted
 
     def read(self, point: Node) -> object:
-        """Raises unless the value's status is Good."""
-        variant = self._client.get_node(point.node).read_data_value().Value
-        is_float32 = variant.VariantType.name == "Float"
-        return np.float32(variant.Value) if is_float32 else variant.Value
+        return self._session.read(point.node)
 
 
 def _convert(value: Value, type_name: str) -> Value:
+    """A server takes values of no other type than the node's."""
     if type_name in ("Float", "Double"):
         return float(value)
     if type_name == "String":

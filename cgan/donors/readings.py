@@ -13,6 +13,7 @@ from cgan.donors.points import Point
 from cgan.schema.named_outputs import ChoiceOutput, IntegerOutput, NamedOutput, NumberOutput
 
 FLOAT32_ROUNDING = 2.0**-22  # Of a number's size: what a few operations in 32 bits may add.
+SUMMING_ERROR = 1e-5  # Of a probability that was added up in 32 bits, as over a forest's trees.
 
 
 def read_number(part: NamedOutput, point: Point, raw: object) -> float:
@@ -43,6 +44,12 @@ def reads_alike(part: NamedOutput, point: Point, first: object, second: object) 
     except FaultError:
         return False
     return bool(part.agree(one, other))
+
+
+def as_probability(share: float) -> float:
+    """A sum that rounding has carried just beyond 0 or 1 is that bound."""
+    bounded = min(max(float(share), 0.0), 1.0)
+    return bounded if abs(bounded - float(share)) <= SUMMING_ERROR else float(share)
 
 
 def from_text(raw: object, names: tuple[str, ...] = ()) -> object:

@@ -4,18 +4,20 @@ The runner writes the inputs and then a new request number. The controller write
 then echoes that number. A bare ready flag could bring the last case's answer; a number cannot.
 """
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Generic, NamedTuple, Self, TypeVar
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from cgan.base.errors import FaultError, InputError
 from cgan.donors.binding import Binding
 from cgan.donors.mapping import MAX_SECONDS, DonorMapping, Inputs, naming
 from cgan.donors.points import Point
-from cgan.donors.readings import reads_alike
+from cgan.donors.readings import FLOAT32_ROUNDING, reads_alike
 from cgan.schema.labels import value_in_words
 from cgan.space import Feature, Value
 from cgan.space.features import is_implied
@@ -30,6 +32,8 @@ class Tag(Point):
 
     valid: Self | None = None
     """A flag that is true while this tag holds a value: written for an input, read for an output."""
+    read_back: bool = True
+    """Whether an input must still hold what was written when the answer has been read."""
 
     @model_validator(mode="after")
     def _check_flag(self) -> Self:
@@ -106,6 +110,17 @@ class TagMapping(DonorMapping[PointT], Generic[PointT]):
         """The job's features that have a point, each with it."""
         return [(f, self.inputs[f.name]) for f in self.job.features if f.name in self.inputs]
 
+    @property
+    def written_tags(self) -> list[PointT]:
+        points = (*self.inputs.values(), self.request, self.reset)
+        return [tag for point in points if point for tag in point.with_flag]
+
+    @property
+    def read_tags(self) -> list[PointT]:
+        """A flag that several outputs share is listed once."""
+        flags = {str(point.valid): point.valid for point in self.outputs.values()}
+        return [tag for tag in (*self.outputs.values(), *flags.values(), self.echo) if tag]
+
     def writes(self, inputs: Inputs) -> Iterator[Write[PointT]]:
         """A null leaves its tag as it is, as a plant does when a value does not apply."""
         for feature, point in self.written_features:
@@ -129,31 +144,54 @@ class TagMapping(DonorMapping[PointT], Generic[PointT]):
 class TagLink(ABC, Generic[PointT]):
     """A `Link` for a protocol that can `write` and `read` one tag."""
 
-    def __init__(self, mapping: TagMapping[PointT]) -> None:
+    def __init__(self, mapping: TagMapping[PointT], last_number: int = MAX_REQUEST_NUMBER) -> None:
+        """After `last_number`, request numbers start again from 1."""
         self._mapping = mapping
+        self._last_number = last_number
         self._last_request: int | None = None
 
     @abstractmethod
-    def write(self, point: PointT, value: Value) -> None: ...
+    def write(self, point: PointT, value: Value) -> Value:
+        """Returns the value as it was sent, in the tag's type."""
 
     @abstractmethod
     def read(self, point: PointT) -> object: ...
 
     def exchange(self, inputs: Inputs) -> dict[str, object]:
         mapping = self._mapping
-        for point, value, _ in mapping.writes(inputs):
-            self.write(point, value)
+        sent = [
+            Write(point, self.write(point, value), meaning)
+            for point, value, meaning in mapping.writes(inputs)
+        ]
         self._await_donor()
         tags_read = sum(len(point.with_flag) for point in mapping.outputs.values())
-        if tags_read > 1 and not mapping.job.has_memory:
-            return self._read_settled_outputs()
-        return self._read_outputs()
+        must_settle = tags_read > 1 and not mapping.job.has_memory
+        readings = self._read_settled_outputs() if must_settle else self._read_outputs()
+        for write in sent:
+            if write.point.read_back:
+                self._check_still_held(write)
+        return readings
 
     def reset(self) -> None:
         if point := self._mapping.reset:
             self.write(point, 1)
             self._await_donor()
             self.write(point, 0)
+
+    def _check_still_held(self, write: Write[PointT]) -> None:
+        """A controller may limit an input or copy a sensor over it, and so decide another case."""
+        point, value, meaning = write
+        try:
+            held = self.read(point)
+        except FaultError as error:
+            raise FaultError(
+                f"{meaning}: {error}; a tag that cannot be read needs `read_back: false`"
+            ) from None
+        if not _is_same(value, held):
+            raise FaultError(
+                f"{meaning}: {point} was set to {value} but holds {held}, so the answer may be "
+                "to another case; a tag that the donor clears after use needs `read_back: false`"
+            )
 
     def _read_outputs(self) -> dict[str, object]:
         """None for an output whose flag says that it is not valid."""
@@ -181,7 +219,7 @@ class TagLink(ABC, Generic[PointT]):
             if time.monotonic() > deadline:
                 raise FaultError(f"{moving[0]}: did not settle within {mapping.timeout:g} s")
             time.sleep(POLL_SECONDS)
-        if mapping.echo and self.read(mapping.echo) != self._last_request:
+        if mapping.echo and self._read_number(mapping.echo) != self._last_request:
             raise FaultError("the echo changed while the outputs were read")
         return readings
 
@@ -204,24 +242,34 @@ class TagLink(ABC, Generic[PointT]):
         if self._last_request is None:
             number = self._first_request_number(request, echo)
         else:
-            number = _number_after(self._last_request)
+            number = self._number_after(self._last_request)
         self._last_request = number
         timeout = self._mapping.timeout
         deadline = time.monotonic() + timeout
         self.write(request, number)
-        while self.read(echo) != number:
+        while self._read_number(echo) != number:
             if time.monotonic() > deadline:
                 raise FaultError(f"request {number} was not echoed within {timeout:g} s")
             time.sleep(POLL_SECONDS)
 
     def _first_request_number(self, request: PointT, echo: PointT) -> int:
         """One that neither tag holds, as the donor may still be at work for an earlier link."""
-        requested = self.read(request)
-        echoed = self.read(echo)
-        number = _number_after(int(float(str(requested))))  # The tag may be a float or a string.
+        requested = self._read_number(request)
+        echoed = self._read_number(echo)
+        number = self._number_after(requested)
         while number in (requested, echoed):
-            number = _number_after(number)
+            number = self._number_after(number)
         return number
+
+    def _read_number(self, point: PointT) -> int:
+        """The tag may be a float or a string. 0, which no request has, if it holds no number."""
+        try:
+            return int(float(str(self.read(point))))
+        except (ValueError, OverflowError):
+            return 0
+
+    def _number_after(self, number: int) -> int:
+        return number % self._last_number + 1
 
 
 def to_int(value: Value) -> int:
@@ -229,9 +277,12 @@ def to_int(value: Value) -> int:
     return round(float(value))
 
 
-def _number_after(number: int) -> int:
-    """Request numbers run from 1, and wrap around."""
-    return number % MAX_REQUEST_NUMBER + 1
+def _is_same(sent: Value, held: object) -> bool:
+    """A gateway's 64-bit float often stands for a controller's 32-bit one."""
+    if isinstance(sent, float) and isinstance(held, float | np.floating):
+        both_nan = math.isnan(sent) and math.isnan(held)
+        return both_nan or math.isclose(sent, held, rel_tol=FLOAT32_ROUNDING)
+    return sent == held
 
 
 def _flag(point: Tag, is_set: bool) -> Value:

@@ -1,4 +1,4 @@
-"""What mappings of models share: a case goes in as one row of numbers, and tensors come out."""
+"""What mappings of models share: the fields, and reading the tensors that come out."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
@@ -9,30 +9,33 @@ from pydantic import AliasChoices, Field
 from cgan.base.arrays import Array
 from cgan.base.errors import FaultError, InputError
 from cgan.donors.binding import Binding
-from cgan.donors.class_reader import ClassReader, TensorMeaning
-from cgan.donors.mapping import DonorMapping, Inputs
-from cgan.donors.points import JsonPoint
+from cgan.donors.class_reader import ClassReader, Scores, TensorMeaning
+from cgan.donors.mapping import DonorMapping
+from cgan.donors.points import JsonPoint, Point
 from cgan.schema.labels import OutputValues, top_class
 from cgan.schema.named_outputs import BooleanOutput, ChoiceOutput, NamedOutput
 from cgan.schema.outputs import ClassOutput
 from cgan.space import Feature
-from cgan.space.features import Choice, is_implied, listed
+from cgan.space.features import is_implied, listed
 
 TRUTH_CODES = {"false": 0, "true": 1}
 
 
 class ModelPoint(JsonPoint):
     field: str | None = Field(default=None, validation_alias=AliasChoices("field", "tensor"))
-    """The tensor, or the reply's field, that holds this output."""
+    """The tensor that takes this feature; the tensor, or the reply's field, with this output."""
     column: int | None = Field(default=None, ge=0)
-    """Its place in that tensor, from 0, if that holds several outputs."""
+    """Its place in that tensor, from 0, if that holds several."""
+
+    def check_input(self, feature: Feature) -> None:
+        Point.check_input(self, feature)  # Unlike a field of JSON, a tensor may be named.
 
 
 class ModelMapping(DonorMapping[ModelPoint]):
-    """A model that takes a tensor, and gives a class, scores, or the values of outputs."""
+    """A model that takes tensors, and gives a class, scores, or the values of outputs."""
 
     input: str | None = None
-    """The input tensor's name; by default the model's first."""
+    """The name of the input tensor, where the model does not give it."""
     output: str | None = None
     """The output tensor's name. With several outputs, it is for those whose points name none."""
     scores: Literal["probabilities", "logits"] = "probabilities"
@@ -54,28 +57,6 @@ class ModelMapping(DonorMapping[ModelPoint]):
         """Those that the model takes, in the job's order."""
         return [feature for feature in self.job.features if feature.name not in self.leave_out]
 
-    def check_nulls(self) -> None:
-        """A tensor has no gaps, so the mapping must say what the model takes for a null."""
-        for feature in self.features:
-            placeholder = self.input_point(feature.name).missing
-            is_index = isinstance(feature, Choice) and not self.input_point(feature.name).codes
-            is_taken = is_index and placeholder in range(feature.levels or 0)
-            if feature.nullable and (not isinstance(placeholder, int | float) or is_taken):
-                message = "must be the number that the model takes for a null, such as -1 or nan"
-                raise InputError(message, "inputs", feature.name, "missing")
-
-    def row(self, inputs: Inputs) -> list[float]:
-        """One number for each of `features`. A choice without codes is its index."""
-        row = []
-        for feature in self.features:
-            value = inputs[feature.name]
-            if isinstance(feature, Choice) and isinstance(value, str):
-                value = int(feature.number(value))
-            if isinstance(value, bool):
-                value = int(value)
-            row.append(np.nan if value is None else value)
-        return row
-
     def read_tensors(
         self, tensors: Mapping[str, Any], meaning_of: Callable[[str], TensorMeaning]
     ) -> object:
@@ -88,13 +69,19 @@ class ModelMapping(DonorMapping[ModelPoint]):
         if not self.job.has_outputs:
             [label] = self.job.output.parts
             name = self._tensor_name(label, tensors)
-            return self._read_class(label, tensors[name], meaning_of(name))
+            return self._coded(label, self._read_class(label, tensors[name], meaning_of(name)))
         by_name: dict[str, Any] = {}
         for part in self.job.parts:
             name = self._tensor_name(part, tensors)
             values = self._columns(part, name, np.ravel(tensors[name]))
             by_name[part.name] = self._read_output(part, values, meaning_of(name))
         return OutputValues(by_name)
+
+    def _coded(self, label: NamedOutput, found: object) -> object:
+        if not isinstance(found, Scores):
+            return found
+        codes = self._point(label).codes or {}
+        return {"probabilities": {codes.get(name, name): p for name, p in found.by_class.items()}}
 
     def _tensor_name(self, part: NamedOutput, tensors: Mapping[str, Any]) -> str:
         name = self._point(part).field or self.output
@@ -128,14 +115,14 @@ class ModelMapping(DonorMapping[ModelPoint]):
     def _read_output(self, part: NamedOutput, values: Array, meaning: TensorMeaning) -> object:
         """Still scaled and coded. Of scores, it is the likeliest value."""
         is_lone = len(values) == 1 and not isinstance(values[0], Mapping)
-        is_bare_truth = isinstance(part, BooleanOutput) and is_lone
+        is_bare_truth = isinstance(part, BooleanOutput) and is_lone and not self._point(part).codes
         if not isinstance(part, ChoiceOutput) or is_bare_truth:
             return values
         found = self._read_class(part, values, meaning)
-        if not isinstance(found, Mapping):
+        if not isinstance(found, Scores):
             return found
         try:
-            name = top_class(ClassOutput(part.classes).parse(found["probabilities"]))
+            name = top_class(ClassOutput(part.classes).parse(found.by_class))
         except InputError as error:
             raise FaultError(
                 f"{part.name}: the model's scores are no probabilities; {error}"

@@ -1,8 +1,10 @@
 """A bench for each protocol: the example inspector behind it, and a mapping that reaches it."""
 
 import signal
+import socket
 import subprocess
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 import pytest
@@ -56,12 +58,17 @@ class Bench:
         return MAPPING.validate_python(read_model(self.file, MAPPING).model_dump() | changes)
 
     def start(self):
-        commands = [[sys.executable, DONORS / SERVERS[self.name].script, str(self.port)]]
+        """Returns once the port is open."""
+        self.processes = []
         if self.name == "mqtt":
-            commands.insert(0, [find("mosquitto"), "-p", str(self.port)])
-        self.processes = [
-            subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands
-        ]
+            self._run(find("mosquitto"), "-p")
+            await_port(self.port)
+        self._run(sys.executable, DONORS / SERVERS[self.name].script)
+        await_port(self.port)
+
+    def _run(self, *command):
+        process = subprocess.Popen([*command, str(self.port)], stderr=subprocess.DEVNULL)
+        self.processes.append(process)
 
     def signal(self, number):
         self.processes[-1].send_signal(number)
@@ -70,6 +77,14 @@ class Bench:
         for process in self.processes:
             process.send_signal(signal.SIGKILL)
             process.wait()
+
+
+def await_port(port):
+    def is_listening():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    eventually(is_listening)
 
 
 def await_answer(connection, case):

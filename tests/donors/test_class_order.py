@@ -1,9 +1,5 @@
 """A model's scores and numbers mean what the model or the codes say, whatever the job's order."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
@@ -11,8 +7,8 @@ from onnx import TensorProto, helper, numpy_helper
 from cgan import Category, InputError, Integer, Real, Space
 from cgan.donors.connection import Connection
 from cgan.donors.protocols import MAPPING
-from cgan.learning import Learner
 from tests.library.cloning import labelled
+from tests.library.hasty import hasty_learner
 
 FEATURES = [Real(name="x", low=0, high=1)]
 CLASSES = ("pass", "fail")
@@ -109,7 +105,7 @@ def test_an_integer_input_gets_whole_numbers_or_is_refused(tmp_path):
 
 def test_a_clone_as_donor_gets_its_features_in_its_own_order(tmp_path):
     x, kind = Real(name="x", low=0, high=1), Category(name="kind", values=("a", "b"))
-    learner = Learner(Space([x, kind]), CLASSES)
+    learner = hasty_learner(Space([x, kind]), CLASSES)
     learner.learn(labelled(learner.space, lambda case: CLASSES[case["kind"] == "b"], 20))
     (tmp_path / "clone.onnx").write_bytes(learner.to_onnx())
     mapping, case = {"protocol": "onnx", "file": tmp_path / "clone.onnx"}, {"kind": "b", "x": 0.0}
@@ -123,46 +119,28 @@ def test_a_clone_as_donor_gets_its_features_in_its_own_order(tmp_path):
     assert decide(coded, features=turned, case=case)["fail"] > 0.5
 
 
-@pytest.fixture
-def replying():
-    """Gives the mapping of an endpoint that always sends one reply."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(server.reply).encode())
-
-    def start(reply, **fields):
-        server.reply = reply
-        return {"protocol": "http", "url": f"http://127.0.0.1:{server.server_port}"} | fields
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield start
-        server.shutdown()
-
-
 @pytest.mark.parametrize(("data", "expected"), [([0.9, 0.1], FAILS), (0, "fail"), (0.0, "fail")])
 @pytest.mark.parametrize("form", ["mlflow", "kserve", "json"])
-def test_an_endpoints_bare_scores_and_numbers_need_codes(replying, form, data, expected):
+def test_an_endpoints_bare_scores_and_numbers_need_codes(endpoint, form, data, expected):
     tensors = [{"name": "other", "data": [0.2, 0.8]}, {"name": "y", "data": [data]}]
     reply = {"mlflow": {"predictions": [data]}, "kserve": {"outputs": tensors}, "json": {"y": data}}
-    mapping = replying(reply[form], format=form, output=None if form == "mlflow" else "y")
+    mapping = endpoint.replying(reply[form], format=form, output=None if form == "mlflow" else "y")
     with pytest.raises(InputError, match=r"outputs\.label\.codes: the model"):
         decide(mapping)
     assert decide(mapping, {"pass": 1, "fail": 0}) == expected
 
 
 @pytest.mark.parametrize("number", [1, 1.0])
-def test_a_number_that_is_a_classs_name_is_that_class(replying, number):
-    assert decide(replying({"predictions": [number]}, format="mlflow"), classes=("1", "0")) == "1"
+def test_a_number_that_is_a_classs_name_is_that_class(endpoint, number):
+    assert (
+        decide(endpoint.replying({"predictions": [number]}, format="mlflow"), classes=("1", "0"))
+        == "1"
+    )
 
 
 @pytest.mark.parametrize("classes", [("1", "0"), ("2", "1"), CLASSES])
 def test_a_clones_index_is_a_place_in_its_own_order(tmp_path, classes):
-    learner = Learner(Space(FEATURES), classes)
+    learner = hasty_learner(Space(FEATURES), classes)
     learner.learn(labelled(learner.space, lambda case: classes[case["x"] > 0.5], 20))
     (tmp_path / "clone.onnx").write_bytes(learner.to_onnx())
     mapping = {"protocol": "onnx", "file": tmp_path / "clone.onnx", "output": "class_index"}
@@ -172,10 +150,10 @@ def test_a_clones_index_is_a_place_in_its_own_order(tmp_path, classes):
     assert decide(mapping, classes=classes, case={"x": np.nan}).reason == "fault"
 
 
-def test_an_index_that_names_a_class_in_another_place_needs_codes(tmp_path, replying):
+def test_an_index_that_names_a_class_in_another_place_needs_codes(tmp_path, endpoint):
     served = {"outputs": [{"name": "class_index", "data": [0]}]}
     in_file = bare(tmp_path / "model.onnx") | {"output": "index"}
-    for mapping in (in_file, replying(served, format="kserve")):
+    for mapping in (in_file, endpoint.replying(served, format="kserve")):
         with pytest.raises(InputError, match=r"outputs\.label\.codes: the model"):
             decide(mapping, classes=("1", "0"))
         assert decide(mapping, {"1": 0, "0": 1}, classes=("1", "0")) == "1"

@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from asyncua import ua
-from asyncua.sync import Server
 from onnx import helper
 
 from cgan import (
@@ -14,9 +12,7 @@ from cgan import (
     Category,
     InputError,
     Integer,
-    OutputValues,
     Real,
-    RealOutput,
     Space,
 )
 from cgan.donors.binding import Binding
@@ -25,8 +21,8 @@ from cgan.donors.probe import probe
 from cgan.donors.protocols import MAPPING
 from cgan.donors.replies import read_answer
 from cgan.schema.outputs import output_of
+from tests.donors.asking import ask, refusal
 from tests.donors.test_class_order import save
-from tests.programs import free_port
 
 MOISTURE = Real(name="x", low=0, high=30, step=0.1, missing=0.2)
 DRYER = Space(
@@ -116,19 +112,18 @@ def test_a_tag_that_cannot_carry_the_feature_is_refused(feature, point, cause, r
     assert modbus([feature], x={"address": 0} | point | remedy)
 
 
-def test_a_tensor_takes_a_null_only_by_a_stated_rule():
-    kserve = {"protocol": "http", "format": "kserve", "url": "http://127.0.0.1"}
-    with pytest.raises(InputError, match=r"inputs\.power\.missing"):
-        bound(kserve)
+def test_a_tensor_takes_a_null_only_by_a_stated_rule(endpoint):
+    kserve = endpoint.replying({"outputs": [{"data": ["high"]}]}, format="kserve")
+    job = {"features": DRYER.features, "case": IDLE}
+    assert refusal(kserve, **job).startswith("inputs.power.missing: ")
     rules = {"inputs": {"power": {"missing": -1}, "x": {"missing": "nan"}}}
-    mapping = bound(kserve | rules | {"leave_out": ["belt", "load"]})
-    [tensor] = mapping.body(mapping.encode(IDLE))["inputs"]
+    assert ask(kserve | rules | {"leave_out": ["belt", "load"]}, **job) == "high"
+    [tensor] = endpoint.posted["inputs"]
     assert (tensor["shape"], tensor["data"]) == ([1, 3], [0, -1, None])
-    with pytest.raises(InputError, match="leave_out"):
-        bound(kserve | rules | {"leave_out": ["heater"]})
+    assert refusal(kserve | rules | {"leave_out": ["heater"]}, **job).startswith("leave_out: ")
     grade = Category(name="x", values=("p", "q"), missing=0.1)
-    with pytest.raises(InputError, match=r"inputs\.x\.missing"):  # That is the index of q.
-        bound(kserve | {"inputs": {"x": {"missing": 1}}}, [grade])
+    index_of_q = {"inputs": {"x": {"missing": 1}}}
+    assert refusal(kserve | index_of_q, features=[grade]).startswith("inputs.x.missing: ")
 
 
 def test_a_model_gets_nan_if_the_mapping_says_so(tmp_path):
@@ -139,37 +134,6 @@ def test_a_model_gets_nan_if_the_mapping_says_so(tmp_path):
     mapping = MAPPING.validate_python(model | {"inputs": {"x": {"missing": math.nan}}})
     with Connection(mapping, [MOISTURE], gap) as donor:
         assert [donor.decide({"x": x}).by_name["gap"] for x in (None, 3.0)] == [True, False]
-
-
-def test_opc_ua_nodes_carry_booleans_flags_and_bounds():
-    """The outputs are the very nodes that were written."""
-    url = f"opc.tcp://127.0.0.1:{free_port()}"
-    server = Server()
-    server.set_endpoint(url)
-    for name, kind in {"on": "Boolean", "ok": "Boolean", "x": "Float", "small": "SByte"}.items():
-        blank = ua.Variant(False if kind == "Boolean" else 0, ua.VariantType[kind])
-        server.nodes.objects.add_variable(ua.NodeId(name, 1), name, blank).set_writable()
-    on, ok, x, small = ({"node": f"ns=1;s={name}"} for name in ("on", "ok", "x", "small"))
-    features = [Boolean(name="heater"), MOISTURE]
-    outputs = [BooleanOutput(name="lamp"), RealOutput(name="level", low=0, high=0.1)]
-
-    def connect(level):
-        mapping = {
-            "protocol": "opcua",
-            "url": url,
-            "settle": 0.01,
-            "inputs": {"heater": on, "x": x | {"valid": ok}},
-            "outputs": {"lamp": on, "level": level},
-        }
-        return Connection(MAPPING.validate_python(mapping), features, outputs, test_bench=True)
-
-    with server, connect(x | {"valid": ok}) as donor, connect(small | {"scale": 1e4}) as narrow:
-        for heater in (True, False):
-            answer = donor.decide({"heater": heater, "x": 0.1})
-            assert answer == OutputValues({"lamp": heater, "level": 0.1})
-        assert donor.decide({"heater": True, "x": None}).note.startswith("level: ")
-        with pytest.raises(InputError, match=r"outputs\.level: 0\.1 does not fit"):
-            narrow.decide({"heater": True, "x": 0.1})
 
 
 def test_the_probe_finds_a_deadband_among_nulls():

@@ -1,12 +1,9 @@
 """Each output is read from its own place, and nothing but one of its values is ever an answer."""
 
-import json
 import math
 import random
 import sys
-import threading
 from collections import namedtuple
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -166,7 +163,7 @@ def modbus(supply=None, **fields):
     outputs = {"supply": {"address": 1, "scale": 10} | (supply or {}), "alarm": {"address": 2}}
     mapping = {"protocol": "modbus", "host": "127.0.0.1", "timeout": 0.05, "outputs": outputs}
     handshake = {"request": {"address": 8}, "echo": {"address": 9}}
-    inputs = {"inputs": {"x": {"address": 0, "type": "uint16", "scale": 1000}}}
+    inputs = {"inputs": {"x": {"address": 0, "type": "uint16", "scale": 1000, "read_back": False}}}
     return bound(mapping | handshake | inputs | fields)
 
 
@@ -175,7 +172,7 @@ def modbus(supply=None, **fields):
     [
         ({"scale": 1000}, "outputs.supply: 80.3 does not fit"),
         ({"offset": -300}, "outputs.supply: 20.1 does not fit"),
-        ({"codes": {"30": 1}}, "outputs.supply.codes: do not apply"),
+        ({"codes": {"30": 1}, "scale": 1}, "outputs.supply.codes: do not apply"),
         ({"valid": {"address": 2}}, "holding 2 is used twice"),
     ],
 )
@@ -194,6 +191,7 @@ class Scripted(TagLink):
     def write(self, point, value):
         if point.address == 8:
             self.request = value
+        return value
 
     def read(self, point):
         return self.request if point.address >= 8 else next(self.states)[point.address - 1]
@@ -243,40 +241,19 @@ def test_a_models_tensors_are_found_by_name_or_column_and_never_by_guess(tmp_pat
     assert decide(model | coded, [PUMP]) == OutputValues({"pump": "off"})
 
 
-@pytest.fixture
-def endpoint():
-    """Gives the mapping of an endpoint that always has the same reply."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(server.reply).encode())
-
-    def replying(reply):
-        server.reply = reply
-        return {"protocol": "http", "url": f"http://127.0.0.1:{server.server_port}"}
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield replying
-        server.shutdown()
-
-
 def test_an_endpoint_gives_fields_rows_or_tensors(endpoint):
     columns = {"outputs": {"supply": {"column": 1}, "alarm": {"column": 0}}}
     mlflow = {"format": "mlflow"}
-    assert decide(endpoint(WARM.by_name)) == WARM
-    assert decide(endpoint([True, 41.7]) | columns) == WARM
-    assert decide(endpoint({"predictions": [WARM.by_name]}) | mlflow) == WARM
-    assert decide(endpoint({"predictions": [[1, 41.7]]}) | mlflow | columns) == WARM
-    assert decide(endpoint({"error": 30}), [SUPPLY]).note.startswith("supply: ")
+    assert decide(endpoint.replying(WARM.by_name)) == WARM
+    assert decide(endpoint.replying([True, 41.7]) | columns) == WARM
+    assert decide(endpoint.replying({"predictions": [WARM.by_name]}) | mlflow) == WARM
+    assert decide(endpoint.replying({"predictions": [[1, 41.7]]}) | mlflow | columns) == WARM
+    assert decide(endpoint.replying({"error": 30}), [SUPPLY]).note.startswith("supply: ")
     tensors = [
         {"name": "alarm", "datatype": "BOOL", "data": [True]},
         {"name": "supply", "datatype": "FP32", "data": [float(np.float32(41.7))]},
     ]
-    assert decide(endpoint({"outputs": tensors}) | {"format": "kserve"}) == WARM
+    assert decide(endpoint.replying({"outputs": tensors}) | {"format": "kserve"}) == WARM
 
 
 LUCK = random.Random(0)

@@ -7,8 +7,6 @@ from cgan.donors.connection import Connection
 from cgan.donors.mapping import Point
 from cgan.donors.protocols import MAPPING
 from cgan.donors.rounding import check_bit
-from tests.donors.benches import FLANGE, Bench, await_answer
-from tests.library.cloning import random_cases
 
 
 def connect(feature, label=None, **point):
@@ -72,24 +70,6 @@ def test_a_boolean_takes_only_0_and_1():
     check_bit(Integer(name="x", low=0, high=1), Point())
     with pytest.raises(InputError, match="only 0 and 1"):
         check_bit(Integer(name="x", low=0, high=5), Point())
-
-
-def test_an_opc_ua_float_is_checked_once_its_type_is_known(tmp_path):
-    bench, [case] = Bench("opcua", tmp_path), random_cases(FLANGE.space, 1)
-
-    def widened(name):
-        wide = Integer(name=name, low=0, high=123_456_789)
-        features = [wide if f.name == name else f for f in FLANGE.features]
-        return Connection(bench.mapping(), features, FLANGE.classes, test_bench=True)
-
-    bench.start()
-    try:
-        with widened("length") as to_a_double:
-            await_answer(to_a_double, case)
-        with pytest.raises(InputError, match="32-bit float"), widened("depth") as to_a_float:
-            to_a_float.decide(case)
-    finally:
-        bench.stop()
 
 
 def test_a_dry_run_shows_the_whole_number_that_a_register_gets():

@@ -1,0 +1,116 @@
+"""Devices that are less obliging than the example, on a real Modbus server."""
+
+import asyncio
+import struct
+import threading
+
+import pytest
+from pymodbus.constants import ExcCodes
+from pymodbus.server import ModbusTcpServer
+from pymodbus.simulator import DataType, SimData, SimDevice
+
+from cgan import Boolean, BooleanOutput, OutputValues, RealOutput
+from tests.donors.asking import CODES, LEVEL, ask, connect, fault
+from tests.programs import free_port
+
+READ_HOLDING, WRITE_COIL, WRITE_ONE, WRITE_COILS, WRITE_MANY = 3, 5, 6, 15, 16
+REQUEST, ECHO, OUTPUT, IS_OPEN, IS_VALID = range(4, 9)
+
+
+class Tank:
+    """It takes the level as a float in registers 0 and 1, the low word first."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.lacks, self.functions = (), set()
+        self.highest_level = 100
+        self.is_write_only = False
+
+    def mapping(self, level=None, **changes):
+        return {
+            "protocol": "modbus",
+            "host": "127.0.0.1",
+            "port": self.port,
+            "word_order": "little",
+            "inputs": {"level": {"address": 0, "type": "float32"} | (level or {})},
+            "outputs": {"label": {"address": OUTPUT, "codes": CODES}},
+            "request": {"address": REQUEST},
+            "echo": {"address": ECHO},
+        } | changes
+
+    async def on_access(self, function, _start, address, _count, words, _written):
+        self.functions.add(function)
+        if function in self.lacks:
+            return ExcCodes.ILLEGAL_FUNCTION
+        if self.is_write_only and (function, address) == (READ_HOLDING, 0):
+            return ExcCodes.ILLEGAL_ADDRESS
+        if words[REQUEST] != words[ECHO]:
+            self.scan(words)
+        return None
+
+    def scan(self, words):
+        level = min(*struct.unpack("<f", struct.pack("<2H", *words[:2])), self.highest_level)
+        words[:2] = struct.unpack("<2H", struct.pack("<f", level))
+        words[OUTPUT], words[IS_VALID], words[ECHO] = 1 + (level > 60), 1, words[REQUEST]
+
+
+@pytest.fixture
+def tank():
+    tank, loop = Tank(), asyncio.new_event_loop()
+
+    async def start():
+        memory = [SimData(0, count=16, datatype=DataType.REGISTERS)]
+        device = SimDevice(1, memory, use_bit_addressing=True, action=tank.on_access)
+        server = ModbusTcpServer(device, address=("127.0.0.1", tank.port))
+        await server.serve_forever(background=True)
+        return server
+
+    server = loop.run_until_complete(start())
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    yield tank
+    asyncio.run_coroutine_threadsafe(server.shutdown(), loop).result()
+    loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()
+
+
+@pytest.mark.parametrize("lacks", [(WRITE_MANY, WRITE_COILS), (WRITE_ONE, WRITE_COIL)])
+def test_a_device_needs_only_one_function_to_write_with(tank, lacks):
+    tank.lacks = lacks
+    mapping = tank.mapping()
+    mapping["inputs"]["valve"] = {"address": 16 * IS_OPEN, "table": "coil"}
+    with connect(mapping, [LEVEL, Boolean(name="valve")]) as donor:
+        cases = [{"level": 60.5, "valve": True}, {"level": 60.0, "valve": False}]
+        assert [donor.decide(case) for case in cases] == ["high", "low"]
+
+
+def test_function_16_is_never_tried_if_the_mapping_says_so(tank):
+    assert ask(tank.mapping(single_writes=True)) == "high"
+    assert tank.functions == {READ_HOLDING, WRITE_ONE}
+
+
+def test_an_exception_is_put_in_words(tank):
+    assert "40001 is 0" in fault(tank.mapping({"address": 40001}))
+    tank.lacks = (WRITE_ONE, WRITE_MANY)
+    assert "lacks this function" in fault(tank.mapping())
+
+
+def test_an_input_that_the_device_changes_gives_no_answer(tank):
+    tank.highest_level = 50
+    assert ask(tank.mapping(), {"level": 40.0}) == "low"
+    assert "level: holding 0 (float32) was set to 80.5 but holds 50.0" in fault(tank.mapping())
+
+
+def test_an_input_that_cannot_be_read_needs_the_mappings_word(tank):
+    tank.is_write_only = True
+    assert "`read_back: false`" in fault(tank.mapping())
+    assert ask(tank.mapping({"read_back": False})) == "high"
+
+
+def test_outputs_may_share_a_flag(tank):
+    flag = {"valid": {"address": IS_VALID}}
+    points = {"stage": {"address": OUTPUT} | flag, "open": {"address": IS_OPEN} | flag}
+    outputs = [RealOutput(name="stage", low=1, high=2), BooleanOutput(name="open")]
+    answer = ask(tank.mapping(outputs=points), decides=outputs)
+    assert answer == OutputValues({"stage": 2, "open": False})
