@@ -13,11 +13,11 @@ from cgan.base.errors import InvalidFieldsError, user_input
 from cgan.donors.connection import Connection
 from cgan.donors.protocols import MAPPING, protocol_names
 from cgan.export.runtime import CloneFile
-from cgan.learning import Learner
 from cgan.schema.labels import top_class
 from tests.donors.benches import DONORS, FLANGE, Bench, await_answer
 from tests.fixtures import on_sqlite
 from tests.library.cloning import labelled, random_cases
+from tests.library.hasty import hasty_learner
 
 CASES = random_cases(FLANGE.space, 25)
 TRUTH = list(map(inspection.inspect, CASES))
@@ -77,7 +77,7 @@ def command_donor(folder):
 
 
 def onnx_donor(folder):
-    learner = Learner(FLANGE.space, FLANGE.classes[::-1])
+    learner = hasty_learner(FLANGE.space, FLANGE.classes[::-1])
     learner.learn(labelled(FLANGE.space, inspection.inspect, 15))
     file = folder / "model.onnx"
     file.write_bytes(learner.to_onnx())

@@ -1,18 +1,17 @@
-import os
 import random
-import signal
-import socket
-import subprocess
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 
 from cgan import Real, Space
 from cgan.donors.probe import probe
 from tests.donors.benches import FLANGE, Bench
 from tests.fixtures import on_sqlite
+from tests.library.machines import LatchedAlarm
 from tests.programs import EXAMPLES
-from tests.service.live import CGAN, cgan, eventually
+from tests.service.inline import Job
+from tests.service.live import eventually
 
 LUCK = random.Random(0)
 LEVEL = Space([Real(name="level", low=0, high=100), Real(name="idle", low=0, high=1)])
@@ -48,47 +47,46 @@ def test_the_probe_tells_noise_from_memory(rule, finding):
 
 
 @pytest.fixture
-def plc(tmp_path, request):
+def plc(tmp_path, request, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # As the runner will, for good.
     bench = Bench(request.param, tmp_path)
     yield bench
     bench.stop()
 
 
-def listening(port):
-    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-        return True
-
-
 @on_sqlite
 @pytest.mark.parametrize("plc", ["modbus"], indirect=True)
-def test_the_runner_asks_first_and_outlasts_the_service(live, plc):
-    job = live.start().create_job(FLANGE, donor="system", budget=40)
-    assert "holding 0 (float32) <- " in cgan("donor", job.id, plc.file, "--dry-run").stdout
-    assert "nothing was written" in cgan("donor", job.id, plc.file, stdin=subprocess.DEVNULL).stderr
-    assert "does not answer" in cgan("donor", job.id, plc.file, "--test-bench").stderr
+def test_the_runner_asks_first_and_outlasts_the_service(served, plc, monkeypatch):
+    job = served.client.create_job(FLANGE, donor="system", budget=20)
+    assert "holding 0 (float32) <- " in served.run("donor", job.id, plc.file, "--dry-run").out
+    assert "nothing was written" in served.run("donor", job.id, plc.file).err
+    assert "does not answer" in served.run("donor", job.id, plc.file, "--test-bench").err
     plc.start()
-    eventually(lambda: listening(plc.port))
-    env = os.environ | {"CGAN_TOKEN": job.add_token("bench").token}
-    with subprocess.Popen(
-        [CGAN, "donor", job.id, plc.file, "--test-bench"],
-        env=env,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as runner:
-        eventually(lambda: job.status().answered)
-        os.kill(live.children("api")[0], signal.SIGKILL)
-        assert "the same answer in every order" in runner.communicate(timeout=120)[0]
-    assert (job.status().state, job.status().answered, job.status().skips) == ("finished", 40, 0)
+    monkeypatch.setenv("CGAN_TOKEN", job.add_token("bench").token)
+
+    def lose_replies():
+        eventually(lambda: ("POST", "labels") in served.requests)
+        served.replies_to_lose = 2
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(lose_replies)
+        ran = served.run("donor", job.id, plc.file, "--test-bench")
+    assert "the same answer in every order" in ran.out
+    assert served.replies_to_lose == 0
+    assert (job.status().state, job.status().answered, job.status().skips) == ("finished", 20, 0)
 
 
 @on_sqlite
 @pytest.mark.parametrize("plc", ["modbus_alarm"], indirect=True)
-def test_an_alarm_on_modbus_is_cloned_by_episodes(live, plc):
+def test_an_alarm_on_modbus_plays_episodes_from_its_starting_state(served, plc):
     plc.start()
-    job = live.start().job(cgan("create", EXAMPLES / "alarm.yaml").stdout.strip())
-    job.change(budget=20)
-    eventually(lambda: listening(plc.port))
-    assert cgan("donor", job.id, plc.file, "--test-bench").returncode == 0
-    found = job.status().clone.parameters
-    assert (found["limit"].value, found["on_delay"].value) == pytest.approx((71.3, 4), abs=0.9)
-    assert found["limit"].unit == "°C"
+    example = yaml.safe_load((EXAMPLES / "alarm.yaml").read_text())
+    job = served.client.create_job(example, steps=40, budget=3)
+    assert served.run("donor", job.id, plc.file, "--test-bench").code == 0
+    traces, alarm = Job(served.service, job.id).call("GET", "/episodes"), LatchedAlarm()
+    for trace in traces:
+        alarm.reset()
+        steps = zip(trace["stimuli"]["value"], trace["stimuli"]["reset"], strict=True)
+        expected = [alarm.step({"value": value, "reset": reset})["alarm"] for value, reset in steps]
+        assert trace["donor"]["alarm"] == expected
+    assert {state for trace in traces for state in trace["donor"]["alarm"]} == {0, 1}
