@@ -20,6 +20,8 @@ from tests.library.machines import Machine
 from tests.service.heating import control
 from tests.service.inline import Job, Service
 from tests.service.test_episodes import play
+from tests.service.test_small_releases import Distiller
+from workers.cases import distilling
 
 STORED = Path(__file__).with_name("stored")
 
@@ -224,3 +226,21 @@ def test_the_fifth_format_opens_with_its_imports():
         job.train()
         job.call("POST", "/releases", {"name": "v2"})
         assert job.send("GET", "/releases/v2/data.csv").text.count("alarm") == 1
+
+
+def test_the_sixth_format_opens_with_its_small_release_and_its_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(distilling, "distil", Distiller())
+    case = {"outside": -3.5, "occupied": False, "people": None, "wind": None}
+    with opened("0006.db.gz") as service:
+        [job] = (Job(service, one["id"]) for one in service.get("/v1/jobs").json()["jobs"])
+        headline = job.status()["headline"]
+        assert (headline["label"], headline["is_of_small_release"]) == ("plc passed", True)
+        assert "a network of 3,146 weights" in job.send("GET", "/tests/1/report.html").text
+        [served] = job.predict(case, params={"release": "plc"})
+        (tmp_path / "clone.py").write_text(job.send("GET", "/clone.py?release=plc").text)
+        for found in (served, runpy.run_path(tmp_path / "clone.py")["predict"](case)):
+            expected = {"supply": 48.706, "pump": False, "stage": "mid"}
+            assert found["outputs"] == pytest.approx(expected, abs=1e-3)
+
+        job.train()
+        assert [one["name"] for one in job.call("GET", "/releases")] == ["plc", "next"]
