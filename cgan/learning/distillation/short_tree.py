@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgan.base.arrays import Floats, Indices
+from cgan.base.arrays import Array, Floats, Indices
 from cgan.export import small
 from cgan.export.blocks import Trees
 from cgan.learning.distillation.teachers import Examples, Teacher
@@ -129,7 +129,7 @@ class ShortTree:
         return np.argsort(-gains, kind="stable")[: self._tuning.finalists]
 
 
-def _best_cuts(values: Floats, decisions: Floats) -> tuple[Floats, Floats]:
+def _best_cuts(values: Array, decisions: Floats) -> tuple[Floats, Floats]:
     """For each row of [signals, cases], the best cut's gain and threshold."""
     count = len(decisions)
     order = values.argsort(axis=1)

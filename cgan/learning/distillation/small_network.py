@@ -104,7 +104,7 @@ class SmallNetwork:
         return x
 
     def _run(self, inputs: Tensor) -> Tensor:
-        return torch.cat([self._forward(some) for some in inputs.split(CHUNK)])
+        return torch.cat([self._forward(some) for some in torch.split(inputs, CHUNK)])
 
     @torch.no_grad()
     def _losses(self, inputs: Tensor, targets: Tensor) -> Floats:

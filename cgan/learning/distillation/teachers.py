@@ -96,7 +96,7 @@ class ChoiceTeacher(Teacher):
         return self._file.probabilities(numbers)
 
     def decisions(self, targets: Floats) -> Floats:
-        return np.eye(self.width)[targets.argmax(axis=1)]
+        return np.asarray(np.eye(self.width)[targets.argmax(axis=1)])
 
     def losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return (torch.xlogy(targets, targets) - targets * outputs.log_softmax(1)).sum(1)
