@@ -40,6 +40,8 @@ class PlateauTuning:
     """A new gate is fitted to these shares of the examples first, to score its members."""
     gate_effort: float = 0.6
     """The gate's training effort in an ordinary round."""
+    unsurprised_effort: float = 0.3
+    """The part of it that is spent if the gate foresaw all the new answers."""
 
 
 @dataclass(frozen=True)

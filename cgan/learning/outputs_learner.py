@@ -66,6 +66,7 @@ class OutputsLearner:
         self._seed = seed
         self._tuning = tuning.outputs
         self._file: CloneFile | None = None
+        tuning = _shared_among(len(output.parts), tuning)
         settings = Settings(clone or CloneOptions(), human, seed, torch.device(device), tuning)
         self._learners: dict[str, ChoiceLearner | NumberLearner] = {}
         for part, clauses in zip(output.parts, self._rule_book.by_output, strict=True):
@@ -248,6 +249,13 @@ class OutputsLearner:
                     own = replace(label, answer=part.classes[int(number)])
                 by_output[part.name].append(own)
         return by_output
+
+
+def _shared_among(outputs: int, tuning: Tuning) -> Tuning:
+    """Each output asks only a part of a batch, so it needs fewer cases to choose from."""
+    least, most = tuning.cloning_gan.candidates
+    candidates = least, max(least, most // outputs)
+    return replace(tuning, cloning_gan=replace(tuning.cloning_gan, candidates=candidates))
 
 
 def _means(figures: list[dict[str, float]]) -> dict[str, float]:

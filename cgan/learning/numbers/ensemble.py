@@ -113,7 +113,7 @@ class NumberEnsemble(nn.Module):
         if self._plateaus.gated != gated_before:
             self._fit_new_gate(learnt, gate_effort, rng)
         elif self.gate:
-            self.gate.fit(self._gate_examples(learnt), min(fresh, len(learnt)), gate_effort, rng)
+            self._train_gate(self._gate_examples(learnt), min(fresh, len(learnt)), gate_effort, rng)
         self.regression.fit(self._targets(learnt), effort, rng)
         self._condition_regression(examples)
 
@@ -164,6 +164,16 @@ class NumberEnsemble(nn.Module):
         _, distinct = np.unique(examples.inputs.cpu().numpy(), axis=0, return_index=True)
         trend = self.regression.trend(self._all_targets(examples))
         return plateaus.find(answers, distinct, self._output, trend, self._tuning.plateaus)
+
+    def _train_gate(
+        self, examples: Examples, fresh: int, effort: float, rng: np.random.Generator
+    ) -> None:
+        """Most questions are about the curve, and tell the gate nothing new."""
+        assert self.gate
+        new = examples.take(np.arange(len(examples) - fresh, len(examples)))
+        if fresh and (self.gate.predict(new.numbers, new.inputs).argmax(1) == new.classes).all():
+            effort *= self._tuning.plateaus.unsurprised_effort
+        self.gate.fit(examples, fresh, effort, rng)
 
     def _fit_new_gate(self, examples: Examples, effort: float, rng: np.random.Generator) -> None:
         """In stages, as its members are scored only on examples that they have not seen."""

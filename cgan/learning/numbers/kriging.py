@@ -145,7 +145,7 @@ class Kriging(nn.Module):
         inputs = inputs.double()
         warped = self._input_scales().warp(inputs)
         local = self._similarities(warped, self._centres) @ self._coefficients
-        additive = warped @ self._slopes + self._ramps(inputs) @ self._heights
+        additive = warped @ self._slopes + self._curves(inputs)
         return self._link.answers(local + additive + self._constant)[None]
 
     @torch.no_grad()
@@ -261,8 +261,20 @@ class Kriging(nn.Module):
         variances = self._variances()
         return variances[SMOOTH] * smooth + variances[SHARP] * sharp
 
+    def _curves(self, inputs: Tensor) -> Tensor:
+        """[cases]: `_ramps` times their heights, but with one look-up for each input."""
+        count = self._tuning.ramps
+        heights = self._heights.view(-1, count).T
+        levels = heights.cumsum(0) - heights - heights.sum(0) / 2  # Where each ramp starts.
+        places = self._places(inputs).clamp(0, count)
+        ramps = places.long().clamp_max(count - 1)
+        return (levels.gather(0, ramps) + (places - ramps) * heights.gather(0, ramps)).sum(1)
+
+    def _places(self, inputs: Tensor) -> Tensor:
+        """[cases, inputs]: how many ramps lie below each."""
+        return (inputs[:, : self._input_count] - self.ramp_starts) * self.ramp_slopes
+
     def _ramps(self, inputs: Tensor) -> Tensor:
         """[cases, inputs * ramps], each rising from -0.5 to 0.5 where the one before it ends."""
-        places = (inputs[:, : self._input_count] - self.ramp_starts) * self.ramp_slopes
         starts = torch.arange(self._tuning.ramps, device=inputs.device)
-        return ((places[..., None] - starts).clamp(0, 1) - 0.5).flatten(1)
+        return ((self._places(inputs)[..., None] - starts).clamp(0, 1) - 0.5).flatten(1)
