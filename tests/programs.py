@@ -33,8 +33,10 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, durable=False):
-        self.folder, self.port, self.durable = Path(tempfile.mkdtemp()), free_port(), durable
+    def __init__(self, durable=False, within=None, **settings):
+        """A server in a new folder `within` that one. Only if `durable` does it wait for the disk."""
+        self.folder, self.port = Path(tempfile.mkdtemp(dir=within)), free_port()
+        self.settings = {"fsync": durable, **settings}
         self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         find("initdb")
         if self.user:
@@ -46,11 +48,13 @@ class Postgres:
             "--encoding=UTF8",
             "--no-locale",
             "--no-sync",
+            *(["--wal-segsize=1"] if within else []),  # For a small disk.
         )
         self.start()
 
     def start(self):
-        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync={self.durable}"
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1"
+        options += "".join(f" -c {name}={value}" for name, value in self.settings.items())
         self._run("pg_ctl", "start", "--wait", "-o", options, "-l", self.folder / "log")
 
     def crash(self):
@@ -61,10 +65,12 @@ class Postgres:
         self.crash()
         shutil.rmtree(self.folder)
 
-    def new_database(self, template="template1"):
+    def new_database(self, template="template1", *options):
         name = f"test_{os.urandom(6).hex()}"
         server = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "cgan"]
-        subprocess.run([find("createdb"), *server, "--template", template, name], check=True)
+        subprocess.run(
+            [find("createdb"), *server, "--template", template, *options, name], check=True
+        )
         return f"postgresql://cgan@127.0.0.1:{self.port}/{name}"
 
     def _run(self, program, *arguments):

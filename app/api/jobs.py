@@ -7,8 +7,7 @@ from fastapi import Header, Query, Response
 
 from app.api import guard
 from app.api.context import TheDatabase
-from app.store.cases import imports
-from app.store.core import clones, jobs
+from app.store.core import clones, deletion, jobs
 from app.store.core.tables import Job
 from app.store.lifecycle import changes, situation, status
 from app.store.lifecycle.kinds import KINDS
@@ -94,9 +93,7 @@ def change_job(job_id: str, change: JobChange, database: TheDatabase) -> JobDeta
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(job_id: str, database: TheDatabase) -> None:
     """Remove the job with its labels and its clone, for good."""
-    imports.clear_for_deletion(database, job_id)
-    with database.writing() as session:
-        jobs.remove(session, jobs.get_for_update(session, job_id, Job))
+    deletion.delete_job(database, job_id)
 
 
 @router.get("/jobs/{job_id}/rounds")

@@ -18,6 +18,7 @@ from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.context import TheService
+from app.api.problems import DISK_FULL
 from app.store.core import scheduling
 from app.store.core.database import UNAVAILABLE, Database
 
@@ -54,10 +55,11 @@ async def health() -> dict[str, str]:
 
 @router.get("/readyz")
 def readiness(service: TheService) -> dict[str, str]:
-    """The database answers, and the process is not shutting down."""
+    """The database answers, its disk has room, and the process is not shutting down."""
     if service.watcher.closing:
         raise HTTPException(503, "shutting down")
-    service.database.ping()
+    if not service.database.has_room():
+        raise HTTPException(503, DISK_FULL)
     return {"status": "ready"}
 
 
@@ -78,6 +80,10 @@ class _Jobs(Collector):
             rows = scheduling.pool_counts(self._database)
         is_up = rows is not None
         yield GaugeMetricFamily("cgan_database_up", "Whether the database answers", is_up)
+        is_full = False
+        with suppress(OSError, *UNAVAILABLE):
+            is_full = is_up and not self._database.has_room()
+        yield GaugeMetricFamily("cgan_disk_full", "Whether the database's disk is full", is_full)
         for name, text in GAUGES.items():
             family = GaugeMetricFamily(f"cgan_{name}", text, labels=["pool", "state"])
             for row in rows or ():

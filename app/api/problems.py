@@ -11,14 +11,15 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from app.store.core import outages
 from app.store.core.database import UNAVAILABLE
 from app.store.core.errors import ConflictError, ForbiddenError, NotFoundError
-from app.store.core.outages import is_outage
 from cgan.base.errors import MAX_ERRORS, InputError, InvalidFieldsError, UnclearError, explain_all
 from cgan.messages.files import Choice, RowProblem
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES = {NotFoundError: 404, ConflictError: 409, ForbiddenError: 403}
+DISK_FULL = "the service's disk is full; try again when there is room"
 logger = logging.getLogger(__name__)
 
 PageMaker = Callable[[Request, int, list[str]], Response | None]
@@ -86,6 +87,7 @@ def install(app: FastAPI, as_page: PageMaker) -> None:
         InvalidFieldsError,
         HTTPException,
         *UNAVAILABLE,
+        OSError,
         Exception,
     ):
         app.add_exception_handler(kind, handle)
@@ -104,9 +106,12 @@ def _classify(error: Exception) -> tuple[int, list[InputError] | str, Mapping[st
             return 422, explain_all(error.errors(), skip=1), None
         case HTTPException():
             return error.status_code, error.detail, error.headers
-        case _ if is_outage(error):
-            logger.warning("the database is away: %s", error)
+        case _ if outages.is_outage(error):
+            logger.warning("%s", outages.warning_for(error))
+            if outages.is_disk_full(error):
+                return 503, DISK_FULL, {"Retry-After": "5"}
             return 503, "the database is not available; try again", {"Retry-After": "1"}
-        case _ if isinstance(error, UNAVAILABLE):  # The server logs only what no handler is for.
-            logger.error("a statement failed", exc_info=error)
+        # The server logs only what no handler is for.
+        case _ if isinstance(error, (*UNAVAILABLE, OSError)):
+            logger.error("a request failed", exc_info=error)
     return 500, "the service failed; its log has the cause", None

@@ -1,23 +1,26 @@
 """Commands that run the service. Each imports only what it needs, so that all start quickly."""
 
+import logging
 import os
 import signal
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Annotated
 
 import httpx
 import typer
 
-from app import logs
+from app import logs, private_files
+from app.cli.options import ERROR_EXIT_CODE
 from app.cli.storage import upgrade
 from app.cli.supervisor import Children, end_with_parent
 from app.settings import Settings
 from cgan import Client
 from cgan.base import home
-from cgan.base.errors import InputError
+from cgan.base.errors import InputError, ServiceError
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
@@ -26,6 +29,8 @@ Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 START_SECONDS = 60
 PORT_SECONDS = 3  # The API of a service that was just killed may still hold its port.
 LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+LOCK_FILE = "serve.lock"
+logger = logging.getLogger(__name__)
 
 
 def serve(
@@ -70,7 +75,13 @@ def worker(
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     from workers import worker
 
-    worker.run(Settings(), device, threads, pool)
+    # Python's own way out would abort the process if a step's thread is still inside torch.
+    try:
+        worker.run(Settings(), device, threads, pool)
+    except ServiceError as error:
+        logger.error("%s", error)
+        os._exit(ERROR_EXIT_CODE)
+    os._exit(0)
 
 
 @contextmanager
@@ -86,25 +97,27 @@ def running(
         The service's address, once it answers there; and its processes, for `supervise`.
 
     Raises:
-        InputError: If the port is taken, the device is not there, or the API does not start.
+        InputError: If the folder or the port is taken, the device is not there, or the API does
+            not start.
     """
     _set_up_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    port = _free_port(host, port)
-    if workers and device != "auto":
-        from cgan.learning.devices import pick_device
+    with _alone_in(settings.folder):
+        port = _free_port(host, port)
+        if workers and device != "auto":
+            from cgan.learning.devices import find_device
 
-        pick_device(device)  # Refuse a wrong one here, and not in workers that keep restarting.
-    upgrade(settings)
-    settings.owner_token()  # Made on first use; local clients need its file.
-    reachable = LOOPBACK_FOR_WILDCARD.get(host, host)
-    url = str(httpx.URL(scheme="http", host=reachable, port=port))
-    (settings.folder / home.ADDRESS_FILE).write_text(url)
-    commands = [["api", "--host", host, "--port", str(port)]]
-    commands += [["worker", "--device", device]] * workers
-    with Children(commands) as children:
-        _await_health(url)
-        yield url, children
+            find_device(device)  # Refuse a wrong one here, and not in workers that keep restarting.
+        upgrade(settings)
+        settings.owner_token()  # Made on first use; local clients need its file.
+        reachable = LOOPBACK_FOR_WILDCARD.get(host, host)
+        url = str(httpx.URL(scheme="http", host=reachable, port=port))
+        (settings.folder / home.ADDRESS_FILE).write_text(url)
+        commands = [["api", "--host", host, "--port", str(port)]]
+        commands += [["worker", "--device", device]] * workers
+        with Children(commands) as children:
+            _await_health(url)
+            yield url, children
 
 
 def sign_in_link(settings: Settings, url: str, page: str = "") -> str:
@@ -126,6 +139,22 @@ def supervise(children: Children) -> None:
 def _set_up_process() -> None:
     end_with_parent()
     logs.configure(Settings())
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """A folder has one address file. The system frees this lock however the process ends."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(folder / LOCK_FILE, mode=private_files.OWNER_ONLY).acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"a service is running on {folder} already, and `cgan link` signs you in there; "
+            "add workers to it with `cgan worker`, or set another CGAN_HOME"
+        ) from None
+    with held:
+        yield
 
 
 def _free_port(host: str, port: int) -> int:

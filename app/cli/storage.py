@@ -1,18 +1,16 @@
 """Commands that work on the database itself."""
 
-import shutil
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
+from urllib.parse import quote
 
-import httpx
 import typer
 from pydantic import SecretStr
 
 from app.settings import Settings
 from cgan import InputError
-from cgan.base import home
 
 
 def migrate() -> None:
@@ -23,30 +21,43 @@ def migrate() -> None:
 
 def backup(file: Path) -> None:
     """Save all jobs in one new SQLite file. The service may keep running."""
+    from app.store.core import backups
+
     if file.exists():
         raise InputError(f"{file} exists already")
+    if not file.parent.is_dir():
+        raise InputError(f"there is no folder {file.parent}")
     with TemporaryDirectory(dir=file.parent) as folder:  # So that no half backup gets the name.
-        counts = _copy(Settings(), target_url=f"sqlite:///{folder}/backup.db")
-        Path(folder, "backup.db").rename(file)
+        draft = Path(folder, "backup.db")
+        counts = _copy(Settings(), _in_file(draft))
+        backups.seal(draft)
+        draft.rename(file)
     print(f"Saved {counts} in {file}")
 
 
 def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Fill an empty database from a backup."""
+    from app.store.core import backups
+
     with TemporaryDirectory() as folder:  # An older backup is migrated, but not in place.
-        source = Settings(database_url=SecretStr(f"sqlite:///{shutil.copy(file, folder)}"))
-        upgrade(source)
-        print(f"Restored {_copy(source, target_url=None)}")
+        copy = Path(folder, "backup.db")
+        backups.copy_checked(file, copy)
+        upgrade(_in_file(copy))
+        print(f"Restored {_copy(_in_file(copy), Settings())}")
 
 
 def move(url: Annotated[str, typer.Argument(help="As in postgresql://cgan@host/cgan")]) -> None:
     """Copy this installation, whole, to an empty database. Stop the service first."""
-    address = home.read(home.ADDRESS_FILE)
-    if address and _is_running(address):
-        raise InputError(
-            f"the service at {address} is running, and later answers would stay behind"
-        )
-    print(f"Copied {_copy(Settings(), url)}. Now set CGAN_DATABASE_URL to the new address.")
+    from app.store.core.database import Database
+
+    with closing(Database(Settings())) as database, database.explaining():
+        if database.is_in_use():
+            raise InputError(
+                f"the service is running on {database.address}, and later answers would stay "
+                "behind; stop every API and worker first"
+            )
+    counts = _copy(Settings(), Settings(database_url=SecretStr(url)))
+    print(f"Copied {counts}. Now set CGAN_DATABASE_URL to the new address.")
 
 
 def upgrade(settings: Settings) -> None:
@@ -58,20 +69,15 @@ def upgrade(settings: Settings) -> None:
         schema.migrate(database)
 
 
-def _is_running(address: str) -> bool:
-    try:
-        httpx.get(f"{address}/healthz", trust_env=False)
-    except httpx.TransportError:
-        return False
-    return True
+def _in_file(path: Path) -> Settings:
+    return Settings(database_url=SecretStr(f"sqlite:///{quote(str(path))}"))
 
 
-def _copy(source: Settings, target_url: str | None) -> str:
-    """Copy to that database, or with None to this installation's. Says how much, in words."""
+def _copy(source: Settings, target: Settings) -> str:
+    """Copy one database to another. Says how much, in words."""
     from app.store.core import copying
     from app.store.core.database import Database
 
-    target = Settings(database_url=SecretStr(target_url)) if target_url else Settings()
     with closing(Database(source)) as old, closing(Database(target)) as new:
         counts = copying.copy(old, new)
     return f"{counts['jobs']} jobs with {counts['answers'] + counts['episodes']} answers"

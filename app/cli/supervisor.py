@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 SUPERVISED_VARIABLE = "CGAN_SUPERVISED"
@@ -79,12 +80,18 @@ class Children:
 
 def end_with_parent() -> None:
     """In a supervised child, stop once the parent's end of the pipe closes, however it died."""
+    if not os.environ.pop(SUPERVISED_VARIABLE, None):
+        return
+    # The pipe ceases to be standard input. On Windows, SciPy's libraries look at that as they
+    # load, and would wait behind the read below for ever.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(pipe, 1)
         signal.raise_signal(signal.SIGTERM)
         time.sleep(GRACE_SECONDS)
         os._exit(1)
 
-    if os.environ.pop(SUPERVISED_VARIABLE, None):
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()

@@ -22,6 +22,19 @@ def test_auto_takes_cuda_where_there_is_one():
         pick_device("cuda:99")
 
 
+def test_a_gpu_that_torch_cannot_use_is_passed_over_or_refused(monkeypatch, caplog):
+    def ones(*_, device):
+        raise RuntimeError("CUDA error: no kernel image is available\nMore advice.")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", ones)
+    assert pick_device("auto").type == "cpu"
+    assert "no kernel image" in caplog.text
+    with pytest.raises(InputError, match="cannot compute on cuda: CUDA error: no kernel image"):
+        pick_device("cuda")
+
+
 def test_no_training_step_reads_from_the_device(monkeypatch):
     """Tensors on the meta device have no values, so reading one, or mixing in a CPU one, raises."""
     rng = np.random.default_rng(0)

@@ -8,7 +8,7 @@ from hashlib import sha256
 import pytest
 import sqlalchemy as sa
 
-from app.store.core import copying, job_locks, jobs
+from app.store.core import copying, deletion, job_locks, jobs
 from app.store.core.job_state import Cursors, Summary
 from app.store.core.tables import CaseJob, StoredCase, TrainingExample
 from app.store.transfer import archive_file, contents, opening
@@ -234,11 +234,11 @@ def test_a_half_opened_job_is_hidden_and_cleared_away_if_its_process_dies(
         patch.setattr(opening._Opening, "undo", lambda _: None)
         with pytest.raises(KeyboardInterrupt):
             opening.open_archive(database, io.BytesIO(archive))
-    opening.clear_abandoned(database)
+    deletion.clear_abandoned(database)
     assert row_counts(service)["answers"] == 2
     with database.writing() as session:
         session.execute(sa.update(contents.JOBS).values(locked_until=1))
-    opening.clear_abandoned(database)
+    deletion.clear_abandoned(database)
     assert not any(row_counts(service).values())
     assert len(opened(service, archive).table()) == 2
 

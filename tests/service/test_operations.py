@@ -22,7 +22,7 @@ from tests.programs import ROOT, free_port
 from tests.service import archives
 from tests.service.commands import run
 from tests.service.inline import LINE, TOKEN, Job, Service, decide
-from tests.service.live import CGAN, eventually
+from tests.service.live import CGAN, cgan, eventually
 from tests.service.test_episodes import MACHINE, play
 from workers.worker import Worker
 
@@ -69,7 +69,8 @@ def test_a_backup_restores_whole_and_an_installation_moves_whole(
     assert run(capsys, "backup", backup).out.startswith("Saved 2 jobs with 16 answers")
     assert run(capsys, "restore", backup, CGAN_DATABASE_URL=restored).code == 0
     assert run(capsys, "move", moved, CGAN_DATABASE_URL=restored).code == 0
-    assert "must be empty" in run(capsys, "move", moved).err
+    assert "must be empty" in run(capsys, "move", moved, CGAN_DATABASE_URL=restored).err
+    assert "is running" in run(capsys, "move", moved).err
     with (
         closing(Database(Settings(database_url=SecretStr(moved)))) as target,
         Service(target) as anew,
@@ -155,7 +156,14 @@ def test_the_compose_files_commands_work_as_plain_processes_and_outlast_the_data
 
 
 @on_sqlite
-def test_a_running_service_is_backed_up_but_not_moved(live, tmp_path, capsys):
-    live.start(workers=0).create_job(LINE)
+def test_a_running_service_is_backed_up_but_neither_moved_nor_started_again(live, tmp_path, capsys):
+    client = live.start(workers=0)
+    assert "/signin#" in live.process.stdout.readline()  # Through a pipe, and at once.
+    client.create_job(LINE)
+    second = cgan("serve", "--port", 0)
+    assert (second.returncode, second.stdout, Client().url) == (2, "", client.url)
+    assert "a service is running on" in second.stderr
     assert run(capsys, "backup", tmp_path / "backup.db").out.startswith("Saved 1 jobs")
     assert "is running" in run(capsys, "move", f"sqlite:///{tmp_path}/new.db").err
+    live.stop()
+    assert run(capsys, "move", f"sqlite:///{tmp_path}/new.db").out.startswith("Copied 1 jobs")

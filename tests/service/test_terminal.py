@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import suppress
 
-from app.logs import TextFormatter
+from app.logs import FewRepeats, TextFormatter
 from cgan import Skip
 from cgan.base.printable import printable
 from tests.fixtures import on_sqlite
@@ -83,3 +83,16 @@ def test_a_log_entry_cannot_forge_another():
     first, *others = entry.splitlines()
     assert first.endswith("forged")
     assert {line[:4] for line in others} == {"    "}
+
+
+def test_a_warning_that_repeats_is_logged_once_in_a_while(monkeypatch):
+    few = FewRepeats()
+
+    def passes(text, level=logging.WARNING):
+        return few.filter(logging.makeLogRecord({"msg": text, "levelno": level}))
+
+    assert [passes(text) for text in ("full", "full", "away")] == [True, False, True]
+    assert passes("full", logging.INFO)
+    later = time.monotonic() + 11
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert passes("full")

@@ -9,10 +9,10 @@ from sqlalchemy import delete, select
 from app.store.cases import row_lock
 from app.store.cases.given_rows import NO_ROWS, GivenRows
 from app.store.cases.row_change import Outcome, RowChange
-from app.store.core import jobs, scheduling
+from app.store.core import scheduling
 from app.store.core.database import Database, Session, as_datetime, now
 from app.store.core.errors import NotFoundError
-from app.store.core.tables import CaseJob, Job, Release, RowBatch, RowImport
+from app.store.core.tables import CaseJob, Release, RowBatch, RowImport
 from cgan.messages.files import KeptOptions, RowProblem
 from cgan.messages.imports import ImportInfo
 from cgan.tables.reading.readings import MAX_PROBLEMS, Records
@@ -149,14 +149,6 @@ def remove_all(database: Database, job_id: str) -> int:
             job.withdrawals += 1
             scheduling.request_step(session, job)
     return count
-
-
-def clear_for_deletion(database: Database, job_id: str) -> None:
-    """Delete any rows that a job has bit by bit, so that deleting the job itself is quick."""
-    with database.reading() as session:
-        job = jobs.get(session, job_id, Job)
-    if job.rows or job.rows_locked_until:
-        remove_all(database, job_id)
 
 
 def _batch_ids(session: Session, entry: RowImport) -> set[int]:

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
 from app.store.core.database import Session, chunks
 
 PAGE = 4000
@@ -30,12 +33,7 @@ def insert(
     quote = connection.dialect.identifier_preparer.quote
     target = f"{quote(table)} ({', '.join(map(quote, columns))})"
     if connection.dialect.name == "postgresql":
-        with (
-            connection.connection.cursor() as cursor,  # type: ignore[attr-defined]
-            cursor.copy(f"COPY {target} FROM STDIN") as copy,
-        ):
-            for row in rows:
-                copy.write_row(row)
+        _copy(connection, f"COPY {target} FROM STDIN", rows)
         return
     # Not `executemany`, which after each row waits for its turn among the process's threads.
     one_row = f"({', '.join('?' * len(columns))})"
@@ -60,3 +58,17 @@ def look_up(
         statement = f"SELECT {key}, id FROM {table} WHERE {condition}"
         found.update(connection.exec_driver_sql(statement, parameters).all())
     return found
+
+
+def _copy(connection: Connection, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    """This goes past SQLAlchemy, but raises its errors, by which an outage is known."""
+    driver_error = connection.dialect.loaded_dbapi.Error
+    try:
+        with (
+            connection.connection.cursor() as cursor,  # type: ignore[attr-defined]
+            cursor.copy(statement) as copy,
+        ):
+            for row in rows:
+                copy.write_row(row)
+    except driver_error as error:
+        raise DBAPIError.instance(statement, None, error, driver_error) from error

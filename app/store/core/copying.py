@@ -34,11 +34,11 @@ def copy(source: Database, target: Database) -> dict[str, int]:
     """A backup, a restore or a move: as of one moment, all or nothing. Counts each table's rows."""
     schema.require_current(source)
     schema.migrate(target)
-    with source.reading() as session, target.writing() as writer:
+    with target.explaining(), source.reading() as session, target.writing() as writer:
         if writer.scalar(select(func.count()).select_from(Job)):
-            raise InputError(f"{target.url} already holds jobs; it must be empty")
+            raise InputError(f"{target.address} already holds jobs; it must be empty")
         return {
-            table.name: _copy(table, session.connection(), writer)
+            table.name: _copy(table, _whole_table(source, session, table), writer)
             for table in Base.metadata.sorted_tables
         }
 
@@ -75,9 +75,14 @@ def is_json(column: Column[Any]) -> bool:
     return isinstance(kind.impl_instance if isinstance(kind, TypeDecorator) else kind, JSON)
 
 
-def _copy(table: Table, reader: Connection, writer: Session) -> int:
+def _whole_table(source: Database, session: Session, table: Table) -> Iterator[Page]:
+    with source.explaining():
+        yield from pages(session.connection(), table)
+
+
+def _copy(table: Table, rows: Iterator[Page], writer: Session) -> int:
     count = 0
-    for page in pages(reader, table):
+    for page in rows:
         insert(writer, table, page)
         count += len(page)
     serial = table.autoincrement_column

@@ -4,19 +4,17 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from sqlalchemy import URL, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
-from app import private_files
 from app.settings import Settings
-from app.store.core.queue import Queue, sqlite_file
-from cgan.base.errors import InputError
+from app.store.core import postgresql, sqlite
+from app.store.core.outages import UNAVAILABLE, is_disk_full
+from app.store.core.queue import Queue
+from cgan.base.errors import InputError, ServiceError
 
 __all__ = [
     "UNAVAILABLE",
@@ -28,14 +26,8 @@ __all__ = [
     "queue_after_commit",
 ]
 
-UNAVAILABLE = (OperationalError, InterfaceError, InternalError, PoolTimeoutError)
-"""What is raised while the database is away."""
-
 FILE_NAME = "cgan.db"
-SQLITE_SUFFIXES = ("", "-wal", "-shm", "-journal")
-POOL_SIZE = 15  # All are kept: connections made and dropped for each burst cost more than waiting.
-BUSY_SECONDS = 60
-ABANDONED_SECONDS = 20  # PostgreSQL ends a frozen process's transaction, and so its locks.
+ROOM_KILOBYTES = 1024  # A disk with less counts as full.
 CLOCKS = {
     "sqlite": text("SELECT (julianday('now') - 2440587.5) * 86400"),
     "postgresql": text("SELECT extract(epoch FROM clock_timestamp())"),
@@ -50,8 +42,10 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        _keep_private(self.url, settings)
-        self.engine = _sqlite(self.url) if self.is_sqlite else _postgresql(self.url)
+        # After a move, the folder's own database stays behind with all that was in it.
+        own_file = settings.home.expanduser() / FILE_NAME
+        sqlite.keep_private(URL.create("sqlite", database=str(own_file)))
+        self.engine = sqlite.engine(self.url) if self.is_sqlite else postgresql.engine(self.url)
         self.queue = Queue(self.url)
         # SQLite's waiting writers sleep and retry; a lock lets one process's threads go at once.
         self._write_lock: AbstractContextManager[object] = (
@@ -79,9 +73,49 @@ class Database:
         for job_id, (pool, urgent) in session.info.get(_TO_QUEUE, {}).items():
             self.queue.send(job_id, pool, urgent)
 
+    @property
+    def address(self) -> str:
+        """For messages, so without a password."""
+        if self.is_sqlite:
+            return str(self.url.database)
+        return str(self.url.set(drivername="postgresql", query={}))
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """For commands: whatever the database refuses becomes a `ServiceError` with its words."""
+        try:
+            yield
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\nLINE ")[0].strip()  # Without the statement.
+            if getattr(error.orig, "sqlstate", None) == postgresql.NO_PRIVILEGE:
+                cause += "; connect as the role that owns the database and its tables"
+            raise ServiceError(f"cannot use the database {self.address}: {cause}") from None
+
     def ping(self) -> None:
         with self.reading() as session:
             now(session)
+
+    def has_room(self) -> bool:
+        """Whether the database's disk takes more. Raises one of `UNAVAILABLE` if it is away."""
+        try:
+            if self.is_sqlite:
+                sqlite.take_room(self.url, ROOM_KILOBYTES)
+                self.ping()
+            else:
+                with self.engine.connect() as connection:
+                    postgresql.take_room(connection, ROOM_KILOBYTES)
+        except (OSError, DBAPIError) as error:
+            if is_disk_full(error):
+                return False
+            raise
+        return True
+
+    def is_in_use(self) -> bool:
+        """Whether an API or a worker has it open, on any machine. Ask before any other use."""
+        if self.is_sqlite:
+            return sqlite.is_in_use(self.url)
+        with self.engine.connect() as connection:
+            return postgresql.is_in_use(connection)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -122,54 +156,3 @@ def _url(settings: Settings) -> URL:
     if url.get_backend_name() != "sqlite" or not is_path:
         raise InputError("CGAN_DATABASE_URL must name a SQLite file or a PostgreSQL database")
     return url
-
-
-def _keep_private(url: URL, settings: Settings) -> None:
-    """SQLite would make its files readable by all. Its -wal and -shm take the main file's mode."""
-    in_use = _sqlite_files(url) if url.get_backend_name() == "sqlite" else []
-    for path in in_use:
-        private_files.create(path)
-    # After a move, the folder's own database stays behind with all that was in it.
-    own = URL.create("sqlite", database=str(settings.home.expanduser() / FILE_NAME))
-    for path in {*in_use, *_sqlite_files(own)}:
-        for suffix in SQLITE_SUFFIXES:
-            private_files.restrict(Path(f"{path}{suffix}"))
-
-
-def _sqlite_files(url: URL) -> list[Path]:
-    return [Path(str(url.database)).resolve(), Path(sqlite_file(url)).resolve()]
-
-
-def _postgresql(url: URL) -> Engine:
-    if not find_spec("psycopg"):
-        raise InputError("PostgreSQL needs the extra [postgres]: pip install '.[postgres]'")
-    options = f"-c idle_in_transaction_session_timeout={ABANDONED_SECONDS}s"
-    arguments = {"connect_timeout": 10, "options": f"{options} {url.query.get('options', '')}"}
-    return create_engine(
-        url,
-        pool_size=POOL_SIZE,
-        max_overflow=0,
-        pool_pre_ping=True,
-        hide_parameters=True,
-        connect_args=arguments,
-    )
-
-
-def _sqlite(url: URL) -> Engine:
-    arguments = {"timeout": BUSY_SECONDS, "isolation_level": None}
-    engine = create_engine(
-        url, pool_size=10, max_overflow=-1, hide_parameters=True, connect_args=arguments
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "foreign_keys=ON", "synchronous=FULL"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        # A reader that turns into a writer fails at once, whatever the busy timeout.
-        writes = connection.get_execution_options().get("writes")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-
-    return engine

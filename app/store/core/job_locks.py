@@ -82,18 +82,26 @@ class JobLock(Generic[J]):
                 update(Job).where(*still_held).values(locked_until=now(session) + seconds)
             )
 
-    def give_back(self, error: str | None) -> None:
-        """End the step without its work. Only an `error` of its own counts as an attempt."""
+    def give_back(self, error: str | None, delay: float = 0) -> None:
+        """End the step without its work. The next is due after `delay` seconds.
+
+        Only an `error` of its own counts as an attempt, even if the job was taken over meanwhile.
+        """
         with self.database.writing() as session:
-            job = session.scalar(self._own_job().with_for_update())
-            if job is None:
+            job = session.get(Job, self.job_id, with_for_update=True)
+            if job is None or job.opened_at != self.opened_at:
+                return
+            if error is None:
+                job.attempts = max(0, job.attempts - 1)
+            if job.fence != self.fence:
                 return
             job.fence += 1
             job.locked_until = 0
             job.last_error = error
-            if error is None:
-                job.attempts -= 1
-            scheduling.enqueue(session, job)
+            if delay:
+                job.due_at = now(session) + delay
+            else:
+                scheduling.enqueue(session, job)
 
     def _own_job(self) -> Select[J]:
         return select(self.row_type).where(self._is_own())

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import TypeVar
 
-from sqlalchemy import bindparam, delete, func, inspect, select
+from sqlalchemy import bindparam, func, inspect, select
 from sqlalchemy.orm import lazyload
 
 from app.store.core.database import Database, Session
@@ -13,7 +13,10 @@ from app.store.core.tables import OPEN, Job, Query
 J = TypeVar("J", bound=Job)
 
 OPENING: str = "opening"
-"""The state of a job that is still being read in from an archive. No client sees such a job."""
+"""The state of a job that is still being read in from an archive."""
+DELETING: str = "deleting"
+HIDDEN = (OPENING, DELETING)
+"""No client sees a job in these states."""
 
 MAX_OPEN = 3000
 """Queries of one job. Every lease reads them all, and people could lease more without end."""
@@ -55,10 +58,6 @@ def pause(job: Job, reason: str) -> None:
     job.changes += 1
 
 
-def remove(session: Session, job: Job) -> None:
-    session.execute(delete(Job).where(Job.id == job.id))
-
-
 def open_queries(session: Session, job: Job, with_cases: bool = True) -> list[Query]:
     """Those that are ready or leased, in order. With many features, their cases are slow to read."""
     statement = select(Query).where(Query.job_id == job.id, Query.state.in_(OPEN))
@@ -76,7 +75,7 @@ def open_count(session: Session, job: Job) -> int:
 def _find(session: Session, job_id: str, kind: type[J], for_update: bool) -> J:
     # PostgreSQL refuses a NUL in a parameter.
     job = session.get(Job, job_id, with_for_update=for_update) if job_id.isprintable() else None
-    if job is None or job.state == OPENING:
+    if job is None or job.state in HIDDEN:
         raise NotFoundError("there is no such job", "job_id")
     if not isinstance(job, kind):
         raise wrong_kind(kind, type(job))

@@ -1,8 +1,6 @@
 """Brings a database to this release's schema."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 
 from alembic import command
@@ -10,8 +8,8 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, text
-from sqlalchemy.exc import OperationalError
 
+from app.store.core import postgresql
 from app.store.core.database import Database
 from app.store.core.tables import Base
 from cgan.base.errors import ServiceError
@@ -21,17 +19,18 @@ _ALEMBIC = threading.Lock()  # It keeps the migration that is under way in a glo
 
 
 def migrate(database: Database) -> None:
-    with _connected(database), database.writer.begin() as connection:
+    with database.explaining(), database.writer.begin() as connection:
         if not database.is_sqlite:
             connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
-        _is_current(connection)
+        if _revision(connection) is None and not database.is_sqlite:
+            postgresql.require_unicode(connection)
         upgrade(connection)
-        database.queue.create()
+        database.queue.create(connection)
 
 
 def require_current(database: Database) -> None:
-    with _connected(database), database.engine.connect() as connection:
-        if not _is_current(connection):
+    with database.explaining(), database.engine.connect() as connection:
+        if _revision(connection) != revisions()[0]:
             raise ServiceError("the database is not set up for this release; run `cgan migrate`")
 
 
@@ -53,16 +52,9 @@ def configuration(connection: Connection | None) -> Config:
     return config
 
 
-@contextmanager
-def _connected(database: Database) -> Iterator[None]:
-    try:
-        yield
-    except OperationalError as error:
-        raise ServiceError(f"cannot use the database {database.url}: {error.orig}") from None
-
-
-def _is_current(connection: Connection) -> bool:
+def _revision(connection: Connection) -> str | None:
+    """None for a database that was never migrated."""
     revision = MigrationContext.configure(connection).get_current_revision()
     if revision and revision not in revisions():
         raise ServiceError("the database was written by a newer release; upgrade cloning-gan")
-    return revision == revisions()[0]
+    return revision

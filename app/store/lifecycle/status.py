@@ -8,7 +8,7 @@ from app.store.cases import log
 from app.store.core import clones
 from app.store.core.database import Session, as_datetime
 from app.store.core.job_state import Summary
-from app.store.core.jobs import OPENING
+from app.store.core.jobs import HIDDEN
 from app.store.core.tables import OWNER, CaseJob, Job
 from app.store.lifecycle.kinds import KINDS
 from app.store.releases import history
@@ -63,7 +63,7 @@ def worksheet(job: Job, labeller: str) -> Worksheet:
 def page(session: Session, after: str | None, limit: int) -> JobPage:
     """Newest first. The cursor `after` holds its place even if that job is deleted."""
     statement = (
-        select(Job).where(Job.state != OPENING).order_by(Job.created_at.desc(), Job.id.desc())
+        select(Job).where(Job.state.not_in(HIDDEN)).order_by(Job.created_at.desc(), Job.id.desc())
     )
     if after:
         moment, last_id = after.split("_")

@@ -6,10 +6,11 @@ It follows from the tables and their foreign keys. Only what those do not show i
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Table, select
+from sqlalchemy import Column, Connection, Table
 
 from app.store.core import copying
 from app.store.core.copying import Page
+from app.store.core.deletion import of_job
 from app.store.core.tables import Base
 
 JOBS = Base.metadata.tables["jobs"]
@@ -44,15 +45,6 @@ def references(table: Table) -> dict[str, Column[Any]]:
     declared = {key.parent.name: key.column for key in table.foreign_keys}
     loose = LOOSE_REFERENCES.get(table.name, {})
     return declared | {name: Base.metadata.tables[other].c.id for name, other in loose.items()}
-
-
-def of_job(table: Table, job_id: str) -> ColumnElement[bool]:
-    if table is JOBS:
-        return JOBS.c.id == job_id
-    if "job_id" in table.c:
-        return table.c.job_id == job_id
-    owner, *_ = (key for column in table.columns for key in column.foreign_keys)
-    return owner.parent.in_(select(owner.column).where(of_job(owner.column.table, job_id)))
 
 
 def pages(reader: Connection, table: Table, job_id: str) -> Iterator[Page]:

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from sqlalchemy import Table, delete, func, insert, select, tuple_
+from sqlalchemy import Table, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
-from app.store.core import bulk, copying, jobs, scheduling
+from app.store.core import bulk, copying, deletion, jobs, scheduling
 from app.store.core.copying import Page
 from app.store.core.database import Database, Session, now
+from app.store.core.deletion import PATIENCE_SECONDS
 from app.store.core.errors import ConflictError
 from app.store.core.tables import AcceptanceTest, Arrival, Job
 from app.store.transfer import archive_file, contents, unpacking
@@ -23,13 +24,11 @@ from app.store.transfer.archive_file import UnsoundError
 from app.store.transfer.contents import JOBS
 from app.store.transfer.renumbering import Renumbering
 
-PATIENCE_SECONDS = 120  # An opening that has stored nothing for this long has died.
-
 
 def open_archive(database: Database, file: IO[bytes]) -> Job:
     """Raises `ArchiveError` for the file, and `ConflictError` if its job is here already."""
     origin, pages = archive_file.read(file)
-    clear_abandoned(database)
+    deletion.clear_abandoned(database)
     _refuse_if_here(database, origin.job_id)
     with unpacking.unpacked(origin, pages) as source:
         opening = _begin(database, source)
@@ -42,21 +41,6 @@ def open_archive(database: Database, file: IO[bytes]) -> Job:
         except BaseException:
             opening.undo()
             raise
-
-
-def clear_abandoned(database: Database) -> None:
-    """Remove what is left of the openings whose process died."""
-    with database.reading() as session:
-        silent = select(Job).where(Job.state == jobs.OPENING, Job.locked_until < now(session))
-        if not session.scalar(select(silent.exists())):
-            return
-    with database.writing() as session:
-        abandoned = session.scalars(silent.with_for_update()).all()
-        for job in abandoned:
-            job.opened_at = now(session)  # Should its process wake after all, it can store no more.
-            job.locked_until = job.opened_at + PATIENCE_SECONDS
-    for job in abandoned:
-        _Opening(database, job.id, job.opened_at).undo()
 
 
 class _LostError(ConflictError):
@@ -100,13 +84,9 @@ class _Opening:
 
     def undo(self) -> None:
         with suppress(_LostError):
-            for table in reversed(contents.TABLES):
-                some = select(*table.primary_key).where(contents.of_job(table, self._job_id))
-                page = delete(table).where(tuple_(*table.primary_key).in_(some.limit(bulk.PAGE)))
-                removed = bulk.PAGE
-                while removed == bulk.PAGE:
-                    with self._writing() as (session, _):
-                        removed = session.connection().execute(page).rowcount
+            with self._writing() as (session, job):
+                deletion.hide(session, job)
+            deletion.remove_hidden(self._database, self._job_id)
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[Session, Job]]:
@@ -142,6 +122,8 @@ def _refuse_if_here(database: Database, job_id: str) -> None:
         return
     if job.state == jobs.OPENING:
         raise _being_opened()
+    if job.state == jobs.DELETING:
+        raise ConflictError("its job is still being deleted here; try again shortly", "file")
     raise ConflictError(
         f"its job is here already, as {job.outline.name!r} ({job.id}), and nothing was changed; "
         "to go back to the archive, delete that job first",
