@@ -1,0 +1,59 @@
+"""Holds what was acknowledged against the tables, as the API's lists could hide a doubled row."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+
+from app.store.core import real_rows
+from app.store.core.database import Session
+from app.store.core.tables import CaseJob, LedgerEntry, StoredCase, TrainingExample
+
+
+@dataclass
+class Acknowledged:
+    jobs: set[str] = field(default_factory=set)
+    """Those that were answered to the end."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """By query."""
+    rows: dict[str, set[float]] = field(default_factory=dict)
+    """By job, the first feature of each row, in which they all differ."""
+
+
+def violations(session: Session, acknowledged: Acknowledged) -> dict[str, int]:
+    """How often each promise was broken."""
+    jobs = {job.id: job for job in session.scalars(select(CaseJob))}
+    ledger = session.scalars(select(LedgerEntry)).all()
+    answers_by_job = Counter(entry.job_id for entry in ledger)
+    stored = {entry.query_id: entry.answer for entry in ledger}
+    answered = [jobs[job_id] for job_id in acknowledged.jobs & jobs.keys()]
+    sent_rows = [(job_id, x) for job_id, rows in acknowledged.rows.items() for x in rows]
+    rows = [
+        (job_id, values[0])
+        for job_id in acknowledged.rows.keys() & jobs.keys()
+        for values in session.scalars(
+            real_rows.of(jobs[job_id], StoredCase.values).join(StoredCase)
+        )
+    ]
+    return {
+        "jobs lost": len({*acknowledged.jobs, *acknowledged.rows} - jobs.keys()),
+        "answers lost": sum(
+            stored.get(key) != given for key, given in acknowledged.answers.items()
+        ),
+        "answers doubled": _repeats(entry.query_id for entry in ledger),
+        "training examples doubled": _repeats(session.scalars(select(TrainingExample.query_id))),
+        "rows lost": len(set(sent_rows) - set(rows)),
+        "rows doubled": _repeats(rows),
+        "jobs miscounted": sum(job.answered != answers_by_job[job.id] for job in jobs.values()),
+        "budgets overspent": sum(answers_by_job[job.id] > job.outline.budget for job in answered),
+        "jobs unfinished": sum(not _is_finished(job) for job in answered),
+    }
+
+
+def _repeats(items: Iterable[object]) -> int:
+    return sum(count - 1 for count in Counter(items).values())
+
+
+def _is_finished(job: CaseJob) -> bool:
+    return job.state == "finished" and job.budget_left <= 0 and job.summary.clone is not None
