@@ -5,12 +5,14 @@ If the process dies half way, the job stays hidden, and a worker removes the res
 
 import logging
 import time
+from typing import cast
 
 from sqlalchemy import ColumnElement, Table, delete, select, tuple_
 
 from app.store.core import bulk, job_locks, jobs, outages
 from app.store.core.database import UNAVAILABLE, Database, Session, now
 from app.store.core.tables import Base, Job, SignOut, Token
+from cgan.messages.base import State
 
 PATIENCE_SECONDS = 120  # Whoever has not touched their hidden job for this long has died.
 JOB_TABLES = [
@@ -34,7 +36,7 @@ def delete_job(database: Database, job_id: str) -> None:
 def hide(session: Session, job: Job) -> None:
     """From this commit on, no client, worker or import can see or change the job."""
     job_locks.void_running_step(job)
-    job.state = jobs.DELETING
+    job.state = cast(State, jobs.DELETING)  # That type lists only what clients see.
     job.done = job.wanted
     job.changes += 1
     job.rows_locked_until = 0

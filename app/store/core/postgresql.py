@@ -40,7 +40,7 @@ def connect(url: URL) -> Any:
     import psycopg
 
     _, given = url.get_dialect()().create_connect_args(url)
-    options: dict[str, Any] = DEFAULT_OPTIONS | given | {"client_encoding": "utf8"}
+    options: dict[str, Any] = {**DEFAULT_OPTIONS, **given, "client_encoding": "utf8"}
     connection = psycopg.connect(**options)
     if is_pooled(connection):
         connection.prepare_threshold = None  # The next transaction may get another session.
