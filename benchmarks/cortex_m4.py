@@ -22,6 +22,7 @@ from cgan.export.footprint import flash_bytes
 from cgan.export.onnx_file import to_onnx
 from cgan.export.provenance import Provenance
 from cgan.export.runtime import CloneFile
+from cgan.export.vectors import allowance
 from cgan.export.weights import CloneWeights
 from tests.library.varied import varied_clone
 
@@ -32,7 +33,8 @@ COMPILER = shlex.split(
 LONGEST = Provenance("0" * 16, "job", "v" * 64, 1, "1" * 64, "2" * 64)
 CYCLES = 2  # For an instruction. Most take one; loads, branches and multiply-adds two or three.
 MEGAHERTZ = 80
-CASES = 5
+COUNTED_CASES = 5
+COMPARED_CASES = 200  # Of a small clone. A whole one takes too long.
 
 MEMORY = 0x1000_0000  # All of it lies from address 0: the program, and above it these.
 STACK_TOP = 0x0F00_0000
@@ -95,6 +97,13 @@ class Processor:
         core.emu_start(self._firmware.addresses[function], RETURN_ADDRESS)
         return core.reg_read(arm_const.UC_ARM_REG_R0)
 
+    def decide(self, case: np.ndarray, outputs: int) -> np.ndarray:
+        self._core.mem_write(ARGUMENTS[0], case.tobytes())
+        result = self.call(self._firmware.function)
+        if "predict" in self._firmware.function:
+            return np.array([result], case.dtype)
+        return np.frombuffer(self._core.mem_read(ARGUMENTS[1], outputs * case.itemsize), case.dtype)
+
     def cost(self, case: np.ndarray) -> Cost:
         instructions, lowest = 0, STACK_TOP
 
@@ -103,9 +112,8 @@ class Processor:
             instructions += self._instructions_in(address, size)
             lowest = min(lowest, core.reg_read(arm_const.UC_ARM_REG_SP))
 
-        self._core.mem_write(ARGUMENTS[0], case.tobytes())
         hook = self._core.hook_add(UC_HOOK_BLOCK, enter_block)
-        self.call(self._firmware.function)
+        self.decide(case, outputs=1)
         self._core.hook_del(hook)
         return Cost(instructions, STACK_TOP - lowest)
 
@@ -118,20 +126,32 @@ class Processor:
         return count
 
 
+def differing(processor: Processor, file: CloneFile, cases: np.ndarray) -> int:
+    """The cases with another choice than the ONNX file's, or a number beyond the self-test's allowance."""
+    expected = file.decide(cases.astype(float))
+    found = np.array([processor.decide(case, expected.shape[1]) for case in cases])
+    parts = zip(file.output.parts, expected.T, strict=True)
+    allowed = np.column_stack([allowance(part).around(numbers) for part, numbers in parts])
+    return int((~(np.abs(found - expected) <= allowed)).any(axis=1).sum())
+
+
 def measure(name: str, clone: CloneWeights, folder: Path) -> list[str]:
     """Prints a row, and gives what is wrong."""
-    text = source.to_c(clone, CloneFile(to_onnx(clone)), LONGEST)
+    file = CloneFile(to_onnx(clone))
+    text = source.to_c(clone, file, LONGEST)
     firmware = Firmware(text, folder)
     failed = Processor(Firmware(text, folder, with_self_test=True)).call("clone_self_test")
-    processor = Processor(firmware)
-    cases = clone.space.sample(CASES, np.random.default_rng(0), independent=False)
-    costs = map(processor.cost, cases.astype("<f4" if clone.is_small else "<f8"))
+    count, precision = (COMPARED_CASES, "<f4") if clone.is_small else (COUNTED_CASES, "<f8")
+    cases = clone.space.sample(count, np.random.default_rng(0), independent=False).astype(precision)
+    differ = f"{differing(Processor(firmware), file, cases)} of {len(cases)}"
+    costs = map(Processor(firmware).cost, cases[:COUNTED_CASES])
     instructions, stack = np.max(list(costs), axis=0)
     flash = firmware.flash
     estimate = flash_bytes(clone) if clone.is_small else None
     against = f"{estimate:9,}{estimate / flash - 1:+7.1%}" if estimate else " " * 16
     milliseconds = instructions * CYCLES / MEGAHERTZ / 1000
-    print(f"{name:24}{flash:9,}{against}{stack:7,}{instructions:13,}{milliseconds:9.2f}{failed:8}")
+    speed = f"{instructions:13,}{milliseconds:9.2f}"
+    print(f"{name:24}{flash:9,}{against}{stack:7,}{speed}{failed:8}{differ:>12}", flush=True)
     faults = {
         "fails its self-test": failed,
         "takes more flash than its estimate": estimate and flash > estimate,
@@ -151,7 +171,7 @@ def main() -> None:
     clones |= {f"varied {seed}": varied_clone(seed) for seed in seeds}
     if not clones:
         parser.error("name some files, or give --varied")
-    print(f"{'':24}    flash estimate   over  stack instructions       ms  failed")
+    print(f"{'':24}    flash estimate   over  stack instructions       ms  failed      differ")
     with TemporaryDirectory() as folder:
         faults = [one for name in clones for one in measure(name, clones[name], Path(folder))]
     raise SystemExit("\n".join(faults) or None)

@@ -105,6 +105,9 @@ class _Draw:
         return Rule(when=self.condition(), then=then)
 
     def condition(self):
+        return " and ".join(self.comparison() for _ in range(self.one_of([1, 1, 1, 2])))
+
+    def comparison(self):
         return f"{self.term(2)} {self.one_of(self.comparisons)} {self.term(1)}"
 
     def term(self, depth):
