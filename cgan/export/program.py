@@ -42,6 +42,7 @@ TAKE_ONE = frozenset(
 )
 """All other operations take two values."""
 END = "END"
+LISTED_OR_GIVEN = "A number is one of those listed, or a feature that applies has a value"
 
 Code = Column | float | str
 """A feature or a constant goes on the stack. An operation replaces its operands there."""
@@ -75,7 +76,7 @@ class Program:
         ]
         texts = {index: one.text for index, one in enumerate(clone.space.constraints)}
         self.conditions = [
-            Line(texts.get(index, "A value is listed, or is given"), [*_postfix(condition), END])
+            Line(texts.get(index, LISTED_OR_GIVEN), [*_postfix(condition), END])
             for index, condition in enumerate(space.range_conditions)
         ]
         self.rules = [

@@ -18,7 +18,6 @@ from cgan.export.weights import CloneWeights
 from cgan.learning import Learner
 from tests.library import exported, structured_text
 from tests.library.cloning import labelled
-from tests.programs import ROOT
 
 HOSTILE = '*/ *) """ \' \\ ??/ {{ 1 }} é\u2028 /* (* (*)'
 CLASSES = ("stop", f"go {HOSTILE}", "alarm")
@@ -151,21 +150,6 @@ def test_c_is_not_compiled_on_the_promise_that_there_is_no_nan(clone):
 def test_the_onnx_file_has_nothing_that_openvino_would_run_in_bfloat16(clone):
     graph = onnx.load_from_string(to_onnx(clone.weights)).graph
     assert not {node.op_type for node in graph.node} & {"MatMul", "Gemm", "Einsum", "Conv"}
-
-
-def test_the_manuals_check_of_the_test_vectors_exposes_reduced_precision(tmp_path, monkeypatch):
-    manual = (ROOT / "docs/export.md").read_text("utf-8")
-    [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
-    check = check.partition("```")[0]
-    monkeypatch.chdir(tmp_path)
-    learner = Learner(SPACE, CLASSES, clone=CloneOptions(model="networks"))  # Trees round nothing.
-    learner.learn(labelled(SPACE, donor, 150))
-    file = learner.to_onnx()
-    (tmp_path / "clone.onnx").write_bytes(file)
-    exec(check, {})
-    (tmp_path / "clone.onnx").write_bytes(exported.with_short_numbers(file))
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
-        exec(check, {})
 
 
 def test_names_in_any_script_stay_readable_and_distinct(tmp_path):

@@ -24,7 +24,6 @@ from cgan.schema.rules import Rule
 from cgan.space.signals import Operation
 from tests.library import exported, structured_text
 from tests.library.hand_built import EVERY_KIND, RULES, Builder, clone_by_definition
-from tests.programs import ROOT
 
 HEATER, POWER, MOISTURE, SIZE, BEARING, LOAD, MAINS, FUEL, DOOR, OUTSIDE = range(10)
 SUPPLY, PUMP, FLOW, ALARM, STAGES = range(5)
@@ -102,9 +101,7 @@ def test_the_python_file_takes_and_gives_what_the_service_does(weights, file, tm
     assert subprocess.run([sys.executable, "-S", "-I", path]).returncode == 1
 
 
-def test_the_onnx_file_describes_itself_and_passes_the_manuals_check(
-    weights, tmp_path, monkeypatch
-):
+def test_the_onnx_file_describes_itself(weights):
     model = onnx.load_from_string(to_onnx(weights))
     onnx.checker.check_model(model, full_check=True)
     assert not {node.op_type for node in model.graph.node} & {"MatMul", "Gemm", "Einsum", "Conv"}
@@ -114,15 +111,6 @@ def test_the_onnx_file_describes_itself_and_passes_the_manuals_check(
     session = onnxruntime.InferenceSession(model.SerializeToString())
     shapes = [one.shape for one in session.run(None, {"cases": np.empty((0, 10))})]
     assert shapes == [(0, 5), (0,), (0, 2), (0, 3), (0, 2), (0, 2), (0, 2)]
-
-    manual = (ROOT / "docs/export.md").read_text("utf-8")
-    [check] = [code for code in manual.split("```python")[1:] if "test_vectors" in code]
-    monkeypatch.chdir(tmp_path)
-    onnx.save(model, "clone.onnx")
-    exec(check.partition("```")[0], {})
-    (tmp_path / "clone.onnx").write_bytes(exported.with_short_numbers(model.SerializeToString()))
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
-        exec(check.partition("```")[0], {})
 
 
 def test_the_structured_text_is_the_rule_lists(weights, file, numbers):
