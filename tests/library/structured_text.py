@@ -169,6 +169,7 @@ def _declarations(content):
 
 def _as_python(statements, declarations):
     def spelt(token):
+        assert not re.search(r"\dE\+(39|[4-9]\d|\d{3})", token), "matiec takes no such literal"
         if token.startswith("REAL#"):
             return f"REAL({token.removeprefix('REAL#')})"
         return f"my.{token}" if token.partition(".")[0] in declarations else WORDS.get(token, token)
@@ -181,6 +182,7 @@ def _as_python(statements, declarations):
         depth -= head in ("ELSIF", "ELSE", "END_IF", "END_FOR")
         if head == "FOR":
             counter, first, last = re.fullmatch(r"(\S+) = (\d+) TO (\d+)", rest).groups()
+            assert int(first) < int(last), "matiec skips a loop of one turn"
             code = f"for {counter} in range({first}, {last} + 1):"
         elif head in ("IF", "ELSIF", "ELSE"):
             code = f"{head.lower().replace('elsif', 'elif')} {rest}:"

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cgan.export.plc.precision import Precision
+from cgan.export.plc.precision import INFINITE, Precision
 from cgan.export.plc.rendering import render
 from cgan.export.plc.units import Unit, Variable, numbered_name
 from cgan.export.spelling import extends_a_sum
@@ -26,20 +26,21 @@ class Function(NamedTuple):
     has_loop: bool = False
 
 
-# Each comes after those that it calls.
+# Each comes after those that it calls. Its name follows the block's with no underscore, which Beremiz
+# would take for a use of the block.
 FUNCTIONS = {
-    "sign": Function("a"),
-    "add": Function(),
-    "subtract": Function(),
-    "multiply": Function(),
-    "divide": Function(),
-    "modulo": Function(variables=("rest", "part"), has_loop=True),
-    "floor": Function("a"),
-    "power": Function(variables=("magnitude",)),
-    "max": Function(),
-    **dict.fromkeys(("abs", "sqrt", "exp", "log", "log10"), Function("a")),
+    "Sign": Function("a"),
+    "Add": Function(),
+    "Subtract": Function(),
+    "Multiply": Function(),
+    "Divide": Function(),
+    "Modulo": Function(variables=("rest", "part"), has_loop=True),
+    "Floor": Function("a"),
+    "Power": Function(variables=("magnitude",)),
+    "Max": Function(),
+    **dict.fromkeys(("Abs", "Sqrt", "Exp", "Log", "Log10"), Function("a")),
     **dict.fromkeys(
-        ("less", "at_most", "same", "differs"), Function(variables=("slack",), is_comparison=True)
+        ("Less", "AtMost", "Same", "Differs"), Function(variables=("slack",), is_comparison=True)
     ),
 }
 # For operands that are known to be too small to overflow.
@@ -52,27 +53,27 @@ PLAIN = {
     "max": "MAX({}, {})",
 }
 GUARDED = {
-    "+": "{block}_add({}, {})",
-    "-": "{block}_subtract({}, {})",
-    "*": "{block}_multiply({}, {})",
-    "/": "{block}_divide({}, {})",
-    "%": "{block}_modulo({}, {})",
-    "**": "{block}_power({}, {})",
-    "abs": "{block}_abs({})",
-    "sqrt": "{block}_sqrt({})",
-    "exp": "{block}_exp({})",
-    "log": "{block}_log({})",
-    "log10": "{block}_log10({})",
-    "floor": "{block}_floor({})",
+    "+": "{block}Add({}, {})",
+    "-": "{block}Subtract({}, {})",
+    "*": "{block}Multiply({}, {})",
+    "/": "{block}Divide({}, {})",
+    "%": "{block}Modulo({}, {})",
+    "**": "{block}Power({}, {})",
+    "abs": "{block}Abs({})",
+    "sqrt": "{block}Sqrt({})",
+    "exp": "{block}Exp({})",
+    "log": "{block}Log({})",
+    "log10": "{block}Log10({})",
+    "floor": "{block}Floor({})",
     "min": "MIN({}, {})",
-    "max": "{block}_max({}, {})",
+    "max": "{block}Max({}, {})",
     "isnan": "SEL({} = {null}, 0.0, 1.0)",
-    "<": "{block}_less({}, {})",
-    "<=": "{block}_at_most({}, {})",
-    ">": "{block}_less({1}, {0})",
-    ">=": "{block}_at_most({1}, {0})",
-    "==": "{block}_same({}, {})",
-    "!=": "{block}_differs({}, {})",
+    "<": "{block}Less({}, {})",
+    "<=": "{block}AtMost({}, {})",
+    ">": "{block}Less({1}, {0})",
+    ">=": "{block}AtMost({1}, {0})",
+    "==": "{block}Same({}, {})",
+    "!=": "{block}Differs({}, {})",
     "and": "({} AND {})",
     "or": "({} OR {})",
 }
@@ -99,6 +100,7 @@ class Speller:
         self.precision = precision
         self.real = precision.literal
         self.infinite = self.real(math.inf)
+        self.minus_infinite = self.real(-math.inf)
         self.null = self.real(math.nan)
         self.variables = [
             numbered_name("v", number, feature.name)
@@ -148,7 +150,7 @@ class Speller:
         found: list[Unit] = []
         for name in reversed(FUNCTIONS):
             callers = [body, *(function.body for function in found)]
-            if any(f"{self.block}_{name}(" in caller for caller in callers):
+            if any(f"{self.block}{name}(" in caller for caller in callers):
                 found.insert(0, self._function(name))
         return found
 
@@ -160,7 +162,7 @@ class Speller:
             variables.append(Variable("turn", "INT"))
         return Unit(
             "FUNCTION",
-            f"{self.block}_{name}",
+            f"{self.block}{name}",
             render("arithmetic.st.jinja", name=name, speller=self),
             inputs=[Variable(operand, real) for operand in function.operands],
             variables=variables,
@@ -190,7 +192,7 @@ class Speller:
         parts = (part for part in (a, b) if part is not None)
         texts, own_sizes = zip(*(self._term(part, sizes) for part in parts), strict=True)
         size = math.prod(own_sizes) if operator == "*" else sum(own_sizes)
-        if operator in PLAIN and all(one < self.precision.infinite for one in (size, *own_sizes)):
+        if operator in PLAIN and all(one < INFINITE for one in (size, *own_sizes)):
             first = texts[0][1:-1] if extends_a_sum(expression) else texts[0]
             return _Term(PLAIN[operator].format(first, *texts[1:]), size)
         return _Term(self.guarded(operator, *texts), math.inf)

@@ -8,21 +8,17 @@ import numpy as np
 from cgan.export import literals, small
 from cgan.space.expressions import TOLERANCE
 
+# A PLC may halt on infinity or NaN, so two ordinary numbers stand for them. Even a REAL has room to
+# add two of these, or to multiply one by a logarithm. matiec takes no literal beyond a REAL's range.
+INFINITE = 1e36
+UNDEFINED = -2 * INFINITE  # Below all else, so that MIN keeps it and it is above no threshold.
+
 
 class Precision(NamedTuple):
-    """A PLC may halt on infinity or NaN, so two ordinary numbers stand for them."""
-
     type: str
     dtype: type[np.floating]
-    infinite: float
-    """It leaves room to add two of them, or to multiply one by a logarithm."""
     tolerance: float
     """What a comparison allows, relative to its operands."""
-
-    @property
-    def undefined(self) -> float:
-        """For NaN and null. It lies below all else, so MIN keeps it and it is above no threshold."""
-        return -2 * self.infinite
 
     @property
     def least(self) -> float:
@@ -31,8 +27,8 @@ class Precision(NamedTuple):
 
     @property
     def exponents(self) -> tuple[int, int]:
-        """Between these, EXP gives a normal number below `infinite`."""
-        return math.ceil(math.log(self.least)), math.floor(math.log(self.infinite))
+        """Between these, EXP gives a normal number below `INFINITE`."""
+        return math.ceil(math.log(self.least)), math.floor(math.log(INFINITE))
 
     @property
     def doublings(self) -> int:
@@ -42,12 +38,12 @@ class Precision(NamedTuple):
 
     def digits(self, number: float) -> str:
         """The shortest that read back the same, as a declaration gives them."""
-        held = min(max(number, -self.infinite), self.infinite)
+        held = min(max(number, -INFINITE), INFINITE)
         return self._shortest(held if abs(held) >= self.least else 0.0)
 
     def literal(self, number: float) -> str:
-        """For a statement. NaN is written as `undefined`, and what is too large as `infinite`."""
-        digits = self._shortest(self.undefined) if math.isnan(number) else self.digits(number)
+        """For a statement. NaN is written as `UNDEFINED`, and what is too large as `INFINITE`."""
+        digits = self._shortest(UNDEFINED) if math.isnan(number) else self.digits(number)
         # Some compilers take a literal without a type for an LREAL, and widen what it meets.
         return f"REAL#{digits}" if self.type == "REAL" else digits
 
@@ -61,5 +57,5 @@ class Precision(NamedTuple):
         return literals.real(float(str(self.dtype(number))))
 
 
-SINGLE = Precision("REAL", np.float32, 1e36, small.TOLERANCE)
-DOUBLE = Precision("LREAL", np.float64, 1e305, TOLERANCE)
+SINGLE = Precision("REAL", np.float32, small.TOLERANCE)
+DOUBLE = Precision("LREAL", np.float64, TOLERANCE)
