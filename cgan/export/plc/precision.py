@@ -14,9 +14,12 @@ INFINITE = 1e36
 UNDEFINED = -2 * INFINITE  # Below all else, so that MIN keeps it and it is above no threshold.
 
 
+FloatClass = type[np.floating]
+
+
 class Precision(NamedTuple):
     type: str
-    dtype: type[np.floating]
+    dtype: FloatClass
     tolerance: float
     """What a comparison allows, relative to its operands."""
 
