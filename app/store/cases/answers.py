@@ -1,7 +1,7 @@
 """The ledger: stores answers, and settles queries and the budget by them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import select, update
@@ -11,6 +11,7 @@ from app.store.cases import budget, listing, training_examples
 from app.store.core import jobs, scheduling
 from app.store.core.database import Session, now
 from app.store.core.errors import ConflictError, NotFoundError
+from app.store.core.json_columns import WrittenProbabilities
 from app.store.core.tables import OPEN, OWNER, CaseJob, LedgerEntry, Offer, Query
 from app.store.releases import verdicts
 from cgan.base.errors import InputError
@@ -100,7 +101,8 @@ def _parsed(output: Output, answer: Answer) -> Answer:
         wanted = f"send outputs, with a value for each of {listed(output.names, MAX_OUTPUTS)}"
         field = "label" if isinstance(answer, str) else "probabilities"
         raise InputError(f"is only for a job with classes; {wanted}", field)
-    return output.parse(answer)
+    parsed = output.parse(answer)
+    return WrittenProbabilities(parsed) if isinstance(parsed, Mapping) else parsed
 
 
 def _delay(session: Session, job: CaseJob) -> float:

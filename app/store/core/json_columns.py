@@ -1,6 +1,7 @@
 """JSON columns that are read and written as typed values."""
 
 import json
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -40,8 +41,8 @@ class AnswerJSON(TypeDecorator[Answer]):
     impl = JSON(none_as_null=True)
     cache_ok = True
 
-    def process_bind_param(self, value: Answer | None, dialect: Dialect) -> RawJSON | None:
-        return None if value is None else _stored_answer(value)
+    def bind_processor(self, dialect: Dialect) -> Callable[[Answer | None], str | None]:
+        return answer_text
 
     def process_result_value(self, value: RawJSON | None, dialect: Dialect) -> Answer | None:
         if value is None:
@@ -49,8 +50,18 @@ class AnswerJSON(TypeDecorator[Answer]):
         return Skip(value["skip"]) if "skip" in value else _stored_decision(value)
 
 
+class WrittenProbabilities(dict[str, float]):
+    """With their text ready. Four columns take it, and many are too slow to write under a lock."""
+
+    def __init__(self, probabilities: Mapping[str, float]) -> None:
+        super().__init__(probabilities)
+        self.text = answer_text(probabilities)
+
+
 def answer_text(answer: Answer | None) -> str | None:
-    """What an `AnswerJSON` column holds, for `bulk.insert`."""
+    """What an `AnswerJSON` column holds."""
+    if isinstance(answer, WrittenProbabilities):
+        return answer.text
     if isinstance(answer, str):
         return _class_text(answer)
     return None if answer is None else json.dumps(_stored_answer(answer))
