@@ -64,7 +64,7 @@ class JsonGauge:
         in_string = np.logical_xor.accumulate(is_quote) ^ self._in_string
         if len(marks):
             self._in_string = bool(in_string[-1])
-        return marks[~(in_string | is_quote)]
+        return marks.compress(~(in_string | is_quote))
 
 
 def limited(request: Request, limit: int) -> Request:

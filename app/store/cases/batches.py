@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from sqlalchemy import and_, delete, exists, select
+from sqlalchemy.orm import lazyload
 
 from app.store.cases import training_examples
 from app.store.core import jobs, real_rows, stored_cases
@@ -31,7 +32,7 @@ REPLACEABLE = and_(Query.state == "ready", Query.trains, Query.origin != LOG_CHE
 """The learner's questions that were never leased. No random case is ever replaced."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     questions: Sequence[tuple[Case, str]] = ()
     """Each with its origin."""
@@ -40,22 +41,28 @@ class Batch:
     repeats: Sequence[Case] = ()
     """Cases that are asked only to see whether the donor repeats itself."""
 
+    def __post_init__(self) -> None:
+        # Here, as it is too slow for the transaction that stores them.
+        self.question_texts = [stored_cases.text_of(case) for case, _ in self.questions]
+        self.draw_texts = [stored_cases.text_of(case) for case in self.draws]
+
     @property
     def is_empty(self) -> bool:
         return not (self.questions or self.draws or self.repeats)
 
 
 def replaceable(session: Session, job: CaseJob) -> Sequence[Query]:
-    return session.scalars(select(Query).where(Query.job_id == job.id, REPLACEABLE)).all()
+    statement = select(Query).where(Query.job_id == job.id, REPLACEABLE)
+    return session.scalars(statement.options(lazyload(Query.case))).all()
 
 
 def replace(session: Session, job: CaseJob, batch: Batch) -> None:
     """Put the batch in place of the replaceable queries, and shuffle all that are ready."""
     discard_replaceable(session, job)
     _cancel_checks_of_removed_rows(session, job)
-    waiting = jobs.open_queries(session, job)
-    draw_ids = stored_cases.store(session, job, batch.draws)
-    question_ids = stored_cases.store(session, job, [case for case, _ in batch.questions])
+    waiting = jobs.open_queries(session, job, with_cases=False)
+    draw_ids = stored_cases.store_written(session, job, batch.draw_texts)
+    question_ids = stored_cases.store_written(session, job, batch.question_texts)
     new = _NewQueries(session, job, draw_ids + question_ids, room=job.budget_left - len(waiting))
     # Draws are taken in order until one does not fit: skipping the dear ones would bias them.
     for case_id in draw_ids:

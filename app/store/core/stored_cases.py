@@ -20,7 +20,11 @@ _as_json = json.JSONEncoder(allow_nan=False).encode  # A NaN is refused: null is
 
 def store(session: Session, job: CaseJob, cases: Sequence[Case]) -> list[int]:
     """The id of each case. Values must be as `Space.cases` gives them."""
-    written = [_as_json(list(case.values())) for case in cases]
+    return store_written(session, job, [text_of(case) for case in cases])
+
+
+def store_written(session: Session, job: CaseJob, written: Sequence[str]) -> list[int]:
+    """As `store`, from the `text_of` each case."""
     digests = [digest_of_text(text) for text in written]
     ids = store_texts(session, job, dict(zip(digests, written, strict=True)))
     return [ids[key] for key in digests]
@@ -44,8 +48,12 @@ def texts(space: Space, numbers: Floats) -> list[str]:
     return written
 
 
+def text_of(case: Case) -> str:
+    return _as_json(list(case.values()))
+
+
 def digest(case: Case) -> bytes:
-    return digest_of_text(_as_json(list(case.values())))
+    return digest_of_text(text_of(case))
 
 
 def digest_of_text(text: str) -> bytes:
