@@ -50,7 +50,7 @@ class Account(BaseModel):
 
     A number must change by more than its tolerance. A feature that cannot change alone is drawn
     with those that constraints tie to it. Formulas and constants are left out. Of more than 100
-    features, those that a screening ranks below the first 100 all have their mean.
+    features, those that a screening ranks below the first 100 share one figure, their mean.
     """
     rules: list[Rule]
     """The first that holds decides. The owner's come first, and the last has no conditions."""
