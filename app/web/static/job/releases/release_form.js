@@ -55,7 +55,7 @@ export function releaseForm({ refresh, onMade }) {
     wasCurrent = job.clone_is_current;
     say(state, presentClone(job, releases));
     const whole = releases.filter(({ small }) => !small);
-    offer(source.input, [PRESENT, ...whole.map((one) => [one.name, `Release ${one.name}`])]);
+    offer(source.input, [PRESENT, ...whole.map((one) => one.name)]);
     maker.hidden = !job.clone && !whole.length;
   }
   return { node: card("Make a release", state, maker), update };
