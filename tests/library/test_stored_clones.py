@@ -47,7 +47,7 @@ def test_a_stored_clone_exports_and_predicts_as_when_it_was_written(number, tmp_
     assert structured_text.decide(text, numbers).outputs[:, 0].tolist() == then["rule_classes"]
 
 
-@pytest.mark.parametrize(("number", "curved"), [(4, "outputs"), (5, "power")])
+@pytest.mark.parametrize(("number", "curved"), [(4, "outputs"), (5, "power"), (6, "level")])
 def test_a_stored_clone_with_outputs_predicts_as_when_it_was_written(number, curved):
     then = json.loads((STORED / f"clone-format-{number}.json").read_text("utf-8"))
     file = CloneFile(to_onnx(storage.load(stored(number))))
