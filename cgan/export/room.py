@@ -73,7 +73,7 @@ def _too_fine(task: str) -> InputError:
 def _constant_head(part: NamedOutput, head: Head) -> Head:
     if isinstance(head, NumberHead):
         gate = _constant_choice(1 + len(head.plateaus)) if head.gate else None
-        return NumberHead(_one_leaf(np.zeros(1)), ANY_WIDTH, 0, head.limits, head.plateaus, gate)
+        return NumberHead(_one_leaf(np.zeros(1)), ANY_WIDTH, 0.0, head.limits, head.plateaus, gate)
     assert isinstance(part, ChoiceOutput)
     return _constant_choice(len(part.classes))
 

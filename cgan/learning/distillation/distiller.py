@@ -144,7 +144,7 @@ class _Distiller:
                 gate = ChoiceHead(next(students).members) if head.gate else None
                 width = self._half_width(student, cases_for_intervals)
                 heads.append(
-                    NumberHead(student.members, width, 0, head.limits, head.plateaus, gate)
+                    NumberHead(student.members, width, 0.0, head.limits, head.plateaus, gate)
                 )
             else:
                 heads.append(ChoiceHead(student.members))
