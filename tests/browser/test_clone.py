@@ -26,7 +26,7 @@ def card(page, title):
 
 def click_picture(page, across, up):
     picture = card(page, "What the clone does").get_by_role("img")
-    picture.scroll_into_view_if_needed()
+    picture.hover()  # Unlike scrolling, this finds it again if it is redrawn meanwhile.
     box = picture.bounding_box()
     picture.click(position={"x": across * box["width"], "y": (1 - up) * box["height"]})
 
@@ -66,6 +66,7 @@ def test_every_card_follows_the_chosen_clone_and_none_goes_stale(
     # The held values are possible, and can be chosen; a click tries a case.
     expect(picture.locator(".key")).to_have_text([GOOD, BAD, "Cannot occur", re.compile("tried")])
     expect(pores).to_have_value(re.compile("8|9|10"))
+    expect(picture).to_contain_text(f"version {job.status().clone.version} of")  # Now it stays.
     click_picture(page, 0.9, 0.1)
     expect(trial.get_by_label(GERMAN)).to_have_value(re.compile(r"^(8\.[89]|9\.[01])"))
     expect(decision).to_have_text(BAD)
