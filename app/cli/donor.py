@@ -30,11 +30,17 @@ FINDINGS: dict[Finding, str] = {
     "If that is odd, look for a latch or a wrong mapping.",
     "one answer": "The donor gave every trial case the same outputs. "
     "If that is odd, look for a latch or a wrong mapping.",
-    "noisy": "The donor is noisy: it answered the same trial cases differently. Expect agreement below 100%.",
+    "noisy": "The donor is noisy: it answered the same trial cases differently. "
+    "Expect agreement below 100%. If that is odd, look for too short a `settle` or an early echo.",
+    "late": (
+        "The donor often answers late: its first answer to a case differs from its next ones. "
+        "Lengthen `settle`, or have the controller echo only after its outputs; or pass --no-probe."
+    ),
     "memory": (
         "The donor has memory (a deadband, a delay or a latch): its answer depends on earlier cases, "
         "so no table of cases can copy it. "
-        "Clone it with a job of kind 'behaviour' (docs/memory.md), or pass --no-probe."
+        "Clone it with a job of kind 'behaviour' (docs/memory.md), or pass --no-probe. "
+        "If it should have none, `settle` may be too short, or the echo may come before the outputs."
     ),
 }
 Source = Annotated[
@@ -131,6 +137,6 @@ def _probe(connection: Connection, space: Space, binding: Binding) -> None:
         finding = probe(connection.decide, space, binding.parts if binding.has_outputs else ())
     except FaultError as error:
         raise InputError(f"the donor does not answer: {error}") from None
-    if finding == "memory":
+    if finding in ("late", "memory"):
         raise InputError(FINDINGS[finding])
     print(FINDINGS[finding])

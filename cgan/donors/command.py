@@ -16,6 +16,7 @@ from cgan.donors.points import JsonPoint
 from cgan.donors.replies import parse_bytes
 
 END_OF_OUTPUT = b""
+QUIET_SECONDS = 0.2
 
 
 class Command(DonorMapping[JsonPoint]):
@@ -44,6 +45,7 @@ class _Link:
         self._requests = requests
         self._timeout = timeout
         self._request_number = 0
+        self._repeats_number = False
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         threading.Thread(target=self._collect_lines, args=[replies], daemon=True).start()
 
@@ -61,10 +63,21 @@ class _Link:
         request = json.dumps({"request": number} | message)
         self._requests.write(request.encode() + b"\n")
         reply = parse_bytes(self._next_line())
-        # A program need not repeat the number, but if it does, it must be this one.
-        if isinstance(reply, dict) and reply.get("request", number) != number:
-            raise FaultError("the program answered another request")
+        self._check_is_reply_to(number, reply)
         return reply
+
+    def _check_is_reply_to(self, number: int, reply: object) -> None:
+        """Without the number, a line too many would be taken for the next case's answer."""
+        repeated = reply.get("request") if isinstance(reply, dict) else None
+        if repeated is not None or self._repeats_number:
+            self._repeats_number = True
+            if repeated != number:
+                raise FaultError(f"the program's line does not repeat request {number}")
+        elif number == 1:
+            with suppress(Empty):
+                if self._lines.get(timeout=QUIET_SECONDS) != END_OF_OUTPUT:
+                    raise FaultError("the program wrote more than one line for one request")
+                self._lines.put(END_OF_OUTPUT)
 
     def _next_line(self) -> bytes:
         try:

@@ -190,6 +190,9 @@ class _Link(TagLink[Register]):
             raise FaultError(f"reading {point} gave {len(reply.registers)} registers")
         words = np.array(self._in_word_order(reply.registers), WORD)
         number = words.view(point.dtype)[0]
+        if point.is_float and 0 < abs(number) < np.finfo(number.dtype).smallest_normal:
+            # As a round number looks with its words swapped, or an integer that is read as a float.
+            raise FaultError(f"{point} holds {number}; is `word_order` or its `type` wrong?")
         # A float32 keeps its type, so that it is later read as its shortest decimal.
         return number if point.type == "float32" else number.item()
 

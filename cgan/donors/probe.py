@@ -22,8 +22,9 @@ REPEATS = 3
 # A number repeats itself if it stays this many times closer than its tolerance. Noise that has
 # just exceeded the tolerance will not, and so is not taken for memory.
 REPEAT_CLOSENESS = 4
+FALSELY_LATE = 0.001  # At most this share of donors that are only noisy is called late.
 
-Finding = Literal["steady", "one class", "one answer", "noisy", "memory"]
+Finding = Literal["steady", "one class", "one answer", "noisy", "late", "memory"]
 Reading = float | str
 """What the donor said of one output: a number, or else as text a choice, a class or a skip."""
 Outcome = tuple[Reading, ...]
@@ -40,7 +41,7 @@ def probe(
     Returns:
         "steady" if each case always got the same answer; or if all got the same one, "one class",
         or with outputs "one answer". Otherwise "memory" if the same sequence gets the same answers
-        again, and "noisy" if not.
+        again; "late" if a case's answer settles only once it is asked again; and else "noisy".
 
     Raises:
         FaultError: If the donor fails twice in a row on one case.
@@ -65,7 +66,9 @@ def probe(
     first, *later = ([asker.ask(case) for case in cases] for _ in range(REPEATS))
     pairs = (pair for again in later for pair in zip(first, again, strict=True))
     is_repeatable = all(asker.agree(*pair, REPEAT_CLOSENESS) for pair in pairs)
-    return "memory" if is_repeatable else "noisy"
+    if is_repeatable:
+        return "memory"
+    return "late" if _is_late(asker, cases * REPEATS) else "noisy"
 
 
 class _Asker:
@@ -114,6 +117,18 @@ class _Asker:
             )
         text = top_class(answer) if isinstance(answer, Mapping) else str(answer)
         return (text,) * max(1, len(self._outputs))
+
+
+def _is_late(asker: _Asker, cases: Sequence[Floats]) -> bool:
+    """A sign test. Of three answers in a row, noise makes the first the odd one as often as the second."""
+    odd_first = odd_second = 0
+    for case in cases:
+        first, second, third = (asker.ask(case) for _ in range(3))
+        odd_first += asker.agree(second, third) and not asker.agree(first, third)
+        odd_second += asker.agree(first, third) and not asker.agree(second, third)
+    total = odd_first + odd_second
+    as_uneven = sum(math.comb(total, count) for count in range(odd_second + 1))
+    return bool(as_uneven / 2**total < FALSELY_LATE)
 
 
 def _is_fault(answer: Answer) -> TypeGuard[Skip]:

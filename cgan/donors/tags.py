@@ -85,13 +85,16 @@ class TagMapping(DonorMapping[PointT], Generic[PointT]):
     settle: float | None = Field(default=None, gt=0, le=MAX_SECONDS)
     """Seconds to wait instead, for a controller that cannot echo."""
     reset: PointT | None = None
-    """Is 1 for one request at the start of each episode, for a donor with memory."""
+    """Is true for one request at the start of each episode, for a donor with memory."""
 
     @model_validator(mode="after")
     def _check_timing(self) -> Self:
         given = {name for name in ("request", "echo", "settle") if getattr(self, name) is not None}
         if given not in ({"request", "echo"}, {"settle"}):
             raise ValueError("give both request and echo, or else settle")
+        if self.reset:
+            with naming("reset"):
+                self.reset.check_codes(("false", "true"))
         return self
 
     def bind(self, job: Binding) -> None:
@@ -136,7 +139,8 @@ class TagMapping(DonorMapping[PointT], Generic[PointT]):
         for point, value, meaning in self.writes(inputs):
             yield f"{point} <- {value} ({meaning})"
         if self.reset:
-            yield f"{self.reset} <- 1 before each episode, then 0"
+            on, off = (to_int(_flag(self.reset, is_set)) for is_set in (True, False))
+            yield f"{self.reset} <- {on} before each episode, then {off}"
         if self.request:
             yield f"{self.request} <- the next request number"
 
@@ -174,9 +178,9 @@ class TagLink(ABC, Generic[PointT]):
 
     def reset(self) -> None:
         if point := self._mapping.reset:
-            self.write(point, 1)
+            self.write(point, to_int(_flag(point, True)))
             self._await_donor()
-            self.write(point, 0)
+            self.write(point, to_int(_flag(point, False)))
 
     def _check_still_held(self, write: Write[PointT]) -> None:
         """A controller may limit an input or copy a sensor over it, and so decide another case."""

@@ -14,7 +14,7 @@ from tests.donors.asking import CODES, LEVEL, ask, connect, fault
 from tests.programs import free_port
 
 READ_HOLDING, WRITE_COIL, WRITE_ONE, WRITE_COILS, WRITE_MANY = 3, 5, 6, 15, 16
-REQUEST, ECHO, OUTPUT, IS_OPEN, IS_VALID = range(4, 9)
+REQUEST, ECHO, OUTPUT, IS_OPEN, IS_VALID, RESET = range(4, 10)
 
 
 class Tank:
@@ -25,6 +25,8 @@ class Tank:
         self.lacks, self.functions = (), set()
         self.highest_level = 100
         self.is_write_only = False
+        self.resets = []
+        """What that register held in each scan."""
 
     def mapping(self, level=None, **changes):
         return {
@@ -49,6 +51,7 @@ class Tank:
         return None
 
     def scan(self, words):
+        self.resets.append(words[RESET])
         level = min(*struct.unpack("<f", struct.pack("<2H", *words[:2])), self.highest_level)
         words[:2] = struct.unpack("<2H", struct.pack("<f", level))
         words[OUTPUT], words[IS_VALID], words[ECHO] = 1 + (level > 60), 1, words[REQUEST]
@@ -114,3 +117,18 @@ def test_outputs_may_share_a_flag(tank):
     outputs = [RealOutput(name="stage", low=1, high=2), BooleanOutput(name="open")]
     answer = ask(tank.mapping(outputs=points), decides=outputs)
     assert answer == OutputValues({"stage": 2, "open": False})
+
+
+def test_a_whole_number_that_is_read_as_a_float_is_a_fault(tank):
+    stage = {"stage": {"address": OUTPUT, "type": "float32"}}
+    note = fault(tank.mapping(outputs=stage), decides=[RealOutput(name="stage", low=0, high=2)])
+    assert "is `word_order` or its `type` wrong?" in note
+
+
+def test_a_reset_may_be_active_low(tank):
+    reset = {"address": RESET, "codes": {"true": 0, "false": 7}}
+    mapping = tank.mapping(reset=reset, outputs={"stage": {"address": OUTPUT}})
+    with connect(mapping, decides=(), observations=["stage"]) as donor:
+        donor.reset()
+        assert donor.step({"level": 1.0}) == {"stage": 1}
+    assert tank.resets == [0, 7]

@@ -1,9 +1,11 @@
 """The forms that a reply takes in a job with classes."""
 
+import sys
+
 import pytest
 
 from cgan import Skip
-from tests.donors.asking import ask, fault, refusal
+from tests.donors.asking import FULL, ask, connect, fault, refusal
 
 SHARES = {"low": 0.7, "high": 0.3}
 
@@ -66,3 +68,17 @@ def test_probabilities_go_by_the_codes_as_a_label_does(returning):
 def test_codes_and_a_scale_exclude_each_other(returning):
     point = {"codes": {"low": 1, "high": 2}, "scale": 10}
     assert "not both" in refusal(returning("10", outputs={"label": point}))
+
+
+def program(answer):
+    code = f"import json, sys\nfor number, line in enumerate(sys.stdin, 1): {answer}"
+    return {"protocol": "command", "command": [sys.executable, "-uc", code]}
+
+
+def test_a_programs_stray_line_is_no_answer():
+    assert "more than one line" in fault(program(r"sys.stdout.write('high\nhigh\n')"))
+    assert ask(program("print('high')")) == "high"
+    numbered_once = "print('low' if number > 1 else json.dumps({'request': 1, 'label': 'high'}))"
+    with connect(program(numbered_once)) as donor:
+        assert donor.decide(FULL) == "high"
+        assert "does not repeat request 2" in donor.decide(FULL).note

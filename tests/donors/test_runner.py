@@ -13,7 +13,7 @@ from tests.programs import EXAMPLES
 from tests.service.inline import Job
 from tests.service.live import eventually
 
-LUCK = random.Random(0)
+LUCK, SCAN = random.Random(0), random.Random(0)
 LEVEL = Space([Real(name="level", low=0, high=100), Real(name="idle", low=0, high=1)])
 
 
@@ -39,8 +39,9 @@ def with_memory(rule):
         (lambda level, high, last: level > 60 - 2 * high, "memory"),
         (lambda level, high, last: min(level, last) > 40, "memory"),
         (lambda level, high, last: high or level > 70, "memory"),
+        (lambda level, high, last: (last if SCAN.random() < 0.7 else level) > 60, "late"),
     ],
-    ids=["steady", "constant", "noisy", "deadband", "delay", "latch"],
+    ids=["steady", "constant", "noisy", "deadband", "delay", "latch", "late"],
 )
 def test_the_probe_tells_noise_from_memory(rule, finding):
     assert probe(with_memory(rule), LEVEL) == finding
