@@ -1,6 +1,5 @@
 PYTHON ?= python3
 VENV ?= .venv
-TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
 .PHONY: demo serve test lint
@@ -21,16 +20,16 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 $(BIN)/pip:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed")'
+	@$(PYTHON) scripts/install.py --check
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet $(TORCH) --editable .
-	touch $@
+	@$(BIN)/python scripts/install.py
+	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
-	touch $@ $(VENV)/.installed
+	@$(BIN)/python scripts/install.py --dev
+	@touch $@ $(VENV)/.installed
 
 # axe-core. Without npm, the tests that need it are skipped.
 tests/browser/node_modules: tests/browser/package.json
