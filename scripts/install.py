@@ -79,7 +79,7 @@ def install_cpu_torch() -> bool:
     """From pip's own sources, where a site may keep a copy; or else from PyTorch's index."""
     say(f"Fetching PyTorch {TORCH_VERSION} for CPUs: about 200 MB.")
     alone = ("--no-deps", f"torch=={TORCH_VERSION}+cpu")  # Its dependencies come with the project.
-    if pip_install(*alone, show_errors=False):
+    if pip_install(*alone, silent=True):
         return True
     index = os.environ.get("TORCH_INDEX") or CPU_INDEX
     return pip_install("--index-url", index, "--retries", "1", *alone)
@@ -98,9 +98,9 @@ def succeeds(*command: str) -> bool:
     return subprocess.run(command, capture_output=True).returncode == 0
 
 
-def pip_install(*arguments: str, show_errors: bool = True) -> bool:
+def pip_install(*arguments: str, silent: bool = False) -> bool:
     command = [sys.executable, "-m", "pip", "install", *arguments]
-    return subprocess.call(command, stderr=None if show_errors else subprocess.DEVNULL) == 0
+    return succeeds(*command) if silent else subprocess.call(command) == 0
 
 
 def require(installed: bool) -> None:

@@ -18,7 +18,7 @@ def run_on(monkeypatch, capsys):
     def run(system="Linux", machine="x86_64", python="3.12", macos="15.1", **present):
         calls = []
 
-        def pip_install(*arguments, show_errors=True):
+        def pip_install(*arguments, silent=False):
             source = "index" if "--index-url" in arguments else "pip"
             if CPU_TORCH in arguments and present.get("cpu_build_at") != source:
                 return False
