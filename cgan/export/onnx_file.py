@@ -20,6 +20,7 @@ from cgan.export.weights import CloneWeights
 from cgan.schema.named_outputs import NumberOutput
 from cgan.schema.outputs import Output
 from cgan.schema.prediction import NO_CLASS
+from cgan.space import Space
 from cgan.space.encoding import HOT, RADIUS, Scaling
 from cgan.space.expressions import Expression
 
@@ -76,7 +77,7 @@ def _model(clone: CloneWeights) -> ModelProto:
     space = SingleSpace(clone.space) if clone.is_small else clone.space
     completed = onnx_cases.completed(g, "cases", space)
     decidable = onnx_cases.decidable(g, completed, space)
-    estimates = _estimates(g, clone, g("Where", decidable, completed, 1.0))
+    estimates = _estimates(g, clone, space, g("Where", decidable, completed, 1.0))
     if clone.classes:
         outputs = _class_outputs(g, len(clone.classes), estimates[0], decidable)
     else:
@@ -122,7 +123,9 @@ def _named_outputs(
     return outputs
 
 
-def _estimates(g: Graph, clone: CloneWeights, given: str) -> list[Tensors]:
+def _estimates(
+    g: Graph, clone: CloneWeights, space: Space | SingleSpace, given: str
+) -> list[Tensors]:
     # A convolution refuses an empty batch, so one case is put in front here and dropped at the end.
     cases = g("Concat", np.ones((1, len(clone.space.features))), given, axis=0)
     after_first = (g.integers([1]), g.integers([np.iinfo(np.int64).max]))
@@ -131,7 +134,7 @@ def _estimates(g: Graph, clone: CloneWeights, given: str) -> list[Tensors]:
 
     @cache  # A rule may speak of several outputs.
     def holds(condition: Expression) -> str:
-        return expressions.value(single.expression(condition) if g.is_single else condition)
+        return expressions.value(single.as_read(condition, space))
 
     estimates = []
     by_output = zip(clone.output.parts, clone.heads, clone.rule_book.by_output, strict=True)

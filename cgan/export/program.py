@@ -80,7 +80,7 @@ class Program:
             for index, condition in enumerate(space.range_conditions)
         ]
         self.rules = [
-            Line(f"The rules for {part.name}", [*_ruled(clone, place), END])
+            Line(f"The rules for {part.name}", [*_ruled(clone, space, place), END])
             for place, part in enumerate(clone.output.parts)
             if clone.rules
         ]
@@ -117,12 +117,12 @@ def _completed(step: Step) -> Iterator[Code]:
         yield from (*_postfix(step.applies), "ONLY_IF")
 
 
-def _ruled(clone: CloneWeights, place: int) -> Iterator[Code]:
+def _ruled(clone: CloneWeights, space: single.SingleSpace, place: int) -> Iterator[Code]:
     clauses = clone.rule_book.by_output[place]
     if not clauses:
         yield math.nan
     for index, (condition, number) in enumerate(clauses):
-        holds = _postfix(single.expression(condition.expression))
+        holds = _postfix(space.rewritten(condition.expression))
         yield from (single.constant(number), *holds, "ONLY_IF")
         if index:
             yield "OR_ELSE"

@@ -1,8 +1,9 @@
 """How every form of a small clone reads a case in single precision, so that they decide alike.
 
 The case, each constant and the result of each operation are rounded to single precision.
-Comparisons in expressions allow `small.TOLERANCE`, bounds hold their allowance already, and
-signals are compared plainly. Arrays are float64 here, and their numbers are exact in float32.
+Comparisons in expressions allow `small.TOLERANCE` and for `cancellation`, bounds hold their
+allowance already, and signals are compared plainly. Arrays are float64 here, and their numbers are
+exact in float32.
 """
 
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgan.base.arrays import Floats, Mask
+from cgan.export.cancellation import Cancellation
 from cgan.export.small import TOLERANCE, rounded
 from cgan.schema.named_outputs import NumberOutput
 from cgan.space import Space
@@ -88,9 +90,14 @@ class SingleSpace:
     def __init__(self, space: Space) -> None:
         self.features = space.features
         self.nullable = space.nullable
-        self.steps = tuple(_step(step, space.features[step.column]) for step in space.steps)
+        self._cancellation = Cancellation(space.features)
+        self.steps = tuple(map(self._step, space.steps))
         self.bounds: Floats = np.array(list(map(_bounds, space.features))).T
-        self.range_conditions = [expression(one) for one in space.range_conditions]
+        self.range_conditions = list(map(self.rewritten, space.range_conditions))
+
+    def rewritten(self, condition: Expression) -> Expression:
+        """A constraint, a `when` or a rule's condition, as every form works it out."""
+        return expression(self._cancellation.allowed_for(condition))
 
     def completed(self, numbers: Floats) -> Floats:
         result = rounded(numbers) + 0.0
@@ -115,13 +122,27 @@ class SingleSpace:
             possible &= holds(condition, numbers)
         return possible
 
+    def _step(self, step: Step) -> Step:
+        column, default, value, applies = step
+        return Step(
+            column,
+            None if default is None else constant(default),
+            None if value is None else expression(value, _half_step(self.features[column])),
+            None if applies is None else self.rewritten(applies),
+        )
+
     def _or_null(self, passed: Mask, numbers: Floats) -> Mask:
         """[cases]: in which every feature has passed, or is null."""
         return np.asarray((passed | (np.isnan(numbers) & self.nullable)).all(axis=1))
 
 
+def as_read(condition: Expression, space: Space | SingleSpace) -> Expression:
+    """For a writer of both kinds of clone: only a small one's conditions are rewritten."""
+    return space.rewritten(condition) if isinstance(space, SingleSpace) else condition
+
+
 def holds(condition: Expression, numbers: Floats) -> Mask:
-    """Which of the completed [cases, features] meet a condition from `expression`."""
+    """Which of the completed [cases, features] meet a condition from `SingleSpace.rewritten`."""
     return np.asarray(evaluate(condition, numbers) != 0)
 
 
@@ -147,16 +168,6 @@ def _compare(operator: str, a: Floats, b: Floats) -> Mask:
     if operator in ("<=", ">="):
         return excess <= slack
     return np.abs(excess) <= slack if operator == "==" else np.abs(excess) > slack
-
-
-def _step(step: Step, feature: Feature) -> Step:
-    column, default, value, applies = step
-    return Step(
-        column,
-        None if default is None else constant(default),
-        None if value is None else expression(value, _half_step(feature)),
-        None if applies is None else expression(applies),
-    )
 
 
 def _half_step(feature: Feature) -> float:

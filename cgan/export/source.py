@@ -102,10 +102,7 @@ def _code(clone: CloneWeights, spelt: spelling.Speller) -> dict[str, object]:
     ]
     range_conditions = list(map(spelt, space.range_conditions))
     known = [
-        [
-            (spelt(single.expression(when.expression) if clone.is_small else when.expression), then)
-            for when, then in clauses
-        ]
+        [(spelt(single.as_read(when.expression, space)), then) for when, then in clauses]
         for clauses in clone.rule_book.by_output
     ]
     return {

@@ -59,7 +59,7 @@ def test_constraints_and_rules_are_worked_out_in_single_precision(condition):
     clone = stump(Signal("value", 0), 1e38, [condition], (Rule(when=condition, then="high"),))
     space = SingleSpace(clone.space)
     exact = clone.space.condition(condition)
-    holds = single.holds(single.expression(exact.expression), space.completed(GRID))
+    holds = single.holds(space.rewritten(exact.expression), space.completed(GRID))
     decidable = space.decidable(GRID)
     with np.errstate(all="ignore"):
         assert (holds != exact.holds(GRID))[decidable].any()

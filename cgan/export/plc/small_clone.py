@@ -50,8 +50,9 @@ def library(
     clone: CloneWeights, file: CloneFile, provenance: Provenance | None, prefix: str
 ) -> Library:
     speller = Speller(block_name(prefix, "Model"), clone.space.features, SINGLE)
-    interface = Interface(single.SingleSpace(clone.space), clone.output, speller)
-    heads = list(_head_codes(clone, interface))
+    space = single.SingleSpace(clone.space)
+    interface = Interface(space, clone.output, speller)
+    heads = list(_head_codes(clone, space, interface))
     every_layer = [layer for code in heads for layer in (*code.model, *code.gate)]
     has_network = any(isinstance(layer.block, Dense) for layer in every_layer)
     inputs = layers.scaled_inputs(clone.scaling, speller) if has_network else []
@@ -85,12 +86,14 @@ def library(
     return Library(header, speller.functions_for(body), block, test)
 
 
-def _head_codes(clone: CloneWeights, interface: Interface) -> Iterator[HeadCode]:
+def _head_codes(
+    clone: CloneWeights, space: single.SingleSpace, interface: Interface
+) -> Iterator[HeadCode]:
     layers_of = partial(layers.layers, inputs=clone.input_shape.width, numbers=count(1))
     for place, (part, head) in enumerate(zip(clone.output.parts, clone.heads, strict=True)):
         decision = interface.decisions[place]
         known = [
-            (interface.speller.anywhere(single.expression(clause.condition.expression)), clause)
+            (interface.speller.anywhere(space.rewritten(clause.condition.expression)), clause)
             for clause in clone.rule_book.by_output[place]
         ]
         model = layers_of(head.members[0].blocks)
