@@ -189,10 +189,11 @@ def _about_tests(leading: TestRecord, history: History, version: int) -> list[st
         return [*_about_test(leading, history), *about_others]
     if not own_tests:
         return [*about_others, "The present clone is another, and is untested."]
+    own = own or own_tests[-1]
     return [
         *about_others,
-        "The present clone is another.",
-        *_about_test(own or own_tests[-1], history),
+        f"The present clone is another, released as {own.release}.",
+        *_about_test(own, history),
     ]
 
 

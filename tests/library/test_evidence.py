@@ -197,7 +197,7 @@ def headline_after(tests, missed=None):
         ("plc pass", "plc passed", "The present clone is another, and is untested"),
         ("whole fail, plc pass", "whole failed", "Small release plc passed"),
         ("old fail, plc pass", "plc passed", "Release old failed"),
-        ("whole pass, plc fail", "plc failed", "is another. Release whole passed"),
+        ("whole pass, plc fail", "plc failed", "another, released as whole. Release whole passed"),
         ("plc fail, whole pass", "whole passed", "Small release plc failed"),
         ("plc fail, tiny pass", "tiny passed", "is untested"),
         ("plc fail, early pass", "plc failed", "is untested"),
