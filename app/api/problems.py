@@ -104,6 +104,8 @@ def _classify(error: Exception) -> tuple[int, list[InputError] | str, Mapping[st
             return 422, [InputError("this header must be application/json", "Content-Type")], None
         case RequestValidationError():
             return 422, explain_all(error.errors(), skip=1), None
+        case HTTPException(__cause__=UnicodeDecodeError()):  # FastAPI's words name no cause.
+            return 400, [InputError("must be JSON in UTF-8, and not compressed", "body")], None
         case HTTPException():
             return error.status_code, error.detail, error.headers
         case _ if outages.is_outage(error):

@@ -75,6 +75,15 @@ def test_reading_stops_at_the_limit_and_never_begins_for_a_wrong_token(service, 
 
 
 @on_sqlite
+@pytest.mark.parametrize(
+    "body", ['{"name": "Süd"}'.encode("latin-1"), gzip.compress(b"{}")], ids=["latin", "gzip"]
+)
+def test_a_body_that_is_no_text_is_told_what_it_must_be(service, body):
+    reply = service.post("/v1/jobs", content=body, headers={"Content-Type": "application/json"})
+    assert "UTF-8, and not compressed" in refused(reply, 400, "body")
+
+
+@on_sqlite
 @pytest.mark.parametrize("route", ["/queries/lease", "/episodes/lease"])
 def test_a_long_poll_has_a_short_body(service, route):
     reply = service.post(f"/v1/jobs/any{route}", content=b"{}".ljust(5000))
