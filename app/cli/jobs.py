@@ -14,11 +14,21 @@ from app.cli.options import PATIENCE, WATCH_PATIENCE, ExistingFile, JobId, Relea
 from cgan import Client, InputError, Job
 from cgan.evidence.score_words import counted
 from cgan.messages.descriptions import ANY_DESCRIPTION
+from cgan.messages.releases import ReleaseInfo
 
 WATCH_POLL_SECONDS = 0.5
 ONLY_RULES = (
     "This holds only rules that come close to the clone. "
     "To put the clone itself on a PLC, make a small release with `cgan release --most-bytes`"
+)
+TEST_WARNINGS = {
+    "fail": "This clone failed test {}. Do not put it to work",
+    "superseded": "This clone's pass in test {} no longer speaks for the job",
+    "partial pass": "This clone's pass in test {} covers only a part of the job",
+}
+UNPROVEN = (
+    "This small clone has passed no test. "
+    "The job's agreement is the whole clone's, and does not speak for it"
 )
 
 Target = Annotated[Path, typer.Argument(help="Ends in .onnx, .c, .h, .py, .st, .xml or .csv.")]
@@ -84,14 +94,24 @@ def download(
     status = job.status()  # First, as training may end just after the download.
     print(f"Saved {job.download(output, release, prefix)}")
     suffix = output.suffix.lower()
-    if suffix in (".st", ".xml") and not _is_small(job, release):
+    if suffix == ".csv":
+        return
+    info = next(one for one in job.releases() if one.name == release) if release else None
+    if suffix in (".st", ".xml") and not (info and info.small):
         display.print_notes([ONLY_RULES])
-    if release is None and suffix != ".csv":
+    if info:
+        display.print_notes(_cautions(job, info))
+    else:
         display.note_if_outdated(status)
 
 
-def _is_small(job: Job, release: str | None) -> bool:
-    return any(one.small for one in job.releases() if one.name == release)
+def _cautions(job: Job, release: ReleaseInfo) -> list[str]:
+    """What one should know before putting the release to work."""
+    test = next((test for test in job.tests() if test.number == release.leading_test), None)
+    if test and test.result in TEST_WARNINGS:
+        return [TEST_WARNINGS[test.result].format(test.number)]
+    has_passed = test is not None and test.result == "pass"
+    return [UNPROVEN] if release.small and not has_passed else []
 
 
 def delete(job_id: JobId, yes: Yes = False) -> None:

@@ -51,7 +51,7 @@ class History:
     donor_changed_after: int | None
     """If the donor has been seen to change: how many tests there had been by then."""
     decided_by: str = "classes"
-    """The fields in which the job describes its decisions."""
+    """The field in which the job describes its decisions."""
 
     def overtaken(self, test: TestRecord) -> list[str]:
         """Why a pass no longer speaks for the job; nothing if it still does."""
@@ -66,7 +66,7 @@ class History:
         if self.donor_changed_after is not None and test.number <= self.donor_changed_after:
             reasons.append("the donor has since been seen to decide differently")
         if test.revision != self.revision:
-            revisable = f"features, {self.decided_by}, constraints or cloned person"
+            revisable = f"features, {self.decided_by}, rules, constraints or cloned person"
             reasons.append(f"the job's {revisable} have changed")
         return reasons
 

@@ -140,9 +140,12 @@ def test_an_owner_orders_a_small_release_and_is_warned_when_it_fails(
     button(order, "Try again").click()
     expect(order).to_contain_text("being made")
     job.train()
+    releases = page.url
+    page.goto(releases.replace("/releases", "/clone#release=plc"))
+    expect(page.get_by_text("This small clone has passed no test")).to_be_visible()
     assert small.run_test(job, "plc", lambda _: "go") == "fail"
     job.call("POST", "/releases", small.PLC | {"name": "other"})
-    page.reload()
+    page.goto(releases)
     release = page.get_by_label("Release plc")
     for fact in ("of the 16,000 bytes", "a constant", "25.0% of random", "this very clone"):
         expect(release).to_contain_text(fact)

@@ -79,7 +79,7 @@ def test_a_small_release_is_made_tested_and_downloaded_in_every_form(service):
     reply = job.send("POST", "/releases", PLC)
     assert (reply.status_code, reply.json()["state"]) == (202, "pending")
     assert (names(job, "/releases"), names(job, "/orders")) == ([], ["plc"])
-    refused(job.send("GET", "/clone.c?release=plc"), 404, "release")
+    assert "is ordered" in refused(job.send("GET", "/clone.c?release=plc"), 404, "release")
     job.train()
     assert (job.status(), job.lease(), names(job, "/orders")) == (before, [], [])
     [info] = job.call("GET", "/releases")
@@ -310,8 +310,30 @@ def test_the_commands_wait_for_a_release_and_tell_of_a_failure(job, served, dist
     assert "It is small: a constant." in made.out
     assert "with the whole clone on 25.0%" in made.out
     block = tmp_path / "press.st"
-    assert not served.run("download", job.id, block, "--release", "plc", "--prefix", "press").err
+    notes = served.run("download", job.id, block, "--release", "plc", "--prefix", "press").err
+    assert ("has passed no test" in notes, "only rules" in notes) == (True, False)
     assert "PressModel" in block.read_text()
     assert "only rules" in served.run("download", job.id, tmp_path / "whole.xml").err
     file = served.client.job(job.id).download(tmp_path / "plc.onnx", "plc")
     assert CloneFile(file.read_bytes()).provenance.release == "plc"
+
+
+@on_sqlite
+def test_a_download_warns_of_a_release_that_failed_or_is_superseded(
+    job, commands, distiller, tmp_path
+):
+    def notes(release):
+        return commands.run("download", job.id, tmp_path / "clone.onnx", "--release", release).err
+
+    job.call("PATCH", "", {"rules": [{"when": "y > 0.99", "then": "stop"}]})
+    job.train()
+    job.call("POST", "/releases", {"name": "v1"})
+    job.call("POST", "/releases", PLC)
+    job.train()
+    assert (run_test(job, "v1"), run_test(job, "plc", least=0.9)) == ("pass", "fail")
+    assert notes("v1") == ""
+    assert "failed test 2" in notes("plc")
+
+    job.call("PATCH", "", {"rules": []})
+    assert "test 1 no longer speaks" in notes("v1")
+    assert "rules" in job.call("GET", "/tests")[0]["superseded"][0]

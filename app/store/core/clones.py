@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 
 from app.store.core.database import Session
 from app.store.core.errors import ConflictError, NotFoundError
-from app.store.core.tables import CaseJob, Checkpoint, Clone, Job, Release, Round
+from app.store.core.tables import CaseJob, Checkpoint, Clone, Job, Release, ReleaseOrder, Round
 from cgan.evidence.scores import LogScore
 from cgan.export.provenance import Provenance
 from cgan.messages import jobs as messages
@@ -28,10 +28,12 @@ def latest(session: Session, job: Job) -> Clone:
 
 
 def release(session: Session, job: Job, name: str, field: str = "release") -> Release:
-    found = session.get(Release, (job.id, name)) if name.isprintable() else None
-    if found is None:
-        raise NotFoundError("there is no such release", field)
-    return found
+    if name.isprintable():
+        if found := session.get(Release, (job.id, name)):
+            return found
+        if session.get(ReleaseOrder, (job.id, name)):
+            raise NotFoundError("is ordered, but has not been made; see the job's orders", field)
+    raise NotFoundError("there is no such release", field)
 
 
 def onnx_of(clone: Clone | Release) -> bytes:

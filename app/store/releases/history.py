@@ -11,10 +11,8 @@ from cgan.evidence.history import History, TestRecord
 
 def of(job: Job) -> History:
     summary = job.summary
-    fields = [name for name in ("classes", "outputs", "rules") if name in job.stored_description]
-    return History(
-        list(summary.tests), job.revision, summary.donor_changed_after, ", ".join(fields)
-    )
+    decided_by = "outputs" if "outputs" in job.stored_description else "classes"
+    return History(list(summary.tests), job.revision, summary.donor_changed_after, decided_by)
 
 
 def add(job: Job, test: TestRecord) -> None:

@@ -52,9 +52,16 @@ const TEST_WARNINGS = {
   "partial pass": (number) => `This clone's pass in test ${number} covers only a part of the job.`,
 };
 
-function testWarning(test, owner) {
-  const words = TEST_WARNINGS[test?.result]?.(test.number);
-  return words && [words, owner && [" ", h("a", { href: `${jobPath}/tests/${test.number}/report.html` }, "Read the report")]];
+const UNPROVEN = "This small clone has passed no test. The job's agreement is the whole clone's, and does not speak for it.";
+
+function warningOf(clone) {
+  const result = clone?.test?.result;
+  if (result in TEST_WARNINGS) return TEST_WARNINGS[result](clone.test.number);
+  return clone?.distilled_from && result !== "pass" ? UNPROVEN : null;
+}
+
+function testWarning(words, test, owner) {
+  return words && [words, owner && test && [" ", h("a", { href: `${jobPath}/tests/${test.number}/report.html` }, "Read the report")]];
 }
 
 export function chooser(owner, onChoose) {
@@ -81,8 +88,9 @@ export function chooser(owner, onChoose) {
     }
     words.className = view.chosen ? "hint" : "caution";
     say(words, about(view, owner));
-    drawWarning(view.chosen?.test, owner);
-    warning.hidden = !(view.chosen?.test?.result in TEST_WARNINGS);
+    const caution = warningOf(view.chosen);
+    drawWarning(caution, view.chosen?.test, owner);
+    warning.hidden = !caution;
   }
   return { node: h("div", {}, some, none), update };
 }
