@@ -1,6 +1,7 @@
 """Needs Linux and the right to mount a tmpfs. Exits with 1 if any promise was broken."""
 
 import argparse
+import signal
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -76,6 +77,7 @@ def main() -> None:
         help="PostgreSQL commits before it writes, so the check must fail",
     )
     asked = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that all is cleared away.
     log = Path(tempfile.mkdtemp(prefix="cgan-chaos-"), "service.log")
     print(f"The service's log is {log}", flush=True)
     with ExitStack() as stack:

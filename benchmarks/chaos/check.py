@@ -15,8 +15,8 @@ from app.store.core.tables import CaseJob, LedgerEntry, StoredCase, TrainingExam
 class Acknowledged:
     jobs: set[str] = field(default_factory=set)
     """Those that were answered to the end."""
-    answers: dict[str, str] = field(default_factory=dict)
-    """By query."""
+    answers: list[tuple[str, str]] = field(default_factory=list)
+    """Query and label. An answer that was lost and asked for again is here twice, and stored once."""
     rows: dict[str, set[float]] = field(default_factory=dict)
     """By job, the first feature of each row, in which they all differ."""
 
@@ -26,7 +26,7 @@ def violations(session: Session, acknowledged: Acknowledged) -> dict[str, int]:
     jobs = {job.id: job for job in session.scalars(select(CaseJob))}
     ledger = session.scalars(select(LedgerEntry)).all()
     answers_by_job = Counter(entry.job_id for entry in ledger)
-    stored = {entry.query_id: entry.answer for entry in ledger}
+    stored = Counter((entry.query_id, entry.answer) for entry in ledger)
     answered = [jobs[job_id] for job_id in acknowledged.jobs & jobs.keys()]
     sent_rows = [(job_id, x) for job_id, rows in acknowledged.rows.items() for x in rows]
     rows = [
@@ -38,9 +38,7 @@ def violations(session: Session, acknowledged: Acknowledged) -> dict[str, int]:
     ]
     return {
         "jobs lost": len({*acknowledged.jobs, *acknowledged.rows} - jobs.keys()),
-        "answers lost": sum(
-            stored.get(key) != given for key, given in acknowledged.answers.items()
-        ),
+        "answers lost": (Counter(acknowledged.answers) - stored).total(),
         "answers doubled": _repeats(entry.query_id for entry in ledger),
         "training examples doubled": _repeats(session.scalars(select(TrainingExample.query_id))),
         "rows lost": len(set(sent_rows) - set(rows)),

@@ -26,6 +26,7 @@ DESCRIPTION = {
 }
 ANSWERS_AT_ONCE = 2
 ROWS_AT_ONCE = 20
+LOST_REPLIES = 0.03  # The share of replies to answers and rows that the network drops.
 WORKER_DIED = "the worker died"
 
 
@@ -40,6 +41,7 @@ class Users:
         """Set just before answers are posted."""
         self.winding_up = threading.Event()
         """Once this is set, the jobs under way are finished at full speed."""
+        self._network = Random(0)
         self._client = Client(url, TOKEN, patience=math.inf)
         self._client._http.event_hooks["response"].append(self._note_reply)
 
@@ -76,9 +78,9 @@ class Users:
                 answers = {query.id: _decide(query.case) for query in lease.queries}
                 self.sending.set()
                 receipt = job.label(answers)
-                self.acknowledged.answers.update(answers)
+                self.acknowledged.answers.extend(answers.items())
                 if receipt.duplicates:
-                    self.seen["answers stored, not acknowledged, and sent again"] += len(answers)
+                    self.seen["repeats of answers that had been stored"] += 1
 
     def _resume(self, job: Job) -> None:
         """A job fails if its worker is killed in three steps running, and must for nothing else."""
@@ -88,9 +90,13 @@ class Users:
         job.change(paused=False)
 
     def _note_reply(self, reply: httpx.Response) -> None:
-        if reply.is_success:
-            return
         reply.read()
+        if reply.is_success:
+            is_receipt = reply.url.path.endswith(("/labels", "/rows"))
+            if is_receipt and self._network.random() < LOST_REPLIES:
+                self.seen["replies dropped on purpose"] += 1
+                raise httpx.ReadError("dropped", request=reply.request)
+            return
         tally = self.seen if reply.status_code == HTTPStatus.SERVICE_UNAVAILABLE else self.surprises
         is_problem = reply.headers["content-type"] == "application/problem+json"
         tally[

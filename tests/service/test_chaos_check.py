@@ -29,11 +29,13 @@ HARMS = {
 @on_sqlite
 def test_each_harm_is_found(service, database):
     job, plant = service.create(budget=10), service.create(pool="none")
-    answers = {query["id"]: decide(query["case"]) for query in job.play()}
+    answers = [(query["id"], decide(query["case"])) for query in job.play()]
     plant.call("POST", "/rows", {"rows": [{"case": {"x": 0.5, "y": 0}}]})
     acknowledged = Acknowledged({job.id}, answers, {plant.id: {0.5}})
     with database.reading() as session:
         assert violations(session, acknowledged) == dict.fromkeys(HARMS, 0)
+        asked_again = Acknowledged(answers=[*answers, answers[0]])
+        assert violations(session, asked_again)["answers lost"] == 1
     for harm, statement in HARMS.items():
         with database.writing() as session:
             session.execute(text(statement))
