@@ -99,7 +99,7 @@ def errors(subject: Subject, clones: Sequence[CloneWeights]) -> list[float]:
 def compare(subject: Subject, options: argparse.Namespace, folder: Path) -> list[float]:
     whole, known = cloned(subject, options.seed, folder)
     start = time.process_time()
-    small, agreement = distil(whole, options.most_bytes, known)
+    small, agreement, _ = distil(whole, options.most_bytes, known)
     seconds = time.process_time() - start
     (folder / f"{subject.name}-{options.seed}.weights").write_bytes(storage.dump(small))
     whole_error, small_error = errors(subject, [whole, small])

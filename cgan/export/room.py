@@ -48,14 +48,19 @@ def _require_precision(clone: CloneWeights) -> None:
             continue
         size = np.abs(feature.bounds).max()
         is_narrow = np.ptp(feature.bounds) < LEAST_VALUES * SINGLE_SPACING * size
-        if is_narrow or (feature.levels and column in compared):
-            raise _too_fine(f"tell the values of {feature.name!r} apart")
+        task = f"tell the values of {feature.name!r} apart"
+        if is_narrow:
+            raise _too_fine(task, "make a job that counts it from a nearer zero")
+        if feature.levels and column in compared:
+            remedy = "take it out of the job's rules and `when`s"
+            gap = f"{CLEAR_GAP * size:g}"
+            raise _too_fine(task, f"{remedy}, or make a job in which they are over {gap} apart")
     for part in clone.output.parts:
         if isinstance(part, NumberOutput):
             ends = np.array([part.low, part.high], float)
             is_tolerant = part.agree(ends, ends * (1 + CLEAR_GAP)).all()
             if not is_tolerant and not _are_values_apart(part.as_feature):
-                raise _too_fine(f"give {part.name!r} within its tolerance")
+                raise _too_fine(f"give {part.name!r} within its tolerance", "widen that")
 
 
 def _are_values_apart(feature: Numeric) -> bool:
@@ -65,9 +70,9 @@ def _are_values_apart(feature: Numeric) -> bool:
     return bool((feature.step or 0) > CLEAR_GAP * np.abs(feature.bounds).max())
 
 
-def _too_fine(task: str) -> InputError:
+def _too_fine(task: str, remedy: str) -> InputError:
     message = f"cannot be set for this job: single precision has too few digits to {task}"
-    return InputError(message, "most_bytes")
+    return InputError(f"{message}; {remedy}", "most_bytes")
 
 
 def _constant_head(part: NamedOutput, head: Head) -> Head:

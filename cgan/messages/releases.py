@@ -71,6 +71,8 @@ class Distillation(Reply):
     from_release: str | None
     agreement_with_whole: float
     """On random cases. It says nothing of the donor."""
+    losses: list[str] = []
+    """Sentences on what that agreement would hide: a rare class that is lost, or a learnt case."""
 
 
 class ReleaseInfo(Reply):

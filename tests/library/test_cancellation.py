@@ -1,6 +1,5 @@
 """A small clone obeys a rule on a difference of gauges, also exactly on its threshold."""
 
-
 import numpy as np
 import pytest
 

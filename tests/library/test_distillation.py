@@ -109,7 +109,7 @@ def test_threshold_logic_becomes_a_short_tree():
 
 def test_a_slanted_boundary_becomes_a_network_and_its_agreement_is_as_reported():
     whole = slanted(box(6), 0, 1, 2, 3)
-    small, reported = shrunk(whole, 4000)
+    small, reported, _ = shrunk(whole, 4000)
     assert models(small) == ["network"]
     assert reported > 0.98
     assert reported == pytest.approx(agreement(whole, small), abs=0.01)
@@ -117,7 +117,7 @@ def test_a_slanted_boundary_becomes_a_network_and_its_agreement_is_as_reported()
 
 def test_a_poor_copy_is_not_reported_as_a_good_one():
     whole = slanted(box(6), 0, 1, 2, 3)
-    small, reported = shrunk(whole, flash_bytes(room.smallest(whole)))
+    small, reported, _ = shrunk(whole, flash_bytes(room.smallest(whole)))
     assert reported == pytest.approx(agreement(whole, small), abs=0.04)
     assert reported < 0.6
 
@@ -157,6 +157,29 @@ def test_a_rare_alarm_is_kept_as_it_is_among_the_known_cases():
     inside = np.random.default_rng(0).uniform(92, 100, (500, 4))
     assert decisions(small, inside).mean() > 0.9
     assert agreement(whole, small) > 0.999
+
+
+def test_a_class_or_a_learnt_case_that_is_lost_is_told():
+    alarm = above(0, 92, PASS, above(1, 92, PASS, FAIL))
+    whole = clone_of(box(2), CLASSES, ChoiceHead(alone(tree(alarm))))
+    known = [[95, 95], [50, 50]]
+    _, share, (of_class, of_cases) = shrunk(whole, flash_bytes(room.smallest(whole)), known)
+    assert share > 0.98
+    assert of_class.startswith('Where the whole clone gives "fail", this one does in 0 of ')
+    assert "on 1 of the 2 cases that were learnt" in of_cases
+    assert shrunk(whole, 4000, known).losses == []
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "remedy"),
+    [(0, 9 * 10**6, "out of the job's rules .* over 8.58"), (10**9, 10**9 + 99, "nearer zero")],
+)
+def test_a_feature_that_is_too_fine_is_refused_with_a_remedy(low, high, remedy):
+    space = Space([{"name": "count", "type": "integer", "low": low, "high": high}])
+    head = ChoiceHead(alone(tree(above(0, low + 9, PASS, FAIL))))
+    whole = clone_of(space, CLASSES, head, rules=(Rule(when=f"count > {high - 9}", then="pass"),))
+    with pytest.raises(InputError, match=f"'count' apart; .*{remedy}"):
+        room.require_room(whole, 4000)
 
 
 def test_of_many_inputs_it_keeps_those_that_matter():

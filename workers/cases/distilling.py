@@ -48,7 +48,7 @@ def _small_release(
 ) -> Release:
     whole = storage.load(weights)
     known_cases = learnt.released_cases(releases.unpacked(packed_data), whole.space)
-    small, agreement = distil(whole, order.most_bytes, known_cases, tuning)
+    small, agreement, losses = distil(whole, order.most_bytes, known_cases, tuning)
     distillation = Distillation(
         most_bytes=order.most_bytes,
         flash_bytes=footprint.flash_bytes(small),
@@ -56,6 +56,7 @@ def _small_release(
         from_version=order.from_version,
         from_release=order.from_release,
         agreement_with_whole=agreement,
+        losses=list(losses),
     )
     dumped = storage.dump(small)
     with lock.reading() as (session, job):

@@ -6,7 +6,7 @@ fresh cases decide between the two.
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from cgan.export.heads import ChoiceHead, Head, NumberHead
 from cgan.export.onnx_file import to_onnx
 from cgan.export.runtime import CloneFile
 from cgan.export.weights import CloneWeights
+from cgan.learning.distillation import losses
 from cgan.learning.distillation.students import Student
 from cgan.learning.distillation.teachers import CurveTeacher, teachers_of
 from cgan.learning.distillation.transfer_set import TransferSet
@@ -35,6 +36,8 @@ class Distilled(NamedTuple):
     clone: CloneWeights
     agreement: float
     """With the whole clone, on fresh cases."""
+    losses: Sequence[str] = ()
+    """Sentences on what that agreement would hide."""
 
 
 def distil(
@@ -76,8 +79,13 @@ class _Distiller:
             self._try_networks(behind)
         fresh = self._transfer_set.from_population()
         small = self._clone(fresh)
-        decisions = (CloneFile(to_onnx(one)).decide(fresh) for one in (self._whole, small))
-        return Distilled(small, float(small.output.agreeing(*decisions).all(axis=1).mean()))
+        files = [CloneFile(to_onnx(one)) for one in (self._whole, small)]
+        on_fresh, on_known = (
+            losses.Decisions(*(file.decide(cases) for file in files))
+            for cases in (fresh, self._transfer_set.known)
+        )
+        agreement = float(small.output.agreeing(*on_fresh).all(axis=1).mean())
+        return Distilled(small, agreement, losses.in_words(small.output, on_fresh, on_known))
 
     def _cut_trees(self, students: list[Student]) -> None:
         """Give these the largest trees that fit, under one limit on their splits."""

@@ -17,6 +17,7 @@ class TransferSet:
             classes and among real rows, so more are drawn near them.
 
     Attributes:
+        known: Those of them that are possible, completed.
         for_training: What all students start from.
         for_judging: What chooses between a tree and a network.
     """
@@ -26,7 +27,7 @@ class TransferSet:
     ) -> None:
         self.encoding = encoding
         self._space = encoding.space
-        self._known = self._space.completed(known[self._space.contains(known)])
+        self.known = self._space.completed(known[self._space.contains(known)])
         self._tuning = tuning
         self._rng = rng
         self._size = min(tuning.cases, max(LEAST_CASES, tuning.most_inputs // encoding.width))
@@ -42,8 +43,8 @@ class TransferSet:
 
     def _draw(self, count: int) -> Floats:
         drawn = self._space.sample(count, self._rng, independent=False)
-        near = self._near(self._known, round(self._tuning.near_known * count))
-        known = self._rng.permutation(self._known)[:count]
+        near = self._near(self.known, round(self._tuning.near_known * count))
+        known = self._rng.permutation(self.known)[:count]
         return np.concatenate([drawn, near, known])
 
     def _near(self, cases: Floats, count: int) -> Floats:

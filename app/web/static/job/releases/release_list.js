@@ -21,10 +21,11 @@ function origin({ version, small }) {
   return `distilled from version ${small.from_version} of the clone${small.from_release ? ` (release ${small.from_release})` : ""}`;
 }
 
-const smallFacts = ({ flash_bytes, most_bytes, made_of, agreement_with_whole }) => [
+const smallFacts = ({ flash_bytes, most_bytes, made_of, agreement_with_whole, losses }, job) => [
   ["Size", `Its C takes at most ${count(flash_bytes)} of the ${count(most_bytes)} bytes allowed, on a Cortex-M4`],
   ["Made of", made_of],
   ["Against the whole clone", `It agrees on ${percent(agreement_with_whole)} of random cases. Only a test of its own says how it agrees with the donor.`],
+  ["Lost in making it small", inYesAndNo(losses.join(" "), job)],
 ];
 
 /** Pairs of a title and what to say. One with nothing to say is left out. */
@@ -35,7 +36,7 @@ function facts(release, job) {
   const onPlc = small ? "These are this very clone." : "These are only an approximation, by a short list of rules. For the clone itself, make a small release.";
   const pairs = [
     ["Made", `${moment(release.created_at)}, ${origin(release)}`],
-    ...(small ? smallFacts(small) : []),
+    ...(small ? smallFacts(small, job) : []),
     ["Clone of", whose(release, job.donor)],
     [small ? "The whole clone learnt from" : "Learnt from", [`${counted(release.trained_on, "example")}: `, download(`releases/${name}/data.csv`, "data.csv")]],
     ["Decides", (outputs?.map((output) => output.name) ?? release.classes).join(", ")],
