@@ -80,6 +80,8 @@ def _print_made(info: ReleaseInfo) -> None:
             f"It agrees with the whole clone on {percent(small.agreement_with_whole)} of random cases.",
             "Only a test of its own says how it agrees with the donor.",
         )
+        for loss in small.losses:
+            print(one_line(loss))
 
 
 def _print_all(job: Job) -> None:

@@ -69,6 +69,7 @@ class Cancellation:
                 summed = summed or operator in SUMS
                 return _added(*(self._terms(part, summed) for part in (a, b) if part is not None))
             case Apply("*", float(factor), other) | Apply("*", other, float(factor)):
+                assert other is not None
                 return _scaled(self._terms(other, summed), factor)
             case Apply("/", other, float(divisor)) if divisor:
                 return _scaled(self._terms(other, summed), 1 / divisor)

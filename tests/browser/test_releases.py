@@ -149,6 +149,7 @@ def test_an_owner_orders_a_small_release_and_is_warned_when_it_fails(
     release = page.get_by_label("Release plc")
     for fact in ("of the 16,000 bytes", "a constant", "25.0% of random", "this very clone"):
         expect(release).to_contain_text(fact)
+    expect(page.get_by_text(small.LOSS).first).to_be_visible()
     check_screen(page, "small-releases")
     page.once("dialog", lambda question: question.accept())
     button(page, "Cancel the order").click()

@@ -23,6 +23,7 @@ from tests.service.test_episodes import MACHINE
 from workers.cases import distilling
 from workers.worker import Worker
 
+LOSS = "It has lost the alarm."
 PLC = {"name": "plc", "most_bytes": 16_000}
 QUICK = {"classes": ["stop", "go"], "strategy": {"name": "sobol"}, "budget": 20, "batch_size": 20}
 
@@ -37,7 +38,7 @@ class Distiller:
     def __call__(self, whole, most_bytes, known_cases, tuning):
         self.calls.append((whole, known_cases))
         self.meanwhile()
-        return Distilled(room.smallest(whole), 0.25)
+        return Distilled(room.smallest(whole), 0.25, [LOSS])
 
 
 @pytest.fixture
@@ -105,6 +106,14 @@ def test_a_small_release_is_made_tested_and_downloaded_in_every_form(service):
     page = job.send("GET", "/tests/1/report.html").text
     for fact in ("small release", small["made_of"], f"{small['flash_bytes']:,} of the 16,000"):
         assert fact in page
+
+
+@on_sqlite
+def test_a_report_tells_what_the_small_clone_has_lost(job, distiller):
+    job.call("POST", "/releases", PLC)
+    job.train()
+    run_test(job, "plc")
+    assert LOSS in job.send("GET", "/tests/1/report.html").text
 
 
 @on_sqlite
@@ -309,6 +318,7 @@ def test_the_commands_wait_for_a_release_and_tell_of_a_failure(job, served, dist
     made = served.run(*order)  # It takes the failed order's place.
     assert "It is small: a constant." in made.out
     assert "with the whole clone on 25.0%" in made.out
+    assert LOSS in made.out
     block = tmp_path / "press.st"
     notes = served.run("download", job.id, block, "--release", "plc", "--prefix", "press").err
     assert ("has passed no test" in notes, "only rules" in notes) == (True, False)
