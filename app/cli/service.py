@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ PORT_SECONDS = 3  # The API of a service that was just killed may still hold its
 LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 LOCK_FILE = "serve.lock"
 logger = logging.getLogger(__name__)
+_terminated = threading.Event()
 
 
 def serve(
@@ -101,7 +103,7 @@ def running(
             not start.
     """
     _set_up_process()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_sigterm()
     with _alone_in(settings.folder):
         port = _free_port(host, port)
         if workers and device != "auto":
@@ -129,9 +131,20 @@ def sign_in_link(settings: Settings, url: str, page: str = "") -> str:
     return f"{url}/signin{query}#{secret}"
 
 
+def interrupt_on_sigterm() -> None:
+    """As Ctrl+C does. A library's callback can swallow that, so `supervise` is told as well."""
+
+    def interrupt(*_: object) -> None:
+        _terminated.set()
+        raise KeyboardInterrupt
+
+    _terminated.clear()
+    signal.signal(signal.SIGTERM, interrupt)
+
+
 def supervise(children: Children) -> None:
     """Restart any child that ends, until this process is interrupted."""
-    while True:
+    while not _terminated.is_set():
         children.revive()
         time.sleep(0.2)
 
