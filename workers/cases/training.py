@@ -15,7 +15,6 @@ from cgan.evidence.census import Census
 from cgan.evidence.scores import LogScore
 from cgan.export import storage
 from cgan.export.onnx_file import stamped, to_onnx
-from cgan.export.provenance import Provenance
 from cgan.messages.jobs import CloneSummary, Round
 from cgan.space import Case
 from workers.cases import log_scoring, measuring, next_batch, target
@@ -126,13 +125,7 @@ def _clone_files(lock: JobLock[CaseJob], work: _Round) -> _CloneFiles | None:
     dumped = storage.dump(weights)
     if stored and stored.weights == dumped:
         return stored
-    provenance = Provenance(
-        job_id=job.id,
-        job_name=job.description.name,
-        release=None,
-        version=clones.next_version(job),
-        weights_sha256=sha256(dumped).hexdigest(),
-    )
+    provenance = clones.provenance(job, None, clones.next_version(job), dumped)
     return _CloneFiles(stamped(to_onnx(weights), provenance), dumped)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgan.base.arrays import Array, Floats, Indices
-from cgan.export import small
+from cgan.export import room, small
 from cgan.export.blocks import Trees
 from cgan.learning.distillation.teachers import Examples, Teacher
 from cgan.learning.distillation_tuning import ShortTreeTuning
@@ -72,8 +72,8 @@ class ShortTree:
     def block(self, splits: int) -> Trees:
         """The tree after this many of its splits, or after all if it has fewer."""
         nodes = self._nodes[: 2 * splits + 1]
-        places = {split.signal: 0 for split in self.splits[:splits]} or {Signal("value", 0): 0}
-        places = {signal: place for place, signal in enumerate(places)}
+        signals = [split.signal for split in self.splits[:splits]] or [Signal("value", 0)]
+        places = {signal: place for place, signal in enumerate(dict.fromkeys(signals))}
         node_signals = np.zeros(len(nodes), np.intp)
         thresholds = np.zeros(len(nodes))
         children = np.arange(len(nodes))[:, None].repeat(2, axis=1)
@@ -142,6 +142,6 @@ def _best_cuts(values: Array, decisions: Floats) -> tuple[Floats, Floats]:
     gains = squares * (count / (sizes * sizes[::-1]))
     under, over = ordered[:, :-1], ordered[:, 1:]
     # Single precision must tell the two sides apart, also where it works out a signal itself.
-    gains[over - under <= 4 * small.TOLERANCE * np.abs(over)] = 0
+    gains[over - under <= room.CLEAR_GAP * np.abs(over)] = 0
     best = np.arange(len(values)), gains.argmax(axis=1)
     return gains[best], (under[best] + over[best]) / 2

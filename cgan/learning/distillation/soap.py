@@ -1,7 +1,4 @@
-"""SOAP (Vyas and others, 2024): Adam, run in the eigenbases of each layer's gradients.
-
-On a network of a few thousand weights, it gets much nearer to the teacher than Adam in the same time.
-"""
+"""SOAP (Vyas and others, 2024): Adam, run in the eigenbases of each layer's gradients."""
 
 from collections.abc import Sequence
 
